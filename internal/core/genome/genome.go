@@ -1,0 +1,74 @@
+// Package genome is the state that reeve manages: its value, the pure edits
+// that actions make to it, its files, and their history in git.
+package genome
+
+import (
+	"maps"
+	"time"
+
+	"reeve/internal/core/action"
+)
+
+// A Genome says what the machine should have. It holds nothing that is true of
+// one machine only, so it can be carried to another. The zero value is empty.
+type Genome struct {
+	Packages     map[action.Package]Want        `json:"packages,omitempty"`
+	Holds        map[action.Package]Hold        `json:"holds,omitempty"`
+	AppImages    map[action.Repository]AppImage `json:"appimages,omitempty"`
+	Capabilities map[action.Capability]Grant    `json:"capabilities,omitempty"`
+	Units        map[action.Unit]Boot           `json:"units,omitempty"`
+	Themes       map[string]Theme               `json:"themes,omitempty"`  // by account
+	Sources      map[string]Source              `json:"sources,omitempty"` // by name, such as "nixpkgs"
+}
+
+// A Want is what the genome says of one package. The zero value wants it installed.
+type Want struct {
+	// Absent records the removal of a package that reeve did not install.
+	Absent bool `json:"absent,omitzero"`
+	// Unfree lists the unfree packages, this one or its dependencies, to whose
+	// licences the person agreed for its sake.
+	Unfree []string `json:"unfree,omitempty"`
+	// Until is the end of a try, and zero for a package that stays.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// A Hold keeps a package from being upgraded.
+type Hold struct {
+	Version string `json:"version,omitempty"` // when it was held
+}
+
+// A Grant is a capability that is on.
+type Grant struct {
+	Accounts []string `json:"accounts,omitempty"` // sorted; they are in its groups
+}
+
+// Boot says whether a unit starts with the machine.
+type Boot struct {
+	Enabled bool `json:"enabled"`
+}
+
+// A Theme is one person's choice. An empty field is left to the desktop.
+type Theme struct {
+	Scheme action.Scheme `json:"scheme,omitempty"`
+	Accent action.Accent `json:"accent,omitempty"`
+}
+
+// A Source is where packages come from. Only the owner moves one.
+type Source struct {
+	Revision string `json:"revision"`
+}
+
+// Clone returns a genome whose maps exist and can be changed without changing
+// g. Slices inside entries are shared: replace them, and never edit them.
+func (g Genome) Clone() Genome {
+	return Genome{
+		Packages: clone(g.Packages), Holds: clone(g.Holds), AppImages: clone(g.AppImages),
+		Capabilities: clone(g.Capabilities), Units: clone(g.Units), Themes: clone(g.Themes), Sources: clone(g.Sources),
+	}
+}
+
+func clone[K comparable, V any](m map[K]V) map[K]V {
+	out := make(map[K]V, len(m))
+	maps.Copy(out, m)
+	return out
+}

@@ -1,0 +1,146 @@
+// Package host is the contract between the keeper and a package manager.
+// Nothing above it knows whether the machine runs apt or NixOS.
+//
+// A back end runs inside the keeper, which when installed has no capabilities,
+// no network and a read-only view of the system, and which may also be an
+// ordinary user's child that only plans. So a back end reads what it likes,
+// and does everything else through a Stem.
+package host
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/genome"
+)
+
+// A Host turns one genome into another on a real machine. The keeper calls
+// Plan; then Stage; then Activate or Unstage; after Activate, Settle or
+// Rollback. It runs one change at a time. After a crash, a new Host is given
+// the stored Plan, so Unstage, Settle and Rollback must be safe to repeat, and
+// safe whatever point the step before them had reached.
+type Host interface {
+	// Name is "apt" or "nixos".
+	Name() string
+
+	// Plan verifies a request and says exactly what it would do. It changes
+	// nothing that a person could notice.
+	Plan(ctx context.Context, request Request, report Report) (*Plan, error)
+
+	// Fingerprint summarizes all of the machine's state that a plan rests on,
+	// quickly. The keeper reads it after Plan and again before Stage.
+	Fingerprint(ctx context.Context) (string, error)
+
+	// Stage downloads and builds. It stops soon after ctx ends. It may add to
+	// the plan's Detail, and set Service and SetID from what it has fetched.
+	Stage(ctx context.Context, plan *Plan, report Report) error
+
+	// Unstage takes back a Stage that failed or will not be activated.
+	Unstage(ctx context.Context, plan *Plan) error
+
+	// Activate makes exactly the plan's change, or fails. If it failed before
+	// touching the machine, its fault has the code Untouched.
+	Activate(ctx context.Context, plan *Plan, report Report) (Effects, error)
+
+	// Settle makes an activated change final, once it has passed the health
+	// gate and any trial. On NixOS, the boot default moves here and not before.
+	Settle(ctx context.Context, plan *Plan) error
+
+	// Rollback returns the machine to how it was before Stage.
+	Rollback(ctx context.Context, plan *Plan, report Report) (Effects, error)
+
+	// Inspect compares the machine with what reeve manages. It needs no root.
+	Inspect(ctx context.Context, inquiry Inquiry) (*Status, error)
+
+	// Check says what would keep this host from working. It needs no root.
+	Check(ctx context.Context) []Finding
+}
+
+// Codes of the faults on which the keeper acts.
+const (
+	Untouched = "untouched" // Activate failed, and there is nothing to roll back
+	Diverged  = "diverged"  // Plan needs an action.Follow first
+)
+
+// A Request is a change to be planned.
+type Request struct {
+	// Action is what was asked for. It is nil when the genome alone gives the target.
+	Action action.Action
+	// Before is the genome now, and After is the keeper's edit of it.
+	Before, After genome.Genome
+	// Record is the Record of the last plan that was applied, or empty.
+	Record jsontext.Value
+	// Undoing is the change that an action.Undo takes back.
+	Undoing *Past
+	// Standing lists the changes that have not been undone, oldest first. It is
+	// given for an undo and for a clean, which must name those that they affect.
+	Standing []Past
+}
+
+// A Past is a change that was applied.
+type Past struct {
+	ID     int
+	Action action.Action
+	Plan   *Plan
+}
+
+// An Inquiry asks how the machine stands.
+type Inquiry struct {
+	Genome   genome.Genome
+	Record   jsontext.Value
+	Packages []action.Package // asked about by name; when empty, all that the genome has
+}
+
+// Status is the answer to an Inquiry.
+type Status struct {
+	Packages []Installed `json:"packages"`
+	Drift    []string    `json:"drift"`            // each way in which the machine has left the genome, as a sentence
+	Diverged bool        `json:"diverged"`         // an action.Follow would mend that
+	Holds    []Installed `json:"holds"`            // whoever made them
+	Updates  []Package   `json:"updates"`          // known without the network
+	Reboot   string      `json:"reboot,omitempty"` // why one is due
+}
+
+// Installed is the state of one package.
+type Installed struct {
+	Name      string `json:"name"`
+	Installed bool   `json:"installed"`
+	Version   string `json:"version,omitempty"`
+	Managed   bool   `json:"managed"` // the genome wants it
+}
+
+// Effects is what an activation or a rollback has to tell.
+type Effects struct {
+	Notes   []string `json:"notes,omitempty"`
+	Outside []string `json:"outside,omitempty"` // what happened that no rollback takes back
+}
+
+// A Finding is one result of `reeve doctor`.
+type Finding struct {
+	Code    string `json:"code"` // stable
+	Level   Level  `json:"level"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// A Level says how much a finding matters.
+type Level string
+
+// The levels.
+const (
+	Good    Level = "ok"
+	Notice  Level = "warning"
+	Problem Level = "problem"
+)
+
+// Progress is how far a step has come.
+type Progress struct {
+	Step    string `json:"step"`             // such as "Downloading"
+	Detail  string `json:"detail,omitempty"` // such as a package's name
+	Percent int    `json:"percent"`          // -1 where it is not known
+}
+
+// A Report takes progress. It is never nil, and does not block.
+type Report func(Progress)

@@ -1,0 +1,97 @@
+package host
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/genome"
+)
+
+// A Plan is a change, worked out. It survives a trip through JSON.
+type Plan struct {
+	Facts Facts `json:"facts"`
+	// Genome is the request's After, with what only the host could know: the
+	// provider of a virtual package, unfree consents, held versions, adopted
+	// packages, a moved source, the genome of a generation to follow.
+	Genome genome.Genome `json:"genome"`
+	// Record is what the host wants to remember once this plan is applied, such
+	// as which packages reeve brought. It comes back in the next Request.
+	Record jsontext.Value `json:"record,omitzero"`
+	// Detail is the host's own account of how to apply the plan, and to undo it.
+	Detail jsontext.Value `json:"detail,omitzero"`
+}
+
+// Facts are all that a review shows of a plan, and all that policy judges.
+type Facts struct {
+	Add      []Package    `json:"add"`
+	Remove   []Package    `json:"remove"`
+	Upgrade  []Package    `json:"upgrade"`             // any change of version, down as well as up
+	KeptBack []Package    `json:"kept_back,omitempty"` // upgrades that a hold prevents
+	Marks    []string     `json:"marks,omitempty"`     // bookkeeping, each a phrase: "mark curl as chosen by hand"
+	Options  []Option     `json:"options,omitempty"`
+	Groups   []Membership `json:"groups,omitempty"`
+	Units    []UnitChange `json:"units,omitempty"`
+	Build    []string     `json:"build,omitempty"` // what would be built from source
+	Delete   []Deletion   `json:"delete,omitempty"`
+
+	DownloadBytes int64 `json:"download_bytes"`
+	DiskBytes     int64 `json:"disk_bytes"` // negative where space is freed
+
+	// Unfree names each package whose licence needs a consent not given before.
+	Unfree []string `json:"unfree,omitempty"`
+	// Pending lists the owner's own edits that would be activated too.
+	Pending []string `json:"pending,omitempty"`
+	// Reboot says why one will be needed: "the kernel changes".
+	Reboot string `json:"reboot,omitempty"`
+	// Irreversible says why the change cannot be undone: "curl 7.88 can no longer be had".
+	Irreversible string `json:"irreversible,omitempty"`
+	// Warnings are whole sentences. The keeper adds those that follow from the fields above.
+	Warnings []string `json:"warnings"`
+}
+
+// Empty reports whether the machine would stay exactly as it is.
+func (f Facts) Empty() bool {
+	return len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Marks)+len(f.Options)+
+		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending) == 0
+}
+
+// A Package is one line of a plan.
+type Package struct {
+	Name     string `json:"name"`
+	Version  string `json:"version"`        // the new one; in a removal, the one that goes
+	From     string `json:"from,omitempty"` // the old one, in an upgrade
+	Summary  string `json:"summary,omitempty"`
+	Security bool   `json:"security,omitzero"` // the new version is a security fix
+	Service  bool   `json:"service,omitzero"`  // it brings a service of its own
+	SetID    bool   `json:"setid,omitzero"`    // it brings a set-user-ID or set-group-ID program
+	Foreign  bool   `json:"foreign,omitzero"`  // it is removed, and reeve did not install it
+}
+
+// An Option is a NixOS option that reeve starts or stops setting.
+type Option struct {
+	Name string `json:"name"`
+	On   bool   `json:"on"`
+}
+
+// A Membership is an account that joins or leaves a group.
+type Membership struct {
+	Group   string `json:"group"`
+	Account string `json:"account"`
+	Join    bool   `json:"join"`
+}
+
+// A UnitChange is something that happens to a unit, by reeve's hand or as part
+// of a package's coming or going. The health gate expects it.
+type UnitChange struct {
+	Unit       string      `json:"unit"`
+	Verb       action.Verb `json:"verb"`
+	Dependents []string    `json:"dependents,omitempty"` // running units that it takes along
+	Sensitive  bool        `json:"sensitive,omitzero"`   // it starts a listener, or stops a firewall or auditing
+}
+
+// A Deletion is something that a clean destroys, by its exact name.
+type Deletion struct {
+	Target action.Target `json:"target"`
+	Name   string        `json:"name"`
+	Bytes  int64         `json:"bytes"`
+}

@@ -1,0 +1,168 @@
+package ipc
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/layout"
+)
+
+// faultSuffix ends the name of the one error that each of reeve's interfaces declares:
+//
+//	error Fault (class: string, code: ?string, message: string, remedy: ?string)
+const faultSuffix = ".Fault"
+
+// ErrNoMethod is what a handler returns for a method that it does not have.
+var ErrNoMethod = errors.New("no such method")
+
+// A Service is one Varlink interface.
+type Service struct {
+	Interface   string        // such as "org.reeve.keeper"
+	Description string        // its definition, for introspection
+	Idle        time.Duration // how long a connection may go without a call; zero for no limit
+
+	// Admit, if set, is asked before every call, introspection included.
+	Admit func(Peer) error
+	// Handle serves one call and returns its reply. Its context ends when the
+	// caller hangs up.
+	Handle func(context.Context, *Call) (any, error)
+}
+
+// A Call is one request to a Service.
+type Call struct {
+	Method string // without the interface
+	Peer   Peer
+	Conn   *Conn
+	// Files came with the call. Those still here when Handle returns are closed.
+	Files []*os.File
+
+	request message
+}
+
+// Decode reads the parameters. An unknown or repeated one is an error.
+func (c *Call) Decode(parameters any) error {
+	if len(c.request.Parameters) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(c.request.Parameters, parameters, json.RejectUnknownMembers(true)); err != nil {
+		return fault.Usage("invalid parameters for %s: %w", c.Method, err)
+	}
+	return nil
+}
+
+// More sends a reply before the last, if the caller asked for several.
+func (c *Call) More(reply any) error {
+	if !c.request.More || c.request.Oneway {
+		return nil
+	}
+	return c.Conn.reply(message{Continues: true}, reply)
+}
+
+// reply drops a caller that has stopped reading, so that it cannot hold up the server.
+func (c *Conn) reply(m message, parameters any) error {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	c.socket.SetWriteDeadline(time.Now().Add(30 * time.Second))
+	err := c.send(m, parameters)
+	if err != nil {
+		c.Close()
+	}
+	return err
+}
+
+// Reject answers a connection's first call with err, unread, and closes it.
+func (s Service) Reject(conn *Conn, err error) {
+	conn.reply(message{Error: s.Interface + faultSuffix}, fault.From(err))
+	conn.Close()
+}
+
+// Serve answers calls until the connection or ctx ends, and closes the
+// connection. It returns only after the last handler has.
+func (s Service) Serve(ctx context.Context, conn *Conn) {
+	defer conn.Close()
+	peer, err := conn.Peer()
+	if err != nil {
+		return
+	}
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	// Reading goes on while a handler runs: that is how a hang-up is seen.
+	requests := make(chan message)
+	go func() {
+		defer hangUp()
+		for {
+			m, err := conn.receive(MaxCall)
+			if err != nil {
+				return
+			}
+			select {
+			case requests <- m:
+			case <-ctx.Done():
+				closeAll(m.files)
+				return
+			}
+		}
+	}()
+	for {
+		var idle <-chan time.Time
+		if s.Idle > 0 {
+			idle = time.After(s.Idle)
+		}
+		select {
+		case m := <-requests:
+			call := &Call{Peer: peer, Conn: conn, Files: m.files, request: m}
+			name, reply := s.answer(ctx, call)
+			closeAll(call.Files)
+			if !m.Oneway && conn.reply(message{Error: name}, reply) != nil {
+				return
+			}
+		case <-idle:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// answer returns a reply, and the name of its error if it is one.
+func (s Service) answer(ctx context.Context, call *Call) (errorName string, reply any) {
+	type object = map[string]any
+	if s.Admit != nil {
+		if err := s.Admit(call.Peer); err != nil {
+			return s.Interface + faultSuffix, fault.From(err)
+		}
+	}
+	full := call.request.Method
+	dot := strings.LastIndexByte(full, '.')
+	iface := full[:max(dot, 0)]
+	call.Method = full[dot+1:]
+	switch {
+	case full == "org.varlink.service.GetInfo":
+		return "", object{"vendor": "reeve", "product": s.Interface, "version": layout.Version,
+			"url": "man:reeve(1)", "interfaces": []string{s.Interface}}
+	case full == "org.varlink.service.GetInterfaceDescription":
+		var in struct {
+			Interface string `json:"interface"`
+		}
+		if call.Decode(&in) == nil && in.Interface == s.Interface {
+			return "", object{"description": s.Description}
+		}
+		return "org.varlink.service.InterfaceNotFound", object{"interface": in.Interface}
+	case iface != s.Interface:
+		return "org.varlink.service.InterfaceNotFound", object{"interface": iface}
+	}
+	reply, err := s.Handle(ctx, call)
+	switch {
+	case errors.Is(err, ErrNoMethod):
+		return "org.varlink.service.MethodNotFound", object{"method": full}
+	case err != nil:
+		return s.Interface + faultSuffix, fault.From(err)
+	}
+	return "", reply
+}

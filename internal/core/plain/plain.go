@@ -1,0 +1,50 @@
+// Package plain makes text from outside safe to show: nothing in what it
+// returns can move a cursor, retitle a window or reorder what is around it.
+package plain
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Text replaces control characters, bidi controls and invalid UTF-8 with
+// U+FFFD. It keeps line feeds and tabs, and drops carriage returns.
+func Text(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\r':
+			return -1
+		case Hidden(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+// Line is Text on one line: each run of white space becomes one space.
+func Line(s string) string { return Text(strings.Join(strings.Fields(s), " ")) }
+
+// Clip is Line, cut to at most limit characters with an ellipsis.
+func Clip(s string, limit int) string {
+	runes := []rune(Line(s))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	return string(runes[:max(limit-1, 0)]) + "…"
+}
+
+// Hidden reports whether r acts on the display instead of appearing on it.
+func Hidden(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// List joins words as a sentence would: "a", "a and b", "a, b and c".
+func List(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " and " + words[last]
+}
