@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // An Account is an entry of the user database.
@@ -115,3 +117,28 @@ func (a Account) dir(variable, underHome string) string {
 }
 
 func (a Account) current() bool { return a.UID == uint32(os.Geteuid()) }
+
+// Become makes a process that runs as root run as the account, for good, in
+// every thread, and points HOME and the XDG folders at the account's. The
+// kernel then keeps the account's other processes from tracing this one, so a
+// keeper that was started before stays out of their reach.
+func (a Account) Become() error {
+	if a.current() {
+		return nil
+	}
+	credential, err := a.Credential()
+	if err != nil {
+		return err
+	}
+	groups := make([]int, len(credential.Groups))
+	for i, gid := range credential.Groups {
+		groups[i] = int(gid)
+	}
+	if err := errors.Join(syscall.Setgroups(groups), syscall.Setgid(int(a.GID)), syscall.Setuid(int(a.UID))); err != nil {
+		return fmt.Errorf("cannot become %s: %w", a.Name, err)
+	}
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"} {
+		os.Unsetenv(name)
+	}
+	return errors.Join(os.Setenv("HOME", a.Home), os.Setenv("USER", a.Name), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+}

@@ -1,0 +1,41 @@
+PREFIX ?= /usr/local
+BIN ?= bin
+GO ?= go
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+
+# The packages whose goroutines share state.
+CONCURRENT := $(addsuffix /...,$(wildcard $(addprefix ./internal/core/,ipc keeper journal process egress)))
+
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+.PHONY: all programs needs test race lint bench clean
+
+all: programs
+
+programs:
+	$(GO) build -ldflags='-s -w $(GO_LDFLAGS)' -o '$(BIN)/' ./cmd/...
+
+needs:
+	test/needs/install
+
+# The whole-product tests build the programs themselves, so go's result cache cannot see their inputs.
+test: needs
+	$(GO) test -count=1 -p 3 -timeout 30m ./...
+
+race:
+	CGO_ENABLED=1 $(GO) test -race $(CONCURRENT)
+
+lint: needs
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(GO) vet ./...
+	$(GO) run $(STATICCHECK) ./...
+	git grep -lzIE '^#!.*(/| )(ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txt*' ':!*.nix' | xargs -0 shellcheck
+
+bench: needs
+	$(GO) test ./test/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m
+
+clean:
+	rm -rf bin dist
+
+include $(wildcard make/*.mk)

@@ -1,0 +1,117 @@
+// Package cli is reeve's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/plain"
+)
+
+// An app is one run of the command line.
+type app struct {
+	terminal
+
+	// The flags that several commands share.
+	yes, allowUnfree bool
+	model, noModel   bool
+	showSent         bool
+	sudo             bool
+	trial            time.Duration
+}
+
+// An exitCode ends the run with that code, from a command that has said all it has to say.
+type exitCode int
+
+func (exitCode) Error() string { return "the command has reported its own result" }
+
+// Main runs reeve with the given arguments, and returns its exit code.
+func Main(args []string) int {
+	a := &app{terminal: terminal{in: os.Stdin, out: os.Stdout, errOut: os.Stderr}}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	root := a.root()
+	root.SetArgs(route(root, args))
+	err := root.ExecuteContext(ctx)
+	a.endProgress()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		a.complain(err)
+	}
+	return fault.ExitCode(err)
+}
+
+// complain reports err, and under --json also makes it the one value on standard output.
+func (a *app) complain(err error) {
+	f := fault.From(err)
+	a.notef("reeve: %s", f.Message)
+	if f.Remedy != "" {
+		a.notef("%s", f.Remedy)
+	}
+	if a.json && !a.printed {
+		f.Message = plain.Text(f.Message)
+		a.printJSON(map[string]any{"error": f})
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "reeve WORDS…",
+		Short:   "Tell this machine what you want, see exactly what will change, and undo it",
+		Version: layout.Version,
+		Example: `  reeve install ripgrep
+  reeve I need something to edit photos
+  reeve set up printing
+  reeve search markdown editor
+  reeve plan remove firefox
+  reeve undo`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("reeve {{.Version}}\n")
+	root.SetFlagErrorFunc(usage)
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print one JSON value, and never prompt")
+	flags.BoolVarP(&a.yes, "yes", "y", false, "confirm the review of an exact request")
+	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if the request needs root")
+	root.AddCommand(slices.Concat(
+		a.changeCommands(),
+		a.catalogueCommands(),
+		a.askCommands(),
+		a.providerCommands(),
+		a.egressCommands(),
+	)...)
+	checkUsage(root)
+	return root
+}
+
+// checkUsage makes wrong arguments a usage fault, throughout the tree. A
+// command that does not say what it takes, takes none.
+func checkUsage(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		check := cmd.Args
+		if check == nil {
+			check = cobra.NoArgs
+		}
+		cmd.Args = func(cmd *cobra.Command, args []string) error { return usage(cmd, check(cmd, args)) }
+		checkUsage(cmd)
+	}
+}
+
+func usage(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Usage("%w", err).Then("See `%s --help`.", cmd.CommandPath())
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// wordy marks a command whose arguments are a sentence. Once the sentence has
+// begun, only the command's own long flags are read as flags, so that the -y
+// of a pasted `apt install -y` confirms nothing.
+func wordy(cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{"wordy": "true"}
+	if cmd.Args == nil {
+		cmd.Args = cobra.MinimumNArgs(1)
+	}
+	return cmd
+}
+
+// route rewrites the arguments for cobra. A first word that is a subcommand
+// wins when the rest fits it; otherwise all of it is a request, for `do`.
+// Two words of a subcommand always win: `reeve provider key sk-…` is a
+// mistake to report, not words to send to a model.
+func route(root *cobra.Command, args []string) []string {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		return args
+	}
+	do, _, _ := root.Find([]string{"do"})
+	flags, words := split(do, args)
+	if len(words) == 0 {
+		return args
+	}
+	if cmd, rest, err := root.Find(args); err == nil && cmd != root && slices.Contains(names(root, cmd), words[0]) {
+		flags, words := split(cmd, rest)
+		switch {
+		case cmd.Parent() != root:
+			return args
+		case cmd.Annotations["wordy"] != "":
+			return slices.Concat([]string{cmd.Name()}, flags, []string{"--"}, words)
+		case fits(cmd, words):
+			return args
+		}
+	}
+	return slices.Concat([]string{"do"}, flags, []string{"--"}, words)
+}
+
+// names returns the first words that lead to cmd.
+func names(root, cmd *cobra.Command) []string {
+	for cmd.Parent() != root {
+		cmd = cmd.Parent()
+	}
+	return append([]string{cmd.Name()}, cmd.Aliases...)
+}
+
+func fits(cmd *cobra.Command, words []string) bool {
+	if cmd.Name() == "help" && len(words) > 0 {
+		topic, _, err := cmd.Root().Find(words)
+		return err == nil && topic != cmd.Root()
+	}
+	return cmd.ValidateArgs(words) == nil
+}
+
+// split sorts arguments into cmd's flags, with their values, and words.
+func split(cmd *cobra.Command, args []string) (flags, words []string) {
+	cmd.InitDefaultHelpFlag()
+	known := pflag.NewFlagSet("", pflag.ContinueOnError)
+	known.AddFlagSet(cmd.LocalFlags())
+	known.AddFlagSet(cmd.InheritedFlags())
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			return flags, append(words, args[i+1:]...)
+		}
+		name, _, hasValue := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		flag := known.Lookup(name)
+		long := strings.HasPrefix(arg, "--") && flag != nil
+		leading := len(words) == 0 && len(arg) > 1 && arg[0] == '-'
+		if !long && !leading {
+			words = append(words, arg)
+			continue
+		}
+		flags = append(flags, arg)
+		if long && !hasValue && flag.NoOptDefVal == "" && i+1 < len(args) {
+			i++
+			flags = append(flags, args[i])
+		}
+	}
+	return flags, words
+}

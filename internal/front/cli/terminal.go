@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
+)
+
+// A terminal is the three standard streams. Results go to out; messages,
+// questions and progress go to errOut. All text is made plain on its way.
+type terminal struct {
+	in, out, errOut *os.File
+	json            bool
+
+	mu       sync.Mutex
+	printed  bool   // the JSON value has been written
+	step     string // of the last progress shown
+	progress bool   // a progress line is on the screen
+}
+
+// printf writes one line of a result.
+func (t *terminal) printf(format string, args ...any) { t.write(t.out, "", format, args...) }
+
+// notef writes one line of a message.
+func (t *terminal) notef(format string, args ...any) { t.write(t.errOut, "", format, args...) }
+
+// A style is the parameter of an SGR sequence.
+type style string
+
+const (
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+// write writes one line, in colour where the stream is a terminal that wants it.
+func (t *terminal) write(f *os.File, s style, format string, args ...any) {
+	t.endProgress()
+	text := plain.Text(fmt.Sprintf(format, args...))
+	if s != "" && capable(f) && os.Getenv("NO_COLOR") == "" {
+		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	}
+	fmt.Fprintln(f, text)
+}
+
+func capable(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+// width is the number of columns of f, and 0 where it is not a terminal.
+func width(f *os.File) int {
+	columns, _, _ := term.GetSize(int(f.Fd()))
+	return columns
+}
+
+// printJSON writes the command's one JSON value.
+func (t *terminal) printJSON(value any) error {
+	t.endProgress()
+	t.printed = true
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	// JSON leaves C1 and bidi controls raw, and a terminal would act on them.
+	var out strings.Builder
+	for _, r := range string(data) {
+		if plain.Hidden(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	_, err = fmt.Fprintln(t.out, out.String())
+	return err
+}
+
+// Progress is a host.Report: a bar on a terminal, and otherwise a line for each step.
+func (t *terminal) Progress(p host.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !capable(t.errOut) {
+		if p.Step != t.step {
+			fmt.Fprintln(t.errOut, plain.Line(p.Step)+"…")
+		}
+		t.step = p.Step
+		return
+	}
+	line := p.Step + "…"
+	if p.Percent >= 0 {
+		done := min(p.Percent, 100) / 5
+		line = fmt.Sprintf("%s %s%s %d%%", p.Step, strings.Repeat("█", done), strings.Repeat("░", 20-done), p.Percent)
+	}
+	columns := width(t.errOut)
+	if columns == 0 {
+		columns = 80
+	}
+	fmt.Fprint(t.errOut, "\r"+plain.Clip(line+" "+p.Detail, columns-1)+"\x1b[K")
+	t.progress = true
+}
+
+func (t *terminal) endProgress() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.progress {
+		fmt.Fprint(t.errOut, "\r\x1b[K")
+		t.progress = false
+	}
+}
+
+// canAsk reports whether a person is there to answer. Piped text is not a person.
+func (t *terminal) canAsk() bool { return !t.json && term.IsTerminal(int(t.in.Fd())) }
+
+// cannotAsk is the code of the fault for a question that nobody is there to answer.
+const cannotAsk = "cannot-ask"
+
+func (t *terminal) prompt(question string) error {
+	if !t.canAsk() {
+		return fault.Declined("cannot ask %q without a terminal, or under --json", strings.TrimSpace(question)).WithCode(cannotAsk)
+	}
+	t.endProgress()
+	fmt.Fprint(t.errOut, plain.Text(question))
+	return nil
+}
+
+// ask puts a question to the person, and returns the line that they type.
+func (t *terminal) ask(ctx context.Context, question string) (string, error) {
+	if err := t.prompt(question); err != nil {
+		return "", err
+	}
+	line, err := t.readLine(ctx)
+	return strings.TrimSpace(string(line)), err
+}
+
+// confirm asks a question whose answer is no unless the person says yes.
+func (t *terminal) confirm(ctx context.Context, question string) (bool, error) {
+	answer, err := t.ask(ctx, question+" [y/N] ")
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+}
+
+// password is ask without an echo.
+func (t *terminal) password(ctx context.Context, question string) ([]byte, error) {
+	if err := t.prompt(question); err != nil {
+		return nil, err
+	}
+	fd := int(t.in.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return nil, err
+	}
+	defer fmt.Fprintln(t.errOut)
+	defer term.Restore(fd, state)
+	return until(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+}
+
+// readLine reads one line of standard input and no further, since a child such
+// as polkit's agent may be next to read. It returns io.EOF at the end.
+func (t *terminal) readLine(ctx context.Context) ([]byte, error) {
+	line, err := until(ctx, func() (line []byte, err error) {
+		var b [1]byte
+		for len(line) <= 1<<20 {
+			if _, err := t.in.Read(b[:]); err != nil && len(line) == 0 {
+				return nil, err
+			} else if err != nil || b[0] == '\n' {
+				return line, nil
+			}
+			line = append(line, b[0])
+		}
+		return nil, fault.Usage("cannot read the line: it is longer than 1 MiB")
+	})
+	if err != nil && t.canAsk() {
+		fmt.Fprintln(t.errOut)
+	}
+	return line, err
+}
+
+// until returns what read does, unless ctx ends first.
+func until(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
