@@ -1,0 +1,139 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+func anthropicBody(e Endpoint, r Request) any {
+	type turn struct {
+		Role    Role  `json:"role"`
+		Content []any `json:"content"`
+	}
+	var turns []turn
+	for _, m := range r.Messages {
+		role, blocks := anthropicBlocks(m)
+		// The results of one message's calls must come together, in one user turn.
+		if last := len(turns) - 1; last >= 0 && turns[last].Role == role {
+			turns[last].Content = append(turns[last].Content, blocks...)
+		} else if len(blocks) > 0 {
+			turns = append(turns, turn{role, blocks})
+		}
+	}
+	body := object{"model": e.Model, "max_tokens": e.replyTokens(), "system": r.System, "messages": turns, "stream": true}
+	if r.Schema != nil {
+		body["output_config"] = object{"format": object{"type": "json_schema", "schema": r.Schema}}
+	}
+	var tools []object
+	for _, tool := range r.Tools {
+		tools = append(tools, object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Parameters})
+		body["tools"] = tools
+	}
+	return body
+}
+
+func anthropicBlocks(m Message) (Role, []any) {
+	if m.Role == Result {
+		return User, []any{object{"type": "tool_result", "tool_use_id": m.CallID, "content": m.Text, "is_error": m.Failed}}
+	}
+	var blocks []any
+	for _, thought := range m.Thoughts {
+		blocks = append(blocks, thought)
+	}
+	if strings.TrimSpace(m.Text) != "" { // a blank block is an error
+		blocks = append(blocks, object{"type": "text", "text": m.Text})
+	}
+	for _, call := range m.Calls {
+		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.object()})
+	}
+	return m.Role, blocks
+}
+
+// A thought is a block of reasoning as it arrives.
+type thought struct {
+	text, signature []byte
+	redacted        string
+}
+
+func (t *thought) block() jsontext.Value {
+	block := object{"type": "thinking", "thinking": string(t.text), "signature": string(t.signature)}
+	if t.redacted != "" {
+		block = object{"type": "redacted_thinking", "data": t.redacted}
+	}
+	data, _ := json.Marshal(block, json.Deterministic(true)) // its strings came from valid JSON
+	return data
+}
+
+// An anthropicBlock is a block of content, or a delta to one.
+type anthropicBlock struct {
+	Type      string         `json:"type"`
+	Text      string         `json:"text"`
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Input     jsontext.Value `json:"input"`
+	Partial   string         `json:"partial_json"`
+	Thinking  string         `json:"thinking"`
+	Signature string         `json:"signature"`
+	Data      string         `json:"data"`
+	Stop      string         `json:"stop_reason"`
+}
+
+func anthropicEvent(a *assembly, data []byte) error {
+	var event struct {
+		Type    string           `json:"type"`
+		Index   int              `json:"index"`
+		Block   anthropicBlock   `json:"content_block"`
+		Delta   anthropicBlock   `json:"delta"`
+		Content []anthropicBlock `json:"content"` // of a reply that is not streamed
+		Stop    string           `json:"stop_reason"`
+	}
+	if err := decode(data, &event); err != nil {
+		return err
+	}
+	switch event.Type {
+	case "error":
+		return midStream(data)
+	case "content_block_start":
+		event.Block.Input = nil // an empty object, which the deltas replace
+		return a.addBlock(event.Index, event.Block)
+	case "content_block_delta":
+		return a.addBlock(event.Index, event.Delta)
+	}
+	for index, block := range event.Content {
+		if err := a.addBlock(index, block); err != nil {
+			return err
+		}
+	}
+	switch event.Stop + event.Delta.Stop {
+	case "":
+	case "refusal":
+		a.ending = refused
+	case "max_tokens", "model_context_window_exceeded":
+		a.ending = max(a.ending, cutOff)
+	default:
+		a.ending = max(a.ending, finished)
+	}
+	return nil
+}
+
+func (a *assembly) addBlock(index int, b anthropicBlock) error {
+	const framing = 64 // bytes, so that empty blocks count too
+	switch b.Type {
+	case "text", "text_delta":
+		return a.addText(b.Text)
+	case "tool_use", "input_json_delta":
+		return a.addCall(index, b.ID, b.Name, string(b.Input)+b.Partial)
+	case "thinking", "redacted_thinking":
+		a.thoughts = append(a.thoughts, &thought{[]byte(b.Thinking), []byte(b.Signature), b.Data})
+		return a.spend(framing + len(b.Thinking) + len(b.Signature) + len(b.Data))
+	case "thinking_delta", "signature_delta":
+		if len(a.thoughts) > 0 {
+			last := a.thoughts[len(a.thoughts)-1]
+			last.text, last.signature = append(last.text, b.Thinking...), append(last.signature, b.Signature...)
+		}
+		return a.spend(len(b.Thinking) + len(b.Signature))
+	}
+	return nil
+}

@@ -1,0 +1,220 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/fault"
+)
+
+// A Kind is a wire format.
+type Kind string
+
+// The kinds.
+const (
+	Ollama    Kind = "ollama"
+	OpenAI    Kind = "openai" // and any server that speaks its chat completions
+	Anthropic Kind = "anthropic"
+)
+
+// A Dialect is what is particular to one kind of provider.
+type Dialect struct {
+	URL       string            // its usual address
+	Path      string            // under that address
+	KeyHeader string            // the header that carries a key
+	KeyPrefix string            // what stands before the key in it
+	Headers   map[string]string // others that it needs
+
+	body  func(Endpoint, Request) any
+	event func(*assembly, []byte) error // takes one event of a stream, or a whole reply
+}
+
+// Dialect returns the kind's dialect, and false for a kind that does not exist.
+func (k Kind) Dialect() (Dialect, bool) {
+	dialect, known := map[Kind]Dialect{
+		Ollama: {URL: "http://127.0.0.1:11434", Path: "/api/chat",
+			KeyHeader: "Authorization", KeyPrefix: "Bearer ", body: ollamaBody, event: ollamaEvent},
+		OpenAI: {URL: openAIURL, Path: "/chat/completions",
+			KeyHeader: "Authorization", KeyPrefix: "Bearer ", body: openAIBody, event: openAIEvent},
+		Anthropic: {URL: "https://api.anthropic.com", Path: "/v1/messages",
+			KeyHeader: "X-Api-Key", Headers: map[string]string{"Anthropic-Version": "2023-06-01"},
+			body: anthropicBody, event: anthropicEvent},
+	}[k]
+	return dialect, known
+}
+
+// An Endpoint is one model at one provider. Its Kind must exist.
+type Endpoint struct {
+	Kind    Kind   `json:"kind"`
+	URL     string `json:"url"` // without a slash at its end
+	Model   string `json:"model"`
+	Context int    `json:"context"` // tokens, request and reply together
+	Local   bool   `json:"local"`
+}
+
+// Address is the URL to which requests are posted.
+func (e Endpoint) Address() string {
+	dialect, _ := e.Kind.Dialect()
+	// People give the address as their other tools want it: with the version, or whole.
+	base := strings.TrimSuffix(e.URL, dialect.Path)
+	if e.Kind != OpenAI {
+		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/api")
+	}
+	return base + dialect.Path
+}
+
+// replyTokens is the room that a reply gets, reasoning included.
+func (e Endpoint) replyTokens() int { return min(e.Context/4, 8192) }
+
+// Body returns the bytes that are posted for r.
+func (e Endpoint) Body(r Request) ([]byte, error) {
+	dialect, _ := e.Kind.Dialect()
+	return json.Marshal(dialect.body(e, r), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+type object = map[string]any
+
+// Read reads a successful reply to r, streamed or whole, and hands each piece
+// of its text to onText. A reply that is refused, cut off or past a limit is an error.
+func (e Endpoint) Read(r Request, contentType string, body io.Reader, onText func(string)) (Message, error) {
+	dialect, _ := e.Kind.Dialect()
+	a := &assembly{onText: onText, limit: MaxText}
+	wire := &io.LimitedReader{R: body, N: maxWire}
+	err := events(e.Kind, contentType, wire, func(data []byte) error { return dialect.event(a, data) })
+	switch {
+	case wire.N == 0 || errors.Is(err, bufio.ErrTooLong):
+		return Message{}, tooLong()
+	case errors.Is(err, io.ErrUnexpectedEOF) || err == nil && a.ending == unfinished:
+		return Message{}, fault.Failed("cannot use the model's reply: it broke off before its end").Then("Try again.")
+	case err != nil:
+		return Message{}, err
+	}
+	return a.message(len(r.Messages))
+}
+
+// events calls each with the JSON values of a reply: server-sent events, one
+// value a line for Ollama, or else the one value that is the whole body.
+func events(kind Kind, contentType string, body io.Reader, each func([]byte) error) error {
+	sse := strings.HasPrefix(strings.ToLower(contentType), "text/event-stream")
+	if !sse && kind != Ollama {
+		data, err := io.ReadAll(body)
+		if err != nil {
+			return err
+		}
+		return each(data)
+	}
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxLine)
+	for lines.Scan() {
+		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
+		data = bytes.TrimSpace(data)
+		if sse && !isData || len(data) == 0 || string(data) == "[DONE]" {
+			continue
+		}
+		if err := each(data); err != nil {
+			return errors.Join(lines.Err(), err) // a read that failed explains a line that is not whole
+		}
+	}
+	return lines.Err()
+}
+
+// An ending is why a reply stopped.
+type ending int
+
+const (
+	unfinished ending = iota
+	finished
+	cutOff
+	refused
+)
+
+// An assembly is a reply as it arrives.
+type assembly struct {
+	onText func(string)
+	limit  int // bytes that it may still take
+	ending ending
+
+	text     strings.Builder
+	calls    []*partialCall
+	thoughts []*thought
+}
+
+type partialCall struct {
+	index     int
+	id, name  string
+	arguments []byte
+}
+
+func decode(data []byte, event any) error {
+	if json.Unmarshal(data, event) != nil {
+		return malformed("it is not in this provider's format")
+	}
+	return nil
+}
+
+func (a *assembly) spend(size int) error {
+	if a.limit -= size; a.limit < 0 {
+		return tooLong()
+	}
+	return nil
+}
+
+func (a *assembly) addText(text string) error {
+	if err := a.spend(len(text)); err != nil || text == "" {
+		return err
+	}
+	a.text.WriteString(text)
+	a.onText(text)
+	return nil
+}
+
+// addCall extends the last call with that index, or begins one. Some servers
+// number every call 0, so a new ID begins one too.
+func (a *assembly) addCall(index int, id, name, arguments string) error {
+	if err := a.spend(len(id) + len(name) + len(arguments)); err != nil {
+		return err
+	}
+	for i := len(a.calls) - 1; i >= 0; i-- {
+		if call := a.calls[i]; call.index == index && (id == "" || id == call.id) {
+			call.arguments = append(call.arguments, arguments...)
+			return nil
+		}
+	}
+	if len(a.calls) == MaxCalls {
+		return tooManyCalls()
+	}
+	a.calls = append(a.calls, &partialCall{index, id, name, []byte(arguments)})
+	return nil
+}
+
+// message returns the reply, which is to stand at that position in its conversation.
+func (a *assembly) message(position int) (Message, error) {
+	switch a.ending {
+	case refused:
+		return Message{}, fault.Failed("cannot get an answer: the model refused the request").Then("Put it another way.")
+	case cutOff:
+		return Message{}, fault.Failed("cannot use the model's reply: it was cut off at the model's limit on length").
+			Then("Ask for less, or give the model more room with `reeve provider set … --context TOKENS`.")
+	}
+	m := Message{Role: Assistant, Text: a.text.String()}
+	for i, call := range a.calls {
+		if call.id == "" {
+			call.id = fmt.Sprintf("call_%d_%d", position, i)
+		}
+		if len(call.arguments) == 0 {
+			call.arguments = []byte("{}")
+		}
+		m.Calls = append(m.Calls, Call{ID: call.id, Name: call.name, Arguments: string(call.arguments)})
+	}
+	for _, thought := range a.thoughts {
+		m.Thoughts = append(m.Thoughts, thought.block())
+	}
+	return m, m.CheckReply()
+}
