@@ -1,0 +1,52 @@
+package lists
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"iter"
+)
+
+// maxStanza bounds one stanza, in bytes. Debian's largest is under 100 KiB.
+const maxStanza = 4 << 20
+
+// A Stanza is one paragraph of a Packages or Translation file.
+type Stanza []byte
+
+// Stanzas calls each with every stanza in r. A stanza is valid only during the call.
+func Stanzas(r io.Reader, each func(Stanza)) error {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 256<<10), maxStanza)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if end := bytes.Index(data, []byte("\n\n")); end >= 0 {
+			return end + 2, data[:end], nil
+		} else if atEOF && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	for scanner.Scan() {
+		if stanza := bytes.Trim(scanner.Bytes(), "\n"); len(stanza) > 0 {
+			each(stanza)
+		}
+	}
+	return scanner.Err()
+}
+
+// Fields yields each field's name and value. A folded value keeps its line feeds.
+func (s Stanza) Fields() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for rest := []byte(s); len(rest) > 0; {
+			end := 0
+			for more := true; more; more = end < len(rest) && (rest[end] == ' ' || rest[end] == '\t') {
+				line, _, _ := bytes.Cut(rest[end:], []byte("\n"))
+				end = min(end+len(line)+1, len(rest))
+			}
+			name, value, ok := bytes.Cut(rest[:end], []byte(":"))
+			if ok && !yield(name, bytes.TrimSpace(value)) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
