@@ -1,0 +1,81 @@
+// Package reply turns the text that a model wrote into an action. It is the
+// whole of what reeve-policy.wasm does.
+package reply
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/action"
+)
+
+// Decode reads one action, bare or as the only field "reply" of an object. It
+// is as strict as action.Decode, except that null stands for a field left out,
+// as it must under a strict schema. The result has passed Admit.
+func Decode(text []byte) (action.Action, error) {
+	if len(text) > action.MaxSize {
+		return nil, fmt.Errorf("it is larger than %d bytes", action.MaxSize)
+	}
+	fields, err := members(text)
+	if inner, wrapped := fields["reply"]; wrapped && len(fields) == 1 {
+		fields, err = members(inner)
+	}
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(fields, func(_ string, value jsontext.Value) bool { return value.Kind() == 'n' })
+	var kind action.Kind
+	json.Unmarshal(fields["action"], &kind) // action.Decode reports what is wrong with it
+	if kind == (action.Refuse{}).Kind() || kind == (action.Unclear{}).Kind() {
+		fields["reason"] = jsontext.Value(`"none"`)
+	}
+	data, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	a, err := action.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return Admit(a)
+}
+
+// Admit returns a valid action as reeve may take it from a model: with reeve's
+// own words for a reason, and never Follow, which is the owner's alone.
+func Admit(a action.Action) (action.Action, error) {
+	switch a.(type) {
+	case action.Follow:
+		return nil, errors.New("a model may not choose what the machine follows")
+	case action.Refuse:
+		return action.Refuse{Reason: "the model read this as something that reeve never does"}, nil
+	case action.Unclear:
+		return action.Unclear{Reason: "the model could not read this as one thing that reeve can do"}, nil
+	}
+	return a, nil
+}
+
+// maxDepth is how deep a wrapped action goes: wrapper, action, list.
+const maxDepth = 3
+
+func members(text []byte) (fields map[string]jsontext.Value, err error) {
+	// Nesting is measured first, because decoding recurses.
+	for tokens := jsontext.NewDecoder(bytes.NewReader(text)); ; {
+		if _, err := tokens.ReadToken(); errors.Is(err, jsontext.ErrDuplicateName) {
+			return nil, errors.New("it repeats a field")
+		} else if err != nil {
+			break
+		}
+		if tokens.StackDepth() > maxDepth {
+			return nil, errors.New("it is nested deeper than any action")
+		}
+	}
+	if json.Unmarshal(text, &fields) != nil || fields == nil {
+		return nil, errors.New("it is not one JSON object")
+	}
+	return fields, nil
+}
