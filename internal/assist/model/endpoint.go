@@ -3,6 +3,7 @@ package model
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,11 +27,10 @@ const (
 
 // A Dialect is what is particular to one kind of provider.
 type Dialect struct {
-	URL       string            // its usual address
-	Path      string            // under that address
-	KeyHeader string            // the header that carries a key
-	KeyPrefix string            // what stands before the key in it
-	Headers   map[string]string // others that it needs
+	URL      string            // its usual address
+	Path     string            // under that address
+	KeyStyle string            // how egress sends a key, where that is not as a bearer token
+	Headers  map[string]string // others that it needs
 
 	body  func(Endpoint, Request) any
 	event func(*assembly, []byte) error // takes one event of a stream, or a whole reply
@@ -39,13 +39,10 @@ type Dialect struct {
 // Dialect returns the kind's dialect, and false for a kind that does not exist.
 func (k Kind) Dialect() (Dialect, bool) {
 	dialect, known := map[Kind]Dialect{
-		Ollama: {URL: "http://127.0.0.1:11434", Path: "/api/chat",
-			KeyHeader: "Authorization", KeyPrefix: "Bearer ", body: ollamaBody, event: ollamaEvent},
-		OpenAI: {URL: openAIURL, Path: "/chat/completions",
-			KeyHeader: "Authorization", KeyPrefix: "Bearer ", body: openAIBody, event: openAIEvent},
-		Anthropic: {URL: "https://api.anthropic.com", Path: "/v1/messages",
-			KeyHeader: "X-Api-Key", Headers: map[string]string{"Anthropic-Version": "2023-06-01"},
-			body: anthropicBody, event: anthropicEvent},
+		Ollama: {URL: "http://127.0.0.1:11434", Path: "/api/chat", body: ollamaBody, event: ollamaEvent},
+		OpenAI: {URL: openAIURL, Path: "/chat/completions", body: openAIBody, event: openAIEvent},
+		Anthropic: {URL: "https://api.anthropic.com", Path: "/v1/messages", body: anthropicBody, event: anthropicEvent,
+			KeyStyle: "x-api-key", Headers: map[string]string{"Anthropic-Version": "2023-06-01"}},
 	}[k]
 	return dialect, known
 }
@@ -119,7 +116,7 @@ func events(kind Kind, contentType string, body io.Reader, each func([]byte) err
 			continue
 		}
 		if err := each(data); err != nil {
-			return errors.Join(lines.Err(), err) // a read that failed explains a line that is not whole
+			return cmp.Or(lines.Err(), err) // a read that failed explains a line that is not whole
 		}
 	}
 	return lines.Err()

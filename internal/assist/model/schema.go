@@ -24,6 +24,7 @@ func Actions() []action.Action {
 type schema struct {
 	Type       string         `json:"type,omitempty"`
 	Enum       []string       `json:"enum,omitempty"`
+	Pattern    string         `json:"pattern,omitempty"`
 	Items      *schema        `json:"items,omitzero"`
 	AnyOf      []schema       `json:"anyOf,omitempty"`
 	Properties jsontext.Value `json:"properties,omitzero"` // in order: a model writes them as they stand
@@ -94,6 +95,9 @@ func fields(a action.Action, offered []action.Package) []property {
 func describe(t reflect.Type, offered []action.Package) schema {
 	switch zero := reflect.Zero(t).Interface().(type) {
 	case action.Package:
+		if len(offered) == 0 {
+			return schema{Type: "string", Pattern: "^[a-zA-Z0-9_][a-zA-Z0-9_.+-]*$"}
+		}
 		return schema{Type: "string", Enum: action.Names(offered)}
 	case action.Enum:
 		return schema{Type: "string", Enum: zero.Values()}

@@ -28,6 +28,7 @@ type Settings struct {
 	// Cloud is set where requests leave the machine, even through a server on loopback.
 	Cloud   bool `toml:"cloud" json:"cloud"`
 	Context int  `toml:"context" json:"context"` // tokens
+	Timeout int  `toml:"timeout" json:"timeout"` // seconds for one reply
 }
 
 // Endpoint is the model that the settings name.
@@ -44,8 +45,8 @@ func (s Settings) Origin() string {
 	return u.Scheme + "://" + u.Host
 }
 
-// Complete checks the settings, and fills in the URL, Cloud and Context where
-// they follow from the rest.
+// Complete checks the settings, and fills in all but the kind and the model
+// where they are left out.
 func (s Settings) Complete() (Settings, error) {
 	dialect, known := s.Kind.Dialect()
 	if !known {
@@ -75,10 +76,12 @@ func (s Settings) Complete() (Settings, error) {
 	// The local Ollama forwards these to its makers.
 	forwarded := s.Kind == model.Ollama && (strings.HasSuffix(strings.ToLower(s.Model), "-cloud") || strings.HasSuffix(strings.ToLower(s.Model), ":cloud"))
 	s.Cloud = s.Cloud || !loopback || forwarded
-	if s.Context == 0 {
-		if s.Context = 16384; s.Cloud {
-			s.Context = 128000
-		}
+	if s.Cloud {
+		s.Context = cmp.Or(s.Context, 128000)
+	}
+	s.Context, s.Timeout = cmp.Or(s.Context, 16384), cmp.Or(s.Timeout, 300)
+	if s.Timeout < 1 || s.Timeout > 3600 {
+		return s, errors.New("the timeout must be from 1 to 3600 seconds")
 	}
 	if s.Context < 4096 || s.Context > 1<<24 {
 		return s, fmt.Errorf("the context must be from 4096 to %d tokens", 1<<24)

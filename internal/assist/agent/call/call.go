@@ -25,8 +25,11 @@ const (
 	RouteFD   = 4 // plain HTTP/1.1 to reeve-egress
 )
 
-// Rejected is the code of a fault for text that is not an action.
-const Rejected = "not-an-action"
+// The codes of the agent's own faults.
+const (
+	Rejected    = "not-an-action" // the text is not an action
+	RouteClosed = "route-closed"  // the route ended before a reply began
+)
 
 // A Question is one request for one model.
 type Question struct {
