@@ -19,8 +19,8 @@ import (
 // A Host turns one genome into another on a real machine. The keeper calls
 // Plan; then Stage; then Activate or Unstage; after Activate, Settle or
 // Rollback. It runs one change at a time. After a crash, a new Host is given
-// the stored Plan, so Unstage, Settle and Rollback must be safe to repeat, and
-// safe whatever point the step before them had reached.
+// the stored Plan, so every step from Activate on must be safe to repeat, and
+// safe whatever point the step before it had reached.
 type Host interface {
 	// Name is "apt" or "nixos".
 	Name() string
@@ -41,7 +41,8 @@ type Host interface {
 	Unstage(ctx context.Context, plan *Plan) error
 
 	// Activate makes exactly the plan's change, or fails. If it failed before
-	// touching the machine, its fault has the code Untouched.
+	// touching the machine, its fault has the code Untouched. Repeated, it
+	// finishes what is left, or fails.
 	Activate(ctx context.Context, plan *Plan, report Report) (Effects, error)
 
 	// Settle makes an activated change final, once it has passed the health

@@ -102,6 +102,9 @@ func (d *Daemon) Close() error {
 	return d.child.Wait()
 }
 
+// Release is Close without the wait, for a daemon that may have a trial to see out.
+func (d *Daemon) Release() { go d.Close() }
+
 // A Listener is where a daemon finds its callers.
 type Listener struct {
 	socket *net.UnixListener

@@ -169,3 +169,14 @@ func (c *Child) Wait() error {
 	}
 	return err
 }
+
+// ProxyEnv returns this process's proxy variables, for a child that downloads.
+func ProxyEnv() []string {
+	var env []string
+	for _, name := range []string{"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

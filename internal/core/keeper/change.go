@@ -1,0 +1,267 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
+)
+
+// A change goes through these steps. Each is on the disk before it starts, and
+// each from activating on is safe to repeat, so a new keeper carries on from
+// whichever it finds.
+//
+//	staging ─► activating ─► (on-trial) ─► settling ─► applied
+//	   │           │              │            │
+//	   ▼           └──────────────┴────────────┴─► rolling-back ─► rolled-back, or broken
+//	cancelled, or failed
+
+// terms are how a change was let through.
+type terms struct {
+	unattended bool
+	trial      time.Duration
+}
+
+// An observer follows a change.
+type observer struct {
+	report  host.Report
+	started func(protocol.Change) // activation has won, and nothing will interrupt it
+}
+
+func unobserved() observer { return observer{func(host.Progress) {}, func(protocol.Change) {}} }
+
+// carryOut makes an authorized proposal's change. The caller holds the lock.
+// An error means that the records could not be kept; how the change itself
+// ended is its Outcome.
+func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer) (*change, error) {
+	defer k.nudge()
+	c, err := k.open(p, t)
+	if err != nil {
+		return nil, fault.From(err).Then("Nothing was changed.")
+	}
+	err = k.stage(ctx, p, c, t, o.report)
+	if err == nil {
+		err = k.proposals.activate(ctx, p)
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err == nil {
+		c.Outcome = protocol.Activating
+		err = errors.Join(k.store.savePlan(c.ID, p.plan), k.store.save(c))
+	}
+	if err != nil {
+		return c, k.abandon(ctx, c, p.plan, err)
+	}
+	o.started(c.Change)
+	k.activate(ctx, c, p.plan, o.report, false)
+	return c, k.advance(ctx, c, p.plan, o.report)
+}
+
+// open numbers a change, and records it and its approval.
+func (k *Keeper) open(p *proposal, t terms) (*change, error) {
+	id, err := k.store.nextID()
+	if err != nil {
+		return nil, err
+	}
+	c := &change{
+		Change: protocol.Change{
+			ID: id, Time: time.Now().UTC(), Principal: p.principal, Account: p.account, Request: p.words,
+			Action: p.review.Action, Title: p.name, Outcome: protocol.Staging, Undoes: p.undoes,
+		},
+		Proposal: p.number, Diff: p.diff, Hostless: p.hostless, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
+	}
+	if p.action != nil {
+		c.Asked = &action.Box{Action: p.action}
+	}
+	for _, pkg := range p.plan.Facts.Add {
+		c.Brought = append(c.Brought, pkg.Name)
+	}
+	approval := p.record(journal.Decision, "confirmed", "")
+	if approval.Change = id; t.unattended {
+		approval.Result = "allowed"
+	}
+	if _, err := k.record(approval); err != nil {
+		return nil, err
+	}
+	if err := k.store.savePlan(id, p.plan); err != nil {
+		return nil, err
+	}
+	return c, k.store.save(c)
+}
+
+func (k *Keeper) stage(ctx context.Context, p *proposal, c *change, t terms, report host.Report) error {
+	if c.Hostless {
+		return nil
+	}
+	if err := k.Host.Stage(ctx, p.plan, report); err != nil {
+		return err
+	}
+	// Only now is it certain what the packages hold.
+	if decision, err := k.decide(p); err != nil {
+		return err
+	} else if decision.Verdict == policy.Refuse || t.unattended && decision.Verdict != policy.Allow {
+		return fault.Declined("it needs a person's confirmation after all, because %s", decision.Reason).
+			Then("The owner can ask for it in their own words.")
+	}
+	var err error
+	c.Baseline, err = k.Gate.Baseline(ctx)
+	return err
+}
+
+// abandon ends a change that has not touched the machine.
+func (k *Keeper) abandon(ctx context.Context, c *change, plan *host.Plan, why error) error {
+	c.fail(protocol.Failed, why)
+	if errors.Is(why, context.Canceled) {
+		c.Outcome, c.Reason = protocol.Stopped, ""
+	}
+	if !c.Hostless {
+		if err := k.Host.Unstage(ctx, plan); err != nil {
+			c.Notes = append(c.Notes, fmt.Sprintf("What was staged could not be cleared away: %v.", err))
+		}
+	}
+	return k.close(c)
+}
+
+// activate changes the machine, asks the gate, and sets the change's next step.
+func (k *Keeper) activate(ctx context.Context, c *change, plan *host.Plan, report host.Report, again bool) {
+	if !c.Hostless {
+		effects, err := k.Host.Activate(ctx, plan, report)
+		c.Notes, c.Outside = append(c.Notes, effects.Notes...), append(c.Outside, effects.Outside...)
+		if err == nil {
+			err = k.passGate(ctx, c, plan.Facts)
+		}
+		if err != nil {
+			c.fail(protocol.RollingBack, err)
+			c.Untouched = !again && fault.Has(err, host.Untouched)
+			return
+		}
+	}
+	c.Outcome = protocol.Settling
+	if c.TrialSeconds > 0 {
+		c.Outcome, c.Until = protocol.OnTrial, time.Now().Add(time.Duration(c.TrialSeconds)*time.Second).UTC()
+	}
+}
+
+func (k *Keeper) passGate(ctx context.Context, c *change, expected host.Facts) error {
+	problems, err := k.Gate.Check(ctx, c.Baseline, expected)
+	if err != nil {
+		return fmt.Errorf("cannot check the machine's health: %w", err)
+	} else if len(problems) > 0 {
+		return fmt.Errorf("the health gate failed: %s", strings.Join(problems, "; "))
+	}
+	return nil
+}
+
+// advance takes an activated change to its end, or to its trial.
+func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report host.Report) error {
+	if c.Outcome == protocol.OnTrial {
+		_, err := k.record(c.record())
+		if err = errors.Join(err, k.store.save(c)); err == nil {
+			return nil
+		}
+		// A trial that is not on the disk might never end.
+		c.fail(protocol.RollingBack, err)
+	}
+	if c.Outcome == protocol.Settling {
+		err := k.store.save(c)
+		if err == nil && !c.Hostless && !c.Settled {
+			err = k.Host.Settle(ctx, plan)
+		}
+		if err == nil || c.Settled {
+			return k.commit(ctx, c, plan)
+		}
+		c.fail(protocol.RollingBack, err)
+	}
+	if c.Untouched {
+		return k.abandon(ctx, c, plan, &fault.Error{Class: fault.ClassFailed, Message: c.Reason, Remedy: c.Remedy})
+	}
+	k.store.save(c) // a full disk must not stand in the way of a rollback
+	k.rollBack(ctx, c, plan, report)
+	return k.close(c)
+}
+
+// commit makes the genome and the records agree with a machine that has changed for good.
+func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err error) {
+	defer func() {
+		if err != nil {
+			c.Outcome = protocol.Settling
+			err = fault.Failed("change %d is on the machine, but its records are not complete: %w", c.ID, err).
+				Then("reeve completes them the next time it runs as root. If the disk is full, free some space first.")
+		}
+	}()
+	if !c.Settled {
+		c.Settled = true
+		if err := k.store.save(c); err != nil {
+			return err
+		}
+	}
+	c.Commit, err = k.genome.Commit(ctx, plan.Genome, genome.Commit{
+		Change: c.ID, Subject: c.Title, Request: c.Request, Principal: string(c.Principal), Account: c.Account,
+	})
+	if err != nil {
+		return err
+	}
+	if err := k.store.setApplied(applied{Change: c.ID, Genome: plan.Genome, Record: plan.Record}); err != nil {
+		return err
+	}
+	if c.Undoes != 0 {
+		undone, err := k.store.change(c.Undoes)
+		if err != nil {
+			return err
+		}
+		undone.UndoneBy = c.ID
+		if err := k.store.save(undone); err != nil {
+			return err
+		}
+	}
+	c.Outcome = protocol.Applied
+	return k.close(c)
+}
+
+// rollBack restores the system, gates again, and says what was and was not restored.
+func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, report host.Report) {
+	c.Outcome, c.Notes, c.Rollback = protocol.RolledBack, nil, &protocol.Rollback{Outside: c.Outside}
+	if c.Hostless {
+		return
+	}
+	report(host.Progress{Step: "Rolling back", Percent: -1})
+	effects, err := k.Host.Rollback(ctx, plan, report)
+	c.Rollback.Outside = distinct(c.Outside, effects.Outside)
+	if err != nil {
+		f := fault.From(err)
+		c.Outcome, c.Remedy = protocol.Broken, f.Remedy
+		c.Reason += "; then the rollback failed: " + f.Message
+		return
+	}
+	c.Remedy = ""
+	c.Rollback.System = distinct([]string{"The packages and settings are those from before the change."}, effects.Notes)
+	// After a reboot, the units that ran before are no measure of this boot's.
+	if c.Boot == bootID() {
+		if err := k.passGate(ctx, c, host.Facts{}); err != nil {
+			c.Rollback.Outside = append(c.Rollback.Outside, fmt.Sprintf("Even after the rollback, %v.", err))
+		}
+	}
+}
+
+// close puts a change's end in the journal first: the change counts as
+// unfinished until its own file says otherwise.
+func (k *Keeper) close(c *change) error {
+	_, err := k.record(c.record())
+	if err == nil {
+		c.Baseline = nil
+		err = k.store.save(c)
+	}
+	if err != nil && c.Outcome != protocol.Applied {
+		return fault.Failed("change %d ended as %s (%s), but that is not on record: %w", c.ID, c.Outcome, c.Reason, err).
+			Then("reeve completes the record the next time it runs as root. If the disk is full, free some space first.")
+	}
+	return err
+}

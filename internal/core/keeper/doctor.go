@@ -1,0 +1,61 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/process"
+)
+
+// doctor checks what the keeper needs, and then what the host does.
+func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
+	var findings []host.Finding
+	check := func(code string, level host.Level, good string, err error) {
+		finding := host.Finding{Code: code, Level: host.Good, Message: good}
+		if err != nil {
+			f := fault.From(err)
+			finding = host.Finding{Code: code, Level: level, Message: f.Message, Remedy: f.Remedy}
+		}
+		findings = append(findings, finding)
+	}
+	_, err := k.policy()
+	check("policy", host.Problem, "the policy is valid", err)
+	_, err = process.Sibling("reeve-stem")
+	check("stem", host.Problem, "the stem is in place", err)
+	if _, err = process.Find("git"); err != nil {
+		err = fault.From(err).Then("Install git: the genome is kept in it.")
+	}
+	check("git", host.Problem, "git is installed", err)
+	_, err = k.readGenome()
+	check("genome", host.Problem, "the genome is valid", err)
+	verified, err := k.glance(ctx)
+	if err == nil {
+		err = verified.Err()
+	}
+	check("journal", host.Problem, fmt.Sprintf("the journal's %d records are whole, and %s", verified.Records, verified.Seal), err)
+	check("last-change", host.Problem, "no change is unfinished or broken", k.lastChangeTrouble())
+	status, err := k.inspect(ctx, nil)
+	if err == nil && len(status.Drift) > 0 {
+		err = fault.Failed("the machine has drifted from the genome").Then("`reeve status` shows how, and `reeve sync` puts it right.")
+	}
+	check("drift", host.Notice, "the machine agrees with the genome", err)
+	return protocol.Findings{Findings: append(findings, k.Host.Check(ctx)...)}, nil
+}
+
+func (k *Keeper) lastChangeTrouble() error {
+	c, err := k.store.last()
+	switch {
+	case err != nil || c == nil:
+		return err
+	case c.Outcome == protocol.Broken:
+		return fault.Failed("change %d could not be rolled back: %s", c.ID, c.Reason).Then("%s", c.Remedy)
+	case !c.Outcome.Ended() && c.Outcome != protocol.OnTrial:
+		return fault.Failed("change %d is still %s", c.ID, c.Outcome).
+			Then("If nothing is at work on it, `sudo reeve status` finishes it or rolls it back.")
+	}
+	return nil
+}

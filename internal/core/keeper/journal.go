@@ -1,0 +1,44 @@
+package keeper
+
+import (
+	"context"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/protocol"
+)
+
+const notSealed = "not sealed"
+
+// record is the keeper's one way into the journal.
+func (k *Keeper) record(r journal.Record) (journal.Head, error) {
+	if err := durable.Mkdir(k.State, 0o755); err != nil {
+		return journal.Head{}, err
+	}
+	return k.journal.Append(r)
+}
+
+// glance is the check that comes with the history. It does not slow down as the journal grows.
+func (k *Keeper) glance(context.Context) (protocol.Verified, error) {
+	report, err := k.journal.Glance()
+	return protocol.Verified{Report: report, Seal: notSealed}, err
+}
+
+func (k *Keeper) verify(context.Context, *ipc.Call) (any, error) {
+	report, err := k.journal.Verify(nil)
+	return protocol.Verified{Report: report, Seal: notSealed}, err
+}
+
+func (k *Keeper) witness(_ context.Context, call *ipc.Call) (any, error) {
+	var w protocol.Witness
+	err := call.Decode(&w)
+	switch {
+	case err != nil:
+	case w.Line == "":
+		w.Line, err = k.journal.Witness()
+	default:
+		_, err = k.journal.Holds(w.Line)
+	}
+	return w, err
+}

@@ -1,0 +1,156 @@
+// Package keeper plans, authorizes, applies and records every change to the
+// machine. It takes nothing from a caller but closed actions, and does nothing
+// to the machine except through a host and its stem.
+package keeper
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/account"
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
+)
+
+// Config is a keeper's surroundings.
+type Config struct {
+	State  string // the folder of the genome, the journal and the changes
+	Run    string // the folder for what must not outlast a boot
+	Policy string // the policy file, read anew for each decision
+
+	// ReadOnly is set for an ordinary user's child, which plans and reports.
+	ReadOnly bool
+
+	Host      host.Host
+	Authority Authority
+	Gate      Gate
+	// Idle waits until no stem is at work, such as one that a dead keeper started.
+	Idle func() error
+}
+
+// An Authority decides whether the process behind a call may act as the owner.
+type Authority interface {
+	// Authorize returns nil, or a refusal. what is the deed, for the prompt:
+	// "Install ripgrep". It gives up when ctx ends.
+	Authorize(ctx context.Context, call *ipc.Call, what string) error
+}
+
+// Parent is the Authority of a standalone keeper. Its only caller is the
+// process that started it, and having started it as root is the authorization.
+type Parent struct{}
+
+// Authorize implements Authority. A read-only keeper never gets this far.
+func (Parent) Authorize(context.Context, *ipc.Call, string) error { return nil }
+
+// A Gate judges the machine's health after a change, against how it was before.
+type Gate interface {
+	// Baseline describes the machine now. It is stored with the change.
+	Baseline(ctx context.Context) (jsontext.Value, error)
+	// Check returns what has gone wrong since the baseline, beyond what the
+	// facts led it to expect, each as a clause: "nginx.service has stopped".
+	Check(ctx context.Context, baseline jsontext.Value, expected host.Facts) ([]string, error)
+}
+
+// A Keeper serves one machine.
+type Keeper struct {
+	Config
+	journal   journal.Journal
+	genome    genome.Repository
+	store     store
+	proposals *proposals
+	callers   *callers
+
+	busy      sync.Mutex    // one plan or change at a time in this process
+	recovered chan struct{} // closed once what a crash left has been dealt with
+	wake      chan struct{} // tells tend that something may have fallen due
+}
+
+// New returns a keeper. It touches nothing until Serve.
+func New(config Config) *Keeper {
+	return &Keeper{
+		Config:    config,
+		journal:   journal.At(filepath.Join(config.State, "journal.jsonl")),
+		genome:    genome.Repository{Dir: filepath.Join(config.State, "genome")},
+		store:     store{config.State},
+		proposals: &proposals{byToken: map[string]*proposal{}},
+		callers:   &callers{byUID: map[uint32]*allowance{}},
+		recovered: make(chan struct{}),
+		wake:      make(chan struct{}, 1),
+	}
+}
+
+func (k *Keeper) policy() (policy.Policy, error) { return policyfile.Load(k.Policy) }
+
+// person is the account for which a call is made: the peer, or whoever is behind its sudo.
+func person(call *ipc.Call) (account.Account, error) {
+	return account.Lookup(account.Behind(call.Peer.UID, call.Peer.PID))
+}
+
+func errBusy() error {
+	return fault.Failed("reeve is busy with another change").WithCode(protocol.Busy).
+		Then("Nothing was changed. Try again when it has finished.")
+}
+
+// lock takes the right to plan or change, from this process and from any other
+// keeper, or fails at once.
+func (k *Keeper) lock() (unlock func(), err error) {
+	if !k.busy.TryLock() {
+		return nil, errBusy()
+	}
+	if k.ReadOnly {
+		return k.busy.Unlock, nil
+	}
+	release := func() {}
+	if err = durable.Mkdir(k.State, 0o755); err == nil {
+		release, err = durable.TryLock(filepath.Join(k.State, "lock"))
+	}
+	if err != nil {
+		k.busy.Unlock()
+		if errors.Is(err, durable.ErrLocked) {
+			return nil, errBusy()
+		}
+		return nil, err
+	}
+	return func() {
+		release()
+		k.busy.Unlock()
+	}, nil
+}
+
+// begin is lock, and then sees to it that no earlier change is unfinished.
+func (k *Keeper) begin(ctx context.Context) (unlock func(), err error) {
+	if unlock, err = k.lock(); err != nil {
+		return nil, err
+	}
+	last, err := k.resume(ctx)
+	switch {
+	case err != nil:
+	case last == nil || last.Outcome.Ended():
+		return unlock, nil
+	case last.Outcome == protocol.OnTrial:
+		err = fault.Failed("change %d (%s) is still on trial", last.ID, last.Title).WithCode(protocol.Busy).
+			Then("Run `reeve keep` to keep it, or `reeve undo` to revert it.")
+	default:
+		err = errBusy()
+	}
+	unlock()
+	return nil, err
+}
+
+// bootID tells one boot of the machine from the next.
+func bootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
+}

@@ -1,0 +1,76 @@
+package keeper
+
+import (
+	"context"
+	_ "embed"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/keeper/protocol"
+)
+
+//go:embed org.reeve.keeper.varlink
+var description string
+
+// An access says who may call a method. The zero value admits nobody.
+type access int
+
+const (
+	readers    access = iota + 1 // whoever can open the socket; an unprivileged keeper serves these too
+	members                      // whoever can open the socket of a keeper that is root
+	proposer                     // members, and the method asks for a token of the caller's UID
+	authorized                   // the proposer, and the method asks the Authority about that change
+	owner                        // members whom the Authority approves, each time
+)
+
+type method struct {
+	access access
+	serve  func(*Keeper, context.Context, *ipc.Call) (any, error)
+	prompt string // names the deed to the Authority, for an owner's method
+}
+
+// methods is everything that the keeper does for a caller.
+func methods() map[string]method {
+	return map[string]method{
+		"Plan":          {access: readers, serve: (*Keeper).plan},
+		"Status":        {access: readers, serve: (*Keeper).status},
+		"Genome":        {access: readers, serve: (*Keeper).managed},
+		"History":       {access: readers, serve: (*Keeper).history},
+		"Why":           {access: readers, serve: (*Keeper).why},
+		"Verify":        {access: readers, serve: (*Keeper).verify},
+		"Witness":       {access: readers, serve: (*Keeper).witness},
+		"Doctor":        {access: readers, serve: (*Keeper).doctor},
+		"Taint":         {access: readers, serve: (*Keeper).taint},
+		"Propose":       {access: members, serve: (*Keeper).propose},
+		"Cancel":        {access: proposer, serve: (*Keeper).cancel},
+		"Apply":         {access: authorized, serve: (*Keeper).apply},
+		"Keep":          {access: owner, serve: (*Keeper).keep, prompt: "Keep the change that is on trial"},
+		"Revert":        {access: owner, serve: (*Keeper).revert, prompt: "Revert the change that is on trial"},
+		"OpenAuthority": {access: owner, serve: (*Keeper).openAuthority, prompt: "Let the agent change the system without asking, for one conversation"},
+	}
+}
+
+func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
+	m := methods()[call.Method]
+	if m.access == 0 {
+		return nil, ipc.ErrNoMethod
+	}
+	if m.access != readers && k.ReadOnly {
+		return nil, fault.Refused("cannot change the machine without root, as reeve's service is not installed").
+			WithCode(protocol.NeedsRoot).Then("Nothing was changed. Run the same command with sudo.")
+	}
+	select {
+	case <-k.recovered:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if m.access == owner {
+		if connectionOf(ctx).delegated() {
+			return nil, fault.Refused("cannot call %s on a connection that speaks for the agent", call.Method)
+		}
+		if err := k.Authority.Authorize(ctx, call, m.prompt); err != nil {
+			return nil, err
+		}
+	}
+	return m.serve(k, ctx, call)
+}

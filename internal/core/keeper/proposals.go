@@ -1,0 +1,155 @@
+package keeper
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"sync"
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/review"
+)
+
+// Limits on proposals that wait for an answer.
+const (
+	proposalLife       = 5 * time.Minute
+	maxProposals       = 64
+	maxProposalsPerUID = 8
+)
+
+// A proposal is a reviewed change. Its token is only a random key to it, so
+// nothing that a caller sends later can alter what is applied.
+type proposal struct {
+	uid        uint32
+	account    string
+	connection *connection
+	principal  policy.Principal
+	words      string
+	number     uint64 // of its record in the journal
+
+	action   action.Action // nil for a sync
+	undoes   int
+	plan     *host.Plan
+	hostless bool // only the genome changes, so the host has no part in it
+	diff     []genome.Difference
+	name     string
+	review   review.Review
+	base     string // all of the state that the plan rests on
+
+	made time.Time
+	// The rest is guarded by the proposals' mutex.
+	state proposalState
+	stop  context.CancelFunc
+}
+
+type proposalState int
+
+const (
+	waiting proposalState = iota
+	staging
+	activating
+	cancelled
+)
+
+// expired goes by both clocks: the steady one stands still while the machine
+// sleeps, and the other can be set back.
+func (p *proposal) expired() bool {
+	return p.state == waiting && max(time.Since(p.made), time.Since(p.made.Round(0))) > proposalLife
+}
+
+type proposals struct {
+	mu      sync.Mutex
+	byToken map[string]*proposal
+}
+
+// room fails if the UID may not have another proposal.
+func (ps *proposals) room(uid uint32) error {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	maps.DeleteFunc(ps.byToken, func(_ string, p *proposal) bool { return p.expired() })
+	own := 0
+	for _, p := range ps.byToken {
+		if p.uid == uid {
+			own++
+		}
+	}
+	if own >= maxProposalsPerUID || len(ps.byToken) >= maxProposals {
+		return errLimit("too many proposals are waiting for an answer (%d of yours, %d in all)", own, len(ps.byToken))
+	}
+	return nil
+}
+
+func (ps *proposals) add(p *proposal) (token string) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	token, p.made = rand.Text(), time.Now()
+	ps.byToken[token] = p
+	return token
+}
+
+// find gives one answer for a token that is unknown, expired or another user's.
+func (ps *proposals) find(token string, uid uint32) (*proposal, error) {
+	if p := ps.byToken[token]; p != nil && p.uid == uid && !p.expired() {
+		return p, nil
+	}
+	return nil, errNoProposal()
+}
+
+func errNoProposal() error {
+	return fault.Refused("cannot use that review: it has expired, has been used, or is not yours").WithCode("no-proposal").
+		Then("Nothing was changed. Ask again for a new one.")
+}
+
+// take uses a proposal up. From now on, cancelling it calls stop.
+func (ps *proposals) take(token string, uid uint32, stop context.CancelFunc) (*proposal, error) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	p, err := ps.find(token, uid)
+	if err != nil || p.state != waiting {
+		return nil, errNoProposal()
+	}
+	p.state, p.stop = staging, stop
+	return p, nil
+}
+
+func (ps *proposals) drop(token string) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	delete(ps.byToken, token)
+}
+
+// cancel returns the proposal, and the state in which it found it. It races
+// with activate, and exactly one of them wins.
+func (ps *proposals) cancel(token string, uid uint32) (*proposal, proposalState, error) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	p, err := ps.find(token, uid)
+	if err != nil {
+		return nil, 0, err
+	}
+	was := p.state
+	switch was {
+	case waiting:
+		delete(ps.byToken, token)
+	case staging:
+		p.state = cancelled
+		p.stop()
+	}
+	return p, was, nil
+}
+
+// activate passes the point of no return, unless the change was cancelled or its caller has gone.
+func (ps *proposals) activate(ctx context.Context, p *proposal) error {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if ctx.Err() != nil {
+		return context.Canceled
+	}
+	p.state = activating
+	return nil
+}

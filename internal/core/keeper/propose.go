@@ -1,0 +1,227 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"reeve/internal/core/account"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/review"
+	"reeve/internal/core/secret"
+)
+
+func (k *Keeper) plan(ctx context.Context, call *ipc.Call) (any, error) {
+	p, decision, err := k.consider(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return protocol.Proposal{Review: p.review, Decision: decision}, nil
+}
+
+func (k *Keeper) propose(ctx context.Context, call *ipc.Call) (any, error) {
+	if err := k.proposals.room(call.Peer.UID); err != nil {
+		return nil, err
+	}
+	p, decision, err := k.consider(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	reply := protocol.Proposal{Review: p.review, Decision: decision}
+	if p.review.Nothing {
+		return reply, nil
+	}
+	if err := k.recordProposal(p); err != nil {
+		return nil, err
+	}
+	if decision.Verdict == policy.Refuse {
+		return nil, k.deny(p, refusal(p, decision))
+	}
+	reply.Token = k.proposals.add(p)
+	return reply, nil
+}
+
+func refusal(p *proposal, decision policy.Decision) error {
+	return fault.Refused("the policy refuses %q: %s", p.name, decision.Reason).WithCode("policy").
+		Then("Nothing was changed. The owner can ask for it in their own words.")
+}
+
+// consider turns a call into a proposal, and says what the policy makes of it.
+func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, policy.Decision, error) {
+	var in protocol.Request
+	if err := call.Decode(&in); err != nil {
+		return nil, policy.Decision{}, err
+	}
+	p := &proposal{uid: call.Peer.UID, connection: connectionOf(ctx), words: plain.Line(secret.Scrub(in.Words))}
+	p.principal = p.connection.principal(in)
+	if in.Action != nil {
+		p.action = in.Action.Action
+	}
+	who, err := person(call)
+	switch {
+	case err != nil:
+	case len(in.Words) > protocol.MaxRequest:
+		err = fault.Usage("the request is longer than %d bytes", protocol.MaxRequest)
+	case !p.principal.Valid():
+		err = fault.Usage("%.40q is not a principal", p.principal)
+	case in.Sync == (p.action != nil) || !in.Sync && p.action.Kind().Class() != action.Change:
+		err = fault.Usage("a request needs one action that changes the machine")
+	default:
+		_, err = k.policy() // a policy that cannot be read stops the work before it starts
+	}
+	if err != nil {
+		return nil, policy.Decision{}, err
+	}
+	p.account = who.Name
+
+	unlock, err := k.begin(ctx)
+	if err != nil {
+		return nil, policy.Decision{}, err
+	}
+	defer unlock()
+	request, err := k.target(p, in, who)
+	if err == nil {
+		err = k.draft(ctx, p, request, reporter(call))
+	}
+	if err != nil {
+		return nil, policy.Decision{}, err
+	}
+	decision, err := k.decide(p)
+	return p, decision, err
+}
+
+// target works out the genome that a request asks for.
+func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (host.Request, error) {
+	now, err := k.store.applied()
+	if err != nil {
+		return host.Request{}, err
+	}
+	request := host.Request{Action: p.action, Before: now.Genome.Clone(), Record: now.Record}
+	onDisk, err := k.readGenome()
+	if err != nil {
+		return request, err
+	}
+	if in.Sync {
+		request.After = onDisk.Clone()
+		return request, nil
+	}
+	if onDisk.Digest() != now.Genome.Digest() {
+		return request, fault.Failed("the genome in %s has edits that are not applied", k.genome.Dir).WithCode("genome-edited").
+			Then("Nothing was changed. Run `reeve sync` to review and apply them, or take them back with `git restore`.")
+	}
+	request.After = now.Genome.Edit(p.action, genome.Caller{Account: who.Name, Normal: who.Normal(), Now: time.Now()})
+	switch a := p.action.(type) {
+	case action.Undo:
+		err = k.targetUndo(&request, a.Change)
+	case action.Clean:
+		request.Standing, err = k.store.pasts()
+	case action.AppImage:
+		err = k.targetAppImage(&request, a, in.AppImage)
+	}
+	return request, err
+}
+
+func (k *Keeper) readGenome() (genome.Genome, error) {
+	g, err := genome.Read(k.genome.Dir)
+	if err != nil {
+		return g, fault.Failed("cannot read the genome in %s: %w", k.genome.Dir, err).WithCode("genome-invalid").
+			Then("Correct the file, or take the edit back with `git restore`.")
+	}
+	return g, nil
+}
+
+// draft has the host plan a request, and fills in the proposal.
+func (k *Keeper) draft(ctx context.Context, p *proposal, request host.Request, report host.Report) (err error) {
+	subject := review.Subject{Action: p.action}
+	concern := p.action
+	if past := request.Undoing; past != nil {
+		concern = past.Action
+		p.undoes, subject.Undoes, subject.Undoing = past.ID, past.ID, review.Subject{Action: past.Action}.Name()
+	}
+	if _, p.hostless = concern.(action.Theme); p.hostless {
+		p.plan = &host.Plan{Genome: request.After, Record: request.Record}
+	} else {
+		// The host may amend the genomes that it is given.
+		asked := request
+		asked.Before = request.Before.Clone()
+		if p.plan, err = k.Host.Plan(ctx, asked, report); err != nil {
+			return err
+		}
+		p.plan.Genome.Themes = request.After.Themes
+	}
+	if err := p.plan.Genome.Validate(); err != nil {
+		return fmt.Errorf("cannot plan the change: %w", err)
+	}
+	p.diff = genome.Diff(request.Before, p.plan.Genome)
+	subject.Facts, subject.Diff = p.plan.Facts, p.diff
+	p.name, p.review = subject.Name(), review.Make(subject)
+	if setup, ok := p.action.(action.Setup); ok && !setup.Off && len(p.plan.Genome.Capabilities[setup.Capability].Accounts) == 0 {
+		if row := setup.Capability.Row(); len(slices.Concat(row.NixOS.Groups, row.Debian.Groups)) > 0 {
+			p.review.Warnings = append(p.review.Warnings,
+				fmt.Sprintf("No account joins its groups, because %s is not a person's. Ask again from your own.", p.account))
+		}
+	}
+	p.base, err = k.base(ctx, p)
+	return err
+}
+
+// base summarizes everything that a proposal rests on.
+func (k *Keeper) base(ctx context.Context, p *proposal) (string, error) {
+	now, err := k.store.applied()
+	if err != nil {
+		return "", err
+	}
+	onDisk, err := k.readGenome()
+	if err != nil {
+		return "", err
+	}
+	var machine string
+	if !p.hostless {
+		machine, err = k.Host.Fingerprint(ctx)
+	}
+	return fmt.Sprintln(now.Change, now.Genome.Digest(), onDisk.Digest(), machine), err
+}
+
+// reporter sends progress to a caller that asked for it.
+func reporter(call *ipc.Call) host.Report {
+	return func(p host.Progress) { call.More(protocol.Event{Progress: &p}) }
+}
+
+func (k *Keeper) recordProposal(p *proposal) error {
+	r := p.record(journal.Proposal, "", p.name)
+	r.Request = p.words
+	if p.action != nil {
+		var err error
+		if r.Action, err = action.Encode(p.action); err != nil {
+			return err
+		}
+	}
+	head, err := k.record(r)
+	p.number = head.Records
+	return err
+}
+
+func (p *proposal) record(kind journal.Kind, result, detail string) journal.Record {
+	return journal.Record{
+		Kind: kind, Principal: string(p.principal), Tainted: p.connection.tainted.Load(),
+		Account: p.account, Proposal: p.number, Result: result, Detail: detail,
+	}
+}
+
+// deny puts a proposal's end on the record, and returns why it ended.
+func (k *Keeper) deny(p *proposal, why error) error {
+	f := fault.From(why)
+	if _, err := k.record(p.record(journal.Decision, string(f.Class), f.Message)); err != nil {
+		return fmt.Errorf("%w; also, %v", why, err)
+	}
+	return why
+}

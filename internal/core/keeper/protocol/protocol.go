@@ -1,0 +1,179 @@
+// Package protocol holds the messages of the keeper's Varlink interface, for
+// both of its ends.
+package protocol
+
+import (
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/review"
+)
+
+// Interface is the name of the keeper's interface.
+const Interface = "org.reeve.keeper"
+
+// Limits on a request.
+const (
+	MaxRequest = 4096 // bytes of the person's words
+	MaxTrial   = 24 * time.Hour
+)
+
+// Codes of the keeper's faults on which a client acts.
+const (
+	Busy      = "busy"
+	NeedsRoot = "needs-root"
+	Stale     = "stale"
+	Limit     = "limit"
+	NoTrial = "no-trial"
+	NothingToUndo = "nothing-to-undo"
+)
+
+// A Request is the input of Plan and Propose. It has no room for an account:
+// the keeper knows the caller from the kernel.
+type Request struct {
+	Action *action.Box `json:"action,omitzero"`
+	// Sync, in place of an action, asks for the genome as the owner has edited it.
+	Sync bool `json:"sync,omitzero"`
+	// AppImage is the release that an AppImage action installs.
+	AppImage *genome.AppImage `json:"appimage,omitzero"`
+	// Words are what the person said. They are kept on record, and decide nothing.
+	Words string `json:"words,omitempty"`
+	// Principal and Tainted can only lower the caller's rights. Empty means the owner.
+	Principal policy.Principal `json:"principal,omitempty"`
+	Tainted   bool             `json:"tainted,omitzero"`
+}
+
+// A Proposal is the reply to Plan and Propose.
+type Proposal struct {
+	Review   review.Review   `json:"review"`
+	Decision policy.Decision `json:"decision"`
+	// Token is empty from Plan, and where there is nothing to do.
+	Token string `json:"token,omitempty"`
+}
+
+// Apply is the input of Apply.
+type Apply struct {
+	Token string `json:"token"`
+	// Confirmed says that a person has approved the review. It never stands in for polkit.
+	Confirmed bool `json:"confirmed,omitzero"`
+	// Unfree names each package to whose licence the person has agreed.
+	Unfree       []string `json:"unfree,omitempty"`
+	TrialSeconds int      `json:"trial_seconds,omitzero"`
+}
+
+// An Event is one reply to Apply. The last holds the change as it ended.
+type Event struct {
+	Progress *host.Progress `json:"progress,omitzero"`
+	Change   *Change        `json:"change,omitzero"`
+}
+
+// Cancel is the input of Cancel.
+type Cancel struct {
+	Token string `json:"token"`
+}
+
+// Cancelled is the reply to Cancel.
+type Cancelled struct {
+	// TooLate says that activation had begun. The change runs to its end.
+	TooLate bool `json:"too_late"`
+}
+
+// A Change is one entry of the history.
+type Change struct {
+	ID        int              `json:"id"`
+	Time      time.Time        `json:"time"`
+	Principal policy.Principal `json:"principal"`
+	Account   string           `json:"account"`
+	Request   string           `json:"request"`
+	Action    action.Kind      `json:"action"`
+	Title     string           `json:"title"`
+	Outcome   Outcome          `json:"outcome"`
+	Reason    string           `json:"reason,omitempty"` // why it was not applied
+	Remedy    string           `json:"remedy,omitempty"`
+	Undoes    int              `json:"undoes,omitzero"`
+	UndoneBy  int              `json:"undone_by,omitzero"`
+	Commit    string           `json:"commit,omitempty"`
+	Until     time.Time        `json:"until,omitzero"` // the end of its trial
+	Notes     []string         `json:"notes,omitempty"`
+	Rollback  *Rollback        `json:"rollback,omitzero"`
+}
+
+// A Rollback says what was restored, in three parts that are never merged.
+type Rollback struct {
+	System  []string `json:"system"`  // system state restored
+	Data    []string `json:"data"`    // data restored, which only a snapshot can do
+	Outside []string `json:"outside"` // effects that were not undone
+}
+
+// An Outcome is how a change ended, or the step that it has reached.
+type Outcome string
+
+// The steps of a change.
+const (
+	Staging     Outcome = "staging"
+	Activating  Outcome = "activating"
+	OnTrial     Outcome = "on-trial"
+	Settling    Outcome = "settling"
+	RollingBack Outcome = "rolling-back"
+)
+
+// The ends of a change.
+const (
+	Applied    Outcome = "applied"
+	Stopped    Outcome = "cancelled"   // nothing was changed
+	Failed     Outcome = "failed"      // nothing was changed
+	RolledBack Outcome = "rolled-back" // the machine has what it had before
+	Broken     Outcome = "broken"      // the rollback failed too
+)
+
+// Ended reports whether the keeper has no more to do for the change.
+func (o Outcome) Ended() bool {
+	return o == Applied || o == Stopped || o == Failed || o == RolledBack || o == Broken
+}
+
+// History is the reply to History and Why.
+type History struct {
+	Changes []Change `json:"changes"` // oldest first
+	Journal Verified `json:"journal"`
+}
+
+// Verified is the reply to Verify.
+type Verified struct {
+	journal.Report
+	Seal string `json:"seal"` // such as "not sealed"
+}
+
+// Packages is the input of Status and Why.
+type Packages struct {
+	Packages []action.Package `json:"packages,omitempty"`
+}
+
+// Status is the reply to Status.
+type Status struct {
+	Host string `json:"host"`
+	host.Status
+	Genome genome.Genome `json:"genome"`
+	// Unfinished is the change that is on trial or under way.
+	Unfinished *Change `json:"unfinished,omitzero"`
+}
+
+// Managed is the reply to Genome.
+type Managed struct {
+	Genome genome.Genome `json:"genome"`
+	// Last is the change that an undo would take back, if any stands.
+	Last *Change `json:"last,omitzero"`
+}
+
+// Witness is the input and the reply of Witness. Without a line, the reply has a new one.
+type Witness struct {
+	Line string `json:"line,omitempty"`
+}
+
+// Findings is the reply to Doctor.
+type Findings struct {
+	Findings []host.Finding `json:"findings"`
+}

@@ -1,0 +1,59 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+)
+
+// resume carries on with a change that a crash cut short, or whose trial is
+// over, and returns the newest change. The caller holds the lock.
+func (k *Keeper) resume(ctx context.Context) (*change, error) {
+	c, err := k.store.last()
+	if err != nil || c == nil || c.Outcome.Ended() || k.ReadOnly {
+		return c, err
+	}
+	plan, err := k.store.plan(c.ID)
+	if err == nil {
+		err = k.Idle()
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, report := context.WithoutCancel(ctx), unobserved().report
+	rebooted := c.Boot != bootID()
+	switch c.Outcome {
+	case protocol.Staging:
+		return c, k.abandon(ctx, c, plan, errors.New("it was interrupted before it touched the machine"))
+	case protocol.Activating:
+		if rebooted {
+			c.turnBack("the machine stopped while it was being activated")
+		} else {
+			k.activate(ctx, c, plan, report, true)
+		}
+	case protocol.OnTrial:
+		switch {
+		case c.trialOver():
+			c.turnBack("its trial ended without `reeve keep`")
+		case rebooted && k.diverged(ctx, plan):
+			c.turnBack("the machine restarted during its trial, into the old generation")
+		default:
+			return c, nil
+		}
+	}
+	return c, k.advance(ctx, c, plan, report)
+}
+
+// trialOver is also true when the clock has been set back, which would otherwise stretch the trial.
+func (c *change) trialOver() bool {
+	left := time.Until(c.Until)
+	return left <= 0 || left > time.Duration(c.TrialSeconds)*time.Second+time.Minute
+}
+
+func (k *Keeper) diverged(ctx context.Context, plan *host.Plan) bool {
+	status, err := k.Host.Inspect(ctx, host.Inquiry{Genome: plan.Genome, Record: plan.Record})
+	return err == nil && status.Diverged
+}

@@ -1,0 +1,207 @@
+// Package review words a plan for the person who must approve it. All of a
+// review comes from the plan: none of it from a request or a model.
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/capability"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
+)
+
+// A Review is a plan's facts, and the same in words.
+type Review struct {
+	Action  action.Kind `json:"action"`
+	Title   string      `json:"title"`
+	Lines   []Line      `json:"lines"`
+	Summary string      `json:"summary"`
+	// Nothing says that the machine and the genome are already as asked.
+	Nothing bool `json:"nothing_to_do"`
+	host.Facts
+}
+
+// A Line is one thing that changes.
+type Line struct {
+	Mark   string `json:"mark"` // + comes, - goes, ~ changes, = stays
+	Name   string `json:"name"`
+	Detail string `json:"detail"`
+}
+
+// Sync is the kind of a change whose target is a whole genome, not an action.
+const Sync action.Kind = "sync"
+
+// A Subject is what a review is of.
+type Subject struct {
+	Action  action.Action // nil for a sync
+	Facts   host.Facts
+	Diff    []genome.Difference
+	Undoes  int    // the change that an undo takes back,
+	Undoing string // and its name
+}
+
+// Make reviews a subject.
+func Make(s Subject) Review {
+	r := Review{Action: Sync, Title: s.Name(), Facts: s.Facts, Nothing: s.nothing()}
+	if s.Action != nil {
+		r.Action = s.Action.Kind()
+	}
+	if r.Nothing {
+		r.Summary = s.whyNothing()
+	} else {
+		r.Title += s.about()
+		r.Lines, r.Summary = s.lines(), s.summary()
+		r.Warnings = append(s.warnings(), s.Facts.Warnings...)
+	}
+	return r
+}
+
+// nothing is also true of removing what is not there, which is not worth a record.
+func (s Subject) nothing() bool {
+	_, removal := s.Action.(action.Remove)
+	return s.Undoes == 0 && s.Facts.Empty() && !slices.ContainsFunc(s.Diff, func(d genome.Difference) bool {
+		return !removal || len(d.Before) > 0
+	})
+}
+
+func (s Subject) summary() string {
+	f := s.Facts
+	var costs, sentences []string
+	if f.DownloadBytes > 0 {
+		costs = append(costs, "download "+size(f.DownloadBytes))
+	}
+	if f.DiskBytes > 0 {
+		costs = append(costs, "disk +"+size(f.DiskBytes))
+	} else if f.DiskBytes < 0 {
+		costs = append(costs, "disk -"+size(-f.DiskBytes))
+	}
+	if text := strings.Join(costs, ", "); text != "" {
+		sentences = append(sentences, strings.ToUpper(text[:1])+text[1:]+".")
+	}
+	if f.Empty() && !themesOnly(s.Diff) {
+		sentences = append(sentences, "Only reeve's own records change.")
+	} else if len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Options) > 0 && f.Reboot == "" {
+		sentences = append(sentences, "No reboot needed.")
+	}
+	if f.Irreversible == "" && s.Undoes == 0 {
+		sentences = append(sentences, "Undo with `reeve undo`.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func themesOnly(diff []genome.Difference) bool {
+	return len(diff) > 0 && !slices.ContainsFunc(diff, func(d genome.Difference) bool { return d.Section != "themes" })
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+
+func (s Subject) warnings() []string {
+	f := s.Facts
+	var out []string
+	say := func(format string, subjects []string) {
+		if len(subjects) > 0 {
+			out = append(out, fmt.Sprintf(format, some(subjects, 8)))
+		}
+	}
+	say("A service of its own comes with %s, and may start at once.", names(f.Add, func(p host.Package) bool { return p.Service }))
+	say("A program that runs with extra rights (set-id) comes with %s.", names(f.Add, func(p host.Package) bool { return p.SetID }))
+	say("reeve did not install %s.", names(f.Remove, func(p host.Package) bool { return p.Foreign }))
+	say("The licence of %s is not free, and needs your consent.", f.Unfree)
+	var accounts []string
+	for _, m := range f.Groups {
+		if group, _ := capability.LookupGroup(m.Group); m.Join && group.Powerful {
+			out = append(out, fmt.Sprintf("The %s group amounts to root: any program that %s runs can take over this machine.", m.Group, m.Account))
+		}
+		if !slices.Contains(accounts, m.Account) {
+			accounts = append(accounts, m.Account)
+		}
+	}
+	say("The change of groups takes effect when %s logs in again.", accounts)
+	if slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "appimages" && len(d.After) > 0 }) {
+		out = append(out, "The hash pins this exact file. It does not vouch for the publisher.")
+	}
+	say("Your own edits to the configuration are activated too: %s.", f.Pending)
+	if f.Reboot != "" {
+		out = append(out, "A reboot will be needed: "+f.Reboot+".")
+	}
+	if f.Irreversible != "" {
+		out = append(out, "This cannot be undone: "+f.Irreversible+".")
+	}
+	return out
+}
+
+func names(packages []host.Package, match func(host.Package) bool) (out []string) {
+	for _, p := range packages {
+		if match(p) {
+			out = append(out, p.Name)
+		}
+	}
+	return out
+}
+
+// some lists at most limit words, and counts the rest.
+func some(words []string, limit int) string {
+	if len(words) > limit {
+		words = append(slices.Clone(words[:limit-1]), fmt.Sprint(len(words)-limit+1, " more"))
+	}
+	return plain.List(words)
+}
+
+func (s Subject) lines() []Line {
+	f := s.Facts
+	var lines []Line
+	shown := map[string]bool{}
+	add := func(mark, name, format string, args ...any) {
+		shown[name] = true
+		lines = append(lines, Line{mark, plain.Line(name), plain.Line(fmt.Sprintf(format, args...))})
+	}
+	sign := map[bool]string{true: "+", false: "-"}
+	for _, p := range f.Add {
+		add("+", p.Name, "%s", p.Version)
+	}
+	for _, p := range f.Upgrade {
+		add("~", p.Name, "%s → %s%s", cmp.Or(p.From, "?"), p.Version, map[bool]string{true: " (security)"}[p.Security])
+	}
+	for _, p := range f.Remove {
+		add("-", p.Name, "%s", p.Version)
+	}
+	for _, p := range f.KeptBack {
+		add("=", p.Name, "kept back from %s", p.Version)
+	}
+	for _, o := range f.Options {
+		add(sign[o.On], o.Name, "option")
+	}
+	for _, m := range f.Groups {
+		add(sign[m.Join], "group "+m.Group, "for %s", m.Account)
+	}
+	for _, u := range f.Units {
+		if len(u.Dependents) > 0 {
+			add("~", u.Unit, "%s, which affects %s", u.Verb, plain.List(u.Dependents))
+		} else {
+			add("~", u.Unit, "%s", u.Verb)
+		}
+	}
+	for _, name := range f.Build {
+		add("~", name, "built from source")
+	}
+	for _, d := range f.Delete {
+		add("-", d.Name, "%s, %s", d.Target, size(d.Bytes))
+	}
+	for _, mark := range f.Marks {
+		add("~", mark, "")
+	}
+	for _, d := range s.Diff {
+		if !shown[d.Name] || d.Section == "appimages" {
+			mark, name, detail := describe(d)
+			add(mark, name, "%s", detail)
+		}
+	}
+	return lines
+}
