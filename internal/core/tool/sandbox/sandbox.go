@@ -1,0 +1,261 @@
+// Package sandbox runs a program under bubblewrap, as the person and never as
+// root. It sees the system and the folders that it is shown, all read-only and
+// with what is protected masked. It has no network, no socket of the machine's,
+// no terminal and a clean environment, and nothing that it starts outlives it.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"reeve/internal/core/account"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/process"
+	"reeve/internal/core/tool/fence"
+)
+
+// A Sandbox starts programs for one person. It remembers what it has learnt of
+// their folders, so keep it for the conversation. It is safe for concurrent use.
+type Sandbox struct {
+	fence *fence.Fence
+	as    *syscall.Credential // set where this process is root
+
+	mu    sync.Mutex
+	known map[string]*folder
+}
+
+// New returns a sandbox that masks what the fence protects. In a process that
+// runs as root, its programs run as nobody.
+func New(f *fence.Fence) *Sandbox {
+	s := &Sandbox{fence: f, known: map[string]*folder{}}
+	if os.Geteuid() == 0 {
+		s.as = &syscall.Credential{Uid: account.Nobody, Gid: account.Nobody}
+	}
+	return s
+}
+
+// A Command is a program to confine.
+type Command struct {
+	Argv []string // the program is a path, or a name among the system's programs
+	Dir  string   // "/" when empty
+	Env  []string // NAME=value, in no process's arguments and in only this one's environment
+
+	// Show lists the absolute paths that it may read, beside the system. One
+	// that is protected or missing is left out.
+	Show []string
+	// Copy, if set, is the one folder that it may write, besides a private /tmp.
+	Copy *Copy
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Timeout        time.Duration // as for process.Command: process.Forever suits a server
+	MaxOutput      int64
+}
+
+// Unavailable is the code of the fault for a sandbox that cannot be made.
+const Unavailable = "sandbox-unavailable"
+
+// A Child is a confined program that is running.
+type Child struct{ *process.Child }
+
+// Run starts the command and waits for it.
+func (s *Sandbox) Run(ctx context.Context, c Command) error {
+	child, err := s.Start(ctx, c)
+	if err != nil {
+		return err
+	}
+	return child.Wait()
+}
+
+// Start starts the command. The caller must Wait.
+func (s *Sandbox) Start(ctx context.Context, c Command) (Child, error) {
+	bwrap, err := process.Find("bwrap")
+	if err != nil {
+		return Child{}, fault.Failed("cannot run commands: bubblewrap is not installed").WithCode(Unavailable).
+			Then("Install it with `reeve install bubblewrap`.")
+	}
+	options, err := s.options(ctx, c)
+	if err != nil {
+		return Child{}, err
+	}
+	if len(c.Argv) == 0 || slices.ContainsFunc(options, func(o string) bool { return strings.ContainsRune(o, 0) }) {
+		return Child{}, fault.Usage("cannot run the command: it is empty, or holds a NUL")
+	}
+	rules, err := filter()
+	if err != nil {
+		return Child{}, err
+	}
+	var files []*os.File
+	for _, content := range [][]byte{[]byte(strings.Join(options, "\x00") + "\x00"), rules} {
+		file, err := inMemory(content)
+		if err != nil {
+			return Child{}, err
+		}
+		defer file.Close()
+		files = append(files, file)
+	}
+	child, err := process.Command{
+		Program: bwrap, Args: append([]string{"--args", "3", "--seccomp", "4", "--"}, c.Argv...), Files: files, As: s.as,
+		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout, MaxOutput: c.MaxOutput,
+	}.Start(ctx)
+	return Child{child}, err
+}
+
+// Wait is process.Child's, but tells bubblewrap's own failure from the program's.
+func (c Child) Wait() error {
+	err := c.Child.Wait()
+	exit, ok := errors.AsType[*process.ExitError](err)
+	if !ok {
+		return err
+	}
+	switch why, own := strings.CutPrefix(strings.TrimSpace(exit.Stderr), "bwrap: "); {
+	case !own || exit.Code != 1 || strings.Contains(why, "\n"):
+		return err
+	case strings.HasPrefix(why, "execvp "):
+		return fault.Failed("cannot run %s", strings.TrimPrefix(why, "execvp "))
+	case strings.HasPrefix(why, "Can't chdir"):
+		return fault.Failed("cannot run the command: %s", why)
+	default:
+		return fault.Failed("cannot make the sandbox: %s", why).WithCode(Unavailable).
+			Then("The command was not run. Bubblewrap needs the kernel, and AppArmor on Ubuntu, to allow it user namespaces.")
+	}
+}
+
+// system is what every program sees. Packages fill all but /etc, so only /etc is searched for what to mask.
+const system = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /nix/var/nix/profiles /run/current-system /var/lib/dpkg /var/lib/apt/lists"
+
+func (s *Sandbox) options(ctx context.Context, c Command) ([]string, error) {
+	options := strings.Fields(`--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try
+		--die-with-parent --new-session --cap-drop ALL --proc /proc --dev /dev --size 268435456 --tmpfs /tmp
+		--setenv LC_ALL C.UTF-8 --setenv TERM dumb --setenv PAGER cat --setenv GIT_OPTIONAL_LOCKS 0`)
+	options = append(options, "--setenv", "HOME", s.fence.Home())
+	for _, entry := range c.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		options = append(options, "--setenv", name, value)
+	}
+	var mounted, masks []string
+	for path := range strings.FieldsSeq(system) {
+		if target, err := os.Readlink(path); err == nil && !slices.Contains(c.Show, "/") {
+			options = append(options, "--symlink", target, path)
+		} else if errors.Is(err, unix.EINVAL) && s.fence.Protected().Covers(path) == "" {
+			options, mounted = append(options, "--ro-bind", path, path), append(mounted, path)
+		}
+	}
+	for _, path := range s.named(mounted) {
+		masks = append(masks, path.options()...)
+	}
+	roots, links := s.roots(append([]string{"/etc"}, c.Show...), mounted)
+	found, err := s.survey(ctx, roots)
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range roots {
+		options = append(options, "--ro-bind", root, root)
+	}
+	for _, m := range found {
+		if c.Copy == nil || !fence.Within(m.path, c.Copy.folder) { // the copy never had it
+			masks = append(masks, m.options()...)
+		}
+	}
+	options = slices.Concat(options, links, masks)
+	if c.Copy != nil {
+		options = append(options, "--bind", c.Copy.tree, c.Copy.folder)
+	}
+	return append(options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", filepath.Join("/", c.Dir)), nil
+}
+
+// roots returns the real paths to mount, none inside another, and the options
+// that make each one's own spelling lead there.
+func (s *Sandbox) roots(show, mounted []string) (roots, links []string) {
+	if slices.Contains(show, "/") {
+		// The sandbox has a root, /proc, /dev and /tmp of its own.
+		show = slices.DeleteFunc(slices.Clone(show), func(path string) bool { return path == "/" })
+		entries, _ := os.ReadDir("/")
+		for _, entry := range entries {
+			if entry.Name() != "tmp" {
+				show = append(show, "/"+entry.Name())
+			}
+		}
+	}
+	inside := func(path string, dirs []string) bool {
+		return slices.ContainsFunc(dirs, func(dir string) bool { return fence.Within(path, dir) })
+	}
+	real := map[string]string{}
+	var all []string
+	for _, path := range show {
+		target, err := filepath.EvalSymlinks(path)
+		if err == nil && target != "/" && s.fence.Protected().Covers(path)+s.fence.Protected().Covers(target) == "" && s.reaches(target) {
+			real[path], all = target, append(all, target)
+		}
+	}
+	slices.Sort(all)
+	for _, path := range all {
+		if !inside(path, roots) && !inside(path, mounted) {
+			roots = append(roots, path)
+		}
+	}
+	taken := slices.Concat(roots, mounted)
+	for _, path := range slices.Sorted(slices.Values(show)) {
+		if target := real[path]; target != "" && !inside(path, taken) {
+			links, taken = append(links, "--symlink", target, path), append(taken, path)
+		}
+	}
+	return roots, links
+}
+
+// named returns what the protected list names outright inside the system's folders, which are not searched.
+func (s *Sandbox) named(mounted []string) (masks []mask) {
+	for _, group := range s.fence.Groups() {
+		for _, pattern := range group.Patterns {
+			if !slices.ContainsFunc(mounted, func(dir string) bool { return fence.Within(pattern, dir) }) {
+				continue
+			}
+			matches, _ := filepath.Glob(filepath.Clean(pattern))
+			for _, match := range matches {
+				real, _ := filepath.EvalSymlinks(match)
+				if info, err := os.Stat(real); err == nil && s.reaches(filepath.Dir(real)) {
+					masks = append(masks, mask{real, info.IsDir()})
+				}
+			}
+		}
+	}
+	return masks
+}
+
+// reaches reports whether the program's account can get to path.
+func (s *Sandbox) reaches(path string) bool {
+	for ; s.as != nil && path != "/"; path = filepath.Dir(path) {
+		var stat unix.Stat_t
+		if unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR && !s.enters(&stat) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Sandbox) enters(dir *unix.Stat_t) bool {
+	return s.as == nil || dir.Mode&0o001 != 0 || dir.Uid == s.as.Uid && dir.Mode&0o100 != 0
+}
+
+func inMemory(content []byte) (*os.File, error) {
+	fd, err := unix.MemfdCreate("sandbox", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fault.Failed("cannot make the sandbox: %w", err).WithCode(Unavailable)
+	}
+	file := os.NewFile(uintptr(fd), "sandbox")
+	if _, err := file.WriteAt(content, 0); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
