@@ -1,0 +1,387 @@
+package phrase
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A moment gathers what the words say of when an event is.
+type moment struct {
+	now      time.Time
+	at       time.Time // from "in 2 hours"
+	day      time.Time // a civil date, in UTC
+	hasDay   bool
+	repeat   int // days to add if the day and clock have already passed
+	clock    int // minutes after midnight
+	hasClock bool
+	minutes  int
+	sure     bool
+	problem  string
+}
+
+const (
+	meridiem = "am|pm|a.m|p.m"
+	weekdays = "sunday monday tuesday wednesday thursday friday saturday"
+	months   = "january february march april may june july august september october november december"
+)
+
+func (m *moment) today() time.Time {
+	return time.Date(m.now.Year(), m.now.Month(), m.now.Day(), 0, 0, 0, 0, time.UTC)
+}
+
+// takeWhere is take, for the first place at which accept agrees with the longest match.
+func (s span) takeWhere(pattern string, accept func(slots) bool) span {
+	for i := range s {
+		if s[i].mark || !s[i:].starts(pattern) {
+			continue
+		}
+		// Punctuation that an earlier take left is not passed over.
+		end := i + 1
+		for end < len(s) && !(s[end].mark && s[end].text == "") {
+			end++
+		}
+		for ; end > i; end-- {
+			if kept, ok := s[i:end].match(pattern); ok && !s[end-1].mark && accept(kept) {
+				return slices.Concat(s[:i], span{{word: "-", mark: true}}, s[end:])
+			}
+		}
+	}
+	return s
+}
+
+// length reads "90 min", "1h30", "half an hour" or "an hour and a half" as minutes.
+func length(s span) (int, bool) {
+	text := strings.NewReplacer("half an hour", "30 m", "a half hour", "30 m", "half hour", "30 m", "half-hour", "30 m", "a quarter of an hour", "15 m",
+		"hour and a half", "h 30 m", " and a half hours", " h 30 m", "forty-five", "45", "forty five", "45", " and ", " ", "-", " ").Replace(s.words())
+	var fields []string
+	for field := range strings.FieldsSeq(text) {
+		for field != "" { // "1h30m" is four fields
+			digit := strings.ContainsAny(field[:1], "0123456789.")
+			end := strings.IndexFunc(field, func(r rune) bool { return strings.ContainsRune("0123456789.", r) != digit })
+			if end < 0 {
+				end = len(field)
+			}
+			fields, field = append(fields, field[:end]), field[end:]
+		}
+	}
+	if len(fields) == 3 && fields[1] == "h" {
+		fields = append(fields, "m")
+	}
+	total := 0.0
+	for pair := range slices.Chunk(fields, 2) {
+		n, ok := number(pair[0])
+		if among(pair[0], "a an") {
+			n, ok = 1, true
+		}
+		switch {
+		case !ok || len(pair) < 2:
+			return 0, false
+		case among(pair[1], "h hr hrs hour hours"):
+			total += 60 * n
+		case among(pair[1], "m min mins minute minutes"):
+			total += n
+		default:
+			return 0, false
+		}
+	}
+	return int(total), len(fields) > 0
+}
+
+const someWords = "_ [_] [_] [_] [_]"
+
+func (m *moment) takeDelay(s span) span {
+	return s.takeWhere("in {x="+someWords+"}|{x=_ _} from now", func(kept slots) bool {
+		minutes, ok := length(kept["x"])
+		if ok {
+			m.at = m.now.Add(time.Duration(minutes) * time.Minute)
+		}
+		return ok
+	})
+}
+
+func (m *moment) takeLength(s span) span {
+	accept := func(kept slots) bool {
+		minutes, ok := length(kept["x"])
+		if ok {
+			m.minutes = minutes
+		}
+		return ok
+	}
+	if rest := s.takeWhere("(for|lasting|duration) {x="+someWords+"} [long]", accept); len(rest) != len(s) {
+		return rest
+	}
+	return s.takeWhere("{x=_ [_] [_]} [long]", func(kept slots) bool {
+		_, isClock := clockOf(kept["x"][:1])
+		return !(isClock && len(kept["x"]) == 3 && !kept["x"].has("half")) && accept(kept)
+	})
+}
+
+// A reading of a clock: minutes after midnight, and whether the half of the day was given.
+type clock struct {
+	minutes int
+	half    string // "am", "pm", "24" or ""
+	marked  bool   // it cannot be anything but a time
+	invalid bool
+}
+
+// clockOf reads "9:15am", "14:30", "3 pm", "noon" or a bare "3".
+func clockOf(s span) (clock, bool) {
+	if m, ok := s.match("[a] {part=half|quarter} {way=past|to} {x}"); ok {
+		c, ok := clockOf(m["x"])
+		offset := 15
+		if m["part"].has("half") {
+			offset = 30
+		}
+		if m["way"].has("to") {
+			offset = -offset
+		}
+		c.minutes, c.marked = (c.minutes+offset+24*60)%(24*60), true
+		return c, ok
+	}
+	text := strings.NewReplacer("a.m", "am", "p.m", "pm").Replace(s.words())
+	switch text {
+	case "noon", "midday", "12 noon":
+		return clock{minutes: 12 * 60, half: "24", marked: true}, true
+	case "midnight":
+		return clock{minutes: 24 * 60, half: "24", marked: true}, true
+	}
+	var c clock
+	for _, suffix := range []string{"am", "pm", "o'clock", "oclock"} {
+		if rest, found := strings.CutSuffix(text, suffix); found {
+			text, c.marked = strings.TrimSpace(rest), true
+			if len(suffix) == 2 {
+				c.half = suffix
+			}
+		}
+	}
+	c.marked = c.marked || strings.Contains(text, ":")
+	hours, minutes, divided := strings.Cut(strings.Replace(text, ".", ":", 1), ":")
+	if len(minutes) == 5 && strings.HasSuffix(minutes, ":00") {
+		minutes = minutes[:2]
+	}
+	h, ok := number(hours)
+	n, err := strconv.Atoi(minutes)
+	if !ok || h < 0 || h > 99 || strings.HasSuffix(hours, "th") || divided && (err != nil || len(minutes) != 2 || n < 0) || len(hours) > 2 && hours[0] <= '9' {
+		return c, false
+	}
+	c.invalid = h > 23 || n > 59 || c.half != "" && h > 12 && c.half == "am"
+	switch hour := int(h); {
+	case c.half == "am", c.half == "pm":
+		c.minutes = hour%12*60 + n
+		if c.half == "pm" {
+			c.minutes += 12 * 60
+		}
+	default:
+		c.minutes = hour*60 + n
+		if hour > 12 || hours[0] == '0' {
+			c.half = "24"
+		}
+	}
+	return c, true
+}
+
+func (m *moment) takeClock(s span) span {
+	s = spreadClocks(s)
+	part := ""
+	s = s.takeWhere("(in the|this|at) {part=morning|afternoon|evening|night}|{part=tonight}", func(kept slots) bool {
+		part = kept["part"].words()
+		return true
+	})
+	for i := 1; i < len(s); i++ { // "tomorrow morning"
+		if s[i].is("morning afternoon evening night") && s[i-1].is("tomorrow "+weekdays) {
+			part, s = s[i].word, slices.Concat(s[:i], s[i+1:])
+		}
+	}
+	settle := func(c clock) int {
+		switch {
+		case c.invalid:
+			m.problem = "that is not a time of day"
+		case c.half != "" || part == "morning":
+		case part != "" && c.minutes < 12*60:
+			c.minutes += 12 * 60
+		case c.minutes < 7*60: // nobody means "at 3" at night
+			c.minutes, m.sure = c.minutes+12*60, false
+		case !c.marked && part == "":
+			m.sure = false
+		}
+		return c.minutes
+	}
+	s = s.takeWhere("[from|at|between] {from=_ ["+meridiem+"]} (to|until|till|-|and) {to=_ ["+meridiem+"]}", func(kept slots) bool {
+		from, ok1 := clockOf(kept["from"])
+		to, ok2 := clockOf(kept["to"])
+		if !ok1 || !ok2 || !from.marked && !to.marked && !s.has("from between") {
+			return false
+		}
+		if from.half == "" && to.half == "pm" && from.minutes+12*60 < to.minutes {
+			from.minutes += 12 * 60
+		}
+		if from.half == "" && to.half != "" {
+			from.half = to.half
+		}
+		m.clock, m.hasClock = settle(from), true
+		round := 24 * 60
+		if to.half == "" {
+			round = 12 * 60
+		}
+		if to.invalid {
+			settle(to)
+		}
+		m.minutes = (to.minutes - m.clock + 48*60) % round
+		return true
+	})
+	for _, pattern := range []string{"[at|@|for|from|around] {x=_ [_] [_] [_]}", "{at=at|@} {x=_}"} {
+		s = s.takeWhere(pattern, func(kept slots) bool {
+			c, ok := clockOf(kept["x"])
+			// "1:1" and "2.30" need no refusal: only "at" makes them times.
+			if !ok || m.hasClock || !c.marked && !kept.has("at") {
+				return false
+			}
+			m.clock, m.hasClock = settle(c), true
+			return true
+		})
+	}
+	if part == "tonight" {
+		m.day, m.hasDay = m.today(), true
+	}
+	return s
+}
+
+// spreadClocks writes "2-3pm" and "2027-03-22T14:30" as separate words.
+func spreadClocks(s span) span {
+	var out span
+	for _, t := range s {
+		day, at, _ := strings.Cut(t.word, "t")
+		from, to, _ := strings.Cut(t.word, "-")
+		_, err := time.Parse(time.DateOnly, day)
+		_, ok := clockOf(span{{word: from}})
+		end, isRange := clockOf(span{{word: to}})
+		switch {
+		case t.quoted:
+			out = append(out, t)
+		case err == nil && at != "":
+			out = append(out, token{word: day}, token{word: at})
+		case ok && isRange && end.marked:
+			out = append(out, token{word: from}, token{word: "to"}, token{word: to})
+		default:
+			out = append(out, t)
+		}
+	}
+	return out
+}
+
+// indexOfName finds a day's or a month's name, which may be cut short.
+func indexOfName(word, names string) int {
+	return slices.IndexFunc(strings.Fields(names), func(name string) bool {
+		return len(word) >= 3 && strings.HasPrefix(name, word) && (len(word) <= 4 || word == name || word == "thurs") || len(word) > 6 && oneSlip(word, name)
+	})
+}
+
+func (m *moment) takeDay(s span) span {
+	set := func(day time.Time) bool {
+		m.day, m.hasDay = day, true
+		return true
+	}
+	s = s.takeWhere("[on] [the] ({day=#} [of] {month=_}|{month=_} [the] {day=#}) [{year=#}]", func(kept slots) bool {
+		month := indexOfName(kept["month"].words(), months)
+		day, ok := number(kept["day"].words())
+		year, _ := strconv.Atoi(kept["year"].words())
+		return month >= 0 && ok && kept.has("year") == (year >= 1000) && set(m.date(year, month+1, int(day)))
+	})
+	s = s.takeWhere("[on] {x=#}", func(kept slots) bool {
+		day, ok := m.numericDate(kept["x"].words())
+		return ok && !m.hasDay && set(day)
+	})
+	s = s.takeWhere("[on] the {day=#}", func(kept slots) bool {
+		day, ok := number(kept["day"].words())
+		if _, err := strconv.Atoi(kept["day"].words()); !ok || err == nil || m.hasDay {
+			return false
+		}
+		month := m.today().AddDate(0, 0, 1-m.now.Day())
+		if int(day) < m.now.Day() {
+			month = month.AddDate(0, 1, 0)
+		}
+		return set(m.date(month.Year(), int(month.Month()), int(day)))
+	})
+	s = s.takeWhere("{x=[the] day after tomorrow|tomorrow|today}|in {n=_} {unit=day~|week~}", func(kept slots) bool {
+		days, ok := number(strings.Replace(kept["n"].words(), "a", "1", 1))
+		switch {
+		case m.hasDay, kept.has("n") && !ok:
+			return false
+		case kept["x"].has("after"):
+			days = 2
+		case kept["x"].has("tomorrow"):
+			days = 1
+		case kept["unit"].has("week weeks"):
+			days *= 7
+		}
+		return set(m.today().AddDate(0, 0, int(days)))
+	})
+	return s.takeWhere("[on] [this [coming]|{next=next [week]}] {day=_} [{next=next week}]", func(kept slots) bool {
+		index := indexOfName(kept["day"].words(), weekdays)
+		if index < 0 {
+			return false
+		}
+		weekday := time.Weekday(index)
+		if m.hasDay {
+			if m.day.Weekday() != weekday && m.problem == "" {
+				m.problem = fmt.Sprintf("%s is a %s, not a %s", m.day.Format("2 January 2006"), m.day.Weekday(), weekday)
+			}
+			return true
+		}
+		days := int(weekday-m.now.Weekday()+7) % 7
+		if kept.has("next") { // that day of next week, which starts on Monday
+			nextWeek := 7 - int(m.now.Weekday()+6)%7 + int(weekday+6)%7
+			m.sure = m.sure && (nextWeek <= 7 || kept["next"].has("week"))
+			days = nextWeek
+		}
+		m.repeat = 7
+		return set(m.today().AddDate(0, 0, days))
+	})
+}
+
+// date checks a date. With no year, it is the next such day.
+func (m *moment) date(year, month, day int) time.Time {
+	if year == 0 {
+		year = m.now.Year()
+		if month < int(m.now.Month()) || month == int(m.now.Month()) && day < m.now.Day() {
+			year++
+		}
+	}
+	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	if date.Day() != day || int(date.Month()) != month {
+		m.problem = fmt.Sprintf("%d-%02d-%02d is not a real date", year, month, day)
+	}
+	return date
+}
+
+// numericDate reads 2027-03-22, 22.3.2027, and 22/3 or 3/22 where only one order is possible.
+func (m *moment) numericDate(word string) (time.Time, bool) {
+	var n []int
+	for part := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune("-/.", r) }) {
+		value, err := strconv.Atoi(part)
+		if err != nil {
+			return time.Time{}, false
+		}
+		n = append(n, value)
+	}
+	slashed := strings.Contains(word, "/")
+	switch {
+	case len(n) == 3 && n[0] >= 1000:
+		return m.date(n[0], n[1], n[2]), true
+	case len(n) == 2 && slashed:
+		n = append(n, 0)
+	case len(n) != 3 || n[2] < 1000 && !slashed:
+		return time.Time{}, false
+	case n[2] < 100:
+		n[2] += 2000
+	}
+	if n[1] > 12 {
+		n[0], n[1] = n[1], n[0]
+	} else if n[0] <= 12 && n[0] != n[1] && !strings.Contains(word, ".") {
+		m.problem = fmt.Sprintf(`%s could be either of two days; name the month, as in "4 March"`, word)
+	}
+	return m.date(n[2], n[1], n[0]), true
+}
