@@ -12,7 +12,7 @@ import (
 )
 
 // Operations returns the zero value of each of this package's operations.
-func Operations() []host.Operation { return []host.Operation{&Control{}} }
+func Operations() []host.Operation { return []host.Operation{&Control{}, &Vacuum{}} }
 
 // A Step is one verb for one unit. Enable and Disable concern the next boot only.
 type Step struct {
