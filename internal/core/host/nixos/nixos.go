@@ -1,9 +1,13 @@
-// Package nixos is the back end for NixOS.
+// Package nixos is the back end for NixOS. It keeps one generated module in
+// the owner's configuration, and applies a change as a generation.
+//
+// A plan evaluates the owner's configuration where it is, with the module's
+// next text handed in as an argument, and so yields the derivation of the
+// whole system without writing anything. That derivation, and no later
+// evaluation, is what gets built and activated.
 package nixos
 
 import (
-	"context"
-	"errors"
 	"os"
 
 	"reeve/internal/core/host"
@@ -16,14 +20,21 @@ func Present() bool {
 	return err == nil
 }
 
-// New returns the back end.
-func New(stem host.Stem, config policy.NixOS) host.Host { return nil }
+type backend struct {
+	stem   host.Stem
+	config policy.NixOS
+}
+
+// New returns the back end. The stem is never told where the configuration
+// is: it reads that from the policy file itself.
+func New(stem host.Stem, config policy.NixOS) host.Host { return &backend{stem, config} }
+
+func (*backend) Name() string { return "nixos" }
 
 // Operations returns the zero value of each of this package's operations.
-func Operations() []host.Operation { return nil }
-
-// Nixpkgs returns the folder of the nixpkgs that the system is pinned to, and a
-// revision that changes whenever its content does. It needs no root.
-func Nixpkgs(ctx context.Context) (path, revision string, err error) {
-	return "", "", errors.ErrUnsupported
+func Operations() []host.Operation {
+	return []host.Operation{
+		&digest{}, &evaluate{}, &refresh{}, &survey{}, // these change nothing but the store
+		&build{}, &write{}, &activate{}, &release{}, &collect{},
+	}
 }

@@ -49,6 +49,18 @@ func forbidden() []role {
 	}
 }
 
+// protective lists the units whose stopping asks at every autonomy level.
+func protective() []role {
+	return []role{
+		{[]string{"firewall", "firewalld", "nftables", "iptables", "ip6tables", "netfilter-persistent", "ufw", "ferm", "shorewall*", "opensnitch*", "fail2ban", "sshguard", "crowdsec*"}, "a firewall"},
+		{[]string{"audit", "auditd", "audit-rules*", "systemd-journald*", "rsyslog", "syslog", "syslog-ng"}, "auditing"},
+		{[]string{"apparmor", "usbguard", "fapolicyd"}, "access control"},
+	}
+}
+
+// Protects reports whether the unit is a firewall, or audits or confines the machine.
+func (u Unit) Protects() bool { return roleOf(u, protective()) != "" }
+
 // roleOf returns what unit gives, under any of its names, or "".
 func roleOf(unit Unit, roles []role) string {
 	for _, name := range append([]string{unit.Name}, unit.Names...) {

@@ -1,0 +1,151 @@
+package nixos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/go-json-experiment/json"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/systemd"
+)
+
+const detailFormat = 1
+
+// A detail is a plan's own account of itself. Each part may be absent: a
+// follow only writes, a clean only collects, and an empty plan does neither.
+type detail struct {
+	Format int `json:"format"`
+
+	Write *write `json:"write,omitempty"`
+	Build *build `json:"build,omitempty"`
+	// Default is the system that booted by default when the plan was made, and Generation its number.
+	Default    storePath `json:"default,omitempty"`
+	Generation int       `json:"generation,omitzero"`
+
+	Collect *collect `json:"collect,omitempty"`
+}
+
+func (d detail) into(plan *host.Plan) (_ *host.Plan, err error) {
+	d.Format = detailFormat
+	plan.Detail, err = json.Marshal(d, json.Deterministic(true))
+	return plan, err
+}
+
+func detailOf(plan *host.Plan) (d detail, err error) {
+	if plan == nil || len(plan.Detail) == 0 {
+		return d, nil
+	}
+	if err := json.Unmarshal(plan.Detail, &d); err != nil {
+		return d, fmt.Errorf("cannot read the plan: %w", err)
+	}
+	if d.Format > detailFormat {
+		return d, fmt.Errorf("cannot read the plan: a newer reeve made it (format %d)", d.Format)
+	}
+	return d, nil
+}
+
+func quiet(host.Progress) {}
+
+func (b *backend) Fingerprint(ctx context.Context) (string, error) {
+	var files string
+	err := b.stem.Do(ctx, &digest{}, &files, quiet)
+	generation, _ := os.Readlink(systemProfile)
+	return hash(fmt.Sprintln(files, behind(runningLink), generation, behind(systemProfile), behind(rootChannels))), err
+}
+
+// Stage writes the module only once the system is built, so a build that
+// fails or is cancelled leaves the configuration as it was.
+func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
+	d, err := detailOf(plan)
+	if err != nil || d.Write == nil {
+		return err
+	}
+	if d.Build != nil {
+		if err := b.stem.Do(ctx, d.Build, nil, report); err != nil {
+			return err
+		}
+		built, err := stateIn(d.Build.System)
+		if err != nil {
+			return err
+		}
+		if !built.equal(d.Write.To) {
+			return fault.Failed("cannot use the system that was built: it does not hold the state that was reviewed").
+				Then("Something in the configuration overrides /etc/%s. Take that out.", stateName)
+		}
+	}
+	return b.stem.Do(ctx, d.Write, nil, report)
+}
+
+func (b *backend) Unstage(ctx context.Context, plan *host.Plan) error {
+	d, err := detailOf(plan)
+	if err != nil || d.Write == nil {
+		return err
+	}
+	d.Write.Back = true
+	return errors.Join(b.stem.Do(ctx, d.Write, nil, quiet), b.stem.Do(ctx, &release{}, nil, quiet))
+}
+
+func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
+	d, err := detailOf(plan)
+	switch {
+	case err != nil:
+		err = fault.From(err).WithCode(host.Untouched)
+	case d.Build != nil && behind(runningLink) != d.Build.Previous:
+		err = fault.Failed("cannot switch to the new system: someone switched to another while it was being built").
+			WithCode(host.Untouched).Then("Ask for the change again.")
+	case d.Build != nil:
+		err = b.stem.Do(ctx, &activate{System: d.Build.System}, &effects.Notes, report)
+	case d.Collect != nil:
+		err = b.stem.Do(ctx, d.Collect, nil, report)
+	}
+	if vacuum := systemd.VacuumOf(plan.Facts.Delete); err == nil && vacuum != nil {
+		err = b.stem.Do(ctx, vacuum, nil, report)
+	}
+	return effects, err
+}
+
+// Settle leaves the boot default alone if someone has moved it since the plan
+// was made: a system that they built meanwhile has the change in it.
+func (b *backend) Settle(ctx context.Context, plan *host.Plan) error {
+	d, err := detailOf(plan)
+	if err != nil || d.Build == nil {
+		return err
+	}
+	if now := behind(systemProfile); now == d.Default || now == d.Build.System {
+		if err := b.stem.Do(ctx, &activate{System: d.Build.System, Boot: true}, nil, quiet); err != nil {
+			return err
+		}
+	}
+	return b.stem.Do(ctx, &release{}, nil, quiet)
+}
+
+func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
+	d, err := detailOf(plan)
+	if err != nil {
+		return effects, err
+	}
+	if len(plan.Facts.Delete) > 0 {
+		effects.Outside = []string{"What the clean deleted stays deleted."}
+	}
+	if d.Build == nil {
+		return effects, b.Unstage(ctx, plan)
+	}
+	if now := behind(runningLink); now == d.Build.System || now == d.Build.Previous {
+		// A switch that failed half way has stopped units, with the old system still linked.
+		err = b.stem.Do(ctx, &activate{System: d.Build.Previous}, &effects.Notes, report)
+		effects.Outside = append(effects.Outside, "What the new system's services and activation scripts wrote, as under /var, stays.")
+	} else {
+		effects.Outside = append(effects.Outside, "Someone has switched to another system since, and that one still runs.")
+	}
+	if d.Default != "" && d.Default != d.Build.System && behind(systemProfile) == d.Build.System {
+		err = errors.Join(err, b.stem.Do(ctx, &activate{System: d.Default, Boot: true, Generation: d.Generation}, nil, report))
+	}
+	if err != nil {
+		return effects, err // both systems stay in the store, for another try
+	}
+	return effects, b.Unstage(ctx, plan)
+}

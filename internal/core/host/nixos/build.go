@@ -1,0 +1,153 @@
+package nixos
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/process"
+)
+
+// An estimate is what it would take to build a derivation.
+type estimate struct {
+	Fetch    []storePath `json:"fetch"`
+	Build    []storePath `json:"build"`
+	Download int64       `json:"download"`
+	Unpacked int64       `json:"unpacked"`
+
+	section *[]storePath
+}
+
+// read takes one line of what nix-store says before it starts work.
+func (e *estimate) read(line string) {
+	if path := storePath(strings.TrimPrefix(line, "  ")); path.valid() && e.section != nil {
+		*e.section = append(*e.section, path)
+		return
+	}
+	e.section = nil
+	if strings.HasSuffix(line, " will be built:") {
+		e.section = &e.Build
+	} else if _, sizes, ok := strings.Cut(line, " will be fetched ("); ok {
+		e.section = &e.Fetch
+		download, unpacked, _ := strings.Cut(strings.TrimSuffix(sizes, " unpacked):"), " download, ")
+		e.Download, e.Unpacked = parseSize(download), parseSize(unpacked)
+	}
+}
+
+func parseSize(text string) int64 {
+	size, _ := humanize.ParseBytes(strings.TrimSpace(text))
+	return int64(min(size, 1<<60))
+}
+
+// estimate lists as built only what is built from source. Every system also
+// takes dozens of derivations that write a file or a tree of links.
+func (n *client) estimate(ctx context.Context, derivation storePath) (estimate, error) {
+	var e estimate
+	command := n.command("nix-store", "--realise", "--dry-run", string(derivation))
+	command.Stderr = process.Lines(func(line []byte) { e.read(string(line)) })
+	if err := command.Run(ctx); err != nil {
+		return e, diagnose("find what the system needs", err)
+	}
+	e.Build = slices.DeleteFunc(e.Build, func(p storePath) bool {
+		text, _ := os.ReadFile(string(p))
+		return !fromSource(text)
+	})
+	return e, nil
+}
+
+// fromSource reports whether a derivation has sources, and is one that a cache
+// might have had. Its attributes are pairs or, if structured, JSON in a string.
+func fromSource(derivation []byte) bool {
+	has := func(forms ...string) bool {
+		return slices.ContainsFunc(forms, func(form string) bool { return bytes.Contains(derivation, []byte(form)) })
+	}
+	return has(`("src","`, `("srcs","`, `\"src\":\"`, `\"srcs\":[`) && !has(`("allowSubstitutes","")`, `\"allowSubstitutes\":false`)
+}
+
+// roots holds links that keep store paths from the garbage collector.
+const roots = "/nix/var/nix/gcroots/reeve"
+
+func keep(name string, path storePath) error {
+	link := filepath.Join(roots, name)
+	if err := errors.Join(durable.Mkdir(roots, 0o755), durable.Remove(link), os.Symlink(string(path), link)); err != nil {
+		return fmt.Errorf("cannot keep %s from the garbage collector: %w", path, err)
+	}
+	return durable.SyncDir(roots)
+}
+
+// build is the operation that downloads and builds a reviewed system, and
+// keeps it and the one before it in the store until release.
+type build struct {
+	Derivation storePath `json:"derivation"`
+	System     storePath `json:"system"`
+	Previous   storePath `json:"previous"`
+}
+
+func (*build) Name() string { return "nixos.build" }
+
+func (b *build) Validate() error {
+	if !strings.HasSuffix(string(b.Derivation), ".drv") {
+		return fmt.Errorf("%.100q is not a derivation", b.Derivation)
+	}
+	return checkPaths(b.Derivation, b.System, b.Previous)
+}
+
+func (b *build) Perform(ctx context.Context, report host.Report) (any, error) {
+	if !exists(string(b.Derivation)) {
+		return nil, fault.Failed("cannot build the system: the garbage collector has taken what was reviewed").Then("Ask for the change again.")
+	}
+	if err := errors.Join(keep("next", b.System), keep("previous", b.Previous)); err != nil {
+		return nil, err
+	}
+	c, err := configured()
+	if err != nil {
+		return nil, err
+	}
+	nix, err := newClient(c)
+	if err != nil {
+		return nil, err
+	}
+	defer nix.close()
+	command := nix.command("nix-store", "--realise", "--no-build-output", string(b.Derivation))
+	command.Timeout = process.Forever
+	var work estimate
+	started := 0
+	command.Stderr = process.Lines(func(line []byte) {
+		work.read(string(line))
+		verb, rest, _ := strings.Cut(string(line), " '")
+		path, _, _ := strings.Cut(rest, "'")
+		if step := map[string]string{"building": "Building", "copying path": "Downloading"}[verb]; step != "" {
+			name, _ := storePath(path).release()
+			report(host.Progress{Step: step, Detail: name, Percent: min(100*started/max(len(work.Build)+len(work.Fetch), 1), 99)})
+			started++
+		}
+	})
+	out, err := command.Output(ctx)
+	if err != nil {
+		return nil, diagnose("build the system", err)
+	}
+	if !slices.Contains(strings.Fields(string(out)), string(b.System)) {
+		return nil, fault.Failed("cannot build the system: the result is not the %s that was reviewed", b.System)
+	}
+	return nil, nil
+}
+
+// release is the operation that lets go of what build kept.
+type release struct{}
+
+func (*release) Name() string    { return "nixos.release" }
+func (*release) Validate() error { return nil }
+
+func (*release) Perform(context.Context, host.Report) (any, error) {
+	return nil, errors.Join(durable.Remove(roots+"/next"), durable.Remove(roots+"/previous"))
+}

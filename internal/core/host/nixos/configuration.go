@@ -1,0 +1,181 @@
+package nixos
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
+)
+
+// A configuration is the owner's, found as nixos-rebuild finds it.
+type configuration struct {
+	entry    string // flake.nix or configuration.nix, with no link in its path
+	folder   string // that holds entry
+	flake    bool
+	name     string // under a flake's nixosConfigurations
+	uid, gid uint32 // of the folder
+}
+
+// configured locates the configuration that the policy file names.
+func configured() (configuration, error) {
+	p, err := policyfile.Load(layout.Policy)
+	if err != nil {
+		return configuration{}, err
+	}
+	return locate(p.NixOS)
+}
+
+func locate(config policy.NixOS) (configuration, error) {
+	folder := cmp.Or(config.Configuration, "/etc/nixos")
+	cannot := func(format string, args ...any) (configuration, error) {
+		return configuration{}, fault.Failed("cannot use the NixOS configuration: "+format, args...).WithCode("nixos-configuration").
+			Then("If it is not in %s, set `configuration` under [nixos] in %s to its folder.", folder, layout.Policy)
+	}
+	if !filepath.IsAbs(folder) {
+		return cannot("%q is not an absolute path", folder)
+	}
+	c := configuration{entry: filepath.Join(folder, "flake.nix"), name: config.Name}
+	if c.flake = exists(c.entry); !c.flake {
+		if exists(filepath.Join(folder, "system.nix")) || searchPathEntry("nixos-system") != "" {
+			return configuration{}, fault.Failed("cannot use the NixOS configuration: it starts from system.nix, and reeve knows only channels and flakes")
+		}
+		c.entry = filepath.Join(folder, "configuration.nix")
+		if named := searchPathEntry("nixos-config"); config.Configuration == "" && filepath.IsAbs(named) {
+			c.entry = named
+		}
+	}
+	entry, linkers, err := resolve(c.entry)
+	if err != nil {
+		return cannot("%w", err)
+	}
+	c.entry, c.folder = entry, filepath.Dir(entry)
+	info, err := os.Lstat(c.folder)
+	if err != nil {
+		return cannot("%w", err)
+	}
+	c.uid, c.gid = owner(info)
+	for _, uid := range linkers {
+		if uid != 0 && uid != c.uid {
+			return cannot("a link that belongs to UID %d leads to %s, which does not", uid, c.folder)
+		}
+	}
+	if c.flake && c.name == "" {
+		c.name, _ = os.Hostname()
+	}
+	if c.flake && !madeOf(c.name, alphanumeric+"-_.") {
+		return cannot("%q is not the name of a system", c.name)
+	}
+	return c, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func owner(info fs.FileInfo) (uid, gid uint32) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Uid, stat.Gid
+}
+
+// resolve is filepath.EvalSymlinks, and also returns the owner of each link
+// that it followed.
+func resolve(path string) (resolved string, linkers []uint32, err error) {
+	resolved = "/"
+	for rest := strings.Split(path, "/"); len(rest) > 0; {
+		next := filepath.Join(resolved, rest[0])
+		rest = rest[1:]
+		info, err := os.Lstat(next)
+		if err != nil {
+			return "", nil, fmt.Errorf("%s: %w", next, errors.Unwrap(err))
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			resolved = next
+			continue
+		}
+		uid, _ := owner(info)
+		if linkers = append(linkers, uid); len(linkers) > 40 {
+			return "", nil, fmt.Errorf("%s: %w", path, syscall.ELOOP)
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			return "", nil, err
+		}
+		if rest = append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+			resolved = "/"
+		}
+	}
+	return resolved, linkers, nil
+}
+
+// searchPath is the NIX_PATH that the running system gives to root's shell, and so to nixos-rebuild.
+func searchPath() string {
+	text, _ := os.ReadFile(runningLink + "/etc/set-environment")
+	if _, rest, found := strings.Cut("\n"+string(text), "\nexport NIX_PATH=\""); found {
+		value, _, _ := strings.Cut(rest, `"`)
+		return value
+	}
+	return "nixpkgs=" + rootChannels + "/nixos:nixos-config=/etc/nixos/configuration.nix:" + rootChannels
+}
+
+// searchPathEntry returns what <name> stands for, where the search path names it, or "".
+// Of a value with a colon in it, such as flake:nixpkgs, it returns the start.
+func searchPathEntry(name string) string {
+	for entry := range strings.SplitSeq(searchPath(), ":") {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// digest is the operation that summarizes the configuration's Nix files. The
+// installed keeper cannot look into a home folder itself.
+type digest struct{}
+
+func (*digest) Name() string    { return "nixos.digest" }
+func (*digest) Validate() error { return nil }
+
+func (*digest) Perform(context.Context, host.Report) (any, error) {
+	c, err := configured()
+	if err != nil {
+		return err.Error(), nil // a state like any other: a change that needs no configuration may go on
+	}
+	sum := sha256.New()
+	c.walk(func(name string) {
+		if info, err := os.Stat(filepath.Join(c.folder, name)); err == nil {
+			fmt.Fprintln(sum, c.folder, name, info.Size(), info.ModTime().UnixNano())
+		}
+	})
+	return fmt.Sprintf("%x", sum.Sum(nil)), nil
+}
+
+// walk visits the configuration's Nix files and lock files, by their names in
+// the folder. It gives up on a folder of very many files, such as a whole home.
+func (c configuration) walk(visit func(name string)) {
+	left := 50_000
+	fs.WalkDir(os.DirFS(c.folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch left--; {
+		case left < 0:
+			return fs.SkipAll
+		case err != nil:
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case filepath.Ext(name) == ".nix" || entry.Name() == lockName:
+			visit(name)
+		}
+		return nil
+	})
+}

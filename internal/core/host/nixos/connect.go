@@ -1,0 +1,162 @@
+package nixos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/process"
+)
+
+// A Connection is what it takes for the owner's configuration to import
+// reeve's module. With no Steps and no Manual, it already does.
+type Connection struct {
+	// Steps are what Make would do, each a phrase to show when asking for consent.
+	Steps []string
+	// Manual, if set, is a sentence on what is left for the owner to do.
+	Manual string
+
+	c             configuration
+	create, track bool
+	file          string // to which the import is added
+	old, edited   string
+}
+
+// Connect works out the connection, and changes nothing. It offers to edit
+// only a configuration.nix that imports hardware-configuration.nix in the
+// usual way, and only if Nix's parser sees that one import added and no more.
+func Connect(ctx context.Context, config policy.NixOS) (*Connection, error) {
+	c, err := locate(config)
+	if err != nil {
+		return nil, err
+	}
+	return c.connection(ctx)
+}
+
+func (c configuration) connection(ctx context.Context) (*Connection, error) {
+	n := &Connection{c: c}
+	_, err := c.read(modulePath)
+	if n.create = errors.Is(err, fs.ErrNotExist); n.create {
+		n.Steps = append(n.Steps, "write "+filepath.Join(c.folder, modulePath))
+	} else if err != nil {
+		return nil, err
+	}
+	if !c.mentionsModule() {
+		if n.file = filepath.Base(c.entry); c.flake {
+			n.file = "configuration.nix"
+		}
+		n.old, _ = c.read(n.file)
+		if n.edited = withImport(n.old); n.edited != "" && c.addsOnlyTheImport(ctx, n.old, n.edited) {
+			n.Steps = append(n.Steps, fmt.Sprintf("add ./%s to the imports of %s", modulePath, filepath.Join(c.folder, n.file)))
+		} else {
+			n.edited, n.Manual = "", fmt.Sprintf("Add %s to this machine's modules, by a relative path.", filepath.Join(c.folder, modulePath))
+		}
+	}
+	if c.flake {
+		out, err := c.git("ls-files", "--", modulePath).Output(ctx) // it fails outside a checkout
+		if n.track = err == nil && len(out) == 0; n.track {
+			n.Steps = append(n.Steps, c.trackStep())
+		}
+	}
+	return n, nil
+}
+
+func (c configuration) trackStep() string {
+	return "have git track " + modulePath + ", without a commit, so that the flake sees it"
+}
+
+// Make takes the steps. It needs the right to write in the configuration's
+// folder. The module starts with the state of the running system.
+func (n *Connection) Make(ctx context.Context) error {
+	if n.create {
+		_, current, err := running()
+		if err == nil {
+			err = n.c.makeModuleFolder()
+		}
+		if err == nil {
+			err = n.c.replace(modulePath, current.module())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if n.track {
+		if err := n.c.git("add", "--force", "--intent-to-add", "--", modulePath).Run(ctx); err != nil {
+			return fmt.Errorf("cannot have git track %s: %w", modulePath, err)
+		}
+	}
+	if n.edited == "" {
+		return nil
+	}
+	if now, err := n.c.read(n.file); err != nil || now != n.old {
+		return fault.Failed("cannot add the import: %s has changed since it was read", n.file).Then("Run `sudo reeve setup` again.")
+	}
+	return n.c.replace(n.file, n.edited)
+}
+
+// git runs as the folder's owner: a repository's settings can name programs.
+func (c configuration) git(args ...string) process.Command {
+	command := process.Command{Program: "git", Args: args, Dir: c.folder}
+	if os.Geteuid() == 0 && c.uid != 0 {
+		command.As = &syscall.Credential{Uid: c.uid, Gid: c.gid}
+	}
+	return command
+}
+
+// mentionsModule reports whether a Nix file names the module outside a comment.
+// Only an evaluation can tell whether that is an import for this machine.
+func (c configuration) mentionsModule() (found bool) {
+	mention := regexp.MustCompile(`(?m)^[^#\n]*` + regexp.QuoteMeta(modulePath))
+	c.walk(func(name string) {
+		if !found && name != modulePath {
+			text, _ := c.read(name)
+			found = mention.MatchString(text)
+		}
+	})
+	return found
+}
+
+// withImport adds the module beside the import that nixos-generate-config
+// writes, or returns "" unless there is exactly one such.
+func withImport(text string) string {
+	const hardware = `\./hardware-configuration\.nix`
+	matches := regexp.MustCompile(`(?m)^([^#\n]*?)`+hardware+`(?:\s|\])`).FindAllStringSubmatchIndex(text, -1)
+	if len(matches) != 1 {
+		return ""
+	}
+	lead, at := text[matches[0][2]:matches[0][3]], matches[0][3]
+	separator := " "
+	if strings.TrimSpace(lead) == "" {
+		if separator = "\n" + lead; strings.Contains(text, "\r\n") {
+			separator = "\r" + separator
+		}
+	}
+	return text[:at] + "./" + modulePath + separator + text[at:]
+}
+
+// addsOnlyTheImport asks Nix's parser whether edited is old with one more
+// element in a list named imports.
+func (c configuration) addsOnlyTheImport(ctx context.Context, old, edited string) bool {
+	nix, err := newClient(c)
+	if err != nil {
+		return false
+	}
+	defer nix.close()
+	parse := func(text string) string {
+		command := nix.command("nix-instantiate", "--parse", "-")
+		command.Stdin = strings.NewReader(text)
+		out, _ := command.Output(ctx)
+		return string(out)
+	}
+	before, after := parse(old), parse(edited)
+	head, tail, found := strings.Cut(after, "(/"+modulePath+") ")
+	return found && head+tail == before && regexp.MustCompile(`\bimports = \[ [^\[\]]*$`).MatchString(head)
+}

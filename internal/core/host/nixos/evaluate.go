@@ -1,0 +1,149 @@
+package nixos
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/process"
+)
+
+//go:embed evaluate.nix
+var describeSystem string
+
+// evaluate is the operation that works out the system for a state. It writes
+// derivations to the store, and nothing anywhere else.
+type evaluate struct {
+	State state     `json:"state"`
+	Pin   storePath `json:"pin,omitempty"` // stands in for the channel or the lock file
+	// Accounts must be normal users that the configuration declares.
+	Accounts []string `json:"accounts,omitempty"`
+	Estimate bool     `json:"estimate,omitzero"` // also find what would be fetched and built
+}
+
+// An evaluation describes a system that may not have been built.
+type evaluation struct {
+	// Needs, if set, is all that was found: a consent without which Nix will not go on.
+	Needs *consent `json:"needs,omitempty"`
+
+	Derivation storePath            `json:"derivation"`
+	System     storePath            `json:"system"`
+	Managed    []managed            `json:"managed"`
+	Packages   []string             `json:"packages"` // environment.systemPackages, as paths
+	Units      map[string]storePath `json:"units"`
+	Restarting []string             `json:"restarting"` // the services that restart when they change
+	Etc        map[string]string    `json:"etc"`        // the source of each file
+	Boot       map[string]storePath `json:"boot"`       // by the name of the system's link
+
+	Estimate estimate `json:"estimate"`
+	Warnings []string `json:"warnings"`
+	Module   string   `json:"module"` // the hash of the module as it is on disk
+}
+
+type managed struct {
+	Attribute string    `json:"attribute"`
+	Path      storePath `json:"path"`
+	Summary   string    `json:"summary"`
+}
+
+// A consent is to the licence of one package, for the sake of an attribute.
+type consent struct {
+	Name      string `json:"name"`
+	Attribute string `json:"attribute"`
+}
+
+func (*evaluate) Name() string { return "nixos.evaluate" }
+
+func (e *evaluate) Validate() error {
+	if e.Pin != "" && !e.Pin.valid() {
+		return checkPaths(e.Pin)
+	}
+	return e.State.validate()
+}
+
+func (e *evaluate) Perform(ctx context.Context, report host.Report) (any, error) {
+	c, err := configured()
+	if err != nil {
+		return nil, err
+	}
+	onDisk, err := c.read(modulePath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, c.unimported()
+	} else if err != nil {
+		return nil, err
+	}
+	nix, err := newClient(c)
+	if err != nil {
+		return nil, err
+	}
+	defer nix.close()
+
+	set := e.State.settings()
+	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; }",
+		describeSystem, e.State.module(), quote(hash(e.State.text())), list(set.packages), list(set.unfree), list(e.Accounts))
+	command := c.evaluation(nix, e.Pin, function)
+	result := evaluation{Module: hash(onDisk)}
+	var attribute string
+	command.Stderr = process.Lines(func(line []byte) {
+		if at, ok := strings.CutPrefix(string(line), "trace: reeve-at"); ok {
+			attribute = strings.TrimSpace(at)
+		} else if warning, ok := strings.CutPrefix(string(line), "evaluation warning: "); ok && attribute != "" {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("Of %s, nixpkgs says: %s.", attribute, sentence(warning)))
+		}
+	})
+	out, err := command.Output(ctx)
+	if err != nil {
+		if name := unfreeName(nixError(err)); name != "" && attribute != "" && !slices.Contains(set.unfree, name) {
+			return evaluation{Needs: &consent{name, attribute}}, nil
+		}
+		return nil, c.diagnose(attribute, err)
+	}
+	if err := json.Unmarshal(out, &result); err != nil {
+		return nil, fmt.Errorf("cannot read what Nix said of the system: %w", err)
+	}
+	if err := checkPaths(result.Derivation, result.System); err != nil {
+		return nil, fault.Failed("cannot evaluate the configuration: %w", err)
+	}
+	result.Warnings = sorted(result.Warnings)
+	if e.Estimate {
+		report(host.Progress{Step: "Asking the binary caches", Percent: -1})
+		result.Estimate, err = nix.estimate(ctx, result.Derivation)
+	}
+	return result, err
+}
+
+// evaluation is the command that applies a function to the system that
+// nixos-rebuild would build, and prints the result as JSON.
+func (c configuration) evaluation(nix *client, pin storePath, function string) process.Command {
+	command := nix.command("nix", "eval", "--json", "--apply", function)
+	if c.flake {
+		command.Dir = c.folder
+		command.Args = append(command.Args, "--no-update-lock-file", "--no-write-lock-file", `.#nixosConfigurations."`+c.name+`"`)
+		if pin != "" {
+			command.Args = append(command.Args, "--reference-lock-file", string(pin))
+		}
+		return command
+	}
+	command.Env = append(command.Env, "NIX_PATH="+searchPath())
+	command.Args = append(command.Args, "--impure", "--expr",
+		"import <nixpkgs/nixos/lib/eval-config.nix> { modules = [ (/. + "+quote(c.entry)+") ]; }")
+	if pin != "" {
+		command.Args = append(command.Args, "-I", "nixpkgs="+pin.file(channelName))
+	}
+	return command
+}
+
+func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// sentence makes text from Nix fit into one of reeve's sentences.
+func sentence(text string) string { return strings.TrimRight(plain.Clip(text, 300), ".:") }

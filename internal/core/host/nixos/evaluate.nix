@@ -1,0 +1,62 @@
+# Describes the system that the owner's configuration gives when `module` stands
+# in for .reeve/managed.nix. diagnose.go reads what is traced and thrown here.
+{ module, stateHash, attributes, unfree, accounts }:
+system:
+let
+  inherit (builtins) deepSeq elem filter hashString listToAttrs mapAttrs seq trace;
+
+  candidate = system.extendModules { specialArgs.reeveCandidate = module; };
+  inherit (candidate) config;
+  inherit (candidate._module.args) pkgs;
+  inherit (pkgs) lib;
+
+  imported =
+    if !(config.system.build ? reeve) then throw "reeve-unimported"
+    else if hashString "sha256" config.system.build.reeve != stateHash then throw "reeve-edited"
+    else true;
+
+  declared = name: config.users.users.${name}.isNormalUser or false || throw "reeve-account ${name}";
+
+  # The trace says to which attribute an error that follows belongs.
+  describe = attribute: trace "reeve-at ${attribute}" (
+    let
+      package = lib.attrByPath (lib.splitString "." attribute) null pkgs;
+      description = {
+        inherit attribute;
+        path = package.outPath;
+        summary = package.meta.description or "";
+      };
+    in
+    if !lib.isDerivation package then throw "reeve-missing"
+    else if package.meta.unfree or false && !elem (lib.getName package) unfree
+    then throw "reeve-unfree ${lib.getName package}"
+    else deepSeq description description);
+
+  managed = map describe attributes;
+
+  enabled = lib.filterAttrs (_: item: item.enable);
+  restarts = name:
+    let service = config.systemd.services.${lib.removeSuffix ".service" name} or null;
+    in service != null && service.restartIfChanged && !service.reloadIfChanged;
+
+  boot = lib.optionalAttrs config.boot.kernel.enable {
+    kernel = "${config.boot.kernelPackages.kernel}";
+    kernel-modules = "${config.system.modulesTree}";
+  } // lib.optionalAttrs (config.boot.kernel.enable && config.boot.initrd.enable) {
+    initrd = "${config.system.build.initialRamdisk}";
+  };
+
+  # The system comes first: its assertions explain more than what they guard against.
+  result = seq config.system.build.toplevel.drvPath {
+    inherit managed boot;
+    derivation = config.system.build.toplevel.drvPath;
+    system = config.system.build.toplevel.outPath;
+    packages = map (package: "${package}") config.environment.systemPackages;
+    units = mapAttrs (_: unit: "${unit.unit}") config.systemd.units;
+    restarting = filter restarts (builtins.attrNames config.systemd.units);
+    etc = listToAttrs (map (file: { name = file.target; value = "${file.source}"; })
+      (builtins.attrValues (enabled config.environment.etc)));
+  };
+in
+# The quick checks come before the slow evaluation of the whole system.
+seq imported (deepSeq (map declared accounts) (deepSeq managed (trace "reeve-at" result)))

@@ -1,0 +1,135 @@
+package nixos
+
+import (
+	"fmt"
+	"strings"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/genome"
+)
+
+const (
+	moduleFolder = ".reeve"
+	moduleName   = "managed.nix"
+	modulePath   = moduleFolder + "/" + moduleName // in the configuration's folder
+	stateName    = "reeve-managed.json"            // in a system's etc
+)
+
+// Module returns the text of .reeve/managed.nix for a genome. Equal genomes
+// give equal bytes, and the empty genome leaves the system as it would be
+// without the module.
+func Module(g genome.Genome) (string, error) {
+	s := stateOf(g)
+	if err := s.validate(); err != nil {
+		return "", err
+	}
+	return s.module(), nil
+}
+
+// The candidate takes the module's own place in the order of imports, so a
+// plan evaluates to the same derivation as the file will once it is written.
+const moduleHead = `# Written by reeve, which replaces this file at each change. Do not edit it.
+{ config, lib, options, pkgs, ... }@args:
+
+# To plan a change, reeve passes this file's next text in.
+if args ? reeveCandidate then args.reeveCandidate (removeAttrs args [ "reeveCandidate" ]) else
+
+let
+  state = %s;
+in
+{
+  system.build.reeve = state;
+`
+
+// Before 26.05 there is only the predicate, which does not merge with the
+// owner's. A nixpkgs that was made outside the modules takes no settings at all.
+const moduleUnfree = `
+  nixpkgs.config = let names = %s; in lib.mkIf (!options.nixpkgs.pkgs.isDefined) (
+    if lib.versionAtLeast lib.trivial.release "26.05"
+    then { allowUnfreePackages = names; }
+    else { allowUnfreePredicate = package: builtins.elem (lib.getName package) names; });
+`
+
+// Naming an account under users.users would declare it. A group's list of members cannot.
+const moduleMembers = `  users.groups.%s.members =
+    builtins.filter (name: config.users.users.${name}.isNormalUser or false) %s;
+`
+
+// A low priority keeps an AppImage from taking the name of a system's command.
+const moduleAppImage = `    (lib.lowPrio (pkgs.appimageTools.wrapType2 {
+      pname = %s;
+      version = %s;
+      src = pkgs.fetchurl { name = %s; url = %s; hash = %s; };
+    }))
+`
+
+func (s state) module() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, moduleHead, quote(s.text()))
+	if !s.empty() {
+		fmt.Fprintf(&b, "  environment.etc.%s.text = state;\n", quote(stateName))
+	}
+	set := s.settings()
+	if len(set.packages)+len(s.AppImages) > 0 {
+		b.WriteString("\n  environment.systemPackages = [\n")
+		for _, name := range set.packages {
+			fmt.Fprintf(&b, "    pkgs.%s\n", quoteAll(strings.Split(name, "."), "."))
+		}
+		for _, repository := range keys(s.AppImages) {
+			image, name := s.AppImages[repository], commandOf(repository)
+			fmt.Fprintf(&b, moduleAppImage, quote(name), quote(storeWord(image.Version, "0")),
+				quote(name+".AppImage"), quote(image.URL), quote(image.Hash))
+		}
+		b.WriteString("  ];\n")
+	}
+	if len(set.options)+len(set.members) > 0 {
+		b.WriteString("\n")
+	}
+	for _, option := range set.options {
+		fmt.Fprintf(&b, "  %s = true;\n", option)
+	}
+	for _, group := range keys(set.members) {
+		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.members[group]))
+	}
+	if len(set.unfree) > 0 {
+		fmt.Fprintf(&b, moduleUnfree, list(set.unfree))
+	}
+	return b.String() + "}\n"
+}
+
+// commandOf is the command that runs a repository's AppImage.
+func commandOf(repository action.Repository) string {
+	_, name, _ := strings.Cut(repository.String(), "/")
+	return storeWord(strings.ToLower(name), "appimage")
+}
+
+// storeWord keeps of s what may stand in a store path's name, and so also
+// unquoted in the shell scripts into which nixpkgs writes such names.
+func storeWord(s, otherwise string) string {
+	s = strings.Map(func(r rune) rune {
+		if !strings.ContainsRune(alphanumeric+"+-._", r) {
+			return -1
+		}
+		return r
+	}, s)
+	if s = strings.TrimLeft(s, ".-"); s == "" {
+		return otherwise
+	}
+	return s[:min(len(s), 64)]
+}
+
+// quote returns a Nix string whose value is s. Nix has no way to write a NUL,
+// so it gets the replacement character.
+func quote(s string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "\x00", "\ufffd").Replace(s) + `"`
+}
+
+func quoteAll(words []string, separator string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, separator)
+}
+
+func list(words []string) string { return "[ " + quoteAll(words, " ") + " ]" }

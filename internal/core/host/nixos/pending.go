@@ -1,0 +1,76 @@
+package nixos
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// maxPending bounds the list: after the owner has updated a channel, everything differs.
+const maxPending = 24
+
+// pending says how the configuration differs from the running system even
+// without this change. NixOS builds all of it, so those edits go live too.
+func (c comparison) pending(ctx context.Context, present map[string][]string) ([]string, error) {
+	switch c.base.System {
+	case c.system:
+		return nil, nil
+	case "":
+		return []string{"any edits of yours: the configuration does not evaluate without this change, so they cannot be listed"}, nil
+	}
+	linked, err := related(ctx, "--references", behind(c.system.file("sw")))
+	if err != nil {
+		return nil, err
+	}
+	var edits []string
+	declared, onPath := c.base.installed(), versionsOf(linked)
+	for _, name := range keys(declared) {
+		p := declared[name][0]
+		switch {
+		case slices.Contains(present[name], p.Version):
+		case len(onPath[name]) > 0:
+			edits = append(edits, fmt.Sprintf("change %s from %s to %s", name, onPath[name][0], p.Version))
+		case p.Version != "": // one without is made by a module, and may leave no trace in the system
+			edits = append(edits, fmt.Sprintf("add %s %s", name, p.Version))
+		}
+	}
+	for _, path := range linked {
+		if name, version := path.release(); declared[name] == nil && version != "" && exists(path.file("bin")) {
+			edits = append(edits, fmt.Sprintf("remove %s %s", name, version))
+		}
+	}
+	units := unitsIn(c.system)
+	for _, name := range sorted(slices.Concat(keys(units), keys(c.base.Units))) {
+		if verb := difference(string(units[name]), string(c.base.Units[name])); verb != "" {
+			edits = append(edits, verb+" the unit "+sentence(name))
+		}
+	}
+	for _, name := range keys(c.base.Etc) {
+		source := c.base.Etc[name]
+		now, _ := os.Readlink(c.system.file("etc/" + name))
+		if verb := difference(now, source); verb != "" && name != "systemd/system" && !strings.Contains(source, "*") {
+			edits = append(edits, verb+" /etc/"+sentence(name))
+		}
+	}
+	if len(edits) > maxPending {
+		edits = append(edits[:maxPending], fmt.Sprintf("and %d more", len(edits)-maxPending))
+	}
+	if len(edits) == 0 {
+		edits = []string{"change settings outside packages, units and /etc, such as accounts or boot"}
+	}
+	return edits, nil
+}
+
+func difference(now, next string) string {
+	switch {
+	case now == next:
+		return ""
+	case now == "":
+		return "add"
+	case next == "":
+		return "remove"
+	}
+	return "change"
+}

@@ -1,0 +1,198 @@
+package nixos
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/process"
+)
+
+// A pin says where the system's packages come from. It is a store path: a
+// release of the channel, or a copy of flake.lock.
+
+const (
+	channelName = "nixos"
+	lockName    = "flake.lock"
+)
+
+// A move is from one pin to another.
+type move struct {
+	From storePath `json:"from"`
+	To   storePath `json:"to"`
+}
+
+// refresh is the operation that fetches the newest sources into the store,
+// and returns the move to them. The channel and the lock file stay as they are.
+type refresh struct {
+	Stay bool `json:"stay,omitzero"` // fetch nothing, and only say where the pin is
+}
+
+func (*refresh) Name() string    { return "nixos.refresh" }
+func (*refresh) Validate() error { return nil }
+
+func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
+	c, err := configured()
+	if err != nil {
+		return nil, err
+	}
+	nix, err := newClient(c)
+	if err != nil {
+		return nil, err
+	}
+	defer nix.close()
+	var m move
+	if c.flake {
+		m.From, err = nix.add(ctx, filepath.Join(c.folder, lockName))
+	} else if m.From = behind(rootChannels + "/" + channelName); m.From == "" || searchPathEntry("nixpkgs") != rootChannels+"/"+channelName {
+		err = fault.Failed("cannot move nixpkgs: it comes from neither root's nixos channel nor a flake").Then("Move it by the means that you pinned it with.")
+	}
+	switch {
+	case err != nil || r.Stay:
+		m.To = m.From
+	case c.flake:
+		m.To, err = nix.newestLock(ctx, c)
+	default:
+		m.To, err = nix.newestChannel(ctx)
+	}
+	return m, err
+}
+
+func (n *client) add(ctx context.Context, file string) (storePath, error) {
+	out, err := n.command("nix-store", "--add", file).Output(ctx)
+	if err != nil {
+		return "", diagnose("read "+file, err)
+	}
+	return storePath(strings.TrimSpace(string(out))), nil
+}
+
+func (n *client) newestLock(ctx context.Context, c configuration) (storePath, error) {
+	lock := filepath.Join(n.home, lockName)
+	command := n.command("nix", "flake", "update", "--output-lock-file", lock)
+	command.Dir = c.folder
+	if err := command.Run(ctx); err != nil {
+		return "", diagnose("look for upgrades", err)
+	}
+	if !exists(lock) {
+		lock = filepath.Join(c.folder, lockName)
+	}
+	return n.add(ctx, lock)
+}
+
+// newestChannel subscribes the client to root's channel, and updates it there.
+func (n *client) newestChannel(ctx context.Context) (storePath, error) {
+	text, err := os.ReadFile("/root/.nix-channels")
+	if errors.Is(err, fs.ErrNotExist) { // under use-xdg-base-directories
+		text, err = os.ReadFile("/root/.local/state/nix/channels")
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return "", fault.Failed("cannot look for upgrades: only root can read which channel the system follows").Then("Run this with sudo.")
+	}
+	var subscription string
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.Fields(line); len(fields) == 2 && fields[1] == channelName && !strings.HasPrefix(fields[0], "#") {
+			subscription = line
+		}
+	}
+	if subscription == "" {
+		return "", fault.Failed("cannot look for upgrades: root has no channel named %s", channelName).Then("Add one with `sudo nix-channel --add`.")
+	}
+	if err := n.put(".nix-channels", subscription); err != nil {
+		return "", err
+	}
+	if err := n.command("nix-channel", "--option", "use-xdg-base-directories", "false", "--update", channelName).Run(ctx); err != nil {
+		return "", diagnose("look for upgrades", err)
+	}
+	pin := behind(filepath.Join(n.home, ".nix-defexpr/channels", channelName))
+	return pin, checkPaths(pin)
+}
+
+func isLock(pin storePath) bool { return pin.name() == lockName }
+
+// readLock refuses a link: anyone can put one in the store, and root would follow it.
+func readLock(pin storePath) (string, error) {
+	if info, err := os.Lstat(string(pin)); err != nil || !info.Mode().IsRegular() || !isLock(pin) {
+		return "", fmt.Errorf("cannot read %s: it is not a lock file in the store", pin)
+	}
+	data, err := durable.Read(string(pin), 16<<20)
+	return string(data), err
+}
+
+// revisions names what a pin holds: nixpkgs, or each input of the flake.
+func revisions(pin storePath) (map[string]string, error) {
+	if !isLock(pin) {
+		text, _ := os.ReadFile(pin.file(channelName + "/.git-revision"))
+		return map[string]string{"nixpkgs": cmp.Or(storeWord(string(text), ""), string(pin[len(store):][:hashLength]))}, nil
+	}
+	text, err := readLock(pin)
+	if err != nil {
+		return nil, err
+	}
+	var lock struct {
+		Root  string `json:"root"`
+		Nodes map[string]struct {
+			Inputs map[string]jsontext.Value `json:"inputs"`
+			Locked struct {
+				Rev     string `json:"rev"`
+				NarHash string `json:"narHash"`
+			} `json:"locked"`
+		} `json:"nodes"`
+	}
+	if err := json.Unmarshal([]byte(text), &lock); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", lockName, err)
+	}
+	found := map[string]string{}
+	for name, input := range lock.Nodes[lock.Root].Inputs {
+		var node string // an input that follows another is a list, and has no revision of its own
+		if json.Unmarshal(input, &node) == nil {
+			locked := lock.Nodes[node].Locked
+			found[name] = cmp.Or(locked.Rev, hash(locked.NarHash)[:40])
+		}
+	}
+	return found, nil
+}
+
+// pinned reports whether the configuration is at pin.
+func (c configuration) pinned(pin storePath) bool {
+	if !c.flake {
+		return behind(rootChannels+"/"+channelName) == pin
+	}
+	want, err := readLock(pin)
+	have, _ := c.read(lockName)
+	return err == nil && have == want
+}
+
+// repin moves the channel or the lock file. An earlier release of the channel
+// stays in the channel's profile; an earlier lock file is kept here, for undo.
+func (c configuration) repin(ctx context.Context, m move) error {
+	if !c.flake {
+		if name, _ := m.To.release(); name != channelName || !exists(m.To.file(channelName)) {
+			return fmt.Errorf("cannot move the channel: %s is not a release of it", m.To)
+		}
+		command := process.Command{Program: "nix-env", Args: []string{"--profile", rootChannels, "--install", string(m.To)}, Env: []string{"HOME=/root"}, Timeout: 10 * time.Minute}
+		if err := command.Run(ctx); err != nil {
+			return diagnose("move the channel", err)
+		}
+		return nil
+	}
+	text, err := readLock(m.To)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(keep(filepath.Base(string(m.From)), m.From), keep(filepath.Base(string(m.To)), m.To)); err != nil {
+		return err
+	}
+	return c.replace(lockName, text)
+}

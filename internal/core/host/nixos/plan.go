@@ -1,0 +1,243 @@
+package nixos
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+)
+
+func (b *backend) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
+	if err := noSuchThing(request.Action); err != nil {
+		return nil, err
+	}
+	plan := &host.Plan{Genome: request.After.Clone()}
+	if clean, ok := request.Action.(action.Clean); ok {
+		return b.planClean(ctx, plan, clean, request.Standing, report)
+	}
+	system, current, err := running()
+	if err != nil {
+		return nil, err
+	}
+	before := stateOf(request.Before)
+	if _, ok := request.Action.(action.Follow); ok {
+		return planFollow(plan, before, current)
+	}
+	if !current.equal(before) {
+		return nil, fault.Failed("cannot change this system: it has been switched to a generation that differs from what reeve manages").
+			WithCode(host.Diverged).Then("Take up the running generation with `reeve follow`, or return with `sudo nixos-rebuild switch`.")
+	}
+	if err := dropAbsent(ctx, plan, request, system); err != nil {
+		return nil, err
+	}
+	if len(plan.Genome.Holds) > 0 && request.Action == nil {
+		plan.Genome.Holds = nil
+		plan.Facts.Warnings = append(plan.Facts.Warnings, "NixOS has no holds, so those of the genome are left out.")
+	}
+	if err := stateOf(plan.Genome).validate(); err != nil {
+		return nil, fault.Failed("cannot do that on NixOS: %w", err)
+	}
+	pin, err := b.planPin(ctx, plan, request, report)
+	if err != nil {
+		return nil, err
+	}
+	if pin == nil && stateOf(plan.Genome).equal(before) {
+		return plan, nil
+	}
+	return b.planSystem(ctx, plan, system, before, pin, report)
+}
+
+// noSuchThing refuses the actions that have no meaning on NixOS.
+func noSuchThing(a action.Action) error {
+	const oneRevision = "on NixOS every package comes from one revision of nixpkgs, and they all move together"
+	switch a := a.(type) {
+	case action.Hold, action.Release:
+		return fault.Failed("cannot %s a package: %s", a.Kind(), oneRevision).Then("Nothing is upgraded until you run `reeve upgrade`.")
+	case action.Adopt:
+		return fault.Failed("cannot adopt packages: on NixOS those that you chose are already declared, in your own configuration").
+			Then("To hand one to reeve, install it with reeve and take it out of your configuration.")
+	case action.Upgrade:
+		if a.Security {
+			return fault.Failed("cannot take security fixes alone: %s", oneRevision).Then("`reeve upgrade` takes them all.")
+		} else if len(a.Packages) > 0 {
+			return fault.Failed("cannot upgrade %s alone: %s", a.Packages[0], oneRevision).Then("`reeve upgrade` takes them all.")
+		}
+	}
+	return nil
+}
+
+// dropAbsent takes out the wishes that a package be absent, which a module cannot express.
+func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, system storePath) error {
+	for _, name := range keys(plan.Genome.Packages) {
+		if !plan.Genome.Packages[name].Absent {
+			continue
+		}
+		delete(plan.Genome.Packages, name)
+		for _, capability := range keys(request.After.Capabilities) {
+			if row := capability.Row().NixOS; slices.Contains(slices.Concat(row.Packages, row.Instead), name.String()) {
+				return fault.Failed("cannot remove %s: it is part of %s", name, capability).Then("Say `reeve turn off %s`.", capability)
+			}
+		}
+		installed, err := installedIn(ctx, system)
+		if err != nil {
+			return err
+		}
+		switch _, present := installed[name.String()]; {
+		case !present:
+			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("%s is not installed.", name))
+		case request.Action == nil:
+			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("%s stays, because your own configuration installs it.", name))
+		default:
+			return fault.Failed("cannot remove %s: your own configuration installs it, and reeve does not edit that", name).
+				Then("Take it out there, and run `sudo nixos-rebuild switch`.")
+		}
+	}
+	return nil
+}
+
+// planFollow makes the genome and the module say what the running system does.
+func planFollow(plan *host.Plan, before, current state) (*host.Plan, error) {
+	if current.equal(before) {
+		return plan, nil
+	}
+	plan.Genome = current.into(plan.Genome)
+	for _, name := range without(before.things(), current.things()) {
+		plan.Facts.Marks = append(plan.Facts.Marks, "forget "+name+", which the running generation does not have")
+	}
+	for _, name := range without(current.things(), before.things()) {
+		plan.Facts.Marks = append(plan.Facts.Marks, "manage "+name+", as the running generation does")
+	}
+	if len(plan.Facts.Marks) == 0 {
+		plan.Facts.Marks = []string{"record the running generation's consents"}
+	}
+	return detail{Write: &write{From: before, To: current}}.into(plan)
+}
+
+// things names each thing that a state has, for a sentence.
+func (s state) things() []string {
+	things := action.Names(keys(s.Packages))
+	for _, name := range keys(s.Capabilities) {
+		things = append(things, "the capability "+string(name))
+		for _, account := range s.Capabilities[name].Accounts {
+			things = append(things, fmt.Sprintf("%s for %s", name, sentence(account)))
+		}
+	}
+	for _, name := range keys(s.AppImages) {
+		things = append(things, fmt.Sprintf("the AppImage %s %s", name, sentence(s.AppImages[name].Version)))
+	}
+	return things
+}
+
+// planPin returns the move of the channel or the lock file, which only an
+// upgrade and its undo have, and records it in the genome's sources.
+func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Request, report host.Report) (*move, error) {
+	var pin move
+	var undone detail
+	if request.Undoing != nil {
+		var err error
+		if undone, err = detailOf(request.Undoing.Plan); err != nil {
+			return nil, err
+		}
+	}
+	if _, upgrade := request.Action.(action.Upgrade); upgrade {
+		report(host.Progress{Step: "Looking for upgrades", Percent: -1})
+		if err := b.stem.Do(ctx, &refresh{}, &pin, report); err != nil {
+			return nil, err
+		}
+	} else if undone.Write != nil && undone.Write.Pin != nil {
+		if err := b.stem.Do(ctx, &refresh{Stay: true}, &pin, report); err != nil {
+			return nil, err
+		}
+		if pin.To = undone.Write.Pin.From; pin.From != undone.Write.Pin.To && pin.From != pin.To {
+			return nil, fault.Failed("cannot undo change %d: nixpkgs has moved again since", request.Undoing.ID).Then("Undo the later upgrade first.")
+		} else if !exists(string(pin.To)) {
+			return nil, fault.Failed("cannot undo change %d: the earlier nixpkgs has been deleted from the store", request.Undoing.ID)
+		}
+	} else if !maps.Equal(plan.Genome.Sources, request.Before.Sources) {
+		plan.Genome.Sources = maps.Clone(request.Before.Sources)
+		plan.Facts.Warnings = append(plan.Facts.Warnings, "The genome names another revision of nixpkgs. This machine keeps its own, which only `reeve upgrade` moves.")
+	}
+	if pin.From == pin.To {
+		return nil, nil
+	}
+	return &pin, recordMove(plan, pin, request.Undoing == nil)
+}
+
+func recordMove(plan *host.Plan, pin move, amend bool) error {
+	from, err := revisions(pin.From)
+	if err != nil {
+		return err
+	}
+	to, err := revisions(pin.To)
+	if err != nil {
+		return err
+	}
+	moved := slices.DeleteFunc(keys(to), func(name string) bool { return from[name] == to[name] })
+	if len(moved) == 0 { // only an input of an input
+		from[lockName], to[lockName], moved = hash(string(pin.From))[:40], hash(string(pin.To))[:40], []string{lockName}
+	}
+	for _, name := range moved {
+		plan.Facts.Marks = append(plan.Facts.Marks, fmt.Sprintf("move %s from %.12s to %.12s", sentence(name), from[name], to[name]))
+		if amend {
+			plan.Genome.Sources[name] = genome.Source{Revision: to[name]}
+		}
+	}
+	return nil
+}
+
+// maxConsents bounds the evaluations of one plan, each of which finds one unfree package.
+const maxConsents = 64
+
+// planSystem evaluates the configuration twice: with the change, for what to
+// build, and without it, to tell the change from the owner's pending edits.
+func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system storePath, before state, pin *move, report host.Report) (*host.Plan, error) {
+	report(host.Progress{Step: "Evaluating the configuration", Percent: -1})
+	op := &evaluate{Estimate: true}
+	if pin != nil {
+		op.Pin = pin.To
+	}
+	for _, membership := range memberships(before.settings(), stateOf(plan.Genome).settings()) {
+		if membership.Join {
+			op.Accounts = append(op.Accounts, membership.Account)
+		}
+	}
+	var next evaluation
+	for round := 0; ; round++ {
+		op.State, next = stateOf(plan.Genome), evaluation{}
+		if err := b.stem.Do(ctx, op, &next, report); err != nil {
+			return nil, err
+		}
+		if next.Needs == nil {
+			break
+		}
+		name, _ := action.ParsePackage(next.Needs.Attribute)
+		want, wanted := plan.Genome.Packages[name]
+		if !wanted || round == maxConsents {
+			return nil, fault.Failed("cannot use %s: it needs %s, which has an unfree licence", next.Needs.Attribute, next.Needs.Name).
+				Then("Install %s first, to agree to it.", next.Needs.Name)
+		}
+		want.Unfree = sorted(slices.Concat(want.Unfree, []string{next.Needs.Name}))
+		plan.Genome.Packages[name] = want
+	}
+
+	report(host.Progress{Step: "Comparing with the running system", Percent: -1})
+	var base evaluation
+	if err := b.stem.Do(ctx, &evaluate{State: before}, &base, report); ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
+		base = evaluation{} // this change may be what mends it
+	}
+	if err := (comparison{system, before, op.State, base, next}).describe(ctx, &plan.Facts); err != nil {
+		return nil, err
+	}
+	return detail{
+		Write:   &write{From: before, To: op.State, Pin: pin},
+		Build:   &build{Derivation: next.Derivation, System: next.System, Previous: system},
+		Default: behind(systemProfile), Generation: defaultGeneration(),
+	}.into(plan)
+}

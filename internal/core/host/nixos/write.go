@@ -1,0 +1,58 @@
+package nixos
+
+import (
+	"context"
+
+	"reeve/internal/core/host"
+)
+
+// write is the operation that brings the module, and in an upgrade the pin,
+// from one state to another.
+type write struct {
+	From state `json:"from"`
+	To   state `json:"to"`
+	Pin  *move `json:"pin,omitempty"`
+	// Back takes back whatever part of the same write was made, and touches nothing else.
+	Back bool `json:"back,omitzero"`
+}
+
+func (*write) Name() string { return "nixos.write" }
+
+func (w *write) Validate() error {
+	if w.Pin != nil {
+		if err := checkPaths(w.Pin.From, w.Pin.To); err != nil {
+			return err
+		}
+	}
+	if err := w.From.validate(); err != nil {
+		return err
+	}
+	return w.To.validate()
+}
+
+func (w *write) Perform(ctx context.Context, _ host.Report) (any, error) {
+	c, err := configured()
+	if err != nil {
+		return nil, err
+	}
+	onDisk, _ := c.read(modulePath)
+	want := w.To.module()
+	if w.Back && onDisk == want {
+		want = w.From.module()
+	} else if w.Back {
+		want = onDisk
+	}
+	if onDisk != want {
+		if err := c.replace(modulePath, want); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case w.Pin == nil:
+	case w.Back && c.pinned(w.Pin.To):
+		err = c.repin(ctx, move{w.Pin.To, w.Pin.From})
+	case !w.Back:
+		err = c.repin(ctx, *w.Pin)
+	}
+	return nil, err
+}
