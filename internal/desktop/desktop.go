@@ -8,8 +8,11 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	"reeve/internal/desktop/bluetooth"
 	"reeve/internal/desktop/calendar"
+	"reeve/internal/desktop/hyprland"
 	"reeve/internal/desktop/session"
+	"reeve/internal/desktop/wifi"
 )
 
 type (
@@ -31,6 +34,12 @@ func Prepare(ctx context.Context, a action.Action, person Person) (task *Task, e
 		return nil, err
 	}
 	switch a := a.(type) {
+	case action.WiFi:
+		task, err = wifi.Prepare(ctx, a, person)
+	case action.Bluetooth:
+		task, err = bluetooth.Prepare(ctx, a, person)
+	case action.Hyprland:
+		task, err = hyprland.Prepare(ctx, a)
 	case action.Calendar:
 		task, err = calendar.Prepare(ctx, a, person)
 	default:
