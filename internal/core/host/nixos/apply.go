@@ -94,7 +94,7 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	switch {
 	case err != nil:
 		err = fault.From(err).WithCode(host.Untouched)
-	case d.Build != nil && behind(runningLink) != d.Build.Previous:
+	case d.Build != nil && !d.Build.spans(behind(runningLink)):
 		err = fault.Failed("cannot switch to the new system: someone switched to another while it was being built").
 			WithCode(host.Untouched).Then("Ask for the change again.")
 	case d.Build != nil:
@@ -134,7 +134,7 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 	if d.Build == nil {
 		return effects, b.Unstage(ctx, plan)
 	}
-	if now := behind(runningLink); now == d.Build.System || now == d.Build.Previous {
+	if d.Build.spans(behind(runningLink)) {
 		// A switch that failed half way has stopped units, with the old system still linked.
 		err = b.stem.Do(ctx, &activate{System: d.Build.Previous}, &effects.Notes, report)
 		effects.Outside = append(effects.Outside, "What the new system's services and activation scripts wrote, as under /var, stays.")

@@ -93,6 +93,9 @@ type build struct {
 	Previous   storePath `json:"previous"`
 }
 
+// spans reports whether system is the one before the change, or the one after.
+func (b *build) spans(system storePath) bool { return system == b.Previous || system == b.System }
+
 func (*build) Name() string { return "nixos.build" }
 
 func (b *build) Validate() error {

@@ -9,12 +9,6 @@ import (
 	"reeve/internal/core/fault"
 )
 
-// controllable reports whether reeve acts on units of that name's type. Targets,
-// mounts and the like are left out: they reshape the machine, and are no service.
-func controllable(name string) bool {
-	return slices.Contains([]string{".service", ".socket", ".timer", ".path"}, path.Ext(name))
-}
-
 // A role is what a unit does for the machine, where that bears on a review.
 type role struct {
 	patterns []string // of names without their suffix
@@ -58,16 +52,26 @@ func protective() []role {
 	}
 }
 
+// connective lists the units whose stopping can cut off a person who is not at the machine.
+func connective() []role {
+	return []role{
+		{[]string{"ssh", "sshd", "ssh@*", "sshd@*", "dropbear", "xrdp", "cockpit"}, "remote login"},
+		{[]string{
+			"NetworkManager", "networking", "network-setup", "network-addresses-*", "ifup@*", "systemd-networkd", "connman",
+			"dhcpcd", "dhcpcd@*", "wpa_supplicant*", "iwd", "tailscaled", "zerotier*", "wg-quick*", "wireguard*", "openvpn*", "strongswan*",
+		}, "the network"},
+	}
+}
+
 // Protects reports whether the unit is a firewall, or audits or confines the machine.
 func (u Unit) Protects() bool { return roleOf(u, protective()) != "" }
 
 // roleOf returns what unit gives, under any of its names, or "".
 func roleOf(unit Unit, roles []role) string {
 	for _, name := range append([]string{unit.Name}, unit.Names...) {
-		stem := name[:len(name)-len(path.Ext(name))]
 		for _, role := range roles {
 			for _, pattern := range role.patterns {
-				if matches, _ := path.Match(pattern, stem); matches {
+				if matches, _ := path.Match(pattern, stemOf(name)); matches {
 					return role.gives
 				}
 			}

@@ -42,6 +42,7 @@ type Unit struct {
 	TriggeredBy  []string // the sockets, timers and paths that start it
 	Triggers     []string
 	Listen       []string // of a socket: "[::]:22 (Stream)"
+	Offline      bool     // it has a network of its own, which nothing outside can reach
 	Manual       bool     // it may be started and stopped by hand
 	Ends         bool     // its success or failure shuts down or restarts the machine
 }
@@ -65,22 +66,23 @@ func properties() map[string]func(*Unit, string) {
 	manual := func(u *Unit, v string) { u.Manual = u.Manual && v != "yes" }
 	ends := func(u *Unit, v string) { u.Ends = u.Ends || v != "none" }
 	return map[string]func(*Unit, string){
-		"Id":            func(u *Unit, v string) { u.Name = v },
-		"Names":         func(u *Unit, v string) { u.Names = names(v) },
-		"Description":   func(u *Unit, v string) { u.Description = v },
-		"LoadState":     func(u *Unit, v string) { u.Load = v },
-		"ActiveState":   func(u *Unit, v string) { u.Active = v },
-		"SubState":      func(u *Unit, v string) { u.Sub = v },
-		"UnitFileState": func(u *Unit, v string) { u.File = v },
-		"Type":          func(u *Unit, v string) { u.Type = v },
-		"Result":        func(u *Unit, v string) { u.Result = v },
-		"NRestarts":     func(u *Unit, v string) { u.Restarts, _ = strconv.Atoi(v) },
-		"MainPID":       func(u *Unit, v string) { u.MainPID, _ = strconv.Atoi(v) },
-		"ControlGroup":  func(u *Unit, v string) { u.ControlGroup = v },
-		"InvocationID":  func(u *Unit, v string) { u.Invocation = v },
-		"TriggeredBy":   func(u *Unit, v string) { u.TriggeredBy = names(v) },
-		"Triggers":      func(u *Unit, v string) { u.Triggers = names(v) },
-		"Listen":        func(u *Unit, v string) { u.Listen = append(u.Listen, v) },
+		"Id":             func(u *Unit, v string) { u.Name = v },
+		"Names":          func(u *Unit, v string) { u.Names = names(v) },
+		"Description":    func(u *Unit, v string) { u.Description = v },
+		"LoadState":      func(u *Unit, v string) { u.Load = v },
+		"ActiveState":    func(u *Unit, v string) { u.Active = v },
+		"SubState":       func(u *Unit, v string) { u.Sub = v },
+		"UnitFileState":  func(u *Unit, v string) { u.File = v },
+		"Type":           func(u *Unit, v string) { u.Type = v },
+		"Result":         func(u *Unit, v string) { u.Result = v },
+		"NRestarts":      func(u *Unit, v string) { u.Restarts, _ = strconv.Atoi(v) },
+		"MainPID":        func(u *Unit, v string) { u.MainPID, _ = strconv.Atoi(v) },
+		"ControlGroup":   func(u *Unit, v string) { u.ControlGroup = v },
+		"InvocationID":   func(u *Unit, v string) { u.Invocation = v },
+		"TriggeredBy":    func(u *Unit, v string) { u.TriggeredBy = names(v) },
+		"Triggers":       func(u *Unit, v string) { u.Triggers = names(v) },
+		"PrivateNetwork": func(u *Unit, v string) { u.Offline = v == "yes" },
+		"Listen":         func(u *Unit, v string) { u.Listen = append(u.Listen, v) },
 
 		"RequiredBy": stopsWith, "RequisiteOf": stopsWith, "BoundBy": stopsWith,
 		"ConsistsOf": stopsWith, "PropagatesStopTo": stopsWith,
