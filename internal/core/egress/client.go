@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/account"
+	"reeve/internal/core/egress/ledger"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/layout"
@@ -92,13 +93,26 @@ func (c *Client) Close() error {
 
 // Status asks how egress stands.
 func (c *Client) Status(ctx context.Context) (status Status, err error) {
+	err = c.call(ctx, "Status", nil, &status)
+	return status, err
+}
+
+// Ledger returns the latest exchanges, oldest first. The limit is at most MaxEntries.
+func (c *Client) Ledger(ctx context.Context, limit int) ([]ledger.Entry, error) {
+	var reply struct {
+		Entries []ledger.Entry `json:"entries"`
+	}
+	err := c.call(ctx, "Ledger", LedgerCall{limit}, &reply)
+	return reply.Entries, err
+}
+
+func (c *Client) call(ctx context.Context, method string, in, out any) error {
 	conn, err := c.daemon.Dial()
 	if err != nil {
-		return Status{}, err
+		return err
 	}
 	defer conn.Close()
-	err = conn.Call(ctx, Interface+".Status", nil, &status)
-	return status, err
+	return conn.Call(ctx, Interface+"."+method, in, out)
 }
 
 // A Socket is an open route. Hand File to the one who is to use the route, or

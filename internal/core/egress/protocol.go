@@ -33,7 +33,7 @@ type RaiseCall struct {
 
 // LedgerCall is the parameters of Ledger.
 type LedgerCall struct {
-	Limit int `json:"limit,omitzero"`
+	Limit int `json:"limit"`
 }
 
 // Status is how egress stands.

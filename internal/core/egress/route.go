@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"reeve/internal/core/egress/ledger"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
@@ -20,6 +21,7 @@ const (
 	MaxRequest = 8 << 20  // bytes in a request's body, all held until it is checked
 	MaxHeader  = 64 << 10 // bytes in the head of a request or a reply
 	MaxKey     = 8 << 10  // bytes in a key's file
+	MaxEntries = 50_000   // exchanges in one listing of the ledger
 )
 
 // The codes of egress's own faults.
@@ -30,7 +32,7 @@ const (
 	CodeClass       = "egress-class"       // the class needs the person's consent
 	CodeRoute       = "egress-route"       // the request, or a redirect, is outside the route
 	CodeLimit       = "egress-limit"       // too large, or too many
-	CodeLedger      = "egress-ledger"      // the ledger cannot be written
+	CodeLedger      = ledger.Stopped       // the ledger cannot be written
 	CodeUnreachable = "egress-unreachable" // the far end cannot be reached, or broke off
 )
 

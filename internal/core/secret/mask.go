@@ -15,7 +15,7 @@ type Masker struct {
 func (m *Matcher) Mask(w io.Writer) *Masker { return &Masker{m: m, w: w} }
 
 func (k *Masker) Write(p []byte) (int, error) {
-	if len(k.m.forms) == 0 {
+	if k.m.Empty() {
 		return k.w.Write(p)
 	}
 	text := append(k.held, p...)

@@ -44,6 +44,9 @@ func (m *Matcher) Add(label string, value []byte) {
 	}
 }
 
+// Empty reports whether m has no value to find.
+func (m *Matcher) Empty() bool { return len(m.forms) == 0 }
+
 func slot(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> 48 }
 
 // Wipe clears m's copies of its values, after which it finds nothing.
@@ -113,7 +116,7 @@ func (m *Matcher) Scrub(text string) string {
 const layers = 3
 
 func (m *Matcher) search(text []byte, depth int, first bool) []hit {
-	if len(m.forms) == 0 {
+	if m.Empty() {
 		return nil
 	}
 	hits := m.literal(text, first)
