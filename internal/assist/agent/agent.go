@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 
 	"reeve/internal/assist/agent/call"
 	"reeve/internal/assist/wasm"
@@ -42,6 +43,7 @@ func Run() error {
 		service.Reject(control, err)
 		return err
 	}
+	debug.SetGCPercent(400) // most of what compiling the module allocates, it keeps
 	service.Serve(context.Background(), control)
 	return nil
 }

@@ -61,7 +61,10 @@ func (e Endpoint) Address() string {
 	dialect, _ := e.Kind.Dialect()
 	// People give the address as their other tools want it: with the version, or whole.
 	base := strings.TrimSuffix(e.URL, dialect.Path)
-	if e.Kind != OpenAI {
+	switch e.Kind {
+	case Anthropic:
+		base = strings.TrimSuffix(base, "/v1")
+	case Ollama:
 		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/api")
 	}
 	return base + dialect.Path

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"time"
 	"unsafe"
 
 	seccomp "github.com/elastic/go-seccomp-bpf"
@@ -36,7 +37,8 @@ func Self() error {
 	if !seccomp.Supported() {
 		return cannot("this kernel has no seccomp filters").Then("Use a kernel built with CONFIG_SECCOMP_FILTER.")
 	}
-	runtime.LockOSThread() // no_new_privs and the filter must be set from one thread
+	time.Sleep(time.Nanosecond) // the runtime makes its poller for the first timer
+	runtime.LockOSThread()      // no_new_privs and the filter must be set from one thread
 	defer runtime.UnlockOSThread()
 	for _, step := range []func() error{shed, restrictPaths, filterCalls} {
 		if err := step(); err != nil {
