@@ -11,7 +11,7 @@ import (
 // A Caller is all that an edit knows of who asked, and when.
 type Caller struct {
 	Account string
-	Normal  bool // the account is a person's, and so may join groups
+	Normal  bool      // the account is a person's, and so may join groups
 	Now     time.Time // on the machine's own clock
 }
 

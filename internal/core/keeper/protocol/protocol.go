@@ -24,11 +24,11 @@ const (
 
 // Codes of the keeper's faults on which a client acts.
 const (
-	Busy      = "busy"
-	NeedsRoot = "needs-root"
-	Stale     = "stale"
-	Limit     = "limit"
-	NoTrial = "no-trial"
+	Busy          = "busy"
+	NeedsRoot     = "needs-root"
+	Stale         = "stale"
+	Limit         = "limit"
+	NoTrial       = "no-trial"
 	NothingToUndo = "nothing-to-undo"
 )
 
