@@ -132,5 +132,6 @@ func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*chan
 	}
 	decide(c)
 	defer k.nudge()
-	return protocol.Event{Change: &c.Change}, k.advance(context.WithoutCancel(ctx), c, plan, reporter(call))
+	err = k.advance(context.WithoutCancel(ctx), c, plan, reporter(call))
+	return protocol.Event{Change: &c.Change}, err
 }

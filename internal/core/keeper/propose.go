@@ -46,6 +46,9 @@ func (k *Keeper) propose(ctx context.Context, call *ipc.Call) (any, error) {
 	if decision.Verdict == policy.Refuse {
 		return nil, k.deny(p, refusal(p, decision))
 	}
+	if slices.ContainsFunc(p.diff, func(d genome.Difference) bool { return d.Section == "themes" && d.Name == p.account }) {
+		reply.Theme = new(p.plan.Genome.Themes[p.account])
+	}
 	reply.Token = k.proposals.add(p)
 	return reply, nil
 }

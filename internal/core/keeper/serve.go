@@ -85,7 +85,7 @@ type allowance struct {
 	calls       []time.Time // those of the last minute
 }
 
-func errLimit(format string, args ...any) error {
+func errLimit(format string, args ...any) *fault.Error {
 	return fault.Failed(format, args...).WithCode(protocol.Limit).Then("Nothing was changed. Try again in a moment.")
 }
 
@@ -103,9 +103,9 @@ func (c *callers) enter(conn *ipc.Conn) (leave func(), err error) {
 	}
 	switch {
 	case a.connections >= maxConnectionsPerUID:
-		return nil, errLimit("your account already has %d connections to reeve's service", maxConnectionsPerUID)
+		return nil, errLimit("your account already has %d connections to reeve's service", maxConnectionsPerUID).WithCode(protocol.Crowded)
 	case c.total >= maxConnections:
-		return nil, errLimit("reeve's service already has %d connections", maxConnections)
+		return nil, errLimit("reeve's service already has %d connections", maxConnections).WithCode(protocol.Crowded)
 	}
 	a.connections++
 	c.total++

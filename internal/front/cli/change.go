@@ -1,7 +1,215 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reeve/internal/assist/phrase"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
+	"reeve/internal/request"
+	"reeve/internal/request/planner"
+)
 
 func (a *app) changeCommands() []*cobra.Command {
-	return []*cobra.Command{wordy(&cobra.Command{Use: "do WORDS…"})}
+	do := wordy(&cobra.Command{
+		Use:     "do WORDS…",
+		Short:   "Treat all the words as a request, even if the first is a command's name",
+		Example: "  reeve do search and destroy",
+		RunE:    a.withReading(a.perform),
+	})
+	plan := wordy(&cobra.Command{
+		Use:     "plan WORDS…",
+		Short:   "Show the review of a request, and change nothing",
+		Example: "  reeve plan install gimp\n  reeve plan --json upgrade",
+		RunE:    a.withReading(a.plan),
+	})
+	explain := wordy(&cobra.Command{
+		Use:     "explain WORDS…",
+		Short:   "Show the typed action that the words stand for",
+		Example: "  reeve explain --json I need dig",
+		RunE:    a.withReading(a.explain),
+	})
+	explain.Flags().StringVar(&a.catalogueFile, "catalogue", "", "read nixpkgs from this `FILE` of nix-env's JSON, not the host's catalogue")
+	explain.Flags().StringVar(&a.now, "now", "", "count dates from this local `TIME`, such as 2027-03-10T09:00")
+	undo := &cobra.Command{
+		Use:     "undo [CHANGE]",
+		Short:   "Take back the last change, or that one alone",
+		Example: "  reeve undo\n  reeve undo 3",
+		Args: func(_ *cobra.Command, args []string) error {
+			_, err := changeNumber(args)
+			return err
+		},
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
+			id, _ := changeNumber(args)
+			words := strings.Join(append([]string{"undo"}, args...), " ")
+			return a.perform(ctx, s, words, phrase.Reading{Action: action.Undo{Change: id}, Origin: phrase.Parser, Exact: true})
+		}),
+	}
+	keep := &cobra.Command{
+		Use:   "keep",
+		Short: "Confirm the change that is on trial, or keep what is being tried",
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+			return a.showChanged(s.Keep(ctx))
+		}),
+	}
+	return []*cobra.Command{do, plan, explain, undo, keep}
+}
+
+func changeNumber(args []string) (int, error) {
+	if len(args) == 0 {
+		return 0, nil
+	}
+	id, err := strconv.Atoi(strings.TrimPrefix(args[0], "#"))
+	if len(args) > 1 || err != nil || id < 1 || action.Validate(action.Undo{Change: id}) != nil {
+		return 0, errors.New("a change is named by its number")
+	}
+	return id, nil
+}
+
+type runner = func(*cobra.Command, []string) error
+
+func (a *app) withSession(run func(context.Context, *request.Session, []string) error) runner {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case a.model && a.noModel:
+			return fault.Usage("--model and --no-model contradict each other")
+		case a.trial != 0 && (a.trial < time.Second || a.trial > protocol.MaxTrial):
+			return fault.Usage("a trial lasts from one second to 24 hours")
+		}
+		s, err := a.session(cmd.Context())
+		if err != nil {
+			return err
+		}
+		s.Options = request.Options{Model: a.model, NoModel: a.noModel, Catalogue: a.catalogueFile}
+		if a.showSent {
+			s.Options.ShowSent = a.out
+		}
+		if a.now != "" {
+			if s.Options.Now, err = time.ParseInLocation(action.LocalTime, a.now, time.Local); err != nil {
+				return fault.Usage("--now takes a local time such as 2027-03-10T09:00")
+			}
+		}
+		return run(cmd.Context(), s, args)
+	}
+}
+
+func (a *app) withReading(run func(context.Context, *request.Session, string, phrase.Reading) error) runner {
+	return a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
+		words := strings.Join(args, " ")
+		reading, err := s.Understand(ctx, words)
+		if errors.Is(err, planner.ErrShown) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return run(ctx, s, words, reading)
+	})
+}
+
+func (a *app) perform(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+	out, err := s.Perform(ctx, words, reading, a.trial)
+	switch {
+	case fault.Has(err, protocol.NothingToUndo):
+		return a.showDone(sentence(err.Error()))
+	case out.Changed != nil:
+		if err = a.showChanged(*out.Changed, err); err == nil && out.Changed.Change != nil && s.Standalone() {
+			a.warnOfDeadline(out.Changed.Change)
+		}
+		return err
+	case err != nil:
+		return err
+	case out.Question:
+		return a.answer(ctx, words)
+	case out.Status != nil:
+		asked, _ := reading.Action.(action.Status)
+		return a.showStatus(*out.Status, len(asked.Packages) > 0)
+	case out.Found != nil:
+		return a.showFound(out.Found)
+	}
+	return a.showDone(out.Done)
+}
+
+func (a *app) warnOfDeadline(c *protocol.Change) {
+	if c.Outcome == protocol.OnTrial || c.Action == (action.Try{}).Kind() {
+		a.notef("reeve's service is not installed. After a reboot, the deadline is acted on the next time reeve runs as root.")
+	}
+}
+
+func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }
+
+func (a *app) showDone(text string) error {
+	if a.json {
+		return a.printJSON(map[string]string{"message": text})
+	}
+	a.printf("%s", text)
+	return nil
+}
+
+// showChanged shows what there is of a change, and passes its error on.
+func (a *app) showChanged(changed request.Changed, err error) error {
+	switch {
+	case a.json && (err == nil || changed.Review.Title != ""):
+		out := struct {
+			request.Changed
+			Error *fault.Error `json:"error,omitzero"`
+		}{Changed: changed}
+		if err != nil {
+			out.Error = fault.From(err)
+		}
+		return cmp.Or(err, a.printJSON(out))
+	case changed.Change != nil:
+		a.showChange(changed.Change)
+	case err == nil:
+		a.showReview(changed.Review)
+	}
+	return err
+}
+
+func (a *app) plan(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+	job, err := request.JobOf(words, reading)
+	if err != nil {
+		return err
+	}
+	s.TellGuesses(reading)
+	r, err := s.Preview(ctx, job)
+	if fault.Has(err, protocol.NothingToUndo) {
+		r.Action, r.Nothing, r.Summary, err = reading.Action.Kind(), true, sentence(err.Error()), nil
+	}
+	if err != nil {
+		return err
+	} else if a.json {
+		return a.printJSON(r)
+	}
+	a.showReview(r)
+	return nil
+}
+
+func (a *app) explain(_ context.Context, s *request.Session, words string, reading phrase.Reading) error {
+	job, err := request.JobOf(words, reading)
+	if a.json {
+		return cmp.Or(a.printJSON(reading), err)
+	} else if err != nil {
+		return err
+	}
+	typed, err := action.Encode(reading.Action)
+	if err != nil {
+		return err
+	}
+	s.TellGuesses(reading)
+	how := "exactly"
+	if job.Doubt != "" || job.Principal != policy.Owner {
+		how = "as a guess"
+	}
+	a.printf("%s\n%s", typed, fmt.Sprintf("Read by the %s, %s.", reading.Origin, how))
+	return nil
 }

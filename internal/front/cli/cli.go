@@ -13,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/core/fault"
+	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/plain"
+	"reeve/internal/request"
 )
 
 // An app is one run of the command line.
@@ -27,6 +29,10 @@ type app struct {
 	showSent         bool
 	sudo             bool
 	trial            time.Duration
+	catalogueFile    string
+	now              string
+
+	opened *request.Session
 }
 
 // An exitCode ends the run with that code, from a command that has said all it has to say.
@@ -40,9 +46,17 @@ func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	root := a.root()
+	// The first Ctrl-C asks for a clean end. A second leaves at once; the keeper carries on alone.
+	context.AfterFunc(ctx, stop)
 	root.SetArgs(route(root, args))
 	err := root.ExecuteContext(ctx)
 	a.endProgress()
+	if a.opened != nil {
+		a.opened.Close()
+	}
+	if a.sudo && fault.Has(err, protocol.NeedsRoot) {
+		elevate(args)
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
@@ -84,9 +98,16 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON value, and never prompt")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "confirm the review of an exact request")
+	flags.BoolVar(&a.allowUnfree, "allow-unfree", false, "agree to the unfree licences that the review names")
+	flags.DurationVar(&a.trial, "trial", 0, "revert the change unless it is kept within this `DURATION`, such as 5m")
+	flags.BoolVar(&a.model, "model", false, "send the words to the model even where the parser would do")
+	flags.BoolVar(&a.noModel, "no-model", false, "never send the words to a model")
+	flags.BoolVar(&a.showSent, "show-sent", false, "print exactly what would go to the model, and send nothing")
 	flags.BoolVar(&a.sudo, "sudo", false, "run again through sudo if the request needs root")
 	root.AddCommand(slices.Concat(
 		a.changeCommands(),
+		a.reportCommands(),
+		a.trustCommands(),
 		a.catalogueCommands(),
 		a.askCommands(),
 		a.providerCommands(),

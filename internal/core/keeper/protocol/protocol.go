@@ -28,6 +28,7 @@ const (
 	NeedsRoot     = "needs-root"
 	Stale         = "stale"
 	Limit         = "limit"
+	Crowded       = "too-many-connections"
 	NoTrial       = "no-trial"
 	NothingToUndo = "nothing-to-undo"
 )
@@ -53,6 +54,9 @@ type Proposal struct {
 	Decision policy.Decision `json:"decision"`
 	// Token is empty from Plan, and where there is nothing to do.
 	Token string `json:"token,omitempty"`
+	// Theme is the caller's own theme after the change, if the change alters it.
+	// Showing it is the caller's job.
+	Theme *genome.Theme `json:"theme,omitzero"`
 }
 
 // Apply is the input of Apply.

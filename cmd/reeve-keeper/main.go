@@ -1,0 +1,70 @@
+// Command reeve-keeper plans, authorizes, applies and records changes. systemd
+// starts it on a socket or, where there is no service, reeve starts it as a child.
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"reeve/internal/core/account"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/health"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/apt"
+	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/keeper"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/core/stem"
+)
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("reeve-keeper: ")
+	if err := run(); err != nil {
+		log.Print(err)
+		os.Exit(fault.ExitCode(err))
+	}
+}
+
+func run() error {
+	// A standalone keeper may outlive the parent that reads its standard error.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	listener, err := ipc.Inherit()
+	if err != nil {
+		return err
+	}
+	if !listener.Standalone() {
+		return fault.Usage("this release runs only as reeve's child")
+	}
+	config := keeper.Config{State: layout.State, Run: layout.Run, Policy: layout.Policy, Authority: keeper.Parent{}, Gate: health.Gate{}}
+	runner, cache := stem.Runner{Dir: filepath.Join(layout.Run, "stem"), Launch: stem.Child}, layout.Cache
+	if config.ReadOnly = os.Geteuid() != 0; config.ReadOnly {
+		person, err := account.Person()
+		if err != nil {
+			return err
+		}
+		cache = person.CacheDir()
+		runner.Dir = filepath.Join(cache, "stem")
+	}
+	config.Host, config.Idle = machine(runner, cache), runner.Idle
+	return keeper.New(config).Serve(ctx, listener)
+}
+
+// machine returns the back end for this machine.
+func machine(runner stem.Runner, cache string) host.Host {
+	if !nixos.Present() {
+		return systemd.Wrap(apt.New(runner, cache), runner)
+	}
+	// A policy that cannot be read stops every change, with its own message.
+	rules, _ := policyfile.Load(layout.Policy)
+	return systemd.Wrap(nixos.New(runner, rules.NixOS), runner)
+}

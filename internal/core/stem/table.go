@@ -1,0 +1,15 @@
+package stem
+
+import (
+	"slices"
+
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/apt"
+	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/host/systemd"
+)
+
+// Operations is everything that the stem can do. A test pins their names.
+func Operations() []host.Operation {
+	return slices.Concat(apt.Operations(), nixos.Operations(), systemd.Operations())
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"reeve/internal/core/egress"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/process"
+	"reeve/internal/request"
+)
+
+// session returns the run's one request session.
+func (a *app) session(ctx context.Context) (_ *request.Session, err error) {
+	if a.opened == nil {
+		a.opened, err = request.Open(front{a, ctx})
+	}
+	return a.opened, err
+}
+
+// A front is the terminal as a request.Front.
+type front struct {
+	*app
+	ctx context.Context
+}
+
+func (f front) Interactive() bool                      { return f.canAsk() }
+func (f front) Tell(text string)                       { f.notef("%s", text) }
+func (f front) Confirm(question string) (bool, error)  { return f.confirm(f.ctx, question) }
+func (f front) Password(prompt string) ([]byte, error) { return f.password(f.ctx, prompt+" ") }
+func (f front) Badge(badge egress.Badge)               { f.write(f.errOut, yellow, "%s", badge) }
+
+func (f front) Choose(question string, options []string) (int, error) {
+	f.notef("%s", question)
+	for i, option := range options {
+		f.notef("  %d. %s", i+1, option)
+	}
+	answer, err := f.ask(f.ctx, fmt.Sprintf("Which one? [1-%d] ", len(options)))
+	if err != nil && err != io.EOF {
+		return 0, err
+	}
+	n, err := strconv.Atoi(answer)
+	if err != nil || n < 1 || n > len(options) {
+		return 0, fault.Declined("nothing was chosen").Then("Nothing was changed.")
+	}
+	return n - 1, nil
+}
+
+func (f front) Approve(ctx context.Context, approval request.Approval) error {
+	r := approval.Review
+	if !f.json {
+		f.showReview(r)
+	}
+	unfree := len(r.Unfree) > 0 && !f.allowUnfree
+	switch {
+	case approval.Unattended, f.yes && approval.Doubt == "" && !unfree:
+		return nil
+	case !f.canAsk() && approval.Doubt != "":
+		return fault.Declined("this needs a person's confirmation, because %s", approval.Doubt).WithCode(cannotAsk).
+			Then("Nothing was changed. Run it in a terminal, or name exactly what you want.")
+	case !f.canAsk() && unfree:
+		return fault.Declined("the licence of %s is not free", plain.List(r.Unfree)).WithCode(cannotAsk).
+			Then("Nothing was changed. Give --allow-unfree to consent.")
+	case !f.canAsk():
+		return fault.Declined("this needs a confirmation, and there is no terminal to ask on").WithCode(cannotAsk).
+			Then("Nothing was changed. Give --yes to confirm.")
+	}
+	var questions []string
+	for _, name := range r.Unfree {
+		if unfree {
+			questions = append(questions, "Accept the unfree licence of "+name+"?")
+		}
+	}
+	f.notef("")
+	if approval.Doubt != "" {
+		f.write(f.errOut, dim, "Check this one: %s.", approval.Doubt)
+	}
+	for _, question := range append(questions, "Apply?") {
+		if yes, err := f.confirm(ctx, question); err != nil {
+			return fault.From(err).Then("Nothing was changed.")
+		} else if !yes {
+			return fault.Declined("declined").Then("Nothing was changed.")
+		}
+	}
+	return nil
+}
+
+// Authenticate starts polkit's text agent, since a console or an SSH session
+// has no other. A desktop's own agent takes precedence.
+func (f front) Authenticate(ctx context.Context) (done func()) {
+	done = func() {}
+	ready, registered, err := os.Pipe()
+	if err != nil {
+		return done
+	}
+	defer ready.Close()
+	if !f.canAsk() {
+		registered.Close()
+		return done
+	}
+	f.endProgress()
+	agent, err := process.Command{
+		Program: "pkttyagent", Args: []string{"--process", strconv.Itoa(os.Getpid()), "--notify-fd", "3", "--fallback"},
+		Env:   []string{"LC_ALL=C.UTF-8"},
+		Stdin: f.in, Stdout: f.errOut, Files: []*os.File{registered}, Terminal: true, Timeout: process.Forever,
+	}.Start(ctx)
+	registered.Close()
+	if err != nil {
+		return done // polkit then says that no agent is available
+	}
+	io.Copy(io.Discard, ready)
+	return func() {
+		agent.Stop()
+		agent.Wait()
+	}
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/request"
+)
+
+func (a *app) trustCommands() []*cobra.Command {
+	return []*cobra.Command{{
+		Use:   "verify",
+		Short: "Check that the journal is what was written",
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+			var verified protocol.Verified
+			err := s.Call(ctx, "Verify", nil, &verified)
+			if err == nil && a.json {
+				err = a.printJSON(verified)
+			}
+			if err != nil {
+				return err
+			}
+			return a.showVerified(verified)
+		}),
+	}, {
+		Use:     "witness ['LINE']",
+		Short:   "Print a line that stands for the journal so far, or check one",
+		Long:    "Keep the line somewhere that this machine cannot write. Given back later, it shows whether the journal still holds that history.",
+		Example: "  reeve witness\n  reeve witness 'reeve-witness-1 12 9f86…'",
+		Args:    cobra.ArbitraryArgs,
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
+			var witness protocol.Witness
+			if len(args) > 0 {
+				witness.Line = cmp.Or(strings.Join(args, " "), " ") // an empty argument is a line to check, and a bad one
+			}
+			switch err := s.Call(ctx, "Witness", witness, &witness); {
+			case err != nil:
+				return err
+			case len(args) > 0:
+				return a.showDone("The journal still holds that history.")
+			case a.json:
+				return a.printJSON(witness)
+			}
+			a.printf("%s", witness.Line)
+			return nil
+		}),
+	}, {
+		Use:   "sync",
+		Short: "Review and apply the genome as you have edited it",
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+			return a.showChanged(s.Change(ctx, protocol.Request{Sync: true, Words: "sync"}, request.Terms{Trial: a.trial}))
+		}),
+	}}
+}
+
+// showVerified says how the journal stands, and fails where it is broken.
+func (a *app) showVerified(v protocol.Verified) error {
+	stream := a.out
+	if a.json {
+		stream = a.errOut
+	}
+	if v.Break != nil {
+		a.write(stream, "", "Journal: broken, %s.", v.Seal)
+		return v.Err()
+	}
+	a.write(stream, "", "Journal: %d records, chain whole, %s.", v.Records, v.Seal)
+	if v.Torn {
+		a.write(stream, "", "Its last line was torn by a crash. That is not tampering: the next record takes note of it.")
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package request
+
+import (
+	"context"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/request/provider"
+)
+
+// Doctor checks the person's side, and has the keeper check its own.
+func (s *Session) Doctor(ctx context.Context) []host.Finding {
+	finding := func(code string, level host.Level, good string, err error) host.Finding {
+		if err == nil {
+			return host.Finding{Code: code, Level: host.Good, Message: good}
+		}
+		f := fault.From(err)
+		return host.Finding{Code: code, Level: level, Message: f.Message, Remedy: f.Remedy}
+	}
+	how := "the service answers"
+	if s.Standalone() {
+		how = "there is no service, so changes need sudo"
+	}
+	var keeper protocol.Findings
+	err := s.Call(ctx, "Doctor", nil, &keeper)
+	findings := append([]host.Finding{finding("keeper", host.Problem, how, err)}, keeper.Findings...)
+
+	settings, err := provider.Load(s.Person)
+	model := "the model is " + settings.Model
+	if fault.Has(err, provider.Unset) {
+		model, err = "no model is set, and everyday requests need none", nil
+	}
+	return append(findings, finding("provider", host.Notice, model, err))
+}

@@ -1,0 +1,205 @@
+package request
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/phrase"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/core/review"
+	"reeve/internal/desktop"
+	"reeve/internal/desktop/theme"
+)
+
+// An Outcome is what came of a request. One of its fields is set.
+type Outcome struct {
+	Changed *Changed
+	Found   []catalogue.Entry // not nil after a search
+	Status  *protocol.Status
+	Done    string // the result of something done as the person, outside the keeper
+	// Question says that the words are for the agent to answer.
+	Question bool
+}
+
+// A Job is an action to perform, and where it came from.
+type Job struct {
+	protocol.Request
+	Terms
+}
+
+// JobOf turns a reading into a job, or into the fault that says why there is
+// none. What a model read is the agent's, whoever asked.
+func JobOf(words string, reading phrase.Reading) (Job, error) {
+	job := Job{Request: protocol.Request{Action: &action.Box{Action: reading.Action}, Words: words, Principal: policy.Owner}}
+	switch {
+	case reading.Origin != phrase.Parser:
+		job.Principal = policy.Agent
+	case !reading.Exact:
+		job.Doubt = "it is a guess"
+	}
+	switch a := reading.Action.(type) {
+	case action.Refuse:
+		return job, fault.Refused("%s", a.Reason).Then(unchanged)
+	case action.Unclear:
+		return job, fault.Usage("%s", a.Reason).Then("%s", strings.Join(reading.Notes, " "))
+	}
+	return job, nil
+}
+
+// Perform does what a reading asks, after saying what in it was guessed or not found.
+func (s *Session) Perform(ctx context.Context, words string, reading phrase.Reading, trial time.Duration) (Outcome, error) {
+	job, err := JobOf(words, reading)
+	if err != nil {
+		return Outcome{}, err
+	}
+	s.TellGuesses(reading)
+	if _, search := reading.Action.(action.Search); search && len(reading.Results) > 0 {
+		s.Mention(reading.Results[0].Name)
+		return Outcome{Found: reading.Results}, nil
+	}
+	job.Trial = trial
+	return s.Do(ctx, job)
+}
+
+// TellGuesses says how words that named no package were taken.
+func (s *Session) TellGuesses(reading phrase.Reading) {
+	for _, g := range reading.Guesses {
+		text := fmt.Sprintf("Did you mean %s? It is the best match for %q", g.Name, g.Said)
+		if g.Summary != "" {
+			text += ": " + strings.TrimSuffix(plain.Clip(g.Summary, 100), ".")
+		}
+		if text += "."; len(g.Others) > 0 {
+			text += "\nOthers: " + strings.Join(g.Others, ", ") + "."
+		}
+		s.front.Tell(text)
+	}
+	for _, note := range reading.Notes {
+		s.front.Tell(note)
+	}
+	if len(reading.Missing) > 0 {
+		s.front.Tell(fmt.Sprintf("Left out, because the catalogue has no such thing: %s.", plain.List(reading.Missing)))
+	}
+}
+
+// Do performs a job of any class, under the job's principal.
+func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
+	switch a := job.Action.Action.(type) {
+	case action.Question:
+		return Outcome{Question: true}, nil
+	case action.Refuse, action.Unclear:
+		return Outcome{}, fault.Usage("there is nothing to do for %s", a.Kind())
+	case action.Search:
+		c, err := s.Catalogue(ctx)
+		if err != nil {
+			return Outcome{}, err
+		}
+		return Outcome{Found: append([]catalogue.Entry{}, c.Search(a.Query, 10)...)}, nil
+	case action.Status:
+		s.mentionOne(a.Packages)
+		status, err := s.Status(ctx, protocol.Packages(a))
+		return Outcome{Status: &status}, err
+	case action.Install:
+		s.mentionOne(a.Packages)
+	case action.Undo:
+		if out, handled, err := s.undoElsewhere(ctx, a, job); handled {
+			return out, err
+		}
+	case action.Clean:
+		if err := s.chooseTargets(ctx, a, &job); err != nil {
+			return Outcome{}, err
+		}
+	case action.Theme:
+		if err := s.BecomePerson(); err != nil {
+			return Outcome{}, err
+		}
+		if err := theme.Check(ctx, genome.Theme(a)); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if job.Action.Kind().Class() == action.Desktop {
+		done, err := s.onDesktop(ctx, job)
+		return Outcome{Done: done}, err
+	}
+	if err := s.complete(ctx, &job); err != nil {
+		return Outcome{}, err
+	}
+	changed, err := s.Change(ctx, job.Request, job.Terms)
+	return Outcome{Changed: &changed}, err
+}
+
+// Preview returns the review of a job, and changes nothing.
+func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
+	a := job.Action.Action
+	switch a.Kind().Class() {
+	case action.Change:
+		if err := s.complete(ctx, &job); err != nil {
+			return review.Review{}, err
+		}
+		p, err := s.Plan(ctx, job.Request)
+		if p.Decision.Verdict == policy.Refuse {
+			p.Review.Warnings = append(p.Review.Warnings, "The policy would refuse this: "+p.Decision.Reason+".")
+		}
+		return p.Review, err
+	case action.Desktop:
+		task, r, err := s.prepare(ctx, a)
+		if err == nil {
+			task.Close()
+		}
+		return r, err
+	}
+	return review.Review{Action: a.Kind(), Title: string(a.Kind()), Summary: "That request changes nothing.", Nothing: true}, nil
+}
+
+func (s *Session) mentionOne(packages []action.Package) {
+	if len(packages) == 1 {
+		s.Mention(packages[0].String())
+	}
+}
+
+func (s *Session) prepare(ctx context.Context, a action.Action) (*desktop.Task, review.Review, error) {
+	if err := s.BecomePerson(); err != nil {
+		return nil, review.Review{}, err
+	}
+	task, err := desktop.Prepare(ctx, a, s.front)
+	if err != nil {
+		return nil, review.Review{}, err
+	}
+	return task, review.Review{Action: a.Kind(), Title: task.Title, Summary: strings.Join(task.Lines, "\n")}, nil
+}
+
+// onDesktop performs a desktop action. No rollback covers one, so a model's always asks.
+func (s *Session) onDesktop(ctx context.Context, job Job) (string, error) {
+	approval := Approval{Principal: job.Principal, Doubt: job.Doubt}
+	if job.Principal != policy.Owner {
+		rules, err := policyfile.Load(layout.Policy)
+		if err != nil {
+			return "", err
+		}
+		effect := policy.Effect{Reach: policy.Permanent, Roots: []policy.Root{"desktop"}}
+		if d := rules.Decide(job.Principal, job.Tainted, effect); d.Verdict == policy.Refuse {
+			return "", fault.Refused("the policy refuses that: %s", d.Reason).Then(unchanged)
+		}
+		approval.Doubt = cmp.Or(job.Doubt, "a model chose it")
+	}
+	task, r, err := s.prepare(ctx, job.Action.Action)
+	if err != nil {
+		return "", err
+	}
+	defer task.Close()
+	approval.Review = r
+	if err := s.front.Approve(ctx, approval); err != nil {
+		return "", err
+	}
+	return task.Do(ctx)
+}

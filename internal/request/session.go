@@ -1,0 +1,127 @@
+// Package request takes one request from words to outcome. Every front end
+// goes through it, and none has logic of its own.
+package request
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/core/account"
+	"reeve/internal/core/egress"
+	"reeve/internal/core/host"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/review"
+	"reeve/internal/desktop"
+)
+
+// A Front is the person's side of a session.
+type Front interface {
+	// Person answers the questions that come up along the way.
+	desktop.Person
+	// Interactive reports whether a person is there to answer them.
+	Interactive() bool
+	Progress(host.Progress)
+	// Badge is shown before anything goes to a cloud.
+	Badge(egress.Badge)
+	// Approve shows a review, and returns nil only if it is approved. Otherwise
+	// it returns a fault of the class Declined.
+	Approve(context.Context, Approval) error
+	// Authenticate makes ready for polkit to prompt, until done is called.
+	Authenticate(context.Context) (done func())
+}
+
+// An Approval is a review that waits for an answer.
+type Approval struct {
+	Review    review.Review
+	Principal policy.Principal
+	// Doubt, if set, says why only a person can approve: "it is a guess". A
+	// standing yes, such as the --yes flag, does not count then.
+	Doubt string
+	// Unattended says that the policy allows the change, so the review is only to be shown.
+	Unattended bool
+}
+
+// Options say how words are to be read.
+type Options struct {
+	Model, NoModel bool      // always, or never, ask the model
+	ShowSent       io.Writer // takes what would go to the model, in place of the model
+	Catalogue      string    // a file to read in place of the host's catalogue
+	Now            time.Time // zero for the present
+}
+
+// A Session is one person's dealings with reeve. It starts what it needs when
+// first needed, and serves one request at a time.
+type Session struct {
+	Person  account.Account
+	Options Options
+
+	front     Front
+	keeper    *ipc.Daemon
+	catalogue *catalogue.Catalogue
+
+	agent *ipc.Conn // from OpenAuthority: the one connection on which the agent may act unattended
+}
+
+// Open returns a session for the person who runs this process, or who is behind its sudo.
+func Open(front Front) (*Session, error) {
+	person, err := account.Person()
+	return &Session{Person: person, front: front}, err
+}
+
+// Close ends the session. A standalone keeper stays only if it has a trial or a try to see out.
+func (s *Session) Close() {
+	if s.agent != nil {
+		s.agent.Close()
+	}
+	if s.keeper != nil {
+		s.keeper.Release()
+	}
+	if s.catalogue != nil {
+		s.catalogue.Close()
+	}
+}
+
+// Catalogue returns the catalogue, which stays the session's to close.
+func (s *Session) Catalogue(ctx context.Context) (_ *catalogue.Catalogue, err error) {
+	if s.catalogue == nil {
+		s.catalogue, err = catalogue.Open(ctx, catalogue.Options{File: s.Options.Catalogue, Report: s.front.Progress})
+	}
+	return s.catalogue, err
+}
+
+// BecomePerson gives up root for good, where there is a person behind it. A
+// standalone keeper is started first, so that it is root's.
+func (s *Session) BecomePerson() error {
+	if s.isPerson() {
+		return nil
+	}
+	if _, err := s.daemon(); err != nil {
+		return err
+	}
+	return s.Person.Become()
+}
+
+func (s *Session) isPerson() bool { return uint32(os.Geteuid()) == s.Person.UID }
+
+// Status says what reeve manages or, given names, how those packages stand.
+func (s *Session) Status(ctx context.Context, asked protocol.Packages) (status protocol.Status, err error) {
+	err = s.Call(ctx, "Status", asked, &status)
+	return status, err
+}
+
+// History returns every change, and the state of the journal.
+func (s *Session) History(ctx context.Context) (history protocol.History, err error) {
+	err = s.Call(ctx, "History", nil, &history)
+	return history, err
+}
+
+// Managed returns the genome, and the change that an undo would take back.
+func (s *Session) Managed(ctx context.Context) (managed protocol.Managed, err error) {
+	err = s.Call(ctx, "Genome", nil, &managed)
+	return managed, err
+}

@@ -1,0 +1,97 @@
+package request
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/phrase"
+	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/request/planner"
+	"reeve/internal/request/provider"
+)
+
+// Understand reads words: with the parser and, where that cannot and the
+// person has a model, with the model. Words that the parser refuses go no further.
+func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading, error) {
+	managed := sync.OnceValue(func() (m protocol.Managed) {
+		m, _ = s.Managed(ctx) // where the keeper cannot say, nothing is known to be managed
+		return m
+	})
+	known := phrase.Context{
+		Now:       s.Options.Now,
+		Catalogue: func() (*catalogue.Catalogue, error) { return s.Catalogue(ctx) },
+	}
+	if known.Now.IsZero() {
+		known.Now = time.Now()
+	}
+	if s.Options.Catalogue == "" {
+		known.Installed = s.installed(ctx)
+		known.SetUp = func(name string) bool {
+			_, on := managed().Genome.Capabilities[action.Capability(name)]
+			return on
+		}
+	}
+	reading, err := phrase.Read(words, known)
+	_, unclear := reading.Action.(action.Unclear)
+	forced := s.Options.Model || s.Options.ShowSent != nil
+	if err != nil || reading.Secret || s.Options.NoModel || !forced && !unclear {
+		return reading, err
+	}
+	if _, err := provider.Load(s.Person); fault.Has(err, provider.Unset) && !forced {
+		return reading, nil
+	}
+	return planner.Read(ctx, words, planner.Input{
+		Now: known.Now, Catalogue: known.Catalogue, Installed: known.Installed,
+		Genome: managed().Genome, Recent: s.recent(), Profile: planner.MachineProfile(),
+		Person: s.Person, Badge: s.front.Badge, Notice: s.front.Tell, ShowOnly: s.Options.ShowSent,
+	})
+}
+
+// installed asks the keeper about each name once.
+func (s *Session) installed(ctx context.Context) func(string) bool {
+	answers := map[string]bool{}
+	return func(name string) bool {
+		if _, asked := answers[name]; !asked {
+			answers[name] = false
+			if packages, err := action.ParsePackages(name); err == nil {
+				status, _ := s.Status(ctx, protocol.Packages{Packages: packages})
+				answers[name] = len(status.Packages) == 1 && status.Packages[0].Installed
+			}
+		}
+		return answers[name]
+	}
+}
+
+// A mention is the one package that "it" may mean to a model, for an hour.
+type mention struct {
+	Package action.Package `json:"package"`
+	Time    time.Time      `json:"time"`
+}
+
+func (s *Session) mentionFile() string { return filepath.Join(s.Person.CacheDir(), "recent.json") }
+
+func (s *Session) recent() action.Package {
+	var m mention
+	if !s.isPerson() || durable.Load(s.mentionFile(), 1, &m) != nil || time.Since(m.Time).Abs() > time.Hour {
+		return action.Package{}
+	}
+	return m.Package
+}
+
+// Mention notes the package that a request was about. It keeps nothing for a
+// person who has no model, and root writes nothing in a person's home.
+func (s *Session) Mention(name string) {
+	p, err := action.ParsePackage(name)
+	if err != nil || !s.isPerson() {
+		return
+	}
+	if _, err := provider.Load(s.Person); err == nil && durable.Mkdir(s.Person.CacheDir(), 0o700) == nil {
+		durable.Save(s.mentionFile(), 1, mention{p, time.Now()}, 0o600)
+	}
+}
