@@ -24,7 +24,6 @@ const (
 	Web       Kind = "web page"
 	Command   Kind = "command output"
 	Log       Kind = "log text"
-	Catalogue Kind = "package descriptions"
 	MCP       Kind = "MCP server"
 	Memory    Kind = "memory" // written while tainted
 )

@@ -259,3 +259,16 @@ func inMemory(content []byte) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// Shows reports whether the command would find the folder dir, and be let in.
+func (s *Sandbox) Shows(c Command, dir string) bool {
+	real, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return false
+	}
+	if c.Copy != nil && fence.Within(real, c.Copy.folder) {
+		return true
+	}
+	roots, _ := s.roots(c.Show, nil)
+	return s.reaches(real) && slices.ContainsFunc(roots, func(root string) bool { return fence.Within(real, root) })
+}

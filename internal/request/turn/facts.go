@@ -1,0 +1,193 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/process"
+	"reeve/internal/core/tool/provenance"
+)
+
+// A topic names some facts. All but logs are numbers, and names that only root
+// can choose, so they leave a conversation untainted.
+type topic string
+
+func (topic) Values() []string {
+	return []string{"overview", "disks", "space", "units", "logs", "network", "generations"}
+}
+
+func (c *Conversation) systemFacts(a struct {
+	Topic topic  `json:"topic" doc:"space is what the usual large folders hold; logs are recent warnings, or all of one unit"`
+	Unit  string `json:"unit,omitzero" doc:"for logs"`
+}) (Step, error) {
+	step := Step{Title: strings.TrimSpace("look at " + string(a.Topic) + " " + a.Unit), Label: fact(policy.Machine)}
+	switch a.Topic {
+	case "overview":
+		step.Do = overview
+	case "disks":
+		step.Do = disks
+	case "space":
+		step.Do = c.space
+	case "units":
+		step.Do = units
+	case "network":
+		step.Do = network
+	case "generations":
+		step.Do = generations
+	case "logs":
+		which := "--priority=warning"
+		if a.Unit != "" {
+			unit, err := action.ParseUnit(a.Unit)
+			if err != nil {
+				return step, fault.Usage("%w", err)
+			}
+			which = "--unit=" + unit.String()
+		}
+		step.Label = provenance.Label{Kind: provenance.Log, Source: "of the journal", Class: policy.Machine}
+		step.Do = func(ctx context.Context) (string, error) {
+			out, err := process.Command{Program: "journalctl", Args: []string{"--no-pager", "--no-hostname", "--lines=100", which}}.Output(ctx)
+			return string(out), err
+		}
+	default:
+		return step, fault.Usage("the topic is not one of %s", strings.Join(a.Topic.Values(), ", "))
+	}
+	return step, nil
+}
+
+func overview(context.Context) (string, error) {
+	var name unix.Utsname
+	var info unix.Sysinfo_t
+	if err := errors.Join(unix.Uname(&name), unix.Sysinfo(&info)); err != nil {
+		return "", err
+	}
+	out := fmt.Sprintf("Linux %s on %s, %d processors, up for %v, load %.2f\n", unix.ByteSliceToString(name.Release[:]),
+		unix.ByteSliceToString(name.Machine[:]), runtime.NumCPU(), time.Duration(info.Uptime)*time.Second, float64(info.Loads[0])/65536)
+	for _, source := range [][]string{{"/etc/os-release", "PRETTY_NAME="}, {"/proc/meminfo", "MemTotal:", "MemAvailable:", "SwapTotal:", "SwapFree:"}} {
+		data, _ := os.ReadFile(source[0])
+		for line := range strings.Lines(string(data)) {
+			if slices.ContainsFunc(source[1:], func(key string) bool { return strings.HasPrefix(line, key) }) {
+				out += strings.Join(strings.Fields(line), " ") + "\n"
+			}
+		}
+	}
+	return out, nil
+}
+
+func disks(context.Context) (string, error) {
+	mounts, err := os.ReadFile("/proc/self/mounts")
+	var out strings.Builder
+	seen := map[string]bool{}
+	for line := range strings.Lines(string(mounts)) {
+		field := strings.Fields(line)
+		if len(field) < 3 {
+			continue
+		}
+		device, path, kind := field[0], strings.ReplaceAll(field[1], `\040`, " "), field[2]
+		// An account can mount FUSE under any name it likes.
+		local := strings.HasPrefix(device, "/dev/") && kind != "squashfs" && kind != "fuse" && !strings.HasPrefix(kind, "fuse.") ||
+			kind == "zfs" || path == "/" || path == "/tmp"
+		var fs unix.Statfs_t
+		if !local || seen[device] || unix.Statfs(path, &fs) != nil || fs.Blocks == 0 {
+			continue
+		}
+		seen[device] = true
+		if removable(path) {
+			path = "a removable device" // its label is a stranger's text
+		}
+		used, size := fs.Blocks-fs.Bfree, uint64(fs.Bsize)
+		fmt.Fprintf(&out, "%s (%s): %s used, %s free, %d%% full", path, kind, humanize.Bytes(used*size), humanize.Bytes(fs.Bavail*size), 100*used/max(used+fs.Bavail, 1))
+		if fs.Files > 0 {
+			fmt.Fprintf(&out, ", %d%% of inodes used", 100*(fs.Files-fs.Ffree)/fs.Files)
+		}
+		out.WriteString("\n")
+	}
+	return out.String(), err
+}
+
+// space measures fixed folders, so that no name in the result is anyone else's choice.
+func (c *Conversation) space(ctx context.Context) (string, error) {
+	var folders []string
+	for folder := range strings.FieldsSeq(`/var/log /var/cache /var/tmp /tmp /boot /var/lib/systemd/coredump /var/lib/docker
+		/var/lib/containers /var/lib/flatpak /var/lib/snapd /var/lib/libvirt ~/.cache ~/.local/share/Trash
+		~/.local/share/containers ~/.local/share/Steam ~/Downloads ~/Videos /nix/store`) {
+		if _, err := os.Stat(c.abs(folder)); err == nil && c.fence.Protected().Covers(c.abs(folder)) == "" {
+			folders = append(folders, c.abs(folder))
+		}
+	}
+	var out strings.Builder
+	for _, folder := range folders {
+		sizes, err := process.Command{Program: "du", Args: []string{"-sxB1", folder}, Timeout: 10 * time.Second}.Output(ctx)
+		var size uint64
+		fmt.Sscan(string(sizes), &size)
+		switch _, partly := errors.AsType[*process.ExitError](err); {
+		case errors.Is(err, process.ErrTimeout):
+			fmt.Fprintf(&out, "%s: too many files to count quickly\n", c.fence.Short(folder))
+		case partly:
+			fmt.Fprintf(&out, "%s: at least %s (not all of it can be read)\n", c.fence.Short(folder), humanize.Bytes(size))
+		case err != nil:
+			return "", err
+		default:
+			fmt.Fprintf(&out, "%s: %s\n", c.fence.Short(folder), humanize.Bytes(size))
+		}
+	}
+	return out.String(), nil
+}
+
+func units(ctx context.Context) (string, error) {
+	list, err := process.Command{Program: "systemctl", Args: strings.Fields("list-units --type=service --state=failed,running --plain --no-legend --full")}.Output(ctx)
+	var out strings.Builder
+	for line := range strings.Lines(string(list)) {
+		if field := strings.Fields(line); len(field) >= 4 {
+			// An instance's name and a description can come from a device.
+			name, _, instance := strings.Cut(field[0], "@")
+			if instance {
+				name += "@"
+			}
+			fmt.Fprintf(&out, "%s %s\n", name, field[3])
+		}
+	}
+	return out.String(), err
+}
+
+func network(context.Context) (string, error) {
+	interfaces, err := net.Interfaces()
+	var out strings.Builder
+	for _, each := range interfaces {
+		addresses, _ := each.Addrs()
+		fmt.Fprintf(&out, "%s: %s, addresses %v\n", each.Name, each.Flags&(net.FlagUp|net.FlagRunning), addresses)
+	}
+	return out.String(), err
+}
+
+func generations(context.Context) (string, error) {
+	links, _ := filepath.Glob("/nix/var/nix/profiles/system-*-link")
+	if len(links) == 0 {
+		return "This machine has no NixOS generations.", nil
+	}
+	running, _ := filepath.EvalSymlinks("/run/current-system")
+	booted, _ := filepath.EvalSymlinks("/run/booted-system")
+	var out strings.Builder
+	for _, link := range links {
+		info, err := os.Lstat(link)
+		system, _ := filepath.EvalSymlinks(link)
+		if err == nil {
+			number := strings.TrimSuffix(strings.TrimPrefix(info.Name(), "system-"), "-link")
+			fmt.Fprintf(&out, "%s, made %s, running: %t, booted: %t\n", number, info.ModTime().Format("2006-01-02 15:04"), system == running, system == booted)
+		}
+	}
+	return out.String(), nil
+}

@@ -1,0 +1,122 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/assist/model"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/tool/provenance"
+)
+
+func fact(class policy.Class) provenance.Label {
+	return provenance.Label{Kind: provenance.Machine, Class: class}
+}
+
+// A package's summary counts as a fact: it comes from the sources that the owner trusts with root.
+func (c *Conversation) searchPackages(a struct {
+	Query string `json:"query"`
+}) (Step, error) {
+	step := Step{Title: fmt.Sprintf("search packages for %q", a.Query), Label: fact(policy.Request)}
+	step.Do = func(ctx context.Context) (string, error) {
+		entries, err := c.Machine.Search(ctx, a.Query, 10)
+		var out strings.Builder
+		for _, entry := range entries {
+			fmt.Fprintf(&out, "%s %s: %s\n", entry.Name, entry.Version, plain.Clip(entry.Summary, 100))
+		}
+		return out.String(), err
+	}
+	return step, action.Validate(action.Search{Query: a.Query})
+}
+
+func (c *Conversation) status(a struct {
+	Packages []string `json:"packages,omitzero"`
+}) (Step, error) {
+	packages, err := action.ParsePackages(a.Packages...)
+	step := Step{Title: strings.TrimSpace("look at the status " + quote(a.Packages)), Label: fact(policy.Request)}
+	step.Do = func(ctx context.Context) (string, error) {
+		status, err := c.Machine.Status(ctx, packages)
+		if err != nil {
+			return "", err
+		}
+		data, err := json.Marshal(map[string]any{
+			"host": status.Host, "packages": status.Packages, "holds": status.Holds, "updates": len(status.Updates),
+			"capabilities": slices.Sorted(maps.Keys(status.Genome.Capabilities)), "drift": status.Drift, "reboot_due": status.Reboot != "",
+		}, json.Deterministic(true))
+		return string(data), err
+	}
+	return step, err
+}
+
+// Only the keeper's own words are given. A change's request and reason may be a stranger's.
+func (c *Conversation) history(struct{}) (Step, error) {
+	return Step{Title: "look at the history", Label: fact(policy.Machine), Do: func(ctx context.Context) (string, error) {
+		changes, err := c.Machine.History(ctx)
+		var out strings.Builder
+		for _, change := range changes[max(len(changes)-30, 0):] {
+			kind, _, _ := strings.Cut(string(change.Principal), ":")
+			fmt.Fprintf(&out, "%d %s, by %s: %s (%s)\n", change.ID, change.Time.Local().Format("2006-01-02 15:04"), kind, change.Title, change.Outcome)
+		}
+		return out.String(), err
+	}}, nil
+}
+
+// proposeAction takes an action in its own JSON form. No provider allows a choice
+// at the top of a tool's schema, so the kinds' fields stand side by side, and the
+// description says which belong together.
+func (c *Conversation) proposeAction() Tool {
+	var kinds, forms []string
+	properties := map[string]any{}
+	for _, a := range model.Actions() {
+		if !proposable(a) {
+			continue
+		}
+		var names []string
+		for field := range reflect.TypeOf(a).Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			names, properties[name] = append(names, name), describe(field.Type)
+		}
+		kinds, forms = append(kinds, string(a.Kind())), append(forms, fmt.Sprintf("%s(%s)", a.Kind(), strings.Join(names, ", ")))
+	}
+	properties["action"] = map[string]any{"type": "string", "enum": kinds}
+	return Tool{
+		Tool: model.Tool{
+			Name: "propose_action", Parameters: object(properties, []string{"action"}),
+			Description: "Change the system or the desktop. Give only the fields of that action: " + strings.Join(forms, ", ") + ".",
+		},
+		Principal: policy.Agent,
+		Prepare: func(ctx context.Context, arguments jsontext.Value) (Step, error) {
+			a, err := c.Model.Check(ctx, arguments)
+			if err != nil {
+				return Step{}, err
+			} else if !proposable(a) {
+				return Step{}, fault.Usage("%s is not an action that changes anything", a.Kind())
+			}
+			form, err := action.Encode(a)
+			step := Step{Title: "propose " + string(form), Label: fact(policy.Request)}
+			if a.Kind().Class() == action.Desktop {
+				// The keeper decides on a change to the system. No snapshot covers one to the desktop.
+				step.Effect = policy.Effect{Reach: policy.Permanent, Roots: []policy.Root{"desktop"}}
+				if decision := c.decide(policy.Agent, step.Effect); decision.Verdict == policy.Confirm {
+					step.Effect = policy.Effect{} // its own review asks
+				}
+			}
+			step.Do = func(ctx context.Context) (string, error) { return c.Machine.Act(ctx, a, c.words, c.taint.String()) }
+			return step, err
+		},
+	}
+}
+
+func proposable(a action.Action) bool {
+	return a.Kind().Class() == action.Change || a.Kind().Class() == action.Desktop
+}

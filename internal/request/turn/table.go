@@ -1,0 +1,107 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/assist/model"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/tool/fence"
+)
+
+// builtIn is the tool table.
+func (c *Conversation) builtIn() []Tool {
+	return []Tool{
+		row("read_file", c.readFile, "Read a text file."),
+		row("list_files", c.listFiles, "List a folder, with sizes."),
+		row("search_files", c.searchFiles, "Find the lines that match a regular expression, in a file or beneath a folder."),
+		row("write_file", c.writeFile, "Create a file, or replace all of it. The person can undo it."),
+		row("run_command", c.runCommand, "Run one program, without a shell, pipes, wildcards, root or network. "+
+			"It sees only the system's programs and what you may read."),
+		row("search_packages", c.searchPackages, "Find packages by name or purpose."),
+		row("system_facts", c.systemFacts, "Facts about this machine. Prefer it to a command."),
+		row("status", c.status, "What reeve manages, pending updates, or whether some packages are installed."),
+		row("history", c.history, "The latest changes that reeve made to the system."),
+		row("fetch_url", c.fetchURL, "Fetch a public https page as text."),
+		row("remember", c.remember, "Keep a short note for later conversations."),
+		row("recall", c.recall, "Read the notes kept from earlier conversations."),
+		c.proposeAction(),
+	}
+}
+
+// row makes a tool of the agent's from a function of its arguments. Their
+// fields' tags are the whole declaration: json gives the name, and omitzero
+// makes it optional; doc describes it; path is "read" or "write".
+func row[A any](name string, prepare func(A) (Step, error), description string) Tool {
+	tool := Tool{Tool: model.Tool{Name: name, Description: description}, Principal: policy.Agent, Paths: map[string]fence.Access{}}
+	properties, required := map[string]any{}, []string{}
+	for field := range reflect.TypeFor[A]().Fields() {
+		key, optional, _ := strings.Cut(field.Tag.Get("json"), ",")
+		property := describe(field.Type)
+		if doc := field.Tag.Get("doc"); doc != "" {
+			property["description"] = doc
+		}
+		if properties[key] = property; optional == "" {
+			required = append(required, key)
+		}
+		if access := field.Tag.Get("path"); access != "" {
+			tool.Paths[key] = fence.Access(access)
+		}
+	}
+	tool.Parameters = object(properties, required)
+	tool.Prepare = func(_ context.Context, arguments jsontext.Value) (Step, error) {
+		var a A
+		var given map[string]jsontext.Value
+		if err := errors.Join(json.Unmarshal(arguments, &given), json.Unmarshal(arguments, &a, json.RejectUnknownMembers(true))); err != nil {
+			return Step{}, fault.Usage("the arguments do not fit %s: %s", name, misfit(err))
+		}
+		for _, key := range required {
+			if value, ok := given[key]; !ok || value.Kind() == 'n' {
+				return Step{}, fault.Usage("%s needs the argument %q", name, key)
+			}
+		}
+		return prepare(a)
+	}
+	return tool
+}
+
+// misfit words a decoding error without Go's names for things.
+func misfit(err error) string {
+	bad, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return "they are not valid JSON"
+	case errors.Is(bad.Err, json.ErrUnknownName):
+		return "it takes no " + bad.JSONPointer.LastToken()
+	}
+	return strings.TrimPrefix(string(bad.JSONPointer), "/") + " has the wrong type"
+}
+
+func describe(t reflect.Type) map[string]any {
+	if enum, ok := reflect.Zero(t).Interface().(interface{ Values() []string }); ok {
+		return map[string]any{"type": "string", "enum": enum.Values()}
+	}
+	switch t.Kind() {
+	case reflect.Bool:
+		return map[string]any{"type": "boolean"}
+	case reflect.Int:
+		return map[string]any{"type": "integer"}
+	case reflect.Slice:
+		return map[string]any{"type": "array", "items": describe(t.Elem())}
+	case reflect.Interface:
+		return map[string]any{"anyOf": []any{map[string]any{"type": "number"}, map[string]any{"type": "boolean"}, map[string]any{"type": "string"}}}
+	}
+	return map[string]any{"type": "string"}
+}
+
+func object(properties map[string]any, required []string) jsontext.Value {
+	// Maps of strings always marshal.
+	schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties, "required": required}, json.Deterministic(true))
+	return schema
+}
