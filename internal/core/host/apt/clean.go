@@ -1,0 +1,172 @@
+package apt
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/systemd"
+)
+
+func (d *draft) askClean(ctx context.Context, a action.Clean) error {
+	wants := func(target action.Target) bool { return len(a.Targets) == 0 || slices.Contains(a.Targets, target) }
+	if slices.Contains(a.Targets, action.Generations) || slices.Contains(a.Targets, action.Store) {
+		d.warn("Only NixOS has generations and a store to clean.")
+	}
+	if wants(action.Downloads) {
+		d.facts.Delete = append(d.facts.Delete, downloads()...)
+	}
+	if wants(action.Logs) {
+		d.facts.Delete = append(d.facts.Delete, systemd.OldLogs()...)
+	}
+	if wants(action.Kernels) {
+		for _, id := range oldKernels(d.db, runningKernel()) {
+			d.loose[id] = true
+		}
+	}
+	if !wants(action.Orphans) {
+		return nil
+	}
+	local := oracle{d.db, sourceless()}
+	orphans, err := local.solve(ctx, "autoremove")
+	for id := range orphans {
+		if kernelRelease(id) == "" {
+			d.loose[id] = true
+		}
+	}
+	return err
+}
+
+// oldKernels returns the packages of every kernel but the newest, the running
+// one and the one before each. Where the running kernel is not one of them, as
+// in a container, two are spared all the same.
+func oldKernels(db *database, running string) (old []string) {
+	var releases []string
+	for _, p := range db.installed {
+		if release := kernelRelease(p.Name); isKernelImage(p.Name) && !slices.Contains(releases, release) {
+			releases = append(releases, release)
+		}
+	}
+	slices.SortFunc(releases, compareVersions)
+	for _, id := range sorted(db.installed) {
+		at, now := slices.Index(releases, kernelRelease(db.installed[id].Name)), slices.Index(releases, running)
+		if at >= 0 && at < len(releases)-2 && at != now && at != now-1 {
+			old = append(old, id)
+		}
+	}
+	return old
+}
+
+// downloads names the archives in apt's cache and among the kept ones. One with two names counts once.
+func downloads() (files []host.Deletion) {
+	seen := map[[2]uint64]bool{}
+	for _, dir := range []string{aptArchives, keptDir} {
+		paths, _ := filepath.Glob(dir + "/*.deb")
+		for _, path := range paths {
+			file := host.Deletion{Target: action.Downloads, Name: path}
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && checkDeletion(file) == nil {
+				file.Bytes = blocks(info, seen)
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+// blocks is the space that a file takes, or 0 if it has been seen under another name.
+func blocks(info fs.FileInfo, seen map[[2]uint64]bool) int64 {
+	stat := info.Sys().(*syscall.Stat_t)
+	file := [2]uint64{uint64(stat.Dev), stat.Ino}
+	if seen[file] {
+		return 0
+	}
+	seen[file] = true
+	return stat.Blocks * 512
+}
+
+// describeClean measures the packages that a clean removes, and names the undos that it gives up.
+func (d *draft) describeClean(ctx context.Context) error {
+	if _, cleaning := d.Action.(action.Clean); !cleaning {
+		return nil
+	}
+	if len(d.facts.Delete) > 0 {
+		d.facts.Irreversible = "what it deletes cannot be brought back"
+	}
+	seen, doomed := map[[2]uint64]bool{}, set{}
+	for _, id := range sorted(d.leaving) {
+		deletion := host.Deletion{Target: action.Orphans, Name: id}
+		if kernelRelease(id) != "" {
+			deletion.Target = action.Kernels
+		}
+		for _, path := range d.db.installed[id].files() {
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/etc/") {
+				deletion.Bytes += blocks(info, seen)
+			}
+		}
+		d.facts.Delete = append(d.facts.Delete, deletion)
+	}
+	d.facts.DiskBytes = 0
+	for _, deletion := range d.facts.Delete {
+		d.facts.DiskBytes -= deletion.Bytes
+		doomed[deletion.Name] = true
+	}
+	d.detail.Work.Delete = d.facts.Delete
+
+	for _, past := range d.Standing {
+		did, err := decode[detail](past.Plan.Detail)
+		if err != nil {
+			return err
+		}
+		var needed []release
+		for _, m := range did.Work.Moves {
+			if (m.removes() || m.replaces()) && doomed[m.From.onDisk()] {
+				needed = append(needed, release{m.ID, m.From.Version})
+			}
+		}
+		if err := d.learn(ctx, needed); err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(needed, func(r release) bool { return d.known[r] == nil }); i >= 0 && past.Plan.Facts.Irreversible == "" {
+			d.warn("This gives up the exact undo of change %d: no source has %s %s any more.", past.ID, needed[i].id, needed[i].version)
+		}
+	}
+	return nil
+}
+
+// isPackage tells a deletion that a move carries out from that of a file.
+func isPackage(d host.Deletion) bool { return d.Target == action.Orphans || d.Target == action.Kernels }
+
+func checkDeletion(d host.Deletion) error {
+	switch dir, name := filepath.Split(d.Name); {
+	case isPackage(d):
+		return checkID(d.Name)
+	case d.Target == action.Logs:
+		return systemd.VacuumOf([]host.Deletion{d}).Validate()
+	case d.Target == action.Downloads && (dir == aptArchives+"/" || dir == keptDir+"/") &&
+		strings.HasSuffix(name, ".deb") && madeOf(name, lower+upper+digits+"._+~%-"):
+		return nil
+	}
+	return fmt.Errorf("%.200q is not something that a clean deletes", d.Name)
+}
+
+func deleteFiles(ctx context.Context, deletions []host.Deletion) error {
+	for _, d := range deletions {
+		if d.Target == action.Downloads {
+			if err := os.Remove(d.Name); err != nil && !os.IsNotExist(err) {
+				return err
+			}
+		}
+	}
+	if vacuum := systemd.VacuumOf(deletions); vacuum != nil {
+		_, err := vacuum.Perform(ctx, func(host.Progress) {})
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package apt
+
+import (
+	"archive/tar"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"reeve/internal/core/process"
+)
+
+// A deb names one archive, and how the package from it is marked.
+type deb struct {
+	Name    string `json:"name"`
+	Arch    string `json:"arch"`
+	Version string `json:"version"`
+	SHA256  string `json:"sha256,omitempty"` // from the signed lists; empty where no source offers it
+	Size    int64  `json:"size,omitzero"`
+	Auto    bool   `json:"auto,omitzero"`
+}
+
+func (d deb) check() error {
+	if !madeOf(d.Version, digits+lower+upper+".+~:-") || d.SHA256 != "" && !madeOf(d.SHA256, hex) {
+		return fmt.Errorf("%.60q has a malformed version or hash", d.Name)
+	}
+	return checkID(d.Name + ":" + d.Arch)
+}
+
+// file is the name that apt gives the archive.
+func (d deb) file() string {
+	return d.Name + "_" + strings.ReplaceAll(d.Version, ":", "%3a") + "_" + d.Arch + ".deb"
+}
+
+func (d deb) kept() string { return keptDir + "/" + d.file() }
+
+// onDisk returns the path of a copy of the right size, or nothing.
+func (d deb) onDisk() string {
+	for _, path := range []string{d.kept(), aptArchives + "/" + d.file()} {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && (d.SHA256 == "" || info.Size() == d.Size) {
+			return path
+		}
+	}
+	return ""
+}
+
+// intact returns the path of a copy with the right hash, or nothing. One that
+// no source offers any more was checked when it was downloaded.
+func (d deb) intact() string {
+	for _, path := range []string{d.kept(), aptArchives + "/" + d.file()} {
+		if d.copyFrom(path, io.Discard) == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func (d deb) copyFrom(path string, w io.Writer) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if d.SHA256 == "" {
+		_, err := io.Copy(w, f)
+		return err
+	}
+	sum := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(sum, w), f); err != nil {
+		return err
+	}
+	if fmt.Sprintf("%x", sum.Sum(nil)) != d.SHA256 {
+		return fmt.Errorf("%s is not the archive that was reviewed", d.file())
+	}
+	return nil
+}
+
+// readControl returns the entry of the package in an archive.
+func readControl(ctx context.Context, archive string) (*pkg, error) {
+	out, err := process.Command{Program: "dpkg-deb", Args: []string{"--field", archive}}.Output(ctx)
+	all, parseErr := parsePackages(out)
+	if err = errors.Join(err, parseErr); err == nil && len(all) != 1 {
+		err = errors.New("it holds no package")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", archive, err)
+	}
+	return all[0], nil
+}
+
+// brings reports whether an archive holds a service or a set-ID program that
+// the installed version, if any, does not.
+func brings(ctx context.Context, archive string, installed *pkg) (service, setID bool, err error) {
+	var had []string
+	if installed != nil {
+		had = units(installed.files())
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return false, false, err
+	}
+	defer r.Close()
+	child, err := process.Command{Program: "dpkg-deb", Args: []string{"--fsys-tarfile", archive}, Stdout: w, Timeout: time.Hour}.Start(ctx)
+	w.Close()
+	if err != nil {
+		return false, false, err
+	}
+	for files := tar.NewReader(r); ; {
+		header, err := files.Next()
+		if err != nil {
+			io.Copy(io.Discard, r)
+			if err == io.EOF {
+				err = nil
+			}
+			if err = errors.Join(child.Wait(), err); err != nil {
+				err = fmt.Errorf("cannot read %s: %w", path.Base(archive), err)
+			}
+			return service, setID, err
+		}
+		name := path.Join("/", header.Name)
+		if unit := unitAt(name); unit != "" && !slices.Contains(had, unit) {
+			service = true
+		}
+		if bits := header.FileInfo().Mode() & (os.ModeSetuid | os.ModeSetgid); bits != 0 && header.Typeflag != tar.TypeDir {
+			now, err := os.Stat(name)
+			setID = setID || installed == nil || err != nil || now.Mode()&bits != bits
+		}
+	}
+}
+
+// unitAt returns the unit that a file defines, or nothing.
+func unitAt(file string) string {
+	switch dir, name := path.Split(file); dir {
+	case "/lib/systemd/system/", "/usr/lib/systemd/system/", "/etc/systemd/system/":
+		if slices.Contains([]string{".service", ".socket", ".timer", ".path", ".mount"}, path.Ext(name)) {
+			return name
+		}
+	case "/etc/init.d/":
+		return strings.TrimSuffix(name, ".sh") + ".service"
+	}
+	return ""
+}
+
+func units(files []string) (names []string) {
+	for _, file := range files {
+		if unit := unitAt(file); unit != "" && !slices.Contains(names, unit) {
+			names = append(names, unit)
+		}
+	}
+	return names
+}

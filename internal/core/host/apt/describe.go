@@ -1,0 +1,307 @@
+package apt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/systemd"
+)
+
+// describe turns the draft into moves, the record and the facts of a review.
+func (d *draft) describe(ctx context.Context) error {
+	if err := d.writeMoves(ctx); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context) error{d.describeMoves, d.describeUndo, d.describeUnits, d.describeClean} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	d.describeSettings()
+	d.detail.Work.Grows = d.facts.DiskBytes
+	return room("/usr", d.facts.DiskBytes)
+}
+
+func (d *draft) writeMoves(ctx context.Context) error {
+	touched := maps.Clone(d.leaving)
+	for id := range d.arriving {
+		touched[id] = true
+	}
+	var present []release
+	for id := range touched {
+		if version := d.db.version(id); version != "" {
+			present = append(present, release{id, version})
+		}
+	}
+	if err := d.learn(ctx, present); err != nil {
+		return err
+	}
+	for id, auto := range d.marks {
+		if p := d.db.installed[id]; p != nil && p.Auto != auto {
+			touched[id] = true
+		}
+	}
+	d.detail.Forgot = map[string]origin{}
+	despite := d.doneWithout()
+	for _, id := range sorted(touched) {
+		m, p := move{ID: id}, d.db.installed[id]
+		was, recorded := d.record.Packages[id]
+		if p != nil {
+			m.From, m.To = p.deb, p.deb
+			if entry := d.known[release{id, p.Version}]; entry != nil {
+				m.From.SHA256, m.From.Size = entry.SHA256, entry.Size
+			}
+		}
+		if entry := d.arriving[id]; entry != nil {
+			m.To = entry.deb
+			m.To.Auto = p == nil || p.Auto
+		}
+		if auto, marked := d.marks[id]; marked {
+			m.To.Auto = auto
+		}
+		switch {
+		case d.leaving[id]:
+			m.To, m.Purge = deb{}, d.Undoing != nil && was.Brought && !was.Residue
+			d.detail.Forgot[id] = was
+			delete(d.record.Packages, id)
+		case p == nil:
+			m.Purge = d.db.residue[id] == nil
+			if !recorded { // an undo has put back what the record said before
+				d.record.Packages[id] = origin{Brought: true, Residue: !m.Purge, Despite: despite[id]}
+			}
+		case m.From.Auto != m.To.Auto && !was.Brought:
+			d.record.Packages[id] = origin{Promoted: m.From.Auto}
+		}
+		d.detail.Work.Moves = append(d.detail.Work.Moves, m)
+	}
+	maps.DeleteFunc(d.record.Packages, func(_ string, o origin) bool { return !o.Brought && !o.Promoted })
+	return nil
+}
+
+// doneWithout returns, for each new package, the installed ones that recommend it and have done without it.
+func (d *draft) doneWithout() map[string][]string {
+	users := map[string][]string{}
+	for id, p := range d.arriving {
+		if d.db.installed[id] != nil {
+			continue
+		}
+		names := []string{p.Name}
+		for _, relation := range relations(p.provides) {
+			names = append(names, relation.Possibilities[0].Name)
+		}
+		for _, user := range d.db.installed {
+			if slices.ContainsFunc(names, func(name string) bool { return mentions(user.recommends, name) }) {
+				users[id] = append(users[id], user.id)
+			}
+		}
+		slices.Sort(users[id])
+	}
+	return users
+}
+
+func mentions(field, name string) bool {
+	return strings.Contains(field, name) && slices.Contains(strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(" \n,|(:", r) }), name)
+}
+
+func (d *draft) describeMoves(ctx context.Context) error {
+	moves := d.detail.Work.Moves
+	offers, err := d.offers(ctx, ids(where(moves, move.replaces)))
+	if err != nil {
+		return err
+	}
+	var services map[string]bool
+	if slices.ContainsFunc(moves, move.adds) {
+		services = d.services(ctx, d.report)
+	}
+	wanted := d.db.wants(d.Before)
+	var purged []string
+	for i, m := range moves {
+		old, entry := d.db.installed[m.ID], d.arriving[m.ID]
+		if !m.adds() && !m.removes() && m.From.Auto != m.To.Auto {
+			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, either(m.To.Auto, "installed automatically", "chosen by hand")))
+		}
+		switch {
+		case m.marks():
+			continue
+		case m.removes():
+			foreign := !d.detail.Forgot[m.ID].Brought && !wanted[m.ID]
+			d.facts.Remove = append(d.facts.Remove, host.Package{Name: m.ID, Version: old.Version, Summary: old.summary, Foreign: foreign})
+			if slices.Contains([]string{"openssh-server", "network-manager", "ifupdown", "netplan.io"}, m.ID) {
+				d.warn("Without %s, you may no longer reach this machine over the network.", m.ID)
+			}
+			if m.Purge {
+				if why := atStake(old); why != "" {
+					moves[i].Purge = false
+					d.warn("The configuration of %s stays, because %s. `sudo dpkg --purge %[1]s` deletes it.", m.ID, why)
+				} else if old.conffiles != "" {
+					purged = append(purged, m.ID)
+				}
+			}
+		case m.adds():
+			// Without Contents, the mark that Debian's tools leave on a package with a service has to do.
+			service := services[entry.Name] || len(services) == 0 && mentions(entry.depends, "init-system-helpers")
+			d.facts.Add = append(d.facts.Add, host.Package{Name: m.ID, Version: entry.Version, Summary: entry.summary, Service: service})
+			d.consent(entry)
+		default:
+			d.facts.Upgrade = append(d.facts.Upgrade, host.Package{
+				Name: m.ID, Version: entry.Version, From: old.Version, Summary: entry.summary,
+				Security: offers[m.ID].fix(old.Version, entry.Version) != "",
+			})
+		}
+		if old != nil {
+			d.facts.DiskBytes -= old.diskBytes
+		}
+		if entry != nil {
+			d.facts.DiskBytes += entry.diskBytes
+			if m.To.onDisk() == "" {
+				d.facts.DownloadBytes += m.To.Size
+			}
+			d.noteReboot(m)
+		}
+	}
+	if len(purged) > 0 {
+		d.warn("The unedited configuration files of %s are deleted too.", some(purged))
+	}
+	return nil
+}
+
+// consent asks for one where a new package is from a component for unfree software, and keeps it in the genome.
+func (d *draft) consent(p *pkg) {
+	component, _, _ := strings.Cut(p.section, "/")
+	_, returning := d.undone.Forgot[p.id]
+	if returning || !slices.Contains([]string{"non-free", "non-free-firmware", "multiverse", "restricted"}, component) {
+		return
+	}
+	given := false
+	for _, want := range d.Before.Packages {
+		given = given || slices.Contains(want.Unfree, p.Name)
+	}
+	if !given {
+		d.facts.Unfree = append(d.facts.Unfree, p.Name)
+	}
+	for _, id := range d.detail.Chose {
+		if want, direct := d.After.Packages[key(id)]; direct && !d.syncing() && d.arriving[id] != nil && !slices.Contains(want.Unfree, p.Name) {
+			want.Unfree = slices.Sorted(slices.Values(append(slices.Clone(want.Unfree), p.Name)))
+			d.After.Packages[key(id)] = want
+		}
+	}
+}
+
+func (d *draft) noteReboot(m move) {
+	switch {
+	case isKernelImage(m.To.Name):
+		d.facts.Reboot = "the kernel changes"
+	case d.facts.Reboot == "" && m.replaces() && slices.Contains([]string{"libc6", "dbus", "dbus-broker", "intel-microcode", "amd64-microcode"}, m.ID):
+		d.facts.Reboot = m.ID + " changes"
+	}
+}
+
+// describeUndo says what an undo would have to do without, and counts the
+// present versions that are downloaded for its sake.
+func (d *draft) describeUndo(ctx context.Context) error {
+	moves := d.detail.Work.Moves
+	lost := where(moves, func(m move) bool { return !m.adds() && !m.marks() && m.From.SHA256 == "" && m.From.onDisk() == "" })
+	stuck := where(lost, move.replaces)
+	_, cleaning := d.Action.(action.Clean)
+	var spare int64
+	for i, m := range moves {
+		if cleaning || m.replaces() && len(stuck) > 0 {
+			moves[i].From.SHA256, moves[i].From.Size = "", 0 // not worth keeping
+		} else if !m.adds() && !m.marks() && m.From.onDisk() == "" {
+			spare += m.From.Size
+		}
+	}
+	if d.facts.DownloadBytes += spare; spare > 0 {
+		d.warn("The download includes %s of the present versions, which are kept so that the change can be taken back.", humanize.Bytes(uint64(spare)))
+	}
+	if d.Undoing != nil {
+		return nil
+	}
+	versions := func(moves []move) string {
+		var names []string
+		for _, m := range moves {
+			names = append(names, m.ID+" "+m.From.Version)
+		}
+		return some(names)
+	}
+	lost = where(lost, move.removes)
+	offers, err := d.offers(ctx, ids(lost))
+	gone := where(lost, func(m move) bool { return len(offers[m.ID].versions) == 0 })
+	switch {
+	case len(stuck) > 0 && d.detail.Work.Upgrade:
+		d.facts.Irreversible = versions(stuck) + " can no longer be had"
+	case len(gone) > 0:
+		d.facts.Irreversible = versions(gone) + " can no longer be had"
+	case len(stuck) > 0:
+		d.warn("An undo would leave the upgrades in place: %s can no longer be had.", versions(stuck))
+	case len(lost) > 0:
+		d.warn("An undo would bring back a newer version: %s can no longer be had.", versions(lost))
+	}
+	return err
+}
+
+// describeUnits lists the running units of the packages that go or change.
+func (d *draft) describeUnits(ctx context.Context) error {
+	verbs := map[string]action.Verb{}
+	for _, m := range d.detail.Work.Moves {
+		if m.removes() || m.replaces() {
+			for _, unit := range units(d.db.installed[m.ID].files()) {
+				verbs[strings.Replace(unit, "@.", "@*.", 1)] = action.Verb(either(m.removes(), string(action.Stop), string(action.Restart)))
+			}
+		}
+	}
+	if len(verbs) == 0 || !systemd.Running() {
+		return nil
+	}
+	all, err := systemd.List(ctx)
+	for _, unit := range all {
+		for _, pattern := range sorted(verbs) {
+			matches := func(name string) bool { ok, _ := path.Match(pattern, name); return ok || name == pattern }
+			if !unit.Up() || !matches(unit.Name) && !slices.ContainsFunc(unit.Names, matches) {
+				continue
+			}
+			change := host.UnitChange{Unit: unit.Name, Verb: verbs[pattern]}
+			if change.Verb == action.Stop {
+				dependents, err := systemd.Dependents(ctx, unit)
+				if err != nil {
+					return err
+				}
+				for _, dependent := range dependents {
+					change.Dependents = append(change.Dependents, dependent.Name)
+				}
+			}
+			d.facts.Units = append(d.facts.Units, change)
+			break
+		}
+	}
+	return err
+}
+
+func (d *draft) describeSettings() {
+	for _, f := range d.detail.Work.Settings {
+		switch f.Kind {
+		case held:
+			d.facts.Marks = append(d.facts.Marks, either(f.On, "hold "+f.Name+" at its present version", "let "+f.Name+" be upgraded again"))
+		case opened:
+			q, _ := questionFor(f.Name)
+			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf(either(f.On, "let the group %s use %s", "stop the group %s from using %s"), f.Name, q.program))
+		case member:
+			d.facts.Groups = append(d.facts.Groups, host.Membership{Group: f.Name, Account: f.Account, Join: f.On})
+		default:
+			if !slices.ContainsFunc(d.facts.Units, func(u host.UnitChange) bool { return u.Unit == f.Name && u.Verb == f.verb() }) {
+				d.facts.Units = append(d.facts.Units, host.UnitChange{Unit: f.Name, Verb: f.verb(), Sensitive: f.On})
+			}
+		}
+	}
+	if a, ok := d.Action.(action.Setup); ok && !a.Off && !d.facts.Empty() && a.Capability.Row().Debian.Note != "" {
+		d.warn("%s", a.Capability.Row().Debian.Note)
+	}
+}

@@ -1,0 +1,182 @@
+package apt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/process"
+)
+
+// What is here changes packages. It runs in the stem, which holds the outer lock.
+
+// unattended keeps packages from asking, and helpers from restarting what was not reviewed.
+func unattended() []string {
+	return []string{
+		"DPKG_FRONTEND_LOCKED=true", "DEBIAN_FRONTEND=noninteractive", "UCF_FORCE_CONFFOLD=1", "HOME=/root",
+		"APT_LISTCHANGES_FRONTEND=none", "APT_LISTBUGS_FRONTEND=none", "NEEDRESTART_SUSPEND=1",
+	}
+}
+
+func changing(program string, args ...string) process.Command {
+	return process.Command{Program: program, Args: args, Env: append(unattended(), proxies()...), Timeout: 24 * time.Hour, MaxOutput: 1 << 40}
+}
+
+// proxies returns the variables by which apt finds a proxy.
+func proxies() (env []string) {
+	for _, name := range []string{"http_proxy", "https_proxy", "no_proxy"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// dpkg runs dpkg on the items, and not at all without any.
+func dpkg(ctx context.Context, items []string, args ...string) error {
+	if len(items) == 0 {
+		return nil
+	}
+	return explain(changing("dpkg", slices.Concat([]string{"--force-confdef", "--force-confold"}, args, items)...).Run(ctx), "")
+}
+
+// choose sets dpkg's selection for installed packages. With none, it still
+// folds an interrupted dpkg's journal into the status file.
+func choose(ctx context.Context, db *database, selection string, ids ...string) error {
+	var lines strings.Builder
+	for _, id := range ids {
+		if p := db.installed[id]; p != nil {
+			fmt.Fprintln(&lines, p.Name+":"+p.Arch, selection)
+		}
+	}
+	command := changing("dpkg", "--set-selections")
+	command.Stdin = strings.NewReader(lines.String())
+	return explain(command.Run(ctx), "")
+}
+
+// transact makes the moves from kept archives. apt puts them in order and runs
+// the system's hooks, but has no sources and no solver: if the moves do not
+// leave every dependency met, it fails before it starts.
+func transact(ctx context.Context, db *database, moves []move, step string, report host.Report) error {
+	var targets []string
+	for _, m := range moves {
+		if m.removes() {
+			targets = append(targets, db.exact(m.ID)+"-")
+		} else if !m.marks() {
+			targets = append(targets, m.To.kept())
+		}
+	}
+	if len(targets) == 0 {
+		return nil
+	}
+	return watch(ctx, changing("apt-get", slices.Concat(sourceless(), options(
+		"Debug::NoLocking=true", "APT::Get::CallResolver=false", "APT::Get::AutoSolving=false", "APT::Solver=internal",
+		"APT::Sandbox::User=root", // nothing is downloaded
+		"APT::Get::Upgrade=true", "APT::Get::Only-Upgrade=false", "APT::Get::Download-Only=false", "APT::Get::Simulate=false",
+		"DPkg::Options::=--force-confdef", "DPkg::Options::=--force-confold",
+	), []string{"--yes", "--allow-downgrades", "install"}, targets)...), "pmstatus", step, report)
+}
+
+// watch runs apt-get, and reports its status lines of one kind as progress.
+func watch(ctx context.Context, command process.Command, follow, step string, report host.Report) error {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	var stdout strings.Builder
+	command.Stdout = process.Lines(func(line []byte) {
+		if stdout.Len() < 64<<10 {
+			fmt.Fprintf(&stdout, "%s\n", line)
+		}
+	})
+	command.Args, command.Files = append(options("APT::Status-Fd=3"), command.Args...), []*os.File{w}
+	report(host.Progress{Step: step, Percent: -1})
+	child, err := command.Start(ctx)
+	w.Close()
+	if err != nil {
+		return err
+	}
+	var failure string
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		io.Copy(process.Lines(func(line []byte) {
+			switch kind, item, percent, message := parseStatus(string(line)); {
+			case kind == "pmerror":
+				failure = cmp.Or(failure, item+": "+message)
+			case kind == follow:
+				report(host.Progress{Step: step, Detail: plain.Clip(message, 80), Percent: percent})
+			}
+		}), r)
+	}()
+	err = child.Wait()
+	r.SetReadDeadline(time.Now().Add(time.Second)) // in case a hook's daemon has the pipe
+	<-done
+	switch {
+	case err != nil && strings.Contains(failure, noSpace):
+		return fault.Failed("the disk is full").WithCode(codeFull).Then(makeRoom)
+	case err != nil && failure != "":
+		return fault.Failed("dpkg failed on %s", plain.Clip(failure, 300)).Then("What the package printed is in /var/log/apt/term.log.")
+	}
+	return explain(err, stdout.String())
+}
+
+// parseStatus reads KIND:ITEM:PERCENT:MESSAGE, where both texts may hold colons.
+func parseStatus(line string) (kind, item string, percent int, message string) {
+	fields := strings.Split(line, ":")
+	for i := 2; i < len(fields)-1; i++ {
+		if n, err := strconv.ParseFloat(fields[i], 64); err == nil && n >= 0 && n <= 100 {
+			item = strings.Join(fields[1:i], ":")
+			item, _, _ = strings.Cut(item[strings.LastIndex(item, "/")+1:], "_") // an archive's path, when unpacking
+			return fields[0], item, int(n), strings.Join(fields[i+1:], ":")
+		}
+	}
+	return "", "", 0, ""
+}
+
+// mark gives each package the mark that its move ends with.
+func mark(ctx context.Context, db *database, moves []move) error {
+	for _, auto := range []bool{true, false} {
+		var names []string
+		for _, m := range moves {
+			if p := db.installed[m.ID]; p != nil && !m.removes() && m.To.Auto == auto && p.Auto != auto {
+				names = append(names, db.exact(m.ID))
+			}
+		}
+		if len(names) > 0 {
+			args := slices.Concat(sourceless(), []string{either(auto, "auto", "manual")}, names)
+			if err := changing("apt-mark", args...).Run(ctx); err != nil {
+				return explain(err, "")
+			}
+		}
+	}
+	return nil
+}
+
+// scripted adds to names those of the moved packages that have maintainer scripts now.
+func scripted(names set, db *database, moves []move) {
+	for _, m := range moves {
+		for _, script := range []string{"preinst", "postinst", "prerm", "postrm"} {
+			if p := db.installed[m.ID]; p != nil && !m.marks() && !modified(p.info(script)).IsZero() {
+				names[m.ID] = true
+			}
+		}
+	}
+}
+
+func scriptEffects(names set) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The maintainer scripts of %s ran. Accounts, files and data that they made or changed are not taken back.", some(sorted(names)))}
+}

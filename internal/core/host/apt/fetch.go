@@ -1,0 +1,144 @@
+package apt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/apt/lists"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/process"
+)
+
+// refresh is the operation that fetches package lists: apt's own, or reeve's,
+// which have Contents too.
+type refresh struct {
+	System bool `json:"system"`
+}
+
+func (*refresh) Name() string    { return "apt.refresh" }
+func (*refresh) Validate() error { return nil }
+
+func (r *refresh) Perform(ctx context.Context, report host.Report) (any, error) {
+	if !r.System {
+		_, err := lists.Refresh(ctx, lists.Dir(layout.Cache), report)
+		return nil, err
+	}
+	return nil, watch(ctx, downloading(slices.Concat(literal(), options("APT::Update::Error-Mode=any"), []string{"update"})), "dlstatus", "Fetching package lists", report)
+}
+
+func downloading(args []string) process.Command {
+	return process.Command{Program: "apt-get", Args: append(options("Acquire::Retries=1"), args...), Env: proxies(), Timeout: 24 * time.Hour}
+}
+
+// fetch is the operation that puts archives among the kept ones.
+type fetch struct {
+	Needed []deb `json:"needed,omitempty"`
+	Spare  []deb `json:"spare,omitempty"` // the change can go ahead without these
+}
+
+func (*fetch) Name() string { return "apt.fetch" }
+
+func (f *fetch) Validate() error {
+	if len(f.Needed)+len(f.Spare) > 2*maxWork {
+		return errors.New("it names too many archives")
+	}
+	return checkAll(slices.Concat(f.Needed, f.Spare), deb.check)
+}
+
+func (f *fetch) Perform(ctx context.Context, report host.Report) (any, error) {
+	if err := download(ctx, f.Needed, 0, "Downloading", report); err != nil {
+		return nil, err
+	}
+	download(ctx, f.Spare, 4*reserveBytes, "Keeping the present versions", report)
+	return nil, ctx.Err()
+}
+
+// download fetches those of the archives that are not on disk, if that leaves margin bytes free.
+func download(ctx context.Context, debs []deb, margin int64, step string, report host.Report) error {
+	debs = slices.DeleteFunc(slices.Clone(debs), func(d deb) bool { return d.keep() == nil })
+	if len(debs) == 0 {
+		return nil
+	}
+	args := append(sourced(layout.Cache), "download")
+	var size, largest int64
+	for _, d := range debs {
+		if d.SHA256 == "" {
+			return fault.Failed("%s %s can no longer be had", d.Name, d.Version)
+		}
+		size, largest = size+d.Size, max(largest, d.Size)
+		args = append(args, d.Name+":"+d.Arch+"="+d.Version)
+	}
+	// apt downloads as an account of its own, which must be able to reach the folder.
+	dir := aptArchives + "/reeve-partial"
+	if err := errors.Join(os.RemoveAll(dir), durable.Mkdir(keptDir, 0o755), durable.Mkdir(aptArchives, 0o755), durable.Mkdir(dir, 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := room(dir, size+largest+margin); err != nil {
+		return err
+	}
+	if u, err := user.Lookup("_apt"); err == nil {
+		uid, _ := strconv.Atoi(u.Uid)
+		os.Chown(dir, uid, 0)
+	}
+	// With apt's cache out of sight, a damaged copy there is not taken for the download.
+	command := downloading(append(options("Dir::Cache::archives="+dir), args...))
+	command.Dir = dir
+	err := watch(ctx, command, "dlstatus", step, report)
+	// What did arrive is kept even so, for the next attempt.
+	for _, d := range debs {
+		if keepErr := d.keepCopy(dir + "/" + d.file()); err == nil {
+			err = keepErr
+		}
+		os.Remove(dir + "/" + d.file())
+	}
+	return err
+}
+
+// keep makes sure that an intact copy which is on disk is among the kept archives.
+func (d deb) keep() error {
+	switch path := d.intact(); {
+	case path == "":
+		return fault.Failed("the archive of %s %s is missing or damaged", d.Name, d.Version)
+	case path == d.kept():
+		return nil
+	default:
+		if err := errors.Join(durable.Mkdir(keptDir, 0o755), durable.Remove(d.kept())); err != nil {
+			return err
+		}
+		if os.Link(path, d.kept()) == nil {
+			return nil
+		}
+		return d.keepCopy(path)
+	}
+}
+
+func (d deb) keepCopy(path string) error {
+	return durable.Stream(d.kept(), 0o644, func(w io.Writer) error { return d.copyFrom(path, w) })
+}
+
+// room fails unless root could write that many bytes under dir.
+func room(dir string, bytes int64) error {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return fmt.Errorf("cannot measure %s: %w", dir, err)
+	}
+	if free := stat.Bfree * uint64(stat.Bsize); bytes > 0 && stat.Blocks > 0 && free < uint64(bytes) {
+		return fault.Failed("the disk is too full: %s needs %s and has %s", dir, humanize.Bytes(uint64(bytes)), humanize.Bytes(free)).
+			WithCode(codeFull).Then(makeRoom)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package apt
+
+import (
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"reeve/internal/core/host/systemd"
+)
+
+// vital says why a package must never be removed, or nothing. brought says
+// that reeve installed it: where systemd does not run, systemd and its
+// companions that came along with some application may leave with it.
+func vital(p *pkg, brought bool) string {
+	if p.essential {
+		return "the system cannot work without it"
+	}
+	if kernelRelease(p.Name) == runningKernel() && !strings.HasPrefix(p.Name, "linux-headers-") {
+		return "it is the running kernel"
+	}
+	for _, row := range []struct {
+		patterns, why string
+		booted        bool // it matters only under systemd
+	}{
+		{"apt dpkg", "it installs packages", false},
+		{"reeve", "it is reeve itself", false},
+		{"login passwd libpam-modules libpam-runtime", "logging in needs it", false},
+		{"sudo sudo-ldap sudo-rs", "administrators become root through it", false},
+		{"grub-common grub2-common grub-pc grub-pc-bin grub-efi* grub-ieee1275* grub-xen grub-cloud-* shim-signed* systemd-boot* " +
+			"u-boot-menu flash-kernel raspi-firmware extlinux refind zipl s390-tools", "it belongs to the boot loader", false},
+		{"cryptsetup-initramfs", "the machine may need it to start", false},
+		{"systemd systemd-sysv udev init sysvinit-core", "the machine starts through it", true},
+		{"libpam-systemd", "logging in needs it", true},
+		{"dbus dbus-daemon dbus-broker dbus-system-bus-common", "it is the system bus", true},
+		{"polkitd policykit-1", "administrators are authorized through it", true},
+	} {
+		for pattern := range strings.FieldsSeq(row.patterns) {
+			if match, _ := path.Match(pattern, p.Name); match && !(row.booted && brought && !systemd.Running()) {
+				return row.why
+			}
+		}
+	}
+	return ""
+}
+
+func runningKernel() string {
+	var name unix.Utsname
+	unix.Uname(&name)
+	return unix.ByteSliceToString(name.Release[:])
+}
+
+// kernelRelease returns the release, as uname gives it, in the name of one of
+// a kernel's packages, and nothing for any other package.
+func kernelRelease(name string) string {
+	for _, prefix := range []string{"image-", "image-unsigned-", "modules-", "modules-extra-", "headers-", "binary-", "base-"} {
+		if release, ok := strings.CutPrefix(name, "linux-"+prefix); ok && strings.IndexAny(release, digits) == 0 {
+			return strings.TrimSuffix(release, "-unsigned")
+		}
+	}
+	return ""
+}
+
+func isKernelImage(name string) bool {
+	return strings.HasPrefix(name, "linux-image-") && kernelRelease(name) != "" && !strings.Contains(name, "-dbg")
+}

@@ -1,0 +1,238 @@
+package apt
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/apt/lists"
+	"reeve/internal/core/layout"
+)
+
+// A draft is a plan in the making.
+type draft struct {
+	*backend
+	oracle
+	host.Request // After is amended as the draft goes
+	report       host.Report
+
+	record record
+	undone detail         // of the change that is being undone
+	later  map[string]int // see blame
+	detail detail
+	facts  host.Facts
+
+	// What is asked for.
+	install map[string]string // the version of each package
+	remove  set               // these go, whatever needs them
+	loose   set               // these go unless something needs them
+	wanted  set               // all that After wants
+
+	// What follows from it.
+	known    map[release]*pkg
+	arriving map[string]*pkg // added, or in another version
+	leaving  set
+	marks    map[string]bool // true for automatic
+}
+
+func (b *backend) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
+	plan, err := b.plan(ctx, request, report)
+	if fault.Has(err, codeUnknown) && os.Geteuid() == 0 && b.behind() && b.refresh(ctx, report) == nil {
+		plan, err = b.plan(ctx, request, report)
+	}
+	return plan, cannot(purpose(request), err)
+}
+
+func (b *backend) plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
+	d := &draft{
+		backend: b, Request: request, report: report,
+		install: map[string]string{}, remove: set{}, loose: set{},
+		known: map[release]*pkg{}, arriving: map[string]*pkg{}, leaving: set{}, marks: map[string]bool{},
+	}
+	d.After = request.After.Clone()
+	for _, step := range []func(context.Context) error{d.read, d.ask, d.resolve, d.sweep, d.settle, d.guard, d.describe} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	plan := &host.Plan{Facts: d.facts, Genome: d.After}
+	d.record.Format, d.detail.Format, d.detail.Work.Base = format, format, d.db.sum()
+	var err error
+	if plan.Record, err = encode(d.record); err == nil {
+		plan.Detail, err = encode(d.detail)
+	}
+	return plan, err
+}
+
+// purpose finishes the words "cannot …".
+func purpose(request host.Request) string {
+	switch a := request.Action.(type) {
+	case nil:
+		return "bring the machine into line with the genome"
+	case action.Setup:
+		return either(a.Off, "turn off ", "set up ") + string(a.Capability)
+	}
+	return strings.TrimSpace(string(request.Action.Kind()) + " " + some(named(request.Action)))
+}
+
+// named returns the packages that an action names.
+func named(a action.Action) []string {
+	switch a := a.(type) {
+	case action.Install:
+		return action.Names(a.Packages)
+	case action.Try:
+		return action.Names(a.Packages)
+	case action.Remove:
+		return action.Names(a.Packages)
+	case action.Upgrade:
+		return action.Names(a.Packages)
+	case action.Hold:
+		return action.Names(a.Packages)
+	case action.Release:
+		return action.Names(a.Packages)
+	case action.Adopt:
+		return action.Names(a.Packages)
+	}
+	return nil
+}
+
+// key turns an ID into the genome's key. A foreign package has none, and gets the zero value.
+func key(id string) action.Package {
+	p, _ := action.ParsePackage(id)
+	return p
+}
+
+// read takes in the machine, and drops from the record what the person has taken over.
+func (d *draft) read(context.Context) (err error) {
+	for _, name := range named(d.Action) {
+		if err := checkID(name); err != nil {
+			return fault.Usage("%w", err).Then("Look for it with `reeve search`.")
+		}
+	}
+	if d.db, err = readDatabase(); err != nil {
+		return err
+	}
+	if err := d.db.ready(); err != nil {
+		return err
+	}
+	d.options = sourced(d.cacheDir)
+	if d.record, err = decode[record](d.Record); err != nil {
+		return err
+	}
+	if d.record.Packages == nil {
+		d.record.Packages = map[string]origin{}
+	}
+	wanted := d.db.wants(d.Before)
+	maps.DeleteFunc(d.record.Packages, func(id string, _ origin) bool {
+		return d.db.installed[id] == nil || !d.db.installed[id].Auto && !wanted[id]
+	})
+	return nil
+}
+
+// ask works out what the action asks for, beyond its edit of the genome, and then what that edit does.
+func (d *draft) ask(ctx context.Context) (err error) {
+	switch a := d.Action.(type) {
+	case action.Remove:
+		d.askRemove(a)
+	case action.Upgrade:
+		return d.askUpgrade(ctx, a)
+	case action.Hold:
+		err = d.askHold(a)
+	case action.Adopt:
+		return d.askAdopt(a)
+	case action.Clean:
+		return d.askClean(ctx, a)
+	case action.Undo:
+		err = d.askUndo(ctx)
+	case action.Follow:
+		return fault.Usage("apt has no generations to follow").Then("To put right what has drifted, run `reeve sync`.")
+	}
+	if err != nil {
+		return err
+	}
+	return d.askGenome(ctx)
+}
+
+// wants returns the packages that a genome wants. Of a capability's
+// alternatives it takes one that is installed, or else all, as "a|b".
+func (db *database) wants(g genome.Genome) set {
+	wanted := set{}
+	for p, want := range g.Packages {
+		if !want.Absent {
+			wanted[p.String()] = true
+		}
+	}
+	for c := range g.Capabilities {
+		for _, choice := range c.Row().Debian.Packages {
+			wanted[db.pick(choice)] = true
+		}
+	}
+	return wanted
+}
+
+func (db *database) pick(choice string) string {
+	for name := range strings.SplitSeq(choice, "|") {
+		if db.installed[name] != nil {
+			return name
+		}
+	}
+	return choice
+}
+
+// needLists fetches the lists on a machine that has none.
+func (d *draft) needLists(ctx context.Context) error {
+	if listsDir(d.cacheDir) != "" {
+		return nil
+	}
+	err := d.refreshOwn(ctx, d.report)
+	d.options = sourced(d.cacheDir)
+	return err
+}
+
+// refresh fetches anew the lists that plans go by. It needs root.
+func (b *backend) refresh(ctx context.Context, report host.Report) error {
+	if listsDir(b.cacheDir) == lists.System {
+		return b.stem.Do(ctx, &refresh{System: true}, nil, report)
+	}
+	return b.refreshOwn(ctx, report)
+}
+
+func (b *backend) refreshOwn(ctx context.Context, report host.Report) error {
+	if os.Geteuid() == 0 {
+		return b.stem.Do(ctx, &refresh{}, nil, report)
+	}
+	_, err := lists.Refresh(ctx, lists.Dir(b.cacheDir), report)
+	return err
+}
+
+// behind reports whether fresh lists might have a package that these lack.
+func (b *backend) behind() bool {
+	fetched := modified(listsDir(b.cacheDir))
+	sources, _ := filepath.Glob("/etc/apt/sources.list.d/*")
+	return time.Since(fetched) > time.Hour ||
+		slices.ContainsFunc(append(sources, "/etc/apt/sources.list"), func(path string) bool { return modified(path).After(fetched) })
+}
+
+// services returns the packages that ship a service. That takes Contents, which
+// it fetches if nobody has tried to within a day.
+func (b *backend) services(ctx context.Context, report host.Report) map[string]bool {
+	own := lists.Dir(b.cacheDir)
+	for _, dir := range []string{own, lists.Dir(layout.Cache)} {
+		if services, _ := lists.Services(dir); len(services) > 0 {
+			return services
+		}
+	}
+	if time.Since(modified(own)) < 24*time.Hour || b.refreshOwn(ctx, report) != nil {
+		return nil
+	}
+	services, _ := lists.Services(own)
+	return services
+}

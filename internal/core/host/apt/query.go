@@ -1,0 +1,229 @@
+package apt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host/apt/lists"
+	"reeve/internal/core/process"
+)
+
+// options turns NAME=VALUE settings into apt's arguments.
+func options(settings ...string) (args []string) {
+	for _, setting := range settings {
+		args = append(args, "-o", setting)
+	}
+	return args
+}
+
+// literal makes apt take names as names, and do no more than it is told,
+// whatever the system's configuration prefers.
+func literal() []string {
+	return options("APT::Cmd::Pattern-Only=true", "APT::Get::AutomaticRemove=false", "APT::Get::AutomaticRemove::Kernels=false",
+		"APT::Get::Purge=false", "APT::Get::Fix-Missing=false", "APT::Get::Fix-Broken=false", "APT::Get::Force-Yes=false",
+		"APT::Get::Assume-Yes=false", "APT::Get::HideAutoRemove=true", "APT::Color=false", "APT::Output-Version=0", "quiet=1")
+}
+
+func uncached() []string { return options("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=") }
+
+// sourceless leaves apt knowing only what is installed. It then starts in a
+// small part of the time, and has nothing to bring.
+func sourceless() []string {
+	return slices.Concat(literal(), uncached(), options("Dir::Etc::sourcelist=/dev/null", "Dir::Etc::sourceparts=/dev/null", "APT::Default-Release="))
+}
+
+// sourced has apt read the lists through a binary cache: the system's while
+// that is current, and otherwise one in cacheDir.
+func sourced(cacheDir string) []string {
+	dir := cmp.Or(listsDir(cacheDir), lists.System)
+	args := append(literal(), options("Dir::State::lists="+dir)...)
+	if dir == lists.System && !modified("/var/cache/apt/srcpkgcache.bin").Before(modified(dir)) {
+		return args
+	}
+	own := filepath.Join(cacheDir, "apt")
+	if durable.Mkdir(own, 0o755) != nil {
+		return append(args, uncached()...)
+	}
+	return append(args, options("Dir::Cache::pkgcache="+own+"/pkgcache.bin", "Dir::Cache::srcpkgcache="+own+"/srcpkgcache.bin")...)
+}
+
+// modified is zero for a missing file.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// An oracle asks apt questions. It takes no lock and needs no root.
+type oracle struct {
+	db      *database
+	options []string
+}
+
+func (o *oracle) ask(ctx context.Context, program string, args ...string) (string, error) {
+	command := process.Command{Program: program, Args: slices.Concat(o.options, args), Timeout: 10 * time.Minute, MaxOutput: 64 << 20}
+	out, err := command.Output(ctx)
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && strings.Contains(exit.Stderr, noSpace) {
+		// Only the cache is written, and a full disk must not stand in the way of a clean.
+		o.options = append(o.options, uncached()...)
+		command.Args = slices.Concat(o.options, args)
+		out, err = command.Output(ctx)
+	}
+	return string(out), explain(err, string(out))
+}
+
+// An offer is what the sources have of one package.
+type offer struct {
+	candidate string   // the version that apt would choose; empty for a virtual package
+	versions  []string // those that can be downloaded, newest first
+	security  []string // those of them that a security suite has
+}
+
+// offers leaves out the packages that apt has never heard of.
+func (o *oracle) offers(ctx context.Context, ids []string) (map[string]offer, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	args := []string{"policy"}
+	for _, id := range ids {
+		args = append(args, o.db.exact(id))
+	}
+	out, err := o.ask(ctx, "apt-cache", args...)
+	return parseOffers(out), err
+}
+
+func parseOffers(policy string) map[string]offer {
+	offers := map[string]offer{}
+	var id, version string
+	for line := range strings.Lines(policy) {
+		words, this := strings.Fields(strings.Replace(line, "***", "   ", 1)), offers[id]
+		switch {
+		case len(words) == 0:
+			continue
+		case line[0] != ' ':
+			id, this = strings.TrimSuffix(words[0], ":"), offer{}
+		case words[0] == "Candidate:" && len(words) == 2 && words[1] != "(none)":
+			this.candidate = words[1]
+		case len(words) >= 4 && words[len(words)-1] == "Packages": // PRIORITY URI SUITE/COMPONENT ARCH Packages
+			this.versions = append(this.versions, version)
+			if place := words[len(words)-3]; len(words) > 4 && strings.Contains(place, "-security/") {
+				this.security = append(this.security, version)
+			}
+		case !strings.HasPrefix(line, "      ") && len(words) >= 2: // VERSION PRIORITY
+			version = words[0]
+		}
+		offers[id] = this
+	}
+	return offers
+}
+
+// fix returns the newest security fix after from and no later than to, or nothing.
+func (o offer) fix(from, to string) string {
+	for _, version := range o.security {
+		if compareVersions(version, from) > 0 && compareVersions(version, to) <= 0 {
+			return version
+		}
+	}
+	return ""
+}
+
+// A release is one version of a package.
+type release struct{ id, version string }
+
+// entries returns the sources' entry for each release that they offer.
+func (o *oracle) entries(ctx context.Context, releases []release) (map[release]*pkg, error) {
+	found := map[release]*pkg{}
+	if len(releases) == 0 {
+		return found, nil
+	}
+	args := []string{"show"}
+	for _, r := range releases {
+		args = append(args, o.db.exact(r.id)+"="+r.version)
+	}
+	out, err := o.ask(ctx, "apt-cache", args...)
+	if err != nil && !strings.Contains(err.Error(), "No packages found") {
+		return nil, err
+	}
+	all, err := parsePackages([]byte(out))
+	for _, p := range all {
+		if p.id = o.db.id(p.deb); p.SHA256 != "" && found[release{p.id, p.Version}] == nil {
+			found[release{p.id, p.Version}] = p
+		}
+	}
+	return found, err
+}
+
+// providers returns the packages whose candidates provide a virtual name.
+func (o *oracle) providers(ctx context.Context, name string) ([]string, error) {
+	out, err := o.ask(ctx, "apt-cache", "showpkg", o.db.exact(name))
+	if err != nil {
+		return nil, err
+	}
+	_, list, _ := strings.Cut(out, "\nReverse Provides:")
+	versions := map[string][]string{}
+	for line := range strings.Lines(list) {
+		if words := strings.Fields(line); len(words) >= 2 && !strings.Contains(words[0], ":") {
+			versions[words[0]] = append(versions[words[0]], words[1])
+		}
+	}
+	offers, err := o.offers(ctx, sorted(versions))
+	return slices.DeleteFunc(sorted(versions), func(id string) bool { return !slices.Contains(versions[id], offers[id].candidate) }), err
+}
+
+// solve returns the version that each package would move to, empty for a
+// removal. It is --print-uris and not --simulate, which takes twice as long;
+// --download-only keeps that from saving marks.
+func (o *oracle) solve(ctx context.Context, args ...string) (map[string]string, error) {
+	out, err := o.ask(ctx, "apt-get", append([]string{"--print-uris", "--download-only", "--verbose-versions", "--show-upgraded"}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	return parseSolution(out)
+}
+
+func parseSolution(out string) (map[string]string, error) {
+	solution := map[string]string{}
+	heading, counted := "", -1
+	for line := range strings.Lines(out) {
+		words := strings.Fields(line)
+		if !strings.HasPrefix(line, " ") {
+			if heading = strings.TrimSpace(line); strings.HasSuffix(heading, " not upgraded.") {
+				counted = total(words[:len(words)-3])
+			}
+			continue
+		}
+		if len(words) < 2 {
+			continue
+		}
+		switch heading { // NAME (VERSION), or NAME (OLD => NEW)
+		case "The following packages will be REMOVED:":
+			solution[words[0]] = ""
+		case "The following NEW packages will be installed:", "The following packages will be upgraded:", "The following packages will be DOWNGRADED:":
+			solution[words[0]] = strings.Trim(words[len(words)-1], "()")
+		}
+	}
+	if counted != len(solution) {
+		return nil, fault.Failed("apt's answer cannot be read: it lists %d packages and counts %d", len(solution), counted)
+	}
+	return solution, nil
+}
+
+// total adds up the numbers among the words.
+func total(words []string) (sum int) {
+	for _, word := range words {
+		n, _ := strconv.Atoi(word)
+		sum += n
+	}
+	return sum
+}

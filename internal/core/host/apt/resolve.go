@@ -1,0 +1,204 @@
+package apt
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"reeve/internal/core/fault"
+)
+
+// learn reads the entries of releases: from the sources or, failing that, from
+// an archive on disk. Those that cannot be had stay unknown.
+func (d *draft) learn(ctx context.Context, releases []release) error {
+	releases = slices.DeleteFunc(slices.Clone(releases), func(r release) bool { _, asked := d.known[r]; return asked })
+	entries, err := d.entries(ctx, releases)
+	for _, r := range releases {
+		d.known[r] = entries[r]
+	}
+	return err
+}
+
+// resolve has apt work out what the packages to install need, and what they displace.
+func (d *draft) resolve(ctx context.Context) error {
+	if len(d.install) == 0 {
+		return nil
+	}
+	args := []string{"install"}
+	if d.detail.Work.Upgrade && len(named(d.Action)) == 0 {
+		args = append(args, "--no-remove")
+	}
+	for _, id := range sorted(d.install) {
+		if p := d.known[release{id, d.install[id]}]; p != nil && p.SHA256 == "" {
+			args = append(args, p.onDisk())
+		} else {
+			args = append(args, d.db.exact(id)+"="+d.install[id])
+		}
+	}
+	for _, id := range sorted(d.remove) {
+		args = append(args, d.db.exact(id)+"-")
+	}
+	solution, err := d.solve(ctx, args...)
+	if err != nil {
+		return err
+	}
+	return d.accept(ctx, solution)
+}
+
+// accept takes a solution of apt's into the draft.
+func (d *draft) accept(ctx context.Context, solution map[string]string) error {
+	var releases []release
+	for id, version := range solution {
+		if version != "" {
+			releases = append(releases, release{id, version})
+		}
+		if old := d.db.version(id); old != "" {
+			releases = append(releases, release{id, old})
+		}
+	}
+	if err := d.learn(ctx, releases); err != nil {
+		return err
+	}
+	for id, version := range solution {
+		if version == "" {
+			d.leaving[id] = true
+		} else if d.arriving[id] = d.known[release{id, version}]; d.arriving[id] == nil {
+			return fault.Failed("the source of %s %s gives no SHA-256 hash to check it by", id, version)
+		}
+	}
+	return nil
+}
+
+// sweep works out all that leaves: what was asked to, what cannot stay without
+// that, and what reeve brought for its sake alone.
+func (d *draft) sweep(context.Context) error {
+	maps.Copy(d.leaving, d.remove)
+	before := d.db.wants(d.Before)
+	var world graph
+	if len(d.leaving) > 0 {
+		world = d.world()
+		d.leaving = world.breaks(d.leaving)
+	}
+	if err := d.checkUndo(); err != nil {
+		return err
+	}
+	d.disown()
+	d.wanted = d.db.wants(d.After)
+	for _, id := range d.detail.Chose {
+		d.wanted[id] = d.wanted[id] || !d.leaving[id]
+	}
+
+	seeds := slices.Concat(sorted(d.leaving), sorted(d.loose))
+	for _, id := range sorted(before) {
+		if d.wanted[id] || d.db.installed[id] == nil {
+			continue
+		}
+		seeds = append(seeds, id)
+		// If it stays, it does so as it was before it was wanted.
+		if was := d.record.Packages[id]; was.Brought || was.Promoted {
+			d.marks[id] = true
+		}
+	}
+	if d.Undoing != nil {
+		seeds = append(seeds, sorted(d.arriving)...)
+	}
+	if len(seeds) == 0 {
+		return nil
+	}
+	candidates := newGraph(d.db.native, d.db.installed).reach(seeds, func(id string, _ bool) bool { return d.free(id) })
+	maps.Copy(candidates, d.loose)
+	var spared []string
+	for _, id := range sorted(candidates) {
+		p := d.db.installed[id]
+		if p.held() || vital(p, d.record.Packages[id].Brought) != "" {
+			spared = append(spared, id)
+		}
+		if slices.Contains(spared, id) || d.wanted[id] || d.arriving[id] != nil {
+			delete(candidates, id)
+		}
+	}
+	if world == nil {
+		world = d.world()
+	}
+	maps.Copy(d.leaving, world.unneeded(candidates, d.leaving, func(id, user string) bool {
+		return slices.Contains(d.record.Packages[id].Despite, user)
+	}))
+	if spared = slices.DeleteFunc(spared, func(id string) bool { return d.leaving[id] }); len(spared) > 0 {
+		d.warn("reeve never removes what is held or what the system rests on, so it leaves %s.", some(spared))
+	}
+	var stay []string
+	for _, id := range sorted(before) {
+		if candidates[id] && !d.leaving[id] {
+			stay = append(stay, id)
+		}
+	}
+	if len(stay) > 0 {
+		d.warn("Other packages need %s, which will go with the last of them.", some(stay))
+	}
+	return nil
+}
+
+// free reports whether reeve brought an installed package, and the genome does not want it.
+func (d *draft) free(id string) bool {
+	return d.db.installed[id] != nil && d.record.Packages[id].Brought && !d.wanted[id]
+}
+
+// world is the graph of what is installed and what arrives.
+func (d *draft) world() graph {
+	packages := maps.Clone(d.db.installed)
+	maps.Copy(packages, d.arriving)
+	return newGraph(d.db.native, packages)
+}
+
+// disown keeps the genome true: it stops wanting what leaves, and stops barring what arrives.
+func (d *draft) disown() {
+	for id := range d.arriving {
+		if d.After.Packages[key(id)].Absent && !d.syncing() {
+			delete(d.After.Packages, key(id))
+		}
+	}
+	if d.syncing() {
+		return
+	}
+	for id := range d.leaving {
+		if d.After.Wants(key(id)) {
+			delete(d.After.Packages, key(id))
+		}
+	}
+	for _, c := range slices.Sorted(maps.Keys(d.After.Capabilities)) {
+		for _, choice := range c.Row().Debian.Packages {
+			if id := d.db.pick(choice); d.leaving[id] {
+				delete(d.After.Capabilities, c)
+				d.warn("This turns off %s, which needs %s.", c, id)
+				break
+			}
+		}
+	}
+}
+
+// guard refuses a draft that would take something vital, or move what is held.
+func (d *draft) guard(context.Context) error {
+	asked := either(len(d.remove) > 0, "it needs what would be removed", "it conflicts with what would be installed")
+	for _, id := range slices.Concat(sorted(d.remove), sorted(d.leaving)) {
+		if why := vital(d.db.installed[id], d.record.Packages[id].Brought); why != "" && d.remove[id] {
+			return fault.Refused("%s is never removed: %s", id, why).Then("Nothing was changed.")
+		} else if why != "" {
+			return fault.Refused("%s would have to go too, and it is never removed: %s", id, why).Then("Nothing was changed.")
+		}
+		if d.syncing() && d.wanted[id] {
+			return fault.Failed("the genome wants %s, but %s", id, asked).Then("Edit the genome so that it agrees with itself.")
+		}
+	}
+	for _, id := range slices.Concat(sorted(d.leaving), sorted(d.arriving)) {
+		if d.syncing() && d.arriving[id] != nil && d.After.Packages[key(id)].Absent {
+			return fault.Failed("the genome bars %s, but wants something that needs it", id).Then("Edit the genome so that it agrees with itself.")
+		}
+		if d.db.installed[id].held() && !slices.Contains(d.detail.Work.Settings, flip{setting: setting{Kind: held, Name: id}}) {
+			if later := d.blame(id); later != 0 {
+				return d.dependedOn(later, "holds "+id)
+			}
+			return fault.Refused("%s is held at version %s", id, d.db.version(id)).Then("Nothing was changed. To let it move, run `reeve release %s`.", id)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package apt
+
+import (
+	"context"
+	"crypto/rand"
+	"log"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+)
+
+func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
+	d, err := decode[detail](plan.Detail)
+	if err != nil {
+		return err
+	}
+	var wanted fetch
+	for _, m := range d.Work.Moves {
+		if m.marks() {
+			continue
+		}
+		if !m.removes() && m.To.intact() == "" {
+			wanted.Needed = append(wanted.Needed, m.To)
+		}
+		if m.From.SHA256 == "" || m.From.intact() != "" {
+			continue
+		}
+		if d.Work.Upgrade { // its review promised an undo, and sources drop old versions
+			wanted.Needed = append(wanted.Needed, m.From)
+		} else {
+			wanted.Spare = append(wanted.Spare, m.From)
+		}
+	}
+	if len(wanted.Needed)+len(wanted.Spare) > 0 {
+		err := b.stem.Do(ctx, &wanted, nil, report)
+		if fault.Has(err, codeStale) && b.refresh(ctx, report) == nil {
+			err = fault.From(err).Then("They have now been refreshed. Ask again, to review the versions that the sources have now.")
+		}
+		if err != nil {
+			return cannot("download the packages", err)
+		}
+	}
+	if err := examine(ctx, &plan.Facts, d.Work.Moves); err != nil {
+		return err
+	}
+	d.Work.ID = rand.Text()
+	plan.Detail, err = encode(d)
+	return err
+}
+
+// examine sets Service and SetID from the archives themselves.
+func examine(ctx context.Context, facts *host.Facts, moves []move) error {
+	db := &database{}
+	if len(facts.Upgrade) > 0 {
+		var err error
+		if db, err = readDatabase(); err != nil {
+			return err
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.NumCPU())
+	for _, lines := range [][]host.Package{facts.Add, facts.Upgrade} {
+		for i := range lines {
+			line := &lines[i]
+			if at := slices.IndexFunc(moves, func(m move) bool { return m.ID == line.Name }); at >= 0 {
+				group.Go(func() (err error) {
+					line.Service, line.SetID, err = brings(ctx, moves[at].To.intact(), db.installed[line.Name])
+					return err
+				})
+			}
+		}
+	}
+	return group.Wait()
+}
+
+// Unstage has nothing to take back: downloads stay for the next attempt.
+func (*backend) Unstage(context.Context, *host.Plan) error { return nil }
+
+func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
+	d, err := decode[detail](plan.Detail)
+	if err != nil {
+		return effects, fault.From(err).WithCode(host.Untouched)
+	}
+	if d.Work.empty() {
+		return effects, nil
+	}
+	err = b.stem.Do(ctx, &apply{d.Work}, &effects, report)
+	return effects, cannot("change the packages", err)
+}
+
+// Settle purges. That cannot be taken back, so it waits until the change is sure
+// to stay. What a failure leaves behind is no reason to roll the change back.
+func (b *backend) Settle(ctx context.Context, plan *host.Plan) error {
+	d, err := decode[detail](plan.Detail)
+	gone := where(d.Work.Moves, func(m move) bool { return m.removes() && m.Purge })
+	if err != nil || len(gone) == 0 {
+		return err
+	}
+	db, err := readDatabase()
+	if err != nil || !slices.ContainsFunc(gone, func(m move) bool { return db.residue[m.ID] != nil }) {
+		return err
+	}
+	if err := b.stem.Do(ctx, &purge{ids(gone)}, nil, func(host.Progress) {}); err != nil {
+		log.Print(cannot("delete the configuration of the removed packages", err))
+	}
+	return nil
+}
+
+func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
+	d, err := decode[detail](plan.Detail)
+	if err != nil || d.Work.ID == "" || d.Work.empty() {
+		return effects, err
+	}
+	err = b.stem.Do(ctx, &restore{d.Work}, &effects, report)
+	return effects, cannot("put the packages back", err)
+}
+
+func (w work) empty() bool { return len(w.Moves)+len(w.Settings)+len(w.Delete) == 0 }

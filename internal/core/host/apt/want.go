@@ -1,0 +1,160 @@
+package apt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+)
+
+func (d *draft) warn(format string, args ...any) {
+	d.facts.Warnings = append(d.facts.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (d *draft) syncing() bool { return d.Action == nil }
+
+func (d *draft) askRemove(a action.Remove) {
+	for _, p := range a.Packages {
+		if d.db.installed[p.String()] != nil {
+			d.remove[p.String()] = true
+			continue
+		}
+		d.warn("%s is not installed.", p)
+		if _, had := d.Before.Packages[p]; !had {
+			delete(d.After.Packages, p)
+		}
+	}
+}
+
+// askGenome asks for what the genome has come to want, and what the action
+// names. Other drift is left for a sync.
+func (d *draft) askGenome(ctx context.Context) error {
+	before, asked := d.db.wants(d.Before), set{}
+	switch a := d.Action.(type) {
+	case action.Install, action.Try:
+		for _, name := range named(a) {
+			asked[name] = true
+		}
+	case action.Setup:
+		if row := a.Capability.Row(); !a.Off && len(row.Debian.Packages)+len(row.Debian.Groups) == 0 {
+			return fault.Usage("only NixOS needs it").Then("Nothing was changed.")
+		}
+		for _, choice := range a.Capability.Row().Debian.Packages {
+			asked[d.db.pick(choice)] = !a.Off
+		}
+	}
+	var missing []string
+	for _, id := range sorted(d.db.wants(d.After)) {
+		switch {
+		case before[id] && !asked[id] && !d.syncing():
+		case d.db.installed[id] != nil:
+			d.chose(id)
+		case d.install[id] != "": // an undo brings it back as it was
+			d.chose(id)
+		default:
+			missing = append(missing, id)
+		}
+	}
+	for p, want := range d.After.Packages {
+		if want.Absent && d.db.installed[p.String()] != nil && (d.syncing() || !d.Before.Packages[p].Absent) {
+			d.remove[p.String()] = true
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	var names []string
+	for _, choice := range missing {
+		names = append(names, strings.Split(choice, "|")...)
+	}
+	if err := checkAll(names, checkID); err != nil {
+		return err
+	}
+	if err := d.needLists(ctx); err != nil {
+		return err
+	}
+	offers, err := d.offers(ctx, names)
+	if err != nil {
+		return err
+	}
+	for _, choice := range missing {
+		if err := d.find(ctx, choice, offers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chose makes a package one that was chosen by hand, so that apt never takes it for an orphan.
+func (d *draft) chose(id string) {
+	d.detail.Chose = append(d.detail.Chose, id)
+	if _, restored := d.marks[id]; !restored {
+		d.marks[id] = false
+	}
+}
+
+// find asks for the first of some alternatives that the sources offer.
+func (d *draft) find(ctx context.Context, choice string, offers map[string]offer) error {
+	for name := range strings.SplitSeq(choice, "|") {
+		offer := offers[name]
+		if offer.candidate == "" {
+			continue
+		}
+		if name == "steam-installer" && !enabledArchitecture("i386") {
+			break
+		}
+		d.install[name] = offer.candidate
+		if version := d.After.Holds[key(name)].Version; slices.Contains(offer.versions, version) {
+			d.install[name] = version
+		}
+		d.chose(name)
+		return nil
+	}
+	if choice == "steam-installer" {
+		return fault.Failed("Steam needs the contrib component (multiverse on Ubuntu) and the i386 architecture, and reeve changes neither").
+			Then("Add the component to the sources in /etc/apt, run `sudo dpkg --add-architecture i386 && sudo apt-get update`, and ask again.")
+	}
+	want, direct := d.After.Packages[key(choice)]
+	var providers []string
+	if _, heard := offers[choice]; heard && direct {
+		var err error
+		if providers, err = d.providers(ctx, choice); err != nil {
+			return err
+		}
+	}
+	if i := slices.IndexFunc(providers, func(id string) bool { return d.db.installed[id] != nil }); i >= 0 {
+		providers = providers[i : i+1]
+	}
+	switch len(providers) {
+	case 0:
+		return fault.Failed("no source offers a package named %s", strings.ReplaceAll(choice, "|", " or ")).WithCode(codeUnknown).
+			Then("Look for it with `reeve search`. It may be in a component, such as contrib or non-free, that the sources in /etc/apt leave out.")
+	case 1:
+	default:
+		return fault.Usage("%s is a virtual package, provided by %s", choice, some(providers)).Then("Ask for one of those by name.")
+	}
+	provider := providers[0]
+	d.warn("%s is a virtual package, and %s provides it.", choice, provider)
+	delete(d.After.Packages, key(choice))
+	if !d.After.Wants(key(provider)) {
+		d.After.Packages[key(provider)] = want
+	}
+	if d.db.installed[provider] != nil {
+		d.chose(provider)
+		return nil
+	}
+	offers, err := d.offers(ctx, providers)
+	if err != nil {
+		return err
+	}
+	return d.find(ctx, provider, offers)
+}
+
+func enabledArchitecture(arch string) bool {
+	list, _ := os.ReadFile(dpkgDir + "/arch")
+	return slices.Contains(strings.Fields(string(list)), arch)
+}
