@@ -10,15 +10,14 @@ import (
 	"path/filepath"
 
 	"reeve/internal/core/durable"
-	"reeve/internal/core/layout"
 )
 
 // A Switch is the path of a file that exists while the airgap is on. Its
 // content does not matter, so no damage to it can turn the airgap off.
 type Switch string
 
-// Machine is this machine's switch.
-const Machine Switch = layout.State + "/airgap"
+// In returns the switch in the keeper's state folder, which every account must be able to enter.
+func In(state string) Switch { return Switch(filepath.Join(state, "airgap")) }
 
 // On reports whether the airgap is on. With an error, it reports true.
 func (s Switch) On() (bool, error) {

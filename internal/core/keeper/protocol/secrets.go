@@ -1,0 +1,38 @@
+package protocol
+
+import "reeve/internal/core/secret"
+
+// AddSecret is the input of AddSecret, whose reply is a secret.Entry.
+type AddSecret struct {
+	Value []byte `json:"value"`
+	secret.Binding
+}
+
+// ForgetSecret is the input of ForgetSecret, whose reply is a secret.Entry.
+type ForgetSecret struct {
+	Which string `json:"which"` // a fingerprint or a name
+}
+
+// Secrets is the reply to ListSecrets.
+type Secrets struct {
+	Secrets []secret.Entry `json:"secrets"`
+}
+
+// Scrub is the input and the reply of Scrub.
+type Scrub struct {
+	Text string `json:"text"`
+	// ShapesOnly, in a reply, says that there are registered secrets which this
+	// keeper may not read. Only known shapes were removed.
+	ShapesOnly bool `json:"shapes_only,omitzero"`
+}
+
+// LendSecret is the input of LendSecret.
+type LendSecret struct {
+	Name    string `json:"name"`    // or a handle
+	Program string `json:"program"` // an absolute path, with links resolved
+}
+
+// Lent is the reply to LendSecret.
+type Lent struct {
+	Value []byte `json:"value"`
+}
