@@ -1,14 +1,17 @@
-// Package catalogue finds packages by name, command, spelling and purpose.
+// Package catalogue finds packages by name, command, spelling and purpose, in a
+// memory-mapped index of the host's own metadata.
+//
+// It is trusted with nothing: the keeper checks every name against the host.
 package catalogue
 
 import (
-	"context"
-	"io"
-	"slices"
-	"strings"
+	"errors"
+	"runtime/debug"
+	"sync"
 
+	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/store"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/apt/lists"
 )
 
 // The kinds of catalogue, as host.Host names them.
@@ -64,45 +67,63 @@ type Match struct {
 	Note   string  // whole sentences worth telling the person, found or not
 }
 
-// A Catalogue is an index of packages.
+// Limits on a query. Text past MaxQuery finds nothing.
+const (
+	MaxQuery   = 4096 // bytes
+	MaxResults = 1000
+)
+
+// A Catalogue is an open index. It is safe for concurrent use, and what its
+// methods return outlives it. Its text is safe to print.
 type Catalogue struct {
-	host    string
-	entries []Entry
+	// Warnings says which sources a build had to do without, a sentence each.
+	Warnings []string
+
+	mu      sync.Mutex
+	table   *store.Table
+	rebuild func() (*store.Table, error) // nil once it has been used
+	err     error
 }
 
 // FromEntries returns a catalogue of those entries, held in memory. The kind is Apt or NixOS.
-func FromEntries(kind string, entries ...Entry) *Catalogue { return &Catalogue{kind, entries} }
-
-// Open returns the catalogue.
-func Open(ctx context.Context, options Options) (*Catalogue, error) {
-	files, err := lists.Find(lists.System)
-	c := FromEntries(Apt)
-	for _, file := range files {
-		if file.Kind != lists.Packages || err != nil {
-			continue
-		}
-		err = file.Read(func(r io.Reader) error {
-			return lists.Stanzas(r, func(s lists.Stanza) {
-				f := map[string]string{}
-				for name, value := range s.Fields() {
-					f[string(name)] = string(value)
-				}
-				c.entries = append(c.entries, Entry{Name: f["Package"], Version: f["Version"], Summary: f["Description"]})
-			})
-		})
+func FromEntries(kind string, entries ...Entry) *Catalogue {
+	var set source.Set
+	for _, e := range entries {
+		set.Packages = append(set.Packages, source.Package{Name: e.Name, Version: e.Version, Summary: e.Summary, Commands: e.Commands, Class: source.Program})
 	}
-	return c, err
+	table, err := store.Decode(store.Encode(store.Stamp{}, build(kind, set)))
+	return &Catalogue{table: table, err: err}
 }
 
-// Close releases the catalogue.
-func (c *Catalogue) Close() error { return nil }
+// Close releases the index.
+func (c *Catalogue) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = errors.New("the catalogue is closed")
+	return c.table.Close()
+}
+
+// Err says why the methods have begun to find nothing: a query came upon
+// damage, and the index could not be built again. It is otherwise nil.
+func (c *Catalogue) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.err
+}
 
 // Host is Apt or NixOS.
-func (c *Catalogue) Host() string { return c.host }
+func (c *Catalogue) Host() string {
+	return ask(c, func(x index) string { return string(x.Get(keyHost)) })
+}
+
+// Len is the number of packages.
+func (c *Catalogue) Len() int {
+	return ask(c, func(x index) int { return len(x.Get(keyStanding)) })
+}
 
 // Lookup returns the package of exactly that name.
 func (c *Catalogue) Lookup(name string) (Entry, bool) {
-	if found := c.where(func(e Entry) bool { return e.Name == name }); len(found) > 0 {
+	if found := ask(c, func(x index) []Entry { return x.entries(x.named(name), 1) }); len(found) > 0 {
 		return found[0], true
 	}
 	return Entry{}, false
@@ -110,36 +131,69 @@ func (c *Catalogue) Lookup(name string) (Entry, bool) {
 
 // Providers returns the packages that ship a command, best first.
 func (c *Catalogue) Providers(command string) []Entry {
-	return c.where(func(e Entry) bool { return slices.Contains(e.Commands, command) })
+	return ask(c, func(x index) []Entry { return x.entries(x.providers(command), MaxResults) })
 }
 
 // Search returns at most limit packages, best first.
 func (c *Catalogue) Search(query string, limit int) []Entry {
-	found := c.where(func(e Entry) bool {
-		return strings.Contains(strings.ToLower(e.Name+" "+e.Summary), strings.ToLower(query))
-	})
-	return found[:min(limit, len(found))]
+	if limit = min(limit, MaxResults); len(query) > MaxQuery {
+		return nil
+	}
+	return ask(c, func(x index) []Entry { return x.entries(x.query(query).search(limit), limit) })
 }
 
-// Resolve returns the best package for one thing wanted.
+// Resolve returns the best package for one thing wanted: a name, a display
+// name, a command, a misspelling or a purpose. Nothing is exact under Purpose.
 func (c *Catalogue) Resolve(text string, hint Hint) Match {
-	if e, ok := c.Lookup(strings.ToLower(text)); ok {
-		return Match{Entry: e, Found: true, Exact: true, How: ByName}
+	if len(text) > MaxQuery {
+		return Match{}
 	}
-	if found := c.Providers(text); len(found) > 0 {
-		return Match{Entry: found[0], Found: true, Exact: len(found) == 1, How: ByCommand, Others: found[1:]}
-	}
-	if found := c.Search(text, 5); len(found) > 0 {
-		return Match{Entry: found[0], Found: true, How: ByPurpose, Others: found[1:]}
-	}
-	return Match{}
+	return ask(c, func(x index) Match {
+		f := x.query(text).resolve(hint)
+		if len(f.ids) == 0 {
+			return Match{Note: f.note}
+		}
+		m := Match{Entry: x.entry(f.ids[0]), Found: true, Exact: f.exact, How: f.how, Note: f.note}
+		if !f.exact {
+			m.Others = x.entries(distinct(f.ids)[1:], maxOthers)
+		}
+		return m
+	})
 }
 
-func (c *Catalogue) where(keep func(Entry) bool) (found []Entry) {
-	for _, e := range c.entries {
-		if keep(e) {
-			found = append(found, e)
+// Note returns the Note that Resolve would for a name, at less cost.
+func (c *Catalogue) Note(name string) string {
+	return ask(c, func(x index) string { return x.naming(name).byName().note })
+}
+
+// ask answers a question from the index. If that comes upon damage, it builds
+// the index again and asks once more.
+func ask[T any](c *Catalogue, question func(index) T) (answer T) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.err == nil && damaged(func() { answer = question(index{c.table}) }) {
+		rebuild := c.rebuild
+		if c.rebuild, c.err = nil, store.ErrDamaged; rebuild != nil {
+			var table *store.Table
+			if table, c.err = rebuild(); c.err == nil {
+				c.table.Close()
+				c.table = table
+			}
 		}
 	}
-	return found
+	return answer
+}
+
+// damaged reports whether read met a bad checksum, or a page that the file no longer has.
+func damaged(read func()) (bad bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		cause := recover()
+		_, fault := cause.(interface{ Addr() uintptr })
+		if bad = fault || cause == store.ErrDamaged; cause != nil && !bad {
+			panic(cause)
+		}
+	}()
+	read()
+	return false
 }

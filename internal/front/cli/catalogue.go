@@ -1,5 +1,115 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"strings"
 
-func (a *app) catalogueCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/plain"
+)
+
+func (a *app) catalogueCommands() []*cobra.Command {
+	parent := &cobra.Command{Use: "catalogue", Aliases: []string{"catalog"}, Short: "Look after the index of packages"}
+	parent.AddCommand(&cobra.Command{
+		Use:   "update",
+		Short: "Fetch the package lists and build the index again",
+		Long: `Fetch the package lists and build the index again.
+
+reeve does this by itself when the index is missing or its sources have changed.
+It changes no package, and leaves apt's own lists and configuration alone.`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.updateCatalogue(cmd.Context()) },
+	})
+	return []*cobra.Command{a.searchCommand(), parent, a.shellHookCommand(), a.notFoundCommand()}
+}
+
+func (a *app) updateCatalogue(ctx context.Context) error {
+	c, err := catalogue.Update(ctx, catalogue.Options{Report: a.Progress})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	a.catalogueWarnings(c)
+	if a.json {
+		return a.printJSON(map[string]any{"host": c.Host(), "packages": c.Len(), "warnings": c.Warnings})
+	}
+	a.printf("The catalogue has %d packages.", c.Len())
+	return nil
+}
+
+func (a *app) catalogueWarnings(c *catalogue.Catalogue) {
+	for _, warning := range c.Warnings {
+		a.notef("reeve: %s", warning)
+	}
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	var file string
+	var limit int
+	cmd := wordy(&cobra.Command{
+		Use:   "search WORDS…",
+		Short: "Find packages by name, command or purpose",
+		Example: `  reeve search markdown editor
+  reeve search lsusb
+  reeve search --limit 3 --json something to record my screen`,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			return a.searchCatalogue(cmd.Context(), file, strings.Join(words, " "), limit)
+		},
+	})
+	cmd.Flags().StringVar(&file, "catalogue", "", "search this `FILE`, the output of nix-env -qa --json --meta")
+	cmd.Flags().IntVar(&limit, "limit", 10, "show at most `N` packages")
+	return cmd
+}
+
+func (a *app) searchCatalogue(ctx context.Context, file, query string, limit int) error {
+	switch {
+	case limit < 1 || limit > catalogue.MaxResults:
+		return fault.Usage("cannot show %d packages: --limit is from 1 to %d", limit, catalogue.MaxResults)
+	case len(query) > catalogue.MaxQuery:
+		return fault.Usage("cannot search: the words are longer than the limit of %d bytes", catalogue.MaxQuery)
+	case strings.TrimSpace(query) == "":
+		return fault.Usage("cannot search: there are no words").Then("Try `reeve search markdown editor`.")
+	}
+	c, err := catalogue.Open(ctx, catalogue.Options{File: file, Report: a.Progress})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	a.catalogueWarnings(c)
+	found, note := c.Search(query, limit), c.Note(query)
+	if err := c.Err(); err != nil {
+		return err
+	}
+	if note != "" {
+		a.notef("%s", note)
+	}
+	if a.json {
+		return a.printJSON(found)
+	}
+	if len(found) == 0 {
+		a.notef("No package matches. Try other words, or `reeve catalogue update`.")
+		return nil
+	}
+	a.printf("%s", entryTable(found, width(a.out)))
+	return nil
+}
+
+// entryTable lines entries up in columns, and cuts summaries to fit a terminal
+// of that width. A width of 0 cuts nothing.
+func entryTable(entries []catalogue.Entry, columns int) string {
+	var names, versions int
+	for _, e := range entries {
+		names, versions = max(names, len(e.Name)), max(versions, len(e.Version))
+	}
+	lines := make([]string, len(entries))
+	for i, e := range entries {
+		if columns > 0 {
+			e.Summary = plain.Clip(e.Summary, max(columns-names-versions-5, 20))
+		}
+		line := e.Name + strings.Repeat(" ", names-len(e.Name)+2) + e.Version + strings.Repeat(" ", versions-len(e.Version)+2) + e.Summary
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n")
+}

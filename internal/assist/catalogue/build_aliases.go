@@ -1,0 +1,97 @@
+package catalogue
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"reeve/internal/assist/catalogue/knowledge"
+	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/words"
+	"reeve/internal/core/plain"
+)
+
+// writeAliases gives each folded name to its best claimants. It follows writeTerms.
+func (b *builder) writeAliases(retired []source.Alias) {
+	aliases := map[string]alias{}
+	// round lets every package claim names that no earlier round has given out.
+	// A name with several claimants is a guess.
+	round := func(t trust, claims func(d *document) []string) {
+		fresh := map[string]alias{}
+		for _, d := range b.docs {
+			for _, name := range claims(d) {
+				key := words.Fold(name)
+				if _, taken := aliases[key]; taken || key == "" || slices.Contains(fresh[key].ids, d.id) {
+					continue
+				}
+				a := alias{trust: t, ids: append(fresh[key].ids, d.id)}
+				if len(a.ids) > 1 {
+					a.trust = loose
+				}
+				if len(a.ids) <= maxOthers+1 {
+					fresh[key] = a
+				}
+			}
+		}
+		maps.Copy(aliases, fresh)
+	}
+
+	for row := range knowledge.Products(b.host) {
+		for _, name := range row.Words {
+			aliases[words.Fold(name)] = b.product(name, row)
+		}
+	}
+	round(derived, func(d *document) []string { return []string{d.Name} })
+	for _, old := range retired {
+		if key := words.Fold(old.Name); aliases[key].ids == nil && aliases[key].note == "" {
+			if a := b.retired(old); a.ids != nil || a.note != "" {
+				aliases[key] = a
+			}
+		}
+	}
+	round(derived, func(d *document) []string {
+		if leaf := b.leaf(d.Name); b.byLeaf[leaf] == d {
+			return []string{leaf}
+		}
+		return nil
+	})
+	round(derived, func(d *document) []string { return d.Provides })
+	round(derived, func(d *document) []string { return slices.DeleteFunc(slices.Clone(d.Titles), b.generic) })
+	round(loose, func(d *document) []string { return []string{b.leaf(d.Name), strings.TrimPrefix(d.Name, "python3-")} })
+
+	for _, key := range slices.Sorted(maps.Keys(aliases)) {
+		a := aliases[key]
+		b.rows[keyAlias+key] = a.encode()
+		if a.trust >= curated || b.docs[a.ids[0]].Class >= source.Extra {
+			b.appendByLength(keyNames, key)
+		}
+	}
+}
+
+func (b *builder) product(name string, row knowledge.Row) alias {
+	found := b.usable(row.Packages)
+	if found = append(found, b.find(row.Packages)...); len(found) > 0 {
+		return alias{trust: curated, ids: idsOf(found)}
+	}
+	where := map[string]string{Apt: "apt's sources", NixOS: "this nixpkgs"}[b.host]
+	return alias{withdrawn, idsOf(b.usable(row.Instead)), name + " is not in " + where + "."}
+}
+
+func (b *builder) retired(old source.Alias) (a alias) {
+	a = alias{trust: derived, note: plain.Clip(old.Note, 400)}
+	if old.Removed {
+		a.trust = withdrawn
+	}
+	if target := b.byName[old.Target]; target != nil {
+		a.ids = []id{target.id}
+	}
+	return a
+}
+
+// generic reports whether a display name, such as "Text Editor", is made of
+// words so common that it names a kind of thing and not one thing.
+func (b *builder) generic(title string) bool {
+	return !slices.ContainsFunc(words.Terms(title), func(term string) bool {
+		return len(b.rows[keyTerm+term]) <= commonWord*postingSize && b.rows[keySynonyms+term] == nil
+	})
+}

@@ -1,0 +1,100 @@
+package catalogue
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// revision is raised whenever the same sources would give another index.
+const revision = 1
+
+// The index is one store.Table, and a key's first byte says what it holds. A
+// package's id is its place in the order of standing, so a list of ids in
+// ascending order is also best first.
+const (
+	keyHost     = "H" // Apt or NixOS
+	keyStanding = "S" // a byte for each id
+	keyEntry    = "e" // id: name, version, summary, commands and note, parted by NUL
+	keyName     = "n" // name: id
+	keyAlias    = "a" // folded name: an encoded alias
+	keyCommand  = "c" // command: ids, best first
+	keyPurpose  = "p" // the sorted head terms of a purpose: ids, best first
+	keyTerm     = "t" // term: postings
+	keySynonyms = "y" // term: its group, head first, parted by spaces
+	keyNames    = "N" // length: the folded names of that length that are worth a guess, end to end
+	keyWords    = "W" // length: likewise, common words
+)
+
+// An id is a package's number in one index.
+type id uint32
+
+func entryKey(i id) string { return string(binary.BigEndian.AppendUint32([]byte(keyEntry), uint32(i))) }
+
+func lengthKey(prefix string, length int) string { return prefix + string([]byte{byte(length)}) }
+
+func purposeKey(heads []string) string {
+	return keyPurpose + strings.Join(slices.Compact(slices.Sorted(slices.Values(heads))), " ")
+}
+
+func appendIDs(b []byte, ids ...id) []byte {
+	for _, i := range ids {
+		b = binary.LittleEndian.AppendUint32(b, uint32(i))
+	}
+	return b
+}
+
+func decodeIDs(b []byte) []id {
+	ids := make([]id, len(b)/4)
+	for i := range ids {
+		ids[i] = id(binary.LittleEndian.Uint32(b[4*i:]))
+	}
+	return ids
+}
+
+// A posting is four bytes: an id above, and below it how strongly the term
+// describes that package.
+const postingSize = 4
+
+func appendPosting(b []byte, i id, weight uint8) []byte { return appendIDs(b, i<<8|id(weight)) }
+
+func postings(b []byte) iter.Seq2[id, uint8] {
+	return func(yield func(id, uint8) bool) {
+		for ; len(b) >= postingSize && yield(id(binary.LittleEndian.Uint32(b)>>8), b[0]); b = b[postingSize:] {
+		}
+	}
+}
+
+// maxPackages is what a posting can tell apart.
+const maxPackages = 1 << 24
+
+// A trust says how far an alias is to be believed.
+type trust uint8
+
+const (
+	loose     trust = iota // one of several, or a library's short name: a guess, after commands
+	derived                // from metadata: exact, after purposes
+	curated                // a well-known product: exact, before all but the package's own name
+	withdrawn              // the thing is not here: its ids are only alternatives
+)
+
+// An alias is another name for some packages.
+type alias struct {
+	trust trust
+	ids   []id // best first
+	note  string
+}
+
+func (a alias) encode() []byte {
+	ids := a.ids[:min(len(a.ids), 255)]
+	return append(appendIDs([]byte{byte(a.trust), byte(len(ids))}, ids...), a.note...)
+}
+
+func decodeAlias(b []byte) (a alias, ok bool) {
+	if len(b) < 2 {
+		return a, false
+	}
+	end := 2 + 4*int(b[1])
+	return alias{trust(b[0]), decodeIDs(b[2:end]), string(b[end:])}, true
+}

@@ -1,0 +1,232 @@
+package catalogue
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"reeve/internal/assist/catalogue/knowledge"
+	"reeve/internal/assist/catalogue/store"
+	"reeve/internal/core/account"
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/layout"
+)
+
+const hostIndex = "catalogue.index"
+
+// An origin is where a catalogue's packages come from.
+type origin interface {
+	// file is the name of its index in a cache folder.
+	file() string
+	// identity changes whenever an index built in that cache folder would. It is quick.
+	identity(ctx context.Context, cache string) (string, error)
+	// read returns the rows of the index, and the identity of what it read.
+	read(ctx context.Context, o *opener) (rows map[string][]byte, identity string, err error)
+}
+
+// An opener finds or builds one index.
+type opener struct {
+	origin
+	cache    string // this account's folder; empty where it has none
+	shared   string // root's, where that is another
+	update   bool   // fetch what can be fetched
+	report   host.Report
+	warnings []string
+}
+
+// Open returns the catalogue, building its index first if that is missing,
+// damaged or older than its sources. On apt, the first build fetches the lists.
+// An account other than root uses root's index while that is fresh. Where the
+// index cannot be saved, it is kept in memory.
+//
+// ctx also governs a later rebuild, should a query come upon damage.
+func Open(ctx context.Context, options Options) (*Catalogue, error) {
+	return newOpener(options).open(ctx)
+}
+
+// Update is Open, but fetches apt's lists and builds the index however fresh they are.
+func Update(ctx context.Context, options Options) (*Catalogue, error) {
+	o := newOpener(options)
+	o.update = true
+	return o.open(ctx)
+}
+
+// Existing returns the host's newest index as it stands, fresh or not. It never
+// builds, fetches or writes anything.
+func Existing() (*Catalogue, error) {
+	o := newOpener(Options{})
+	dirs := []string{o.cache, o.shared}
+	if modified(o.path(o.shared)).After(modified(o.path(o.cache))) {
+		dirs[0], dirs[1] = dirs[1], dirs[0]
+	}
+	for _, dir := range dirs {
+		if table, err := store.Open(o.path(dir)); err == nil && table.Stamp[0] == revision {
+			return &Catalogue{table: table}, nil
+		} else if err == nil {
+			table.Close()
+		}
+	}
+	return nil, fault.Failed("cannot read the catalogue: it has not been built").Then("Run `reeve catalogue update`.")
+}
+
+func newOpener(options Options) *opener {
+	o := &opener{origin: systemApt(), cache: options.CacheDir, report: options.Report}
+	if options.File != "" {
+		o.origin = dumpFile(options.File)
+	} else if !modified("/etc/NIXOS").IsZero() {
+		o.origin = systemNixpkgs()
+	}
+	if o.report == nil {
+		o.report = func(host.Progress) {}
+	}
+	if o.cache != "" {
+		return o
+	}
+	me := account.Account{UID: uint32(os.Geteuid())}
+	if me.UID == 0 {
+		o.cache = layout.Cache
+		return o
+	}
+	if !filepath.IsAbs(me.CacheDir()) {
+		me, _ = account.Lookup(me.UID)
+	}
+	if o.shared = layout.Cache; filepath.IsAbs(me.CacheDir()) {
+		o.cache = me.CacheDir()
+	}
+	return o
+}
+
+func (o *opener) path(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, o.file())
+}
+
+// modified is the zero time for a file that is not there.
+func modified(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
+// stamp starts with the revision, which is all that Existing asks of it.
+func stamp(identity string) store.Stamp {
+	s := sha256.Sum256(fmt.Append(nil, layout.Version, " ", knowledge.Checksum(), " ", identity))
+	s[0] = revision
+	return s
+}
+
+func (o *opener) open(ctx context.Context) (*Catalogue, error) {
+	table, err := o.fresh(ctx)
+	if table == nil && err == nil {
+		table, err = o.build(ctx, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rebuild := func() (*store.Table, error) {
+		o.update = false
+		return o.build(ctx, false)
+	}
+	return &Catalogue{Warnings: o.warnings, table: table, rebuild: rebuild}, nil
+}
+
+// fresh returns an index that agrees with its sources, or nil. The account's
+// own comes first: it may have been built because root's was damaged.
+func (o *opener) fresh(ctx context.Context) (*store.Table, error) {
+	for _, dir := range []string{o.cache, o.shared} {
+		if dir == "" || o.update {
+			continue
+		}
+		table, err := store.Open(o.path(dir))
+		if err != nil {
+			continue
+		}
+		identity, err := o.identity(ctx, dir)
+		if err == nil && table.Stamp == stamp(identity) {
+			return table, nil
+		}
+		table.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// build builds the index and saves it, unless reuse is set and another process
+// has done so meanwhile.
+func (o *opener) build(ctx context.Context, reuse bool) (*store.Table, error) {
+	lock, saveErr := o.lock(ctx)
+	if saveErr == nil {
+		defer lock.Close()
+	} else if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if reuse {
+		if table, err := o.fresh(ctx); table != nil || err != nil {
+			return table, err
+		}
+	}
+	if saveErr != nil { // the sources need somewhere to go too
+		scratch, err := os.MkdirTemp("", "reeve-catalogue-")
+		if err != nil {
+			return nil, fault.Failed("cannot build the catalogue: %w", saveErr)
+		}
+		defer func(cache string) { os.RemoveAll(scratch); o.cache = cache }(o.cache)
+		o.cache = scratch
+	}
+	rows, identity, err := o.read(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	file := store.Encode(stamp(identity), rows)
+	if saveErr == nil {
+		saveErr = durable.Write(o.path(o.cache), file, 0o644)
+	}
+	if saveErr != nil {
+		o.warn("The catalogue could not be saved, so it will be built again next time: %v", saveErr)
+	}
+	return store.Decode(file)
+}
+
+func (o *opener) warn(format string, args ...any) {
+	o.warnings = append(o.warnings, fmt.Sprintf(format, args...)+".")
+}
+
+// lock waits for this index's turn to be built. Closing the file ends the turn.
+func (o *opener) lock(ctx context.Context) (*os.File, error) {
+	if o.cache == "" {
+		return nil, errors.New("this account has no home folder")
+	}
+	if err := durable.Mkdir(o.cache, 0o755); err != nil {
+		return nil, err
+	}
+	// Whoever can open a file can hold its lock, so only its owner may.
+	f, err := os.OpenFile(o.path(o.cache)+".lock", os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err != syscall.EWOULDBLOCK { // where there are no locks, two builds only waste time
+			return f, nil
+		}
+		o.report(host.Progress{Step: "Waiting for another reeve to build the catalogue", Percent: -1})
+		select {
+		case <-ctx.Done():
+			f.Close()
+			return nil, ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,195 @@
+// Package store is a sorted table of keys and values in one file, made to be
+// memory-mapped: opening it reads only its header, and each block is checked
+// against its checksum when it is first touched.
+//
+// All numbers are little-endian and 32 bits wide. The file holds:
+//
+//	header   magic, format, number of keys, length of the body, stamp, checksum of these
+//	body     a slot (key offset, value offset) for each key and one more; the keys; the values
+//	trailer  a CRC-32 for each block of the body
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"iter"
+	"maps"
+	"os"
+	"slices"
+	"sort"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	magic      = "reevecat"
+	format     = 1
+	stampAt    = len(magic) + 12
+	headerSize = stampAt + len(Stamp{}) + 4
+	slotSize   = 8
+	blockSize  = 1024
+)
+
+// A Stamp identifies what a table was made from.
+type Stamp [32]byte
+
+// ErrDamaged is the error for a file that is not a whole table of this format.
+// Get and Prefixed panic with it, since any read may be the one that finds out.
+var ErrDamaged = errors.New("the index is damaged")
+
+// Encode returns the file for those rows.
+func Encode(stamp Stamp, rows map[string][]byte) []byte {
+	keys := slices.Sorted(maps.Keys(rows))
+	keyAt := (len(keys) + 1) * slotSize
+	valueAt, size := keyAt, keyAt
+	for key, value := range rows {
+		valueAt += len(key)
+		size += len(key) + len(value)
+	}
+	file := append(make([]byte, 0, headerSize+size+trailerSize(size)), magic...)
+	file = append(appendNumbers(file, format, len(keys), size), stamp[:]...)
+	file = binary.LittleEndian.AppendUint32(file, crc32.ChecksumIEEE(file))
+	for _, key := range keys {
+		file = appendNumbers(file, keyAt, valueAt)
+		keyAt, valueAt = keyAt+len(key), valueAt+len(rows[key])
+	}
+	file = appendNumbers(file, keyAt, valueAt)
+	for _, key := range keys {
+		file = append(file, key...)
+	}
+	for _, key := range keys {
+		file = append(file, rows[key]...)
+	}
+	for block := range slices.Chunk(file[headerSize:], blockSize) {
+		file = binary.LittleEndian.AppendUint32(file, crc32.ChecksumIEEE(block))
+	}
+	return file
+}
+
+func appendNumbers(b []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		b = binary.LittleEndian.AppendUint32(b, uint32(n))
+	}
+	return b
+}
+
+func number(b []byte) int { return int(binary.LittleEndian.Uint32(b)) }
+
+func trailerSize(body int) int { return (body + blockSize - 1) / blockSize * 4 }
+
+// A Table is an open file. It is not safe for concurrent use.
+type Table struct {
+	Stamp Stamp
+
+	count      int
+	body, sums []byte
+	checked    []uint64 // a bit for each block
+	mapping    []byte
+}
+
+// Decode returns the table in a file's bytes, which it keeps.
+func Decode(file []byte) (*Table, error) {
+	if len(file) < headerSize || string(file[:len(magic)]) != magic || number(file[len(magic):]) != format ||
+		binary.LittleEndian.Uint32(file[headerSize-4:]) != crc32.ChecksumIEEE(file[:headerSize-4]) {
+		return nil, ErrDamaged
+	}
+	count, size := number(file[len(magic)+4:]), number(file[len(magic)+8:])
+	if size < 0 || len(file) != headerSize+size+trailerSize(size) || count < 0 || count >= size/slotSize {
+		return nil, ErrDamaged
+	}
+	return &Table{
+		Stamp:   Stamp(file[stampAt:]),
+		count:   count,
+		body:    file[headerSize : headerSize+size],
+		sums:    file[headerSize+size:],
+		checked: make([]uint64, size/blockSize/64+1),
+	}, nil
+}
+
+// Open maps the file at path. Replace such a file by renaming, never in place.
+func Open(path string) (*Table, error) {
+	// Not os.Open, which would start the runtime's poller for nothing.
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	var info unix.Stat_t
+	if err := unix.Fstat(fd, &info); err != nil || info.Size < int64(headerSize) {
+		return nil, ErrDamaged
+	}
+	mapping, err := unix.Mmap(fd, 0, int(info.Size), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return nil, &os.PathError{Op: "map", Path: path, Err: err}
+	}
+	t, err := Decode(mapping)
+	if err != nil {
+		unix.Munmap(mapping)
+		return nil, err
+	}
+	t.mapping = mapping
+	return t, nil
+}
+
+// Close ends the life of every slice that the table has returned, and leaves it empty.
+func (t *Table) Close() error {
+	mapping := t.mapping
+	if *t = (Table{}); mapping == nil {
+		return nil
+	}
+	return unix.Munmap(mapping)
+}
+
+// Get returns the value of a key, or nil. The caller must not change it.
+func (t *Table) Get(key string) []byte {
+	if i := t.seek(key); i < t.count && string(t.key(i)) == key {
+		return t.value(i)
+	}
+	return nil
+}
+
+// Prefixed yields each key that starts with prefix, in order, with its value.
+func (t *Table) Prefixed(prefix string) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		for i := t.seek(prefix); i < t.count && bytes.HasPrefix(t.key(i), []byte(prefix)); i++ {
+			if !yield(t.key(i), t.value(i)) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Table) seek(key string) int {
+	return sort.Search(t.count, func(i int) bool { return string(t.key(i)) >= key })
+}
+
+func (t *Table) key(i int) []byte {
+	slots := t.read(i*slotSize, (i+2)*slotSize)
+	return t.read(number(slots), number(slots[slotSize:]))
+}
+
+func (t *Table) value(i int) []byte {
+	slots := t.read(i*slotSize, (i+2)*slotSize)
+	return t.read(number(slots[4:]), number(slots[slotSize+4:]))
+}
+
+// read is the only way into the body.
+func (t *Table) read(from, to int) []byte {
+	if from < 0 || from > to || to > len(t.body) {
+		panic(ErrDamaged)
+	}
+	for block := from / blockSize; block*blockSize < to; block++ {
+		word, bit := &t.checked[block/64], uint64(1)<<(block%64)
+		if *word&bit != 0 {
+			continue
+		}
+		data := t.body[block*blockSize : min((block+1)*blockSize, len(t.body))]
+		if crc32.ChecksumIEEE(data) != binary.LittleEndian.Uint32(t.sums[block*4:]) {
+			panic(ErrDamaged)
+		}
+		*word |= bit
+	}
+	return t.body[from:to:to]
+}
