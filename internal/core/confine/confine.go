@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 	"unsafe"
@@ -25,8 +26,9 @@ import (
 const maxMemory = 1 << 30
 
 // Self confines every thread of this process, for good. Afterwards it can
-// compute, and use the descriptors that it holds. It cannot open or examine a
-// file, make a socket, start or signal or trace a process, or map new code.
+// compute, and use its standard streams and the descriptors that it opened or
+// duplicated itself; any other is closed. It cannot open or examine a file,
+// make a socket, start or signal or trace a process, or map new code.
 //
 // After an error the process may be partly confined, and must not go on.
 func Self() error {
@@ -40,7 +42,7 @@ func Self() error {
 	time.Sleep(time.Nanosecond) // the runtime makes its poller for the first timer
 	runtime.LockOSThread()      // no_new_privs and the filter must be set from one thread
 	defer runtime.UnlockOSThread()
-	for _, step := range []func() error{shed, restrictPaths, filterCalls} {
+	for _, step := range []func() error{closeStrays, shed, restrictPaths, filterCalls} {
 		if err := step(); err != nil {
 			return cannot(err.Error())
 		}
@@ -50,6 +52,18 @@ func Self() error {
 
 func cannot(why string) *fault.Error {
 	return fault.Failed("cannot confine the agent, so it will not run: %s", why)
+}
+
+// closeStrays closes what a shell or an editor left open in the process's ancestors.
+func closeStrays() error {
+	entries, err := os.ReadDir("/proc/self/fd")
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > unix.Stderr && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			unix.Close(fd)
+		}
+	}
+	return err
 }
 
 // shed gives up root's capabilities, core dumps and unbounded memory.

@@ -64,6 +64,7 @@ func attempts(dir string, port, pid int) map[string]func() error {
 			_, err := unix.Mmap(-1, 0, 4096, unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_ANON)
 			return err
 		},
+		"inherit": func() error { _, err := unix.Pread(3, make([]byte, 1), 0); return err },
 		"hoard": func() error {
 			_, err := unix.Mmap(-1, 0, maxMemory, unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 			return err
@@ -156,6 +157,10 @@ func run(t *testing.T, role string) string {
 
 	cmd := exec.Command(os.Args[0], dir, strconv.Itoa(tcp.Addr().(*net.TCPAddr).Port), strconv.Itoa(target.Process.Pid))
 	cmd.Env = []string{roleVariable + "=" + role}
+	stray, err := os.Open(filepath.Join(dir, "file"))
+	must(err)
+	defer stray.Close()
+	cmd.ExtraFiles = []*os.File{stray}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("the child failed: %v\n%.1000s", err, out)

@@ -9,6 +9,7 @@ import (
 	"reeve/internal/assist/model"
 	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
+	"reeve/internal/core/capability"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
 )
@@ -37,6 +38,9 @@ func (in Input) ground(words string, a action.Action, ask func(model.Request) (a
 	c, err := in.Catalogue()
 	if err != nil {
 		return phrase.Reading{}, err
+	}
+	if setup, ok := in.instead(a, c.Host()); ok {
+		return phrase.Reading{Action: setup}, nil
 	}
 	var reading phrase.Reading
 	var certain, doubtful []catalogue.Entry
@@ -87,7 +91,28 @@ func (in Input) ground(words string, a action.Action, ask func(model.Request) (a
 		}
 	}
 	reading.Action = withPackages(a, chosen)
+	if setup, ok := in.instead(reading.Action, c.Host()); ok {
+		reading.Action, reading.Guesses = setup, nil
+	}
 	return reading, nil
+}
+
+// instead returns the setup that stands for installing one package, such as
+// docker, or for removing it again, as it does for the parser.
+func (in Input) instead(a action.Action, host string) (action.Setup, bool) {
+	_, installs := a.(action.Install)
+	_, removes := a.(action.Remove)
+	for _, row := range capability.All() {
+		names := row.Debian.Instead
+		if host == catalogue.NixOS {
+			names = row.NixOS.Instead
+		}
+		_, on := in.Genome.Capabilities[action.Capability(row.Name)]
+		if packages := packagesOf(a); (installs || removes && on) && len(packages) == 1 && slices.Contains(names, packages[0].String()) {
+			return action.Setup{Capability: action.Capability(row.Name), Off: removes}, true
+		}
+	}
+	return action.Setup{}, false
 }
 
 // present reports whether a concerns what is on the machine, and name is there.

@@ -66,6 +66,7 @@ func TestInvariant1ModelChoosesOnlyAmongRealCandidatesAndIsNeverExact(t *testing
 		{[]string{vague, `{"action":"install","packages":["nmap"]}`}, "nmap, which was not offered"},
 		{[]string{vague, `{"action":"remove","packages":["gimp"]}`}, "did not choose"},
 		{[]string{`{"action":"upgrade","packages":["photo-editor"]}`, `{"action":"upgrade","packages":[]}`}, "did not choose"},
+		{[]string{`{"action":"install","packages":["docker"]}`}, `"capability":"docker"`},
 		{[]string{`{"action":"search","query":"network scanner"}`}, `"packages":["nmap"]`},
 	} {
 		reading, requests, err := converse(t, input(), c.replies...)
