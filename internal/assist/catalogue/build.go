@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,18 +34,22 @@ type builder struct {
 
 // build returns the rows of the index for a host's packages.
 func build(host string, set source.Set) map[string][]byte {
-	b := &builder{host: host, byName: map[string]*document{}, byLeaf: map[string]*document{}, rows: map[string][]byte{keyHost: []byte(host)}}
-	for _, p := range set.Packages[:min(len(set.Packages), maxPackages/2)] {
+	n := len(set.Packages)
+	b := &builder{host: host, byName: make(map[string]*document, n), byLeaf: map[string]*document{}, rows: make(map[string][]byte, 7*n)}
+	b.rows[keyHost] = []byte(host)
+	for _, p := range set.Packages[:min(n, maxPackages/2)] {
 		b.add(p)
 	}
 	if host == NixOS {
 		b.addUnlisted()
 	}
 	b.learn()
+	terms := make(chan map[string][]byte)
+	go func() { terms <- b.invert() }()
 	b.writeEntries()
 	b.writeCommands()
 	b.writePurposes()
-	b.writeTerms()
+	maps.Copy(b.rows, <-terms)
 	b.writeAliases(set.Aliases)
 	return b.rows
 }
@@ -144,8 +149,11 @@ func (b *builder) learn() {
 	}
 }
 
-// famous is the standing from which a package is one that most people have heard of.
-const famous = 170
+// Standings from which a package is of a kind.
+const (
+	famous         = 170 // most people have heard of it
+	popularLibrary = 68  // or anything better than a library
+)
 
 func (b *builder) writeEntries() {
 	standing := make([]byte, len(b.docs))

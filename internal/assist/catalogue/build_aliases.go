@@ -11,9 +11,12 @@ import (
 	"reeve/internal/core/plain"
 )
 
-// writeAliases gives each folded name to its best claimants. It follows writeTerms.
+// maxProvides keeps out the libraries that provide a name for each feature and version.
+const maxProvides = 3
+
+// writeAliases gives each folded name to its best claimants. It needs the rows of terms.
 func (b *builder) writeAliases(retired []source.Alias) {
-	aliases := map[string]alias{}
+	aliases := make(map[string]alias, 2*len(b.docs))
 	// round lets every package claim names that no earlier round has given out.
 	// A name with several claimants is a guess.
 	round := func(t trust, claims func(d *document) []string) {
@@ -55,16 +58,30 @@ func (b *builder) writeAliases(retired []source.Alias) {
 		}
 		return nil
 	})
-	round(derived, func(d *document) []string { return d.Provides })
-	round(derived, func(d *document) []string { return slices.DeleteFunc(slices.Clone(d.Titles), b.generic) })
-	round(loose, func(d *document) []string { return []string{b.leaf(d.Name), strings.TrimPrefix(d.Name, "python3-")} })
-
-	for _, key := range slices.Sorted(maps.Keys(aliases)) {
-		a := aliases[key]
-		b.rows[keyAlias+key] = a.encode()
-		if a.trust >= curated || b.docs[a.ids[0]].Class >= source.Extra {
-			b.appendByLength(keyNames, key)
+	round(derived, func(d *document) []string {
+		if len(d.Provides) > maxProvides && d.Class <= source.Library {
+			return nil
 		}
+		return d.Provides
+	})
+	round(derived, func(d *document) []string { return slices.DeleteFunc(slices.Clone(d.Titles), b.generic) })
+	round(loose, func(d *document) []string {
+		if short := strings.TrimPrefix(b.leaf(d.Name), "python3-"); short != d.Name {
+			return []string{short}
+		}
+		return nil
+	})
+
+	var guessable []string
+	for key, a := range aliases {
+		b.rows[keyAlias+key] = a.encode()
+		if a.trust >= curated || b.docs[a.ids[0]].Class >= source.Extra || b.docs[a.ids[0]].standing >= popularLibrary {
+			guessable = append(guessable, key)
+		}
+	}
+	slices.Sort(guessable)
+	for _, key := range guessable {
+		appendByLength(b.rows, keyNames, key)
 	}
 }
 

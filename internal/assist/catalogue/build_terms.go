@@ -15,11 +15,11 @@ const (
 	weightName        = 180 // the whole of its name, or of a product's
 	weightPurpose     = 140
 	weightSummary     = 135 // less in a long one
-	weightNamePart    = 125 // likewise
+	weightNamePart    = 135 // likewise
 	weightTitle       = 110
 	weightKeyword     = 85
 	weightCommand     = 70
-	weightDescription = 40
+	weightDescription = 36
 	weightMost        = 200
 )
 
@@ -31,84 +31,128 @@ const commonWord = 12
 // tends to list features and neighbours.
 const maxDescription = 700
 
-func (b *builder) writeTerms() {
-	lists := map[string][]byte{}
-	uses := map[string]int{}
-	weights, field := map[string]int{}, map[string]bool{}
-	weigh := func(weight int, terms []string) {
-		clear(field)
-		for _, term := range terms {
-			if old := weights[term]; !field[term] {
-				weights[term], field[term] = max(old, weight)+min(old, weight)/5, true
+// A term gathers its postings as the packages go by in order.
+type term struct {
+	postings []byte
+	weight   int // in the package at hand
+	field    int // the last that had it
+}
+
+// A word is a term as it was written.
+type word struct {
+	term *term // nil for filler
+	uses int   // in summaries and descriptions
+}
+
+// An inverter turns packages' texts into postings. It stems each word once.
+type inverter struct {
+	terms   map[string]*term
+	words   map[string]*word
+	pending []*term // of the package at hand
+	field   int
+}
+
+func (v *inverter) word(text string) *word {
+	w := v.words[text]
+	if w == nil {
+		text, w = strings.Clone(text), &word{}
+		if stem := words.Stem(text); !words.Filler(text) {
+			if v.terms[stem] == nil {
+				v.terms[stem] = &term{}
 			}
+			w.term = v.terms[stem]
+		}
+		v.words[text] = w
+	}
+	return w
+}
+
+// weigh adds one field of the package at hand.
+func (v *inverter) weigh(weight int, prose bool, texts ...string) {
+	v.field++
+	for _, text := range texts {
+		for text := range words.Split(text) {
+			w := v.word(text)
+			t := w.term
+			if t == nil || t.field == v.field {
+				continue
+			}
+			if t.weight == 0 {
+				v.pending = append(v.pending, t)
+			}
+			if prose {
+				w.uses++
+			}
+			t.weight, t.field = max(t.weight, weight)+min(t.weight, weight)/5, v.field
 		}
 	}
+}
+
+func (v *inverter) add(d *document, leaf string) {
+	whole := []string{words.Fold(leaf)}
+	for _, name := range d.names {
+		whole = append(whole, words.Fold(name))
+	}
+	v.weigh(weightName, false, whole...)
+	parts := nameParts(d.Name)
+	v.weigh(weightNamePart-6*min(len(parts), 8), false, parts...)
+	v.weigh(weightPurpose, false, d.purposes...)
+	v.weigh(weightSummary-3*min(strings.Count(d.Summary, " "), 15), true, d.Summary)
+	v.weigh(weightTitle, false, slices.Concat(d.Titles, d.names)...)
+	v.weigh(weightKeyword, false, d.Keywords...)
+	if len(d.Commands) <= 20 {
+		v.weigh(weightCommand, false, d.Commands...)
+	}
+	if d.Class == source.Library {
+		v.weigh(weightName, false, "library")
+	} else if d.Class >= source.Extra {
+		v.weigh(weightDescription, true, d.Description[:min(len(d.Description), maxDescription)])
+	}
+	for _, t := range v.pending {
+		t.postings, t.weight = appendPosting(t.postings, d.id, uint8(min(t.weight, weightMost))), 0
+	}
+	v.pending = v.pending[:0]
+}
+
+// invert returns the rows of terms and of common words. It only reads the builder.
+func (b *builder) invert() map[string][]byte {
+	v := &inverter{terms: make(map[string]*term, 2*len(b.docs)), words: make(map[string]*word, 2*len(b.docs))}
 	for _, d := range b.docs {
-		clear(weights)
-		leaf := b.leaf(d.Name)
-		whole := []string{words.Stem(words.Fold(leaf))}
-		for _, name := range d.names {
-			whole = append(whole, words.Stem(words.Fold(name)))
-		}
-		weigh(weightName, whole)
-		parts := nameTerms(d.Name)
-		weigh(weightNamePart-5*min(len(parts), 6), slices.DeleteFunc(parts, func(t string) bool { return t == whole[0] }))
-		weigh(weightPurpose, words.Terms(strings.Join(d.purposes, " ")))
-		summary := words.Terms(d.Summary)
-		weigh(weightSummary-4*min(len(summary), 12), summary)
-		weigh(weightTitle, words.Terms(strings.Join(slices.Concat(d.Titles, d.names), " ")))
-		weigh(weightKeyword, words.Terms(strings.Join(d.Keywords, " ")))
-		if len(d.Commands) <= 20 {
-			weigh(weightCommand, words.Terms(strings.Join(d.Commands, " ")))
-		}
-		if d.Class >= source.Extra {
-			description := d.Description[:min(len(d.Description), maxDescription)]
-			weigh(weightDescription, words.Terms(description))
-			clear(field)
-			for word := range words.Split(d.Summary + " " + description) {
-				if !field[word] {
-					uses[word], field[word] = uses[word]+1, true
-				}
-			}
-		}
-		for term, weight := range weights {
-			lists[term] = appendPosting(lists[term], d.id, uint8(min(weight, weightMost)))
-		}
+		v.add(d, b.leaf(d.Name))
 	}
-	for term, list := range lists {
-		b.rows[keyTerm+term] = list
+	rows := make(map[string][]byte, len(v.terms))
+	for stem, t := range v.terms {
+		rows[keyTerm+stem] = t.postings
 	}
-	maps.DeleteFunc(uses, func(word string, n int) bool { return n < commonWord || len(word) < 4 })
-	for _, word := range slices.Sorted(maps.Keys(uses)) {
-		b.appendByLength(keyWords, word)
+	maps.DeleteFunc(v.words, func(text string, w *word) bool { return w.uses < commonWord || len(text) < 4 })
+	for _, text := range slices.Sorted(maps.Keys(v.words)) {
+		appendByLength(rows, keyWords, text)
+	}
+	return rows
+}
+
+func appendByLength(rows map[string][]byte, prefix, text string) {
+	if len(text) <= maxGuess {
+		key := lengthKey(prefix, len(text))
+		rows[key] = append(rows[key], text...)
 	}
 }
 
-func (b *builder) appendByLength(prefix, word string) {
-	if len(word) <= maxGuess {
-		key := lengthKey(prefix, len(word))
-		b.rows[key] = append(b.rows[key], word...)
-	}
-}
-
-// nameTerms returns the parts of a name, also without what packaging adds:
+// nameParts returns the parts of a name, also without what packaging adds:
 // "libssl3-dev" is found by "ssl", and "python3Packages.rich" by "python".
-func nameTerms(name string) (terms []string) {
+func nameParts(name string) (parts []string) {
 	for _, suffix := range []string{"Packages.", "Plugins.", "Extensions."} {
 		name = strings.Replace(name, suffix, "."+suffix, 1)
 	}
 	for part := range words.Split(name) {
-		if part == "packages" {
-			continue
-		}
 		bare := strings.TrimRight(part, "0123456789")
-		terms = append(terms, words.Stem(part))
 		if bare != part && len(bare) > 1 {
-			terms = append(terms, words.Stem(bare))
+			part += " " + bare
 		}
 		if rest, ok := strings.CutPrefix(bare, "lib"); ok && len(rest) > 1 && !strings.HasPrefix(rest, "re") {
-			terms = append(terms, words.Stem(rest), "lib")
+			part += " " + rest
 		}
+		parts = append(parts, part)
 	}
-	return terms
+	return parts
 }

@@ -7,6 +7,7 @@ package catalogue
 import (
 	"errors"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"reeve/internal/assist/catalogue/source"
@@ -136,9 +137,10 @@ func (c *Catalogue) Providers(command string) []Entry {
 
 // Search returns at most limit packages, best first.
 func (c *Catalogue) Search(query string, limit int) []Entry {
-	if limit = min(limit, MaxResults); len(query) > MaxQuery {
+	if limit = min(limit, MaxResults); limit < 1 || len(query) > MaxQuery {
 		return nil
 	}
+	query = strings.TrimPrefix(query, "for ") // "search for ripgrep"
 	return ask(c, func(x index) []Entry { return x.entries(x.query(query).search(limit), limit) })
 }
 

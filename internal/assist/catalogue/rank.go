@@ -99,7 +99,7 @@ func (x index) rank(needs []need, limit int) []hit {
 	var top []hit
 	order := func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.id, b.id)) }
 	for _, h := range hits {
-		h.score *= h.covered * h.covered * (floor + float32(standings[h.id])/255)
+		h.score *= float32(math.Sqrt(float64(h.score))) * h.covered * h.covered * (floor + float32(standings[h.id])/255)
 		if len(top) < limit || limit > 0 && h.score > top[limit-1].score {
 			at, _ := slices.BinarySearchFunc(top, h, order)
 			top = slices.Insert(top, at, h)
@@ -121,9 +121,13 @@ func (x index) recommended(needs []need) (hits []hit) {
 				chosen, share = append(chosen, n), share+float32(n.share)
 			}
 		}
+		bonus := share * share * share
+		if len(chosen) < len(needs) { // the rest of the query must still be able to decide
+			bonus /= 3
+		}
 		var found []hit
 		for place, i := range x.purpose(chosen) {
-			found = append(found, hit{i, share * share * share * (0.3 + 3/float32(place+2)), share})
+			found = append(found, hit{i, bonus * (0.3 + 3/float32(place+2)), share})
 		}
 		slices.SortFunc(found, func(a, b hit) int { return cmp.Compare(a.id, b.id) })
 		hits = merge(hits, found, func(a, b hit) hit { return hit{a.id, max(a.score, b.score), max(a.covered, b.covered)} })

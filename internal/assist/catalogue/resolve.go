@@ -121,7 +121,7 @@ func (q *query) byCommand() finding {
 
 func (q *query) byLooseAlias() finding {
 	// Some library is named for nearly every common word.
-	if a, ok := q.alias(q.folded); ok && (q.Get(keyStanding)[a.ids[0]] >= famous || !q.ordinary()) {
+	if a, ok := q.alias(q.folded); ok && (q.Get(keyStanding)[a.ids[0]] >= popularLibrary || !q.ordinary()) {
 		return finding{ids: a.ids, how: ByAlias}
 	}
 	return finding{}
@@ -159,7 +159,7 @@ func (q *query) bySpelling() (f finding) {
 
 func (q *query) fullyMet() bool {
 	top := q.rank(q.needs, 1)
-	return len(top) > 0 && top[0].covered > 0.99 && top[0].score > 0.2
+	return len(top) > 0 && top[0].covered > 0.99 && top[0].score > 0.1
 }
 
 // enoughCovered is how much of a purpose a package must meet to be offered for it.
@@ -168,7 +168,7 @@ const enoughCovered = 0.55
 func (q *query) byPurpose() (f finding) {
 	hits := q.rank(q.needs, maxOthers+1)
 	for _, h := range hits {
-		if h.covered >= enoughCovered && h.score > hits[0].score/4 {
+		if h.covered >= enoughCovered && h.score > hits[0].score/8 {
 			f.ids = append(f.ids, h.id)
 		}
 	}
@@ -189,6 +189,10 @@ func (q *query) search(limit int) []id {
 		ids = append(ids, f.ids[0])
 	case f.exact:
 		ids = f.ids[:1:1]
+	case f.how == BySpelling:
+		// Half a name is likelier than a slip.
+		ids = slices.DeleteFunc(q.containing(q.folded), func(i id) bool { return q.Get(keyStanding)[i] < famous })
+		ids = append(ids, f.ids[:min(len(f.ids), 3)]...)
 	default:
 		ids = f.ids[:min(len(f.ids), 3)]
 	}

@@ -8,7 +8,7 @@ import (
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/request"
 )
 
 func (a *app) catalogueCommands() []*cobra.Command {
@@ -46,7 +46,6 @@ func (a *app) catalogueWarnings(c *catalogue.Catalogue) {
 }
 
 func (a *app) searchCommand() *cobra.Command {
-	var file string
 	var limit int
 	cmd := wordy(&cobra.Command{
 		Use:   "search WORDS…",
@@ -54,16 +53,16 @@ func (a *app) searchCommand() *cobra.Command {
 		Example: `  reeve search markdown editor
   reeve search lsusb
   reeve search --limit 3 --json something to record my screen`,
-		RunE: func(cmd *cobra.Command, words []string) error {
-			return a.searchCatalogue(cmd.Context(), file, strings.Join(words, " "), limit)
-		},
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, words []string) error {
+			return a.searchCatalogue(ctx, s, strings.Join(words, " "), limit)
+		}),
 	})
-	cmd.Flags().StringVar(&file, "catalogue", "", "search this `FILE`, the output of nix-env -qa --json --meta")
+	cmd.Flags().StringVar(&a.catalogueFile, "catalogue", "", "search this `FILE`, the output of nix-env -qa --json --meta")
 	cmd.Flags().IntVar(&limit, "limit", 10, "show at most `N` packages")
 	return cmd
 }
 
-func (a *app) searchCatalogue(ctx context.Context, file, query string, limit int) error {
+func (a *app) searchCatalogue(ctx context.Context, s *request.Session, query string, limit int) error {
 	switch {
 	case limit < 1 || limit > catalogue.MaxResults:
 		return fault.Usage("cannot show %d packages: --limit is from 1 to %d", limit, catalogue.MaxResults)
@@ -72,11 +71,10 @@ func (a *app) searchCatalogue(ctx context.Context, file, query string, limit int
 	case strings.TrimSpace(query) == "":
 		return fault.Usage("cannot search: there are no words").Then("Try `reeve search markdown editor`.")
 	}
-	c, err := catalogue.Open(ctx, catalogue.Options{File: file, Report: a.Progress})
+	c, err := s.Catalogue(ctx)
 	if err != nil {
 		return err
 	}
-	defer c.Close()
 	a.catalogueWarnings(c)
 	found, note := c.Search(query, limit), c.Note(query)
 	if err := c.Err(); err != nil {
@@ -85,31 +83,8 @@ func (a *app) searchCatalogue(ctx context.Context, file, query string, limit int
 	if note != "" {
 		a.notef("%s", note)
 	}
-	if a.json {
-		return a.printJSON(found)
+	if len(found) > 0 {
+		s.Mention(found[0].Name)
 	}
-	if len(found) == 0 {
-		a.notef("No package matches. Try other words, or `reeve catalogue update`.")
-		return nil
-	}
-	a.printf("%s", entryTable(found, width(a.out)))
-	return nil
-}
-
-// entryTable lines entries up in columns, and cuts summaries to fit a terminal
-// of that width. A width of 0 cuts nothing.
-func entryTable(entries []catalogue.Entry, columns int) string {
-	var names, versions int
-	for _, e := range entries {
-		names, versions = max(names, len(e.Name)), max(versions, len(e.Version))
-	}
-	lines := make([]string, len(entries))
-	for i, e := range entries {
-		if columns > 0 {
-			e.Summary = plain.Clip(e.Summary, max(columns-names-versions-5, 20))
-		}
-		line := e.Name + strings.Repeat(" ", names-len(e.Name)+2) + e.Version + strings.Repeat(" ", versions-len(e.Version)+2) + e.Summary
-		lines[i] = strings.TrimRight(line, " ")
-	}
-	return strings.Join(lines, "\n")
+	return a.showFound(found)
 }

@@ -26,7 +26,9 @@ func lower(text string) string {
 }
 
 // apart reports whether r separates words. "g++" and "c#" are words.
-func apart(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '+' && r != '#' }
+func apart(r rune) bool {
+	return (r < 'a' || r > 'z') && !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '+' && r != '#'
+}
 
 // Fold gives one form to the ways of writing a name: "Node.js", "node js" and "nodejs".
 func Fold(name string) string {
@@ -65,7 +67,7 @@ func Filler(word string) bool {
 	case "a", "an", "the", "and", "or", "of", "for", "to", "in", "into", "on", "at", "by", "with", "from", "as",
 		"is", "are", "be", "was", "it", "its", "this", "that", "these", "those", "which", "what", "s", "can", "will",
 		"i", "me", "my", "you", "your", "our", "some", "any", "so", "also", "has", "have", "lets", "let", "up",
-		"something", "anything", "thing", "things", "stuff", "kind", "way", "do", "does", "use", "used", "using",
+		"something", "anything", "everything", "nothing", "all", "thing", "things", "stuff", "kind", "way", "do", "does", "use", "used", "using",
 		"app", "apps", "application", "applications", "program", "programs", "programme", "software",
 		"tool", "tools", "utility", "utilities", "package", "packages",
 		"good", "best", "nice", "decent", "great", "better", "proper", "please":
@@ -84,9 +86,11 @@ func Stem(word string) string {
 	switch word {
 	case "news", "docker", "blender", "router", "server", "counter", "tower", "power", "paper", "poker", "flower",
 		"windows", "string", "spring", "mail", "meter", "master", "manual", "station", "animal", "terminal", "note",
-		"plane", "theme", "wine", "cute", "line", "site", "tape", "vector", "mirror", "motion", "portable", "media":
+		"plane", "theme", "wine", "cute", "line", "site", "tape", "vector", "mirror", "motion", "portable", "media",
+		"driver", "timer", "meme":
 		return word
-	case "notes", "themes", "sites", "servers", "routers", "strings", "papers", "lines", "tapes", "vectors", "mirrors":
+	case "notes", "themes", "sites", "servers", "routers", "strings", "papers", "lines", "tapes", "vectors", "mirrors",
+		"drivers", "timers", "memes", "terminals":
 		return word[:len(word)-1]
 	}
 	switch {

@@ -31,12 +31,15 @@ func Shipped(r io.Reader, each func(path, pkg []byte)) error {
 	var previous []byte
 	for lines, sorted := 0, true; scanner.Scan(); lines++ {
 		// A path may hold spaces; the list of owners cannot.
-		line := bytes.TrimRight(scanner.Bytes(), " \t\r")
-		cut := bytes.LastIndexAny(line, " \t")
+		line := bytes.TrimSpace(scanner.Bytes())
+		cut := len(line) - 1
+		for cut >= 0 && line[cut] != ' ' && line[cut] != '\t' {
+			cut--
+		}
 		if cut < 0 {
 			continue
 		}
-		path := bytes.TrimPrefix(bytes.TrimRight(line[:cut], " \t"), []byte("./"))
+		path := bytes.TrimPrefix(bytes.TrimSpace(line[:cut]), []byte("./"))
 		// Archives differ in how they collate names, but agree on the top folders.
 		top := path[:min(len(path), len(pastPrograms))]
 		if bytes.HasPrefix(top, []byte("usr/")) {
