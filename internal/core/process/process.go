@@ -10,12 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/plain"
 )
@@ -106,6 +109,8 @@ func (c Command) Start(ctx context.Context) (*Child, error) {
 			return nil, err
 		}
 	}
+	// Whoever started this process may have left descriptors open in it.
+	unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	child := &Child{}
 	child.ctx, child.stop = context.WithCancelCause(ctx)
 	cmd := exec.CommandContext(child.ctx, path, c.Args...)

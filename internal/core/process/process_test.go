@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -66,5 +67,16 @@ func TestLinesAreWholeAtAnyChunking(t *testing.T) {
 	}
 	if !slices.Equal(got, []string{"ab", "c", "", "d"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAChildInheritsNoStrayDescriptor(t *testing.T) {
+	stray, err := syscall.Open("/dev/zero", syscall.O_RDONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Close(stray)
+	if out, err := (Command{Program: "ls", Args: []string{"-l", "/proc/self/fd"}}).Output(t.Context()); err != nil || strings.Contains(string(out), "/dev/zero") {
+		t.Errorf("got %s, %v", out, err)
 	}
 }

@@ -1,0 +1,135 @@
+package keeper
+
+import (
+	"context"
+	"testing"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
+)
+
+func byAgent(r protocol.Request) protocol.Request {
+	r.Principal = policy.Agent
+	return r
+}
+
+func (r *rig) unattended(request protocol.Request) (protocol.Change, error) {
+	return r.apply(protocol.Apply{Token: r.propose(request).Token})
+}
+
+func trusted(t *testing.T) *rig {
+	r := newRig(t)
+	r.setPolicy("autonomy = 4")
+	if err := r.call("OpenAuthority", nil, nil); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestInvariant1UnattendedAuthorityBelongsToOneConnection(t *testing.T) {
+	r := trusted(t)
+	if c, err := r.unattended(install("vim")); err != nil || c.Principal != policy.Agent || len(r.prompts) != 1 {
+		t.Errorf("the connection may claim to be the owner, or was asked: %+v, %v, %v", c, err, r.prompts)
+	}
+	other := r.other()
+	_, err := other.unattended(byAgent(install("nano")))
+	wantFault(t, err, 4, "nobody has confirmed")
+	_, err = other.apply(protocol.Apply{Token: r.propose(install("nano")).Token})
+	wantFault(t, err, 4, "nobody has confirmed")
+	_, err = r.apply(protocol.Apply{Token: other.propose(byAgent(install("nano"))).Token})
+	wantFault(t, err, 4, "nobody has confirmed")
+	wantFault(t, r.call("Keep", nil, nil), 3, "speaks for the agent")
+	r.agrees("vim")
+}
+
+func TestAClaimedConfirmationNeverStandsInForTheAuthority(t *testing.T) {
+	r := newRig(t)
+	r.setPolicy("autonomy = 4")
+	r.hook(func(_ context.Context, step string, _ *host.Plan) error {
+		if step == "authorize" {
+			return fault.Refused("dismissed")
+		}
+		return nil
+	})
+	wantFault(t, r.call("OpenAuthority", nil, nil), 3, "dismissed")
+	p := r.propose(byAgent(install("vim")))
+	_, err := r.confirm(p)
+	wantFault(t, err, 3, "dismissed")
+	r.hook(nil)
+	_, err = r.confirm(p)
+	wantFault(t, err, 3, "has been used")
+	if r.agrees(); r.prompts[1] != "Install vim (proposed by agent)" {
+		t.Errorf("got %q", r.prompts)
+	}
+}
+
+func TestInvariant2TaintIsOneWayAndReachesEarlierProposals(t *testing.T) {
+	r := trusted(t)
+	before := r.propose(install("vim"))
+	r.call("Taint", nil, nil)
+	_, err := r.apply(protocol.Apply{Token: before.Token})
+	wantFault(t, err, 4, "nobody has confirmed")
+	wantFault(t, r.call("OpenAuthority", nil, nil), 3, "speaks for the agent")
+	_, err = r.unattended(install("vim"))
+	wantFault(t, err, 4, "nobody has confirmed")
+	r.agrees()
+}
+
+func TestInvariant6TheAgentChangesOnlyGrantedRoots(t *testing.T) {
+	r := newRig(t)
+	r.do(asking(action.Setup{Capability: "docker"}))
+	r.setPolicy("autonomy = 4\noption_roots = [\"packages\"]")
+	for _, a := range []action.Action{action.Setup{Capability: "printing"}, action.Theme{Scheme: "dark"}, action.Undo{}} {
+		wantFault(t, r.call("Propose", byAgent(asking(a)), nil), 3, "is not granted")
+	}
+	p := r.propose(byAgent(install("vim")))
+	r.setPolicy("autonomy = 0")
+	_, err := r.confirm(p)
+	wantFault(t, err, 3, "autonomy is 0")
+	r.agrees()
+}
+
+func TestInvariant1ASourceMovesOnlyForTheOwnerWhateverTheVerb(t *testing.T) {
+	r := newRig(t)
+	r.setPolicy("autonomy = 4")
+	r.amendPlans(func(p *host.Plan) { p.Genome.Sources["nixpkgs"] = genome.Source{Revision: "new"} })
+	wantFault(t, r.call("Propose", byAgent(asking(action.Upgrade{})), nil), 3, "moves a source")
+	wantFault(t, r.call("Propose", byAgent(install("vim")), nil), 3, "moves a source")
+	r.do(asking(action.Upgrade{}))
+	r.amendPlans(nil)
+	wantFault(t, r.call("Propose", byAgent(asking(action.Undo{})), nil), 3, "moves a source")
+}
+
+func TestSomeThingsAskAtEveryLevel(t *testing.T) {
+	r := trusted(t)
+	for name, amend := range map[string]func(*host.Facts){
+		"service":  func(f *host.Facts) { f.Add[0].Service = true },
+		"set-id":   func(f *host.Facts) { f.Add[0].SetID = true },
+		"foreign":  func(f *host.Facts) { f.Remove = []host.Package{{Name: "ed", Foreign: true}} },
+		"unfree":   func(f *host.Facts) { f.Unfree = []string{"vim"} },
+		"group":    func(f *host.Facts) { f.Groups = []host.Membership{{Group: "docker", Join: true}} },
+		"listener": func(f *host.Facts) { f.Units = []host.UnitChange{{Unit: "ssh.service", Sensitive: true}} },
+		"deletion": func(f *host.Facts) { f.Delete = []host.Deletion{{Name: "generation 1"}} },
+		"pending":  func(f *host.Facts) { f.Pending = []string{"sshd"} },
+	} {
+		r.amendPlans(func(p *host.Plan) { amend(&p.Facts) })
+		if _, err := r.unattended(install("vim")); fault.ExitCode(err) != 4 {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	r.amendPlans(nil)
+	r.hook(func(_ context.Context, step string, p *host.Plan) error {
+		if step == "stage" {
+			p.Facts.Add[0].SetID = true
+		}
+		return nil
+	})
+	if c, err := r.unattended(install("vim")); err != nil || c.Outcome != protocol.Failed {
+		t.Errorf("a set-id program that only the download showed: %+v, %v", c, err)
+	}
+	r.agrees()
+}

@@ -1,0 +1,240 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+)
+
+func TestAChangeIsReviewedAppliedCommittedAndJournalled(t *testing.T) {
+	r := newRig(t)
+	p := r.propose(install("vim"))
+	r.agrees()
+	if c, err := r.confirm(p); err != nil || c.Outcome != protocol.Applied || c.ID != 1 || c.Principal != "owner" {
+		t.Fatalf("got %+v, %v", c, err)
+	}
+	r.agrees("vim")
+	if want := []string{"plan", "authorize", "stage", "activate", "gate", "settle"}; !slices.Equal(r.steps, want) || r.prompts[0] != "Install vim" {
+		t.Errorf("got %v, %v", r.steps, r.prompts)
+	}
+	journal, _ := os.ReadFile(filepath.Join(r.keeper.State, "journal.jsonl"))
+	for i, line := range slices.Collect(strings.Lines(string(journal))) {
+		if kind := []string{"proposal", "decision", "outcome"}[i]; !strings.Contains(line, `"kind":"`+kind+`","principal":"owner"`) {
+			t.Errorf("want a %s: %s", kind, line)
+		}
+	}
+	log, _ := exec.Command("git", "-C", r.keeper.genome.Dir, "log", "--format=%H %s").Output()
+	if c := r.history()[0]; string(log) != c.Commit+" Install vim\n" || !strings.Contains(string(journal), c.Commit) {
+		t.Errorf("the log is %q, and the change %+v", log, c)
+	}
+	if again := r.propose(install("vim")); !again.Review.Nothing || again.Token != "" {
+		t.Errorf("got %+v", again)
+	}
+}
+
+func TestPlanKeepsNothing(t *testing.T) {
+	r := newRig(t)
+	var p protocol.Proposal
+	if err := r.call("Plan", install("vim"), &p); err != nil || p.Token != "" || len(p.Review.Add) != 1 {
+		t.Errorf("got %+v, %v", p, err)
+	}
+	if head, _ := r.keeper.journal.Head(); head.Records != 0 {
+		t.Errorf("the journal has %d records", head.Records)
+	}
+}
+
+func TestATokenServesOnceForItsOwnUIDWithinFiveMinutes(t *testing.T) {
+	r := newRig(t)
+	p := r.propose(install("vim"))
+	stranger := uint32(os.Geteuid() + 1)
+	_, err := r.keeper.proposals.take(p.Token, stranger, nil)
+	wantFault(t, err, 3, "not yours")
+	_, _, err = r.keeper.proposals.cancel(p.Token, stranger)
+	wantFault(t, err, 3, "not yours")
+	if _, err := r.confirm(p); err != nil {
+		t.Errorf("another user's attempt used it up: %v", err)
+	}
+	_, err = r.confirm(p)
+	wantFault(t, err, 3, "has been used")
+
+	p = r.propose(install("nano"))
+	r.keeper.proposals.mu.Lock()
+	r.keeper.proposals.byToken[p.Token].made = time.Now().Add(-proposalLife - time.Second)
+	r.keeper.proposals.mu.Unlock()
+	_, err = r.confirm(p)
+	wantFault(t, err, 3, "expired")
+	r.agrees("vim")
+}
+
+func TestAReviewIsRefusedOnceItsBaseHasChanged(t *testing.T) {
+	for name, disturb := range map[string]func(*rig){
+		"host":   func(r *rig) { r.set([]host.Package{{Name: "other"}}, nil) },
+		"genome": func(r *rig) { r.do(asking(action.Theme{Scheme: "dark"})) },
+		"files": func(r *rig) {
+			os.MkdirAll(r.keeper.genome.Dir, 0o755)
+			os.WriteFile(filepath.Join(r.keeper.genome.Dir, "packages.toml"), []byte("[packages]\ned = {}"), 0o644)
+		},
+	} {
+		r := newRig(t)
+		p := r.propose(install("vim"))
+		disturb(r)
+		if _, err := r.confirm(p); !fault.Has(err, protocol.Stale) || slices.Contains(r.has(), "vim") {
+			t.Errorf("%s: got %v, %v", name, err, r.has())
+		}
+	}
+}
+
+func TestHandEditsWaitForSync(t *testing.T) {
+	r := newRig(t)
+	r.do(install("vim"))
+	os.WriteFile(filepath.Join(r.keeper.genome.Dir, "packages.toml"), []byte("[packages]\r\ned = {}\r\n"), 0o644)
+	wantFault(t, r.call("Propose", install("nano"), nil), 1, "edits that are not applied")
+	wantFault(t, r.call("Propose", protocol.Request{Sync: true, Principal: "agent"}, nil), 3, "only the owner")
+	r.do(protocol.Request{Sync: true})
+	r.agrees("ed")
+	r.do(asking(action.Undo{}))
+	r.agrees("vim")
+}
+
+func TestASecondChangeIsToldBusyAtOnce(t *testing.T) {
+	r := newRig(t)
+	second, rival := r.other(), rigAt(t, r.dir, &machine{installed: map[string]bool{}})
+	r.hook(func(_ context.Context, step string, _ *host.Plan) error {
+		if step == "plan" || step == "stage" || step == "activate" {
+			wantFault(t, second.call("Propose", install("nano"), nil), 1, "busy")
+			wantFault(t, rival.call("Propose", install("nano"), nil), 1, "busy")
+		}
+		return nil
+	})
+	r.do(install("vim"))
+	r.agrees("vim")
+}
+
+func TestARequestHoldsOneChangeAndNoAccount(t *testing.T) {
+	r := newRig(t)
+	long := install("vim")
+	long.Words = strings.Repeat("a", protocol.MaxRequest+1)
+	for _, in := range []any{
+		protocol.Request{}, long, asking(action.WiFi{SSID: "x"}), protocol.Request{Action: long.Action, Sync: true},
+		protocol.Request{Action: long.Action, Principal: "root"},
+		map[string]any{"action": long.Action, "account": "bob"},
+		map[string]any{"action": map[string]any{"action": "shell"}},
+	} {
+		if err := r.call("Propose", in, nil); fault.ExitCode(err) != 2 {
+			t.Errorf("%.80v: got %v", in, err)
+		}
+	}
+	r.setPolicy("autonomy = 9")
+	wantFault(t, r.call("Propose", install("vim"), nil), 1, "cannot use the policy")
+	if len(r.steps) > 0 {
+		t.Errorf("the host was asked to %v", r.steps)
+	}
+}
+
+func TestAnUnfreePackageNeedsConsentByName(t *testing.T) {
+	r := newRig(t)
+	r.amendPlans(func(p *host.Plan) { p.Facts.Unfree = []string{"discord"} })
+	_, err := r.apply(protocol.Apply{Token: r.propose(install("discord")).Token, Confirmed: true, Unfree: []string{"steam"}})
+	wantFault(t, err, 4, "unfree licence")
+	r.agrees()
+	r.apply(protocol.Apply{Token: r.propose(install("discord")).Token, Confirmed: true, Unfree: []string{"discord"}})
+	r.agrees("discord")
+}
+
+func TestUndoTakesBackOneChangeOrNamesTheOneInTheWay(t *testing.T) {
+	r := newRig(t)
+	wantFault(t, r.call("Propose", asking(action.Undo{}), nil), 1, "nothing to undo")
+	r.do(install("vim"))
+	r.do(install("ed"))
+	r.do(install("nano"))
+	r.do(asking(action.Hold{Packages: packages("vim")}))
+	wantFault(t, r.call("Propose", asking(action.Undo{Change: 1}), nil), 3, "change 4 (Hold vim)")
+	r.do(asking(action.Undo{Change: 2}))
+	r.agrees("nano", "vim")
+	for id, text := range map[int]string{2: "already been undone", 5: "itself an undo", 9: "no change 9"} {
+		if err := r.call("Propose", asking(action.Undo{Change: id}), nil); err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("undo %d: got %v", id, err)
+		}
+	}
+	var why protocol.History
+	r.call("Why", protocol.Packages{Packages: packages("ed", "nano")}, &why)
+	if len(why.Changes) != 1 || why.Changes[0].ID != 3 || why.Changes[0].Request != "please" {
+		t.Errorf("why gave %+v", why.Changes)
+	}
+	r.amendPlans(func(p *host.Plan) { p.Facts.Irreversible = "it is gone" })
+	r.do(install("tmux"))
+	wantFault(t, r.call("Propose", asking(action.Undo{}), nil), 3, "it is gone")
+}
+
+func TestAnySequenceOfChangesAndTheirUndosReturnsToTheStart(t *testing.T) {
+	for seed := range uint64(4) {
+		random, r := rand.New(rand.NewPCG(seed, 0)), newRig(t)
+		var digests []string
+		digest := func() string {
+			now, _ := r.keeper.store.applied()
+			return fmt.Sprint(now.Genome.Digest(), r.has())
+		}
+		for range 10 {
+			some := packages(fmt.Sprint("p", random.IntN(3)))
+			a := []action.Action{
+				action.Install{Packages: some}, action.Remove{Packages: some}, action.Try{Packages: some}, action.Hold{Packages: some},
+				action.Release{Packages: some}, action.Setup{Capability: "printing", Off: random.IntN(2) == 0}, action.Theme{Accent: "red"},
+			}[random.IntN(7)]
+			if p := r.propose(asking(a)); !p.Review.Nothing {
+				digests = append(digests, digest())
+				r.confirm(p)
+			}
+		}
+		for i, want := range slices.Backward(digests) {
+			if r.do(asking(action.Undo{})); digest() != want {
+				t.Fatalf("seed %d: undoing change %d gave %s, want %s", seed, i+1, digest(), want)
+			}
+		}
+	}
+}
+
+func TestOneUIDHasLimitsOnProposalsConnectionsAndCalls(t *testing.T) {
+	r := newRig(t)
+	for range maxProposalsPerUID {
+		r.propose(install("vim"))
+	}
+	wantFault(t, r.call("Propose", install("vim"), nil), 1, "too many proposals")
+	if err := r.keeper.proposals.room(uint32(os.Geteuid() + 1)); err != nil {
+		t.Errorf("another user is locked out: %v", err)
+	}
+	for range maxConnectionsPerUID - 1 {
+		if err := r.other().call("Genome", nil, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantFault(t, r.other().call("Genome", nil, nil), 1, "already has 4 connections")
+	calls := maxProposalsPerUID + maxConnectionsPerUID
+	for ; r.call("Genome", nil, nil) == nil && calls < 1000; calls++ {
+	}
+	if calls != maxCallsPerMinute {
+		t.Errorf("%d calls were served", calls)
+	}
+}
+
+func TestTheInterfaceDescribesEveryMethodAndNoOther(t *testing.T) {
+	for name := range methods() {
+		if !strings.Contains(description, "\nmethod "+name+"(") {
+			t.Errorf("%s is not described", name)
+		}
+	}
+	if n := strings.Count(description, "\nmethod "); n != len(methods()) {
+		t.Errorf("%d methods are described, and %d served", n, len(methods()))
+	}
+}

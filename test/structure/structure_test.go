@@ -1,0 +1,83 @@
+// Package structure holds the rules on what may import and link what.
+package structure
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"reeve/test/product"
+)
+
+// list returns a field of `go list` for each package that matches.
+func list(t *testing.T, field, pattern string) map[string][]string {
+	cmd := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, pattern)
+	cmd.Dir = product.Root(t)
+	packages := map[string][]string{}
+	for line := range strings.Lines(product.Run(t, cmd).Exits(0).Stdout) {
+		fields := strings.Fields(line)
+		packages[fields[0]] = fields[1:]
+	}
+	if len(packages) == 0 {
+		t.Fatalf("nothing matches %s", pattern)
+	}
+	return packages
+}
+
+func under(path string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return path == prefix || strings.HasPrefix(path, prefix+"/") })
+}
+
+func TestTheCoreImportsNothingOfOursOutsideIt(t *testing.T) {
+	for name, imports := range list(t, "Imports", "./internal/core/...") {
+		for _, path := range imports {
+			if under(path, "reeve") && !under(path, "reeve/internal/core") {
+				t.Errorf("%s imports %s", name, path)
+			}
+		}
+	}
+}
+
+func TestTheKeeperAndStemLinkNoHTTPModelOrTerminalCode(t *testing.T) {
+	for _, program := range []string{"./cmd/reeve-keeper", "./cmd/reeve-stem"} {
+		for name, deps := range list(t, "Deps", program) {
+			for _, path := range deps {
+				if under(path, "net/http", "golang.org/x/term", "github.com/spf13", "github.com/tetratelabs") ||
+					under(path, "reeve") && !under(path, "reeve/internal/core") {
+					t.Errorf("%s links %s", name, path)
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyTheAgentLinksTheWasmRuntime(t *testing.T) {
+	for name, deps := range list(t, "Deps", "./cmd/...") {
+		if slices.Contains(deps, "github.com/tetratelabs/wazero") != (name == "reeve/cmd/reeve-agent") {
+			t.Errorf("%s is wrong about wazero", name)
+		}
+	}
+}
+
+func TestActionAndPolicyDoNoIO(t *testing.T) {
+	pure := []string{"bytes", "cmp", "errors", "fmt", "maps", "math", "slices", "strconv", "strings", "time", "unicode", "github.com/go-json-experiment/json"}
+	own := []string{"reeve/internal/core/action", "reeve/internal/core/policy", "reeve/internal/core/capability", "reeve/internal/core/plain"}
+	for _, name := range own {
+		for _, path := range list(t, "Imports", name)[name] {
+			if !under(path, pure...) && !slices.Contains(own, path) {
+				t.Errorf("%s imports %s", name, path)
+			}
+		}
+	}
+}
+
+func TestOnlyPackageProcessStartsChildren(t *testing.T) {
+	for _, pattern := range []string{"./internal/...", "./cmd/..."} {
+		for name, imports := range list(t, "Imports", pattern) {
+			if slices.Contains(imports, "os/exec") && name != "reeve/internal/core/process" {
+				t.Errorf("%s imports os/exec", name)
+			}
+		}
+	}
+}
