@@ -27,7 +27,7 @@ import (
 // Limits on a command.
 const (
 	maxCommandTime   = 2 * time.Minute
-	maxCommandOutput = 1 << 20 // bytes on each stream
+	maxCommandOutput = 256 << 10 // bytes on each stream
 )
 
 type commandArguments struct {

@@ -26,10 +26,11 @@ import (
 
 // Limits on the file tools.
 const (
-	maxFile       = 8 << 20 // bytes in a file that is read or searched
+	maxFile       = 2 << 20 // bytes in a file that is read or searched
 	maxPage       = MaxResult - 1024
 	maxEntries    = 500
 	maxMatches    = 100
+	maxMatching   = 30 // files
 	maxSearchTime = 20 * time.Second
 )
 
@@ -128,18 +129,20 @@ func (c *Conversation) searchFiles(a struct {
 	Path    string `json:"path,omitzero" path:"read"`
 	Name    string `json:"name,omitzero" doc:"only files with such a name, like *.go"`
 }) (Step, error) {
-	pattern, err := regexp.Compile("(?m)" + a.Pattern)
+	pattern, err := regexp.Compile(a.Pattern)
 	if _, bad := filepath.Match(a.Name, ""); err != nil || bad != nil {
 		return Step{}, fault.Usage("cannot search: %v", errors.Join(err, bad))
 	}
 	return c.reading(fmt.Sprintf("search for %q in", a.Pattern), a.Path, func(ctx context.Context, top *os.File, isDir bool) (string, error) {
 		var found []string
+		var files int
 		search := func(f *os.File) error {
 			data, notText := text(f)
 			if notText != nil {
 				return nil
 			}
 			lines, err := c.matches(ctx, pattern, data)
+			files += min(len(lines), 1)
 			for _, line := range lines {
 				found = append(found, plain.Line(c.fence.Short(f.Name()))+":"+line)
 			}
@@ -152,7 +155,7 @@ func (c *Conversation) searchFiles(a struct {
 			err = c.fence.Walk(top, func(real string, entry fs.DirEntry) error {
 				named, _ := filepath.Match(a.Name, entry.Name())
 				switch {
-				case len(found) >= maxMatches || time.Now().After(deadline):
+				case len(found) >= maxMatches || files >= maxMatching || time.Now().After(deadline):
 					return fs.SkipAll
 				case entry.Name() == ".git" || entry.Name() == "node_modules":
 					return fs.SkipDir
@@ -177,20 +180,27 @@ func (c *Conversation) searchFiles(a struct {
 	})
 }
 
-// matches returns the matching lines, numbered. It matches what the model may
-// see, or a pattern could ask about a credential one character at a time.
+// matches returns the matching lines, numbered. A pattern could ask about a
+// credential one character at a time, so it never meets a known shape, and a
+// line that holds a registered value is left out whether it matches or not.
 func (c *Conversation) matches(ctx context.Context, pattern *regexp.Regexp, data []byte) (lines []string, err error) {
-	clean, err := c.scrub(ctx, string(data))
-	if err != nil || !pattern.MatchString(clean) {
-		return nil, err
+	matching := map[string]bool{}
+	for line := range strings.Lines(secret.Scrub(string(data))) {
+		if pattern.MatchString(strings.TrimRight(line, "\r\n")) {
+			matching[line] = true
+		}
 	}
+	if len(matching) == 0 {
+		return nil, nil
+	}
+	clean, err := c.scrub(ctx, string(data))
 	number := 0
 	for line := range strings.Lines(clean) {
-		if number++; len(lines) <= maxMatches && pattern.MatchString(strings.TrimRight(line, "\r\n")) {
+		if number++; matching[line] && len(lines) <= maxMatches {
 			lines = append(lines, fmt.Sprintf("%d: %s", number, plain.Clip(line, 240)))
 		}
 	}
-	return lines, nil
+	return lines, err
 }
 
 func (c *Conversation) writeFile(a struct {
@@ -248,7 +258,7 @@ func (c *Conversation) write(ctx context.Context, w *scribe.Write, asks []string
 	effect.Asks = append(asks, effect.Asks...)
 	q := Question{Title: w.Summary()}
 	if c.decide(policy.Agent, effect).Verdict == policy.Confirm {
-		// Only what the file held before is hidden: the person must see all that the model wrote.
+		// Not by shape, or the model could hide a line from the person by dressing it as a credential.
 		var failed error
 		q.Diff = w.Diff(func(text string) string {
 			clean, err := c.Machine.Scrub(ctx, text)

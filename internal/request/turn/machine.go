@@ -104,13 +104,7 @@ func (c *Conversation) proposeAction() Tool {
 			}
 			form, err := action.Encode(a)
 			step := Step{Title: "propose " + string(form), Label: fact(policy.Request)}
-			if a.Kind().Class() == action.Desktop {
-				// The keeper decides on a change to the system. No snapshot covers one to the desktop.
-				step.Effect = policy.Effect{Reach: policy.Permanent, Roots: []policy.Root{"desktop"}}
-				if decision := c.decide(policy.Agent, step.Effect); decision.Verdict == policy.Confirm {
-					step.Effect = policy.Effect{} // its own review asks
-				}
-			}
+			// It declares no effect, because the keeper judges the plan and not the verb.
 			step.Do = func(ctx context.Context) (string, error) { return c.Machine.Act(ctx, a, c.words, c.taint.String()) }
 			return step, err
 		},

@@ -18,6 +18,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/secret"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/core/tool/sandbox"
@@ -41,6 +42,10 @@ type Front interface {
 	Call(line string)
 	// Notice shows a sentence of reeve's, such as why a call was refused.
 	Notice(sentence string)
+	// Badge is shown before anything goes to a cloud.
+	Badge(egress.Badge)
+	// Changed shows how a change to the system ended.
+	Changed(*protocol.Change)
 	// Confirm puts a question to the person. An error means that it could not be asked.
 	Confirm(ctx context.Context, q Question) (bool, error)
 }
@@ -63,7 +68,7 @@ type Model interface {
 
 // A Machine is what the conversation needs of the keeper and the catalogue.
 type Machine interface {
-	// Scrub removes registered values from text.
+	// Scrub removes registered values, and nothing else, from text.
 	Scrub(ctx context.Context, text string) (string, error)
 	// Secret returns the value behind a handle, if the owner has bound it to the program with that path.
 	Secret(ctx context.Context, handle, program string) ([]byte, error)
@@ -166,8 +171,9 @@ func (c *Conversation) Ask(ctx context.Context, words string) (answer Answer, er
 	}
 	words = strings.ToValidUTF8(words, "\uFFFD")
 	if c.words, err = c.scrub(ctx, words); err != nil {
-		return answer, err
-	} else if c.words != words {
+		c.words = secret.Scrub(words) // egress has the last word on the person's own
+	}
+	if c.words != words {
 		c.Front.Notice("A credential was removed from your words before the model saw them.")
 	}
 	c.messages = append(c.messages, model.Message{Role: model.User, Text: c.words})

@@ -56,7 +56,7 @@ func Judge(argv []string, at Place, rules []policy.CommandRule) Ruling {
 		}
 	}
 	// Any argument may be a program that those before it start, unless the first starts none.
-	if !slices.ContainsFunc(names[0], func(name string) bool { return !has(inert, name) }) {
+	if has(inert, argv[0]) || !slices.ContainsFunc(names[0], func(name string) bool { return !has(inert, name) }) {
 		names = names[:1]
 	}
 	ruling := Ruling{Decision: policy.Decision{Verdict: policy.Allow}}
@@ -89,14 +89,19 @@ type invocation struct {
 	Place
 }
 
-func (p Place) abs(path string) string {
+// real returns a path as the kernel would take it: absolute, and with links
+// followed, before any "..", in all but its last name.
+func (p Place) real(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = p.Home + path[1:]
+	} else if !filepath.IsAbs(path) {
+		path = p.Dir + "/" + path
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	dir, name := filepath.Split(path)
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
 	}
-	return filepath.Join(p.Dir, path)
+	return filepath.Join(dir, name)
 }
 
 // names returns every name of the program that arg would start: its own, and
@@ -106,7 +111,7 @@ func (p Place) names(arg string) []string {
 		return nil
 	}
 	names := []string{filepath.Base(arg)}
-	path := p.abs(arg)
+	path := p.real(arg)
 	if !strings.Contains(arg, "/") {
 		if found, err := process.Find(arg); err == nil {
 			path = found

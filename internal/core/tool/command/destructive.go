@@ -75,10 +75,7 @@ func (c invocation) rule(operation string, targets []string, rules []policy.Comm
 	moved := slices.ContainsFunc(c.behind, func(arg string) bool { return strings.HasPrefix(arg, "-C") || strings.HasPrefix(arg, "--ch") })
 	ruling := Ruling{Decision: policy.Decision{Verdict: policy.Allow}, Operation: operation}
 	for _, target := range targets {
-		path := c.abs(target)
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-			path = filepath.Join(dir, filepath.Base(path))
-		}
+		path := c.real(target)
 		info, err := os.Stat(path)
 		switch {
 		case fence.Within(path, "/dev") || fence.Within(path, "/sys") || fence.Within(path, "/boot") ||
@@ -86,11 +83,11 @@ func (c invocation) rule(operation string, targets []string, rules []policy.Comm
 			return refuse("%s works on disks, firmware or boot files, which takes root", operation)
 		case fed || moved || target == "" || err != nil && strings.ContainsAny(target, "*?{"):
 			return refuse("%s needs its exact target, written out in the command", operation)
-		case operation == "rm -r" && (fence.Within(c.Home, path) || filepath.Dir(path) == "/"):
+		case operation == "rm -r" && (fence.Within(c.real(c.Home+"/"), path) || filepath.Dir(path) == "/"):
 			return refuse("%s of %s would take a whole home, or part of the system", operation, path)
 		}
 		ruling.Targets = append(ruling.Targets, path)
-		if !slices.ContainsFunc(rules, func(r policy.CommandRule) bool { return r.Operation == operation && c.abs(r.Target) == path }) {
+		if !slices.ContainsFunc(rules, func(r policy.CommandRule) bool { return r.Operation == operation && c.real(strings.TrimSuffix(r.Target, "/")) == path }) {
 			ruling.Verdict = policy.Confirm
 		}
 	}

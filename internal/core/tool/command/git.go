@@ -31,7 +31,7 @@ func (c invocation) git() gitCall {
 		case "-c", "--config-env":
 			g.settings = append(g.settings, value)
 		case "-C", "--work-tree", "--git-dir":
-			g.dir = Place{g.dir, c.Home}.abs(value)
+			g.dir = Place{g.dir, c.Home}.real(value + "/")
 		}
 	}
 	return g

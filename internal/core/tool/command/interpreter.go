@@ -79,7 +79,7 @@ func (c invocation) beforeScript() []string {
 			return c.args[:i+1]
 		}
 		valued := i > 0 && (strings.HasPrefix(c.args[i-1], "-") || strings.HasPrefix(c.args[i-1], "+"))
-		if info, err := os.Stat(c.abs(arg)); err == nil && info.Mode().IsRegular() && !valued && !strings.HasPrefix(arg, "-") {
+		if info, err := os.Stat(c.real(arg)); err == nil && info.Mode().IsRegular() && !valued && !strings.HasPrefix(arg, "-") {
 			return c.args[:i]
 		}
 	}

@@ -145,8 +145,8 @@ func (s *Sandbox) options(ctx context.Context, c Command) ([]string, error) {
 	}
 	var mounted, masks []string
 	for path := range strings.FieldsSeq(system) {
-		if target, err := os.Readlink(path); err == nil && !slices.Contains(c.Show, "/") {
-			options = append(options, "--symlink", target, path)
+		if target, err := os.Readlink(path); err == nil {
+			options, mounted = append(options, "--symlink", target, path), append(mounted, path)
 		} else if errors.Is(err, unix.EINVAL) && s.fence.Protected().Covers(path) == "" {
 			options, mounted = append(options, "--ro-bind", path, path), append(mounted, path)
 		}

@@ -55,7 +55,8 @@ func (w *Write) Diff(clean func(string) string) string {
 		out.WriteString("\n")
 		hunks := diff.Diff("", []byte(clean(string(c.Before.Data))), "", []byte(clean(string(c.After.Data))))
 		if start := bytes.Index(hunks, []byte("@@")); start >= 0 {
-			out.WriteString(plain.Text(string(hunks[start:])))
+			// A carriage return inside a line ends it for some interpreters, so it is made visible.
+			out.WriteString(plain.Text(strings.NewReplacer("\r\n", "\n", "\r", "\uFFFD").Replace(string(hunks[start:]))))
 		} else if c.Before.Kind == c.After.Kind && c.Before.Sum != c.After.Sum {
 			out.WriteString("@@ a credential changes, and is not shown @@\n")
 		}
