@@ -107,6 +107,9 @@ func assignment(before, view []byte) span {
 	if h == ordinary || h == header {
 		return span{}
 	}
+	if view[0] == ':' && len(before)-len(lead) == len("PASS") && bytes.HasSuffix(before, []byte("PASS")) { // a test's verdict
+		return span{}
+	}
 	found, quoted := value(view, start)
 	if n := len(lead); !quoted && n > 0 && (lead[n-1] == '?' || lead[n-1] == '&') {
 		if end := bytes.IndexByte(view[:found.end], '&'); end >= 0 { // the next parameter of a URL
@@ -120,9 +123,10 @@ func assignment(before, view []byte) span {
 		rest := view[found.end:]
 		rest = rest[blank.run(rest):]
 		last := len(rest) == 0 || newline.has(rest[0]) || rest[0] == '#'
-		if expression(text) {
+		lead = lead[bytes.LastIndexByte(lead, '\n')+1:]
+		if expression(text) || hasPrefix(lead, "\t") && identifier(text) {
 			return span{}
-		} else if !last || classes(lead[bytes.LastIndexByte(lead, '\n')+1:])&alnum != 0 && classes(text)&digit == 0 {
+		} else if !last || classes(lead)&alnum != 0 && classes(text)&digit == 0 {
 			h = generated
 		}
 	}
@@ -244,10 +248,28 @@ func expression(text []byte) bool {
 	if len(text) == 0 {
 		return false
 	}
+	if unsigned := bytes.TrimPrefix(text, []byte("-")); hasPrefix(unsigned, "0x") && len(unsigned) <= 11 {
+		return true
+	}
 	name := dotted.run(text)
 	if name < len(text) && bytes.IndexByte([]byte("([{"), text[name]) >= 0 {
 		return true
 	}
 	ends := name == len(text)-1 && bytes.IndexByte([]byte(",;)"), text[name]) >= 0
 	return classes(text)&digit == 0 && (ends || name == len(text) && classes(text)&dot != 0)
+}
+
+// identifier reports whether text starts with a name in camel case, such as
+// testRSA2048Key: it has a hump, and at most one number.
+func identifier(text []byte) bool {
+	name := text[:dotted.run(text)]
+	humps, numbers := 0, 0
+	for i := 1; i < len(name); i++ {
+		if upper.has(name[i]) && lower.run(name[i+1:]) > 1 {
+			humps++
+		} else if digit.has(name[i]) && !digit.has(name[i-1]) {
+			numbers++
+		}
+	}
+	return humps > 0 && numbers <= 1 && letter.has(name[0]) && len(bytes.Trim(text[len(name):], ",;)}")) == 0
 }

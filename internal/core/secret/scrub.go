@@ -21,7 +21,7 @@ const (
 )
 
 // Scrub returns text with every credential of a known shape replaced by
-// Redacted. All other bytes are kept.
+// Redacted. All other bytes are kept, and every line keeps its number.
 func Scrub(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
@@ -86,7 +86,8 @@ func (s *Scrubber) scan(final bool) error {
 	out, at, kept := s.out[:0], s.next, s.next
 	for {
 		if s.tail != 0 {
-			at += s.tail.run(text[at:])
+			n := s.tail.run(text[at:])
+			out, at = keepLines(out, text[at:at+n]), at+n
 			if kept = at; at < len(text) {
 				s.tail = 0
 			}
@@ -109,6 +110,7 @@ func (s *Scrubber) scan(final bool) error {
 			continue
 		}
 		out = append(append(out, text[kept:at+found.start]...), Redacted...)
+		out = keepLines(out, view[found.start:found.end])
 		s.removed++
 		at += found.end
 		kept = at
@@ -124,4 +126,11 @@ func (s *Scrubber) scan(final bool) error {
 	}
 	_, err := s.w.Write(s.out)
 	return err
+}
+
+func keepLines(out, removed []byte) []byte {
+	for range bytes.Count(removed, []byte("\n")) {
+		out = append(out, '\n')
+	}
+	return out
 }
