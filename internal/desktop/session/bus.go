@@ -48,8 +48,9 @@ func (s *Service) Call(ctx context.Context, path dbus.ObjectPath, method string,
 	return call
 }
 
-// Properties are those of one interface of an object.
-type Properties map[string]dbus.Variant
+// Properties are those of one interface of an object. It is an alias because
+// godbus cannot decode into a nested map of a named type.
+type Properties = map[string]dbus.Variant
 
 // Get returns a property, or the zero value if it is missing or of another type.
 func Get[T any](p Properties, name string) T {

@@ -41,7 +41,7 @@ const (
 const WrongPassword = "wrong-password"
 
 // settings are the contents of a profile, by group.
-type settings map[string]session.Properties
+type settings = map[string]session.Properties
 
 const (
 	radioGroup    = "802-11-wireless"
