@@ -73,11 +73,9 @@ func TestActionAndPolicyDoNoIO(t *testing.T) {
 }
 
 func TestOnlyPackageProcessStartsChildren(t *testing.T) {
-	for _, pattern := range []string{"./internal/...", "./cmd/..."} {
-		for name, imports := range list(t, "Imports", pattern) {
-			if slices.Contains(imports, "os/exec") && name != "reeve/internal/core/process" {
-				t.Errorf("%s imports os/exec", name)
-			}
-		}
+	cmd := exec.Command("grep", "-rlE", "--include=*.go", "--exclude=*_test.go", `exec\.Command|os\.StartProcess|ForkExec`, "cmd", "internal")
+	cmd.Dir = product.Root(t)
+	if files := product.Run(t, cmd).Stdout; files != "internal/core/process/process.go\n" {
+		t.Errorf("children are started in:\n%s", files)
 	}
 }
