@@ -10,11 +10,9 @@
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -36,7 +34,7 @@ const (
 type Stamp [32]byte
 
 // ErrDamaged is the error for a file that is not a whole table of this format.
-// Get and Prefixed panic with it, since any read may be the one that finds out.
+// Get panics with it, since any read may be the one that finds out.
 var ErrDamaged = errors.New("the index is damaged")
 
 // Encode returns the file for those rows.
@@ -148,17 +146,6 @@ func (t *Table) Get(key string) []byte {
 		return t.value(i)
 	}
 	return nil
-}
-
-// Prefixed yields each key that starts with prefix, in order, with its value.
-func (t *Table) Prefixed(prefix string) iter.Seq2[[]byte, []byte] {
-	return func(yield func(key, value []byte) bool) {
-		for i := t.seek(prefix); i < t.count && bytes.HasPrefix(t.key(i), []byte(prefix)); i++ {
-			if !yield(t.key(i), t.value(i)) {
-				return
-			}
-		}
-	}
 }
 
 func (t *Table) seek(key string) int {

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestTableHoldsExactlyItsRows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.MapOf(rapid.StringN(0, 4, -1), rapid.SliceOf(rapid.Byte())).Draw(t, "rows")
+		table, err := Decode(Encode(Stamp{7}, rows))
+		if err != nil || table.Stamp != (Stamp{7}) {
+			t.Fatal(err)
+		}
+		for key, want := range rows {
+			if got := table.Get(key); !bytes.Equal(got, want) {
+				t.Fatalf("%q: got %q", key, got)
+			}
+		}
+		if got := table.Get("longer than any"); got != nil {
+			t.Fatalf("got %q for a key that is not there", got)
+		}
+	})
+}
+
+// readAll reports whether the file was refused, and fails if it gives a wrong answer.
+func readAll(t *testing.T, file []byte, rows map[string][]byte) (refused bool) {
+	defer func() {
+		if cause := recover(); cause == ErrDamaged {
+			refused = true
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	table, err := Decode(file)
+	if err != nil {
+		return true
+	}
+	for key, want := range rows {
+		if got := table.Get(key); want != nil && !bytes.Equal(got, want) {
+			t.Fatalf("%q: got %q", key, got)
+		}
+	}
+	return false
+}
+
+func TestAnyChangedByteOrCutIsFound(t *testing.T) {
+	rows := map[string][]byte{}
+	for i := range 40 {
+		rows[fmt.Sprint("key", i)] = bytes.Repeat([]byte{byte(i)}, 60)
+	}
+	file := Encode(Stamp{}, rows)
+	if readAll(t, file, rows) {
+		t.Fatal("a whole file was refused")
+	}
+	for i := range file {
+		changed := bytes.Clone(file)
+		changed[i] ^= 0x10
+		if !readAll(t, changed, rows) || !readAll(t, file[:i], rows) {
+			t.Fatalf("damage at byte %d went unseen", i)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(Encode(Stamp{}, map[string][]byte{"a": {1}, "b": {2}}))
+	f.Fuzz(func(t *testing.T, file []byte) { readAll(t, file, map[string][]byte{"a": nil, "z": nil}) })
+}

@@ -1,0 +1,174 @@
+package lists
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+)
+
+func write(t *testing.T, path, text string) []byte {
+	t.Helper()
+	var b bytes.Buffer
+	var w io.WriteCloser
+	switch filepath.Ext(path) {
+	case ".gz":
+		w = gzip.NewWriter(&b)
+	case ".lz4":
+		w = lz4.NewWriter(&b)
+	case ".xz":
+		w, _ = xz.NewWriter(&b)
+	case ".zst":
+		w, _ = zstd.NewWriter(&b)
+	}
+	if w == nil {
+		b.WriteString(text)
+	} else {
+		io.WriteString(w, text)
+		w.Close()
+	}
+	os.MkdirAll(filepath.Dir(path), 0o755)
+	if err := os.WriteFile(path, b.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return b.Bytes()
+}
+
+func TestFindsAndReadsEveryKindInEveryCompression(t *testing.T) {
+	dir, want := t.TempDir(), map[string]Kind{
+		"a_main_binary-amd64_Packages": Packages, "b_._Packages.lz4": Packages, "a_main_i18n_Translation-en.xz": Translation,
+		"a_main_Contents-all.zst": Contents, "a_main_dep11_Components-amd64.yml.gz": Components,
+	}
+	for name := range want {
+		write(t, filepath.Join(dir, name), name)
+	}
+	for _, name := range []string{"a_InRelease", "lock", "a_i18n_Translation-de", "a_Contents-source.gz", "a_Packages.diff_Index", "a_Contents-udeb-amd64.gz"} {
+		write(t, filepath.Join(dir, name), "")
+	}
+	os.Symlink("gone", filepath.Join(dir, "cdrom_Packages"))
+	files, err := Find(dir)
+	got := map[string]Kind{}
+	for _, f := range files {
+		err = f.Read(func(r io.Reader) error {
+			text, err := io.ReadAll(r)
+			got[string(text)] = f.Kind
+			return err
+		})
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestStanzasKeepFoldedFields(t *testing.T) {
+	var got []string
+	Stanzas(strings.NewReader("\nPackage: a\nDescription: one\n two: 2\n\n\n\nPackage:b"), func(s Stanza) {
+		for name, value := range s.Fields() {
+			got = append(got, string(name)+"="+string(value))
+		}
+	})
+	if diff := cmp.Diff([]string{"Package=a", "Description=one\n two: 2", "Package=b"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func shipped(text string) (got []string) {
+	Shipped(strings.NewReader(text), func(path, pkg []byte) { got = append(got, string(path)+"="+string(pkg)) })
+	return got
+}
+
+func TestContentsWithSpacesAreasAndSeveralOwners(t *testing.T) {
+	got := shipped("usr/share/doc/x  doc/x\n./usr/bin/a b \t non-free/utils/one,two\r\nnonsense\n")
+	if diff := cmp.Diff([]string{"usr/bin/a b=one", "usr/bin/a b=two"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLongUnsortedContentsAreReadToTheEnd(t *testing.T) {
+	text := strings.Repeat("usr/bin/a x/a\nusr/share/doc/a x/a\n", provenSorted) + "usr/sbin/last x/z\n"
+	if got := shipped(text); got[len(got)-1] != "usr/sbin/last=z" {
+		t.Errorf("the last path is %s", got[len(got)-1])
+	}
+}
+
+// repository writes a repository, and returns its line for sources.list.
+func repository(t *testing.T, dir string, files map[string]string) string {
+	release := "Suite: s\nDate: Thu, 01 Jan 2026 00:00:00 UTC\nArchitectures: amd64\nComponents: main\nSHA256:\n"
+	for name, text := range files {
+		data := write(t, filepath.Join(dir, "dists/s", name+".gz"), text)
+		release += fmt.Sprintf(" %x %d %s\n %x %d %s.gz\n", sha256.Sum256([]byte(text)), len(text), name, sha256.Sum256(data), len(data), name)
+	}
+	write(t, filepath.Join(dir, "dists/s/Release"), release)
+	return "deb [trusted=yes arch=amd64] copy:" + dir + " s main\n"
+}
+
+func refreshFrom(t *testing.T, sources string) (dir string, complaints []string, err error) {
+	if _, err := exec.LookPath("apt-get"); err != nil {
+		t.Skip("this test needs apt")
+	}
+	top := t.TempDir()
+	write(t, top+"/sources.list", sources)
+	dir = Dir(top + "/a caché")
+	complaints, err = refresh(t.Context(), dir, func(host.Progress) {},
+		"-o", "Dir::Etc::sourcelist="+top+"/sources.list", "-o", "Dir::Etc::sourceparts=-", "-o", "APT::Sandbox::User=")
+	return dir, complaints, err
+}
+
+func TestRefreshGoesOnWithoutAMissingSourceOrContents(t *testing.T) {
+	const packages = "main/binary-amd64/Packages"
+	dir, complaints, err := refreshFrom(t, "deb [trusted=yes] copy:"+t.TempDir()+"/gone s main\n"+
+		repository(t, t.TempDir(), map[string]string{packages: "Package: bare\n"})+
+		repository(t, t.TempDir(), map[string]string{packages: "Package: old\n", "Contents-amd64": "etc/init.d/old admin/old\n"})+
+		repository(t, t.TempDir(), map[string]string{packages: "Package: daemon\n", "main/Contents-amd64": "" +
+			"lib/systemd/system/d.service net/daemon\nusr/lib/systemd/user/u.service x11/session\n" +
+			"usr/lib/systemd/system/d.service.d/x.conf net/dropin\nusr/bin/tool utils/tool\n"}))
+	if err != nil || len(complaints) == 0 || !strings.Contains(complaints[0], "gone") {
+		t.Fatalf("got %q, %v", complaints, err)
+	}
+	if files, _ := Find(dir); len(files) != 5 {
+		t.Errorf("want three Packages and two Contents, got %v", files)
+	}
+	services, err := Services(dir)
+	if diff := cmp.Diff(map[string]bool{"daemon": true, "old": true}, services); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestRefreshWithNothingToFetchSaysWhy(t *testing.T) {
+	dir, _, err := refreshFrom(t, "")
+	if err == nil || !strings.Contains(err.Error(), "no sources") || fault.From(err).Remedy == "" {
+		t.Errorf("got %v", err)
+	}
+	if services, err := Services(dir); len(services) != 0 || err != nil {
+		t.Errorf("got %v, %v", services, err)
+	}
+}
+
+func FuzzLists(f *testing.F) {
+	f.Add("Package: a\nDescription: b\n c\n\nx")
+	f.Add("usr/bin/a   utils/a,b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		shipped(text)
+		Stanzas(strings.NewReader(text), func(s Stanza) {
+			for name, value := range s.Fields() {
+				if !strings.Contains(text, string(name)+":") || !strings.Contains(text, string(value)) {
+					t.Errorf("%q: %q is not in the text", name, value)
+				}
+			}
+		})
+	})
+}
