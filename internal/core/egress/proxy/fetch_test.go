@@ -42,7 +42,6 @@ func (r *rig) secure(address string, handler http.HandlerFunc) *far {
 	f.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{must(x509.CreateCertificate(rand.Reader, template, template, public, private))}, PrivateKey: private}}}
 	f.Config.ErrorLog = log.New(io.Discard, "", 0)
 	f.StartTLS()
-	r.roots = x509.NewCertPool()
 	r.roots.AddCert(f.Certificate())
 	return f
 }

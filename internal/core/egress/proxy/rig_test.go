@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -44,6 +45,7 @@ func newRig(t *testing.T) *rig {
 		Policy: filepath.Join(memory, "policy.toml"), Airgap: airgap.In(filepath.Join(memory, "state")),
 		Secrets: secret.Registry(filepath.Join(memory, "secrets")), Ledger: filepath.Join(memory, "ledger"),
 	})}
+	r.roots = x509.NewCertPool()
 	r.resolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		return nil, errors.New("no DNS in tests")
 	}}
