@@ -16,6 +16,10 @@ func (k *Keeper) record(r journal.Record) (journal.Head, error) {
 	if err := durable.Mkdir(k.State, 0o755); err != nil {
 		return journal.Head{}, err
 	}
+	r.Request, r.Detail = k.scrub(r.Request), k.scrub(r.Detail)
+	if k.scrub(string(r.Action)) != string(r.Action) {
+		r.Action = nil
+	}
 	return k.journal.Append(r)
 }
 

@@ -27,6 +27,7 @@ type method struct {
 	access access
 	serve  func(*Keeper, context.Context, *ipc.Call) (any, error)
 	prompt string // names the deed to the Authority, for an owner's method
+	urgent bool   // it does not wait for recovery from a crash
 }
 
 // methods is everything that the keeper does for a caller.
@@ -41,12 +42,19 @@ func methods() map[string]method {
 		"Witness":       {access: readers, serve: (*Keeper).witness},
 		"Doctor":        {access: readers, serve: (*Keeper).doctor},
 		"Taint":         {access: readers, serve: (*Keeper).taint},
+		"ListSecrets":   {access: readers, serve: (*Keeper).listSecrets},
+		"Scrub":         {access: readers, serve: (*Keeper).scrubText},
+		"RaiseAirgap":   {access: members, serve: (*Keeper).raiseAirgap, urgent: true},
 		"Propose":       {access: members, serve: (*Keeper).propose},
 		"Cancel":        {access: proposer, serve: (*Keeper).cancel},
 		"Apply":         {access: authorized, serve: (*Keeper).apply},
 		"Keep":          {access: owner, serve: (*Keeper).keep, prompt: "Keep the change that is on trial"},
 		"Revert":        {access: owner, serve: (*Keeper).revert, prompt: "Revert the change that is on trial"},
 		"OpenAuthority": {access: owner, serve: (*Keeper).openAuthority, prompt: "Let the agent change the system without asking, for one conversation"},
+		"LowerAirgap":   {access: owner, serve: (*Keeper).lowerAirgap, prompt: "Lower the airgap"},
+		"AddSecret":     {access: owner, serve: (*Keeper).addSecret, prompt: "Register a secret"},
+		"ForgetSecret":  {access: owner, serve: (*Keeper).forgetSecret, prompt: "Forget a secret"},
+		"LendSecret":    {access: owner, serve: (*Keeper).lendSecret, prompt: "Give a secret to the program that it is bound to"},
 	}
 }
 
@@ -59,10 +67,12 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 		return nil, fault.Refused("cannot change the machine without root, as reeve's service is not installed").
 			WithCode(protocol.NeedsRoot).Then("Nothing was changed. Run the same command with sudo.")
 	}
-	select {
-	case <-k.recovered:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if !m.urgent {
+		select {
+		case <-k.recovered:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 	if m.access == owner {
 		if connectionOf(ctx).delegated() {

@@ -42,21 +42,38 @@ func (k *Keeper) listSecrets(context.Context, *ipc.Call) (any, error) {
 	return protocol.Secrets{Secrets: set.List()}, nil
 }
 
-// scrub tells a caller who already has a whole value that it is registered, as
+// scrubText tells a caller who already has a whole value that it is registered, as
 // egress's refusal does. A part of a value changes nothing in the reply, so a
 // value cannot be found a byte at a time.
-func (k *Keeper) scrub(_ context.Context, call *ipc.Call) (any, error) {
+func (k *Keeper) scrubText(_ context.Context, call *ipc.Call) (any, error) {
 	var in protocol.Scrub
 	if err := call.Decode(&in); err != nil {
 		return nil, err
 	}
 	set, err := secret.Machine().Load()
-	if err != nil && k.ReadOnly {
-		return protocol.Scrub{Text: secret.Scrub(in.Text), ShapesOnly: true}, nil
-	} else if err != nil {
+	if err != nil && !k.ReadOnly {
 		return nil, err
+	} else if err != nil {
+		set = new(secret.Set)
 	}
-	return protocol.Scrub{Text: set.Scrub(in.Text)}, nil
+	remove := set.Scrub
+	if in.ValuesOnly {
+		remove = set.ScrubValues
+	}
+	return protocol.Scrub{Text: remove(in.Text), ShapesOnly: err != nil}, nil
+}
+
+// scrub makes text fit to be stored, by identity and by shape. If the
+// registered secrets cannot be read, none of it is.
+func (k *Keeper) scrub(text string) string {
+	if text == "" {
+		return ""
+	}
+	set, err := secret.Machine().Load()
+	if err != nil {
+		return secret.Redacted
+	}
+	return set.Scrub(text)
 }
 
 // lendSecret is the one way in which a value leaves the keeper. The keeper

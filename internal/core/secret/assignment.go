@@ -1,6 +1,10 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+	"sync"
+)
 
 // A hint is what a name says about its value.
 type hint int
@@ -47,18 +51,24 @@ var secretNames = [...]struct {
 	{"authorization", header, false},
 }
 
+// nameIndex has a bit for each of secretNames, under its last two letters.
+var nameIndex = sync.OnceValue(func() *[32][32]uint64 {
+	index := new([32][32]uint64)
+	for i, name := range secretNames {
+		last := name.ending[len(name.ending)-2:]
+		index[last[0]%32][last[1]%32] |= 1 << i
+	}
+	return index
+})
+
 // nameHint judges the name that text ends with, and returns the text before that name.
 func nameHint(text []byte) (hint, []byte) {
 	if len(text) < 3 {
 		return ordinary, nil
 	}
-	last := text[len(text)-1] | 0x20
 names:
-	for i := range secretNames {
-		name := &secretNames[i]
-		if name.ending[len(name.ending)-1] != last {
-			continue
-		}
+	for rows := nameIndex()[text[len(text)-2]%32][text[len(text)-1]%32]; rows != 0; rows &= rows - 1 {
+		name := &secretNames[bits.TrailingZeros64(rows)]
 		at := len(text)
 		for n := len(name.ending) - 1; n >= 0; n-- {
 			if at--; at > 0 && (text[at] == '_' || text[at] == '-') {

@@ -94,8 +94,8 @@ func TestScrubRemovesTheCredentialAndNothingElse(t *testing.T) {
 }
 
 func TestEveryShapeHasAnExample(t *testing.T) {
-	if len(shapes()) > 64 {
-		t.Fatal("the index has one bit for each shape, and 64 bits")
+	if len(shapes()) > 64 || len(secretNames) > 64 {
+		t.Fatal("an index has one bit for each row, and 64 bits")
 	}
 	examples := unmark.Replace(strings.Join(credentials(), "\n"))
 	for _, s := range shapes() {

@@ -30,9 +30,11 @@ func (s *Set) Matcher(label func(Entry) string) *Matcher {
 	return m
 }
 
-// Scrub removes the values from text, and then every known shape. A value that
-// has a name leaves its handle behind.
-func (s *Set) Scrub(text string) string {
+// Scrub is ScrubValues, and then removes every known shape.
+func (s *Set) Scrub(text string) string { return Scrub(s.ScrubValues(text)) }
+
+// ScrubValues removes the values from text. One that has a name leaves its handle behind.
+func (s *Set) ScrubValues(text string) string {
 	m := s.Matcher(func(e Entry) string {
 		if e.Name == "" {
 			return Redacted
@@ -40,7 +42,7 @@ func (s *Set) Scrub(text string) string {
 		return HandlePrefix + e.Name
 	})
 	defer m.Wipe()
-	return Scrub(m.Scrub(text))
+	return m.Scrub(text)
 }
 
 // Resolve replaces each handle in text by its value, and adds the values to

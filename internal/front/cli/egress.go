@@ -15,35 +15,12 @@ import (
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/egress/ledger"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
-	"reeve/internal/core/process"
+	"reeve/internal/request"
 )
 
 func (a *app) egressCommands() []*cobra.Command {
 	return []*cobra.Command{a.secretCommand(), a.scrubCommand(), a.airgapCommand(), a.ledgerCommand()}
-}
-
-// callKeeper makes one call on a connection of its own.
-func (a *app) callKeeper(ctx context.Context, method string, in, out any) error {
-	daemon := ipc.Installed(layout.KeeperSocket)
-	if daemon == nil {
-		program, err := process.Sibling("reeve-keeper")
-		if err != nil {
-			return err
-		}
-		if daemon, err = ipc.Spawn(process.Command{Program: program}); err != nil {
-			return err
-		}
-	}
-	defer daemon.Close()
-	conn, err := daemon.Dial()
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Call(ctx, protocol.Interface+"."+method, in, out)
 }
 
 func (a *app) airgapCommand() *cobra.Command {
@@ -62,20 +39,24 @@ func (a *app) airgapCommand() *cobra.Command {
 		}
 		return nil
 	}
-	move := func(method string, to bool) func(*cobra.Command, []string) error {
-		return func(cmd *cobra.Command, args []string) error {
-			if on, err := gap.On(); on != to || err != nil {
-				if err := a.callKeeper(cmd.Context(), method, nil, nil); err != nil {
-					return err
-				}
-			}
-			return status(cmd, args)
+	raise := a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+		if err := s.Call(ctx, "RaiseAirgap", nil, nil); err != nil {
+			return err
 		}
-	}
+		return status(nil, nil)
+	})
+	lower := a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+		if on, _ := gap.On(); on {
+			if err := s.CallAsOwner(ctx, "LowerAirgap", nil, nil); err != nil {
+				return err
+			}
+		}
+		return status(nil, nil)
+	})
 	cmd := &cobra.Command{Use: "airgap", Short: "Stop or allow all of reeve's cloud traffic", RunE: status}
 	cmd.AddCommand(
-		&cobra.Command{Use: "on", Short: "Stop cloud traffic now, in flight included", RunE: move("RaiseAirgap", true)},
-		&cobra.Command{Use: "off", Short: "Allow cloud traffic again (the owner only)", RunE: move("LowerAirgap", false)},
+		&cobra.Command{Use: "on", Short: "Stop cloud traffic now, in flight included", RunE: raise},
+		&cobra.Command{Use: "off", Short: "Allow cloud traffic again (the owner only)", RunE: lower},
 		&cobra.Command{Use: "status", Short: "Say whether the airgap is on", RunE: status},
 	)
 	return cmd

@@ -16,6 +16,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
+	"reeve/internal/request"
 )
 
 func (a *app) secretCommand() *cobra.Command {
@@ -31,22 +32,22 @@ func (a *app) secretCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
 			binding.Name = strings.Join(args, "")
-			return a.addSecret(cmd.Context(), binding)
-		},
+			return a.addSecret(ctx, s, binding)
+		}),
 	}
 	add.Flags().StringVar(&binding.Origin, "origin", "", "let secret://NAME stand for the value in requests to this `URL`")
 	add.Flags().StringVar(&binding.Program, "program", "", "let secret://NAME stand for the value in this `PROGRAM`'s environment")
-	cmd := &cobra.Command{Use: "secret", Short: "Register values that egress refuses to send", RunE: a.listSecrets}
+	cmd := &cobra.Command{Use: "secret", Short: "Register values that egress refuses to send", RunE: a.withSession(a.listSecrets)}
 	cmd.AddCommand(add,
-		&cobra.Command{Use: "list", Short: "List the fingerprints of the registered secrets", RunE: a.listSecrets},
-		&cobra.Command{Use: "forget FINGERPRINT|NAME", Short: "Forget a secret", Args: cobra.ExactArgs(1), RunE: a.forgetSecret},
+		&cobra.Command{Use: "list", Short: "List the fingerprints of the registered secrets", RunE: a.withSession(a.listSecrets)},
+		&cobra.Command{Use: "forget FINGERPRINT|NAME", Short: "Forget a secret", Args: cobra.ExactArgs(1), RunE: a.withSession(a.forgetSecret)},
 	)
 	return cmd
 }
 
-func (a *app) addSecret(ctx context.Context, binding secret.Binding) (err error) {
+func (a *app) addSecret(ctx context.Context, s *request.Session, binding secret.Binding) (err error) {
 	if binding.Program != "" {
 		if binding.Program, err = realProgram(binding.Program); err != nil {
 			return fault.Usage("cannot bind the secret: %w", err)
@@ -76,7 +77,7 @@ func (a *app) addSecret(ctx context.Context, binding secret.Binding) (err error)
 		return err
 	}
 	var added secret.Entry
-	if err := a.callKeeper(ctx, "AddSecret", protocol.AddSecret{Value: value, Binding: binding}, &added); err != nil {
+	if err := s.CallAsOwner(ctx, "AddSecret", protocol.AddSecret{Value: value, Binding: binding}, &added); err != nil {
 		return err
 	} else if a.json {
 		return a.printJSON(added)
@@ -96,9 +97,9 @@ func realProgram(name string) (path string, err error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func (a *app) listSecrets(cmd *cobra.Command, _ []string) error {
+func (a *app) listSecrets(ctx context.Context, s *request.Session, _ []string) error {
 	var reply protocol.Secrets
-	if err := a.callKeeper(cmd.Context(), "ListSecrets", nil, &reply); err != nil {
+	if err := s.Call(ctx, "ListSecrets", nil, &reply); err != nil {
 		return err
 	} else if a.json {
 		return a.printJSON(reply.Secrets)
@@ -114,9 +115,9 @@ func (a *app) listSecrets(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (a *app) forgetSecret(cmd *cobra.Command, args []string) error {
+func (a *app) forgetSecret(ctx context.Context, s *request.Session, args []string) error {
 	var gone secret.Entry
-	if err := a.callKeeper(cmd.Context(), "ForgetSecret", protocol.ForgetSecret{Which: args[0]}, &gone); err != nil {
+	if err := s.CallAsOwner(ctx, "ForgetSecret", protocol.ForgetSecret{Which: args[0]}, &gone); err != nil {
 		return err
 	} else if a.json {
 		return a.printJSON(gone)

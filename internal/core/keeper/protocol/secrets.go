@@ -21,8 +21,10 @@ type Secrets struct {
 // Scrub is the input and the reply of Scrub.
 type Scrub struct {
 	Text string `json:"text"`
+	// ValuesOnly, in a call, leaves known shapes to the caller.
+	ValuesOnly bool `json:"values_only,omitzero"`
 	// ShapesOnly, in a reply, says that there are registered secrets which this
-	// keeper may not read. Only known shapes were removed.
+	// keeper may not read. None of them was removed.
 	ShapesOnly bool `json:"shapes_only,omitzero"`
 }
 
