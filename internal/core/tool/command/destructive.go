@@ -87,7 +87,9 @@ func (c invocation) rule(operation string, targets []string, rules []policy.Comm
 			return refuse("%s of %s would take a whole home, or part of the system", operation, path)
 		}
 		ruling.Targets = append(ruling.Targets, path)
-		if !slices.ContainsFunc(rules, func(r policy.CommandRule) bool { return r.Operation == operation && c.real(strings.TrimSuffix(r.Target, "/")) == path }) {
+		if !slices.ContainsFunc(rules, func(r policy.CommandRule) bool {
+			return r.Operation == operation && c.real(strings.TrimSuffix(r.Target, "/")) == path
+		}) {
 			ruling.Verdict = policy.Confirm
 		}
 	}
