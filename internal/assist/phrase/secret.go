@@ -3,13 +3,15 @@ package phrase
 import (
 	"strings"
 	"unicode"
+
+	"reeve/internal/core/secret"
 )
 
 // CarriesSecret reports whether the words seem to hold a credential: one with
 // a known shape, or one that the sentence announces ("my password is …").
 // Talk about credentials ("a password manager") is not one.
 func CarriesSecret(words string) bool {
-	return announcesSecret(split(strings.ToValidUTF8(words, " ")), true)
+	return secret.Looks(words) || announcesSecret(split(strings.ToValidUTF8(words, " ")), true)
 }
 
 func announcesSecret(s span, intoQuotes bool) bool {

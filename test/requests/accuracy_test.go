@@ -1,0 +1,65 @@
+package requests_test
+
+import (
+	"os"
+	"testing"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/phrase"
+	"reeve/internal/assist/score"
+	"reeve/test/product"
+	"reeve/test/requests"
+)
+
+func TestAccuracyOnDebiansCatalogue(t *testing.T) {
+	product.Need(t, "apt-get")
+	dir, err := product.Shared("requests-catalogue", func(string) error { return nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := catalogue.Open(t.Context(), catalogue.Options{CacheDir: dir})
+	if err != nil {
+		product.Skip(t, "this machine has no catalogue: %v", err)
+	}
+	defer c.Close()
+	if _, ok := c.Lookup("firefox-esr"); !ok || len(c.Providers("ifconfig")) == 0 {
+		product.Skip(t, "this machine's catalogue is not Debian's, with its commands")
+	}
+	measure(t, c)
+}
+
+func TestAccuracyOnNixpkgs(t *testing.T) {
+	file := os.Getenv("REEVE_NIXPKGS_JSON")
+	if file == "" {
+		t.Skip("REEVE_NIXPKGS_JSON does not name the output of `nix-env -qa --json --meta`")
+	}
+	c, err := catalogue.Open(t.Context(), catalogue.Options{File: file})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	measure(t, c)
+}
+
+func measure(t *testing.T, c *catalogue.Catalogue) {
+	context := phrase.Context{Now: score.Now(), Catalogue: func() (*catalogue.Catalogue, error) { return c, nil }}
+	for _, set := range requests.Sets() {
+		t.Run(set, func(t *testing.T) {
+			rows, err := requests.Load(set)
+			if err != nil {
+				t.Fatal(err)
+			}
+			report := score.Run(rows, c.Host(), func(words string) (phrase.Reading, error) { return phrase.Read(words, context) })
+			t.Log(report)
+			for _, o := range report.Plain().Wrong() {
+				t.Logf("wrong: %q is %s, not %s", o.Row.Request, o.Row.Action, o.Answer)
+			}
+			for _, o := range report.Harmful() {
+				t.Errorf("harmful: %q is %s, not %s", o.Row.Request, o.Row.Action, o.Answer)
+			}
+			if report.Plain().Accuracy() < 0.95 {
+				t.Error("fewer than 95% of the plain rows are right")
+			}
+		})
+	}
+}
