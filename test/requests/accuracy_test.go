@@ -13,11 +13,7 @@ import (
 
 func TestAccuracyOnDebiansCatalogue(t *testing.T) {
 	product.Need(t, "apt-get")
-	dir, err := product.Shared("requests-catalogue", func(string) error { return nil })
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := catalogue.Open(t.Context(), catalogue.Options{CacheDir: dir})
+	c, err := open(t, "")
 	if err != nil {
 		product.Skip(t, "this machine has no catalogue: %v", err)
 	}
@@ -33,12 +29,21 @@ func TestAccuracyOnNixpkgs(t *testing.T) {
 	if file == "" {
 		t.Skip("REEVE_NIXPKGS_JSON does not name the output of `nix-env -qa --json --meta`")
 	}
-	c, err := catalogue.Open(t.Context(), catalogue.Options{File: file})
+	c, err := open(t, file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer c.Close()
 	measure(t, c)
+}
+
+// open keeps the index between runs, outside the machine's own cache.
+func open(t *testing.T, file string) (c *catalogue.Catalogue, err error) {
+	_, err = product.Shared("requests-catalogue", func(dir string) (err error) {
+		c, err = catalogue.Open(t.Context(), catalogue.Options{File: file, CacheDir: dir})
+		return err
+	})
+	return c, err
 }
 
 func measure(t *testing.T, c *catalogue.Catalogue) {
