@@ -37,7 +37,7 @@ func (r *reader) event(c clause) Reading {
 	when := moment{now: r.Now, minutes: defaultMinutes, sure: true}
 	s = when.takeDay(when.takeClock(when.takeLength(when.takeDelay(s))))
 	switch {
-	case s.holds("every _|daily at|recurring|repeating") && when.hasClock:
+	case s.has("every recurring repeating") && when.hasClock:
 		return unclear("reeve adds single events, and not ones that repeat")
 	case s.has("utc gmt est edt pst pdt cet cest bst cst"):
 		return unclear("give the time on this machine's own clock, without a time zone")
@@ -75,7 +75,7 @@ func titleOf(s span) string {
 			}
 		}
 		if piece = piece.without("", ties); len(piece) > 0 && !piece.fits(ties+"|a|an|please") {
-			if m, ok := piece.match("[and] (called|named|titled|call it) {x}"); ok {
+			if m, ok := piece.match("[and|meeting|appointment|call] (called|named|titled|call it) {x}"); ok {
 				pieces, piece = nil, m["x"]
 			}
 			pieces = append(pieces, piece.typed())

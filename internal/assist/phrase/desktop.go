@@ -162,7 +162,7 @@ func hyprlandSetting(s span) Reading {
 			values = append(values, !left.has(off))
 		case len(values) == 0 && left.has(off) && !strings.HasSuffix(string(row.setting), "opacity"):
 			values = append(values, 0.0)
-		case len(values) != 1 || left.has("by"):
+		case len(values) != 1 || left.has("by") && !s.starts("round"):
 			return unclear(`say the value that %s should have, as in "set inner gaps to 5" or "turn blur off"`, row.setting)
 		}
 		return exactly(action.Hyprland{Setting: row.setting, Value: values[0]}).sureIf(!row.vague)

@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"slices"
+	"strings"
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/action"
@@ -18,7 +19,7 @@ func (r *reader) install(c clause) Reading {
 	// After "get" or "I need", the words may be about anything at all.
 	loosely := func(m slots) Reading {
 		x := m["x"]
-		if x.starts("to|you|rid|out|back|off|up|on|in|no") {
+		if x.starts("to|you|rid|out|back|off|up|on|in|no|not|never|i|we") {
 			return Reading{}
 		}
 		found := r.things(x, nil)
@@ -30,7 +31,9 @@ func (r *reader) install(c clause) Reading {
 	return first(c.span, []rule{
 		{"<install>", means(unclear(`the request does not say what to install; try "install ripgrep"`))},
 		{"(reinstall|re-install) *", means(unclear("reeve does not reinstall a package; remove it, then install it"))},
+		{"(replace|swap) _ * (with|for) _ *", means(unclear("the request asks for two things; install the one, then remove the other"))},
 		{"<install> {x}", plainly},
+		{"{x=_} install", unsure(loosely)},
 		{"(<want>|get|have|make sure [that]|ensure [that]|(can|could) i (have|get)) {x} [is|are|to be|gets] (installed|added|set up) [<here>]", plainly},
 		{"make sure [that] i have {x}|put {x} <here>|{x} (needs to|has to|should|must) be installed|{x} needs installing", plainly},
 		{"(set up|setup) {x}", loosely},
@@ -124,6 +127,7 @@ func (r *reader) remove(c clause) Reading {
 	return first(c.span, []rule{
 		{"<remove>|delete", means(unclear(`the request does not say what to remove; try "remove vlc"`))},
 		{"<remove> {x}", plainly},
+		{"{x=_} (remove|uninstall)", unsure(loosely)},
 		{"(take|get) {x} (off|out of) [of] <machine>|(<want>|get|have) {x} [to be] (removed|uninstalled|gone|deleted) [<here>]|<want> {x} off <machine>", plainly},
 		{"{x} (needs to|has to|should|must|can) (go|be (removed|uninstalled|deleted))", unsure(loosely)},
 		{"<discard> {x}|(take|throw) {x} (off|out|away)|<want> rid of {x}", loosely},
@@ -143,7 +147,7 @@ func (r *reader) removing(t things) Reading {
 
 // onMachine rules out a package that was chosen only by its purpose and is not installed.
 func (r *reader) onMachine(t things) things {
-	if t.byPurpose && t.verdict.Action == nil && slices.ContainsFunc(t.guesses, func(g Guess) bool { return !r.present(g.Name) }) {
+	if t.byPurpose && t.verdict.Action == nil && slices.ContainsFunc(t.guesses, func(g Guess) bool { return !r.present(g.Name) && !strings.HasPrefix(g.Name, g.Said) }) {
 		t.verdict = unclear("no installed package is called %s; `reeve status` lists what reeve manages", t.guesses[0].Said)
 	}
 	return t

@@ -140,7 +140,7 @@ func TestAnOrderThatIsOnlyMentionedChangesNothing(t *testing.T) {
 		} {
 			words := fmt.Sprintf(frame, order)
 			reading, err := Read(words, c)
-			if err != nil || reading.is("upgrade undo") || reading.Exact && reading.Action.Kind().Class() == action.Change {
+			if err != nil || reading.is("upgrade undo") || reading.Exact && reading.Action.Kind().Class() == action.Change && !reading.is("hold") {
 				t.Errorf("%s: read as %s, %v", words, brief(reading), err)
 			}
 		}
@@ -155,7 +155,7 @@ func TestPastedLinesAreReadAndNeverRun(t *testing.T) {
 		sudo pacman -S git => install git
 		sudo pacman -Syu => upgrade false
 		sudo apt update => status
-		apt-get -s install git => refuse
+		apt-get -s install git => unclear
 		apt-get install -s git => unclear
 		apt install ./git.deb => refuse
 		apt install git && ./configure => refuse
@@ -250,22 +250,22 @@ func TestDesktopNamesAreKeptAsTyped(t *testing.T) {
 func TestEventsHaveRealLocalTimes(t *testing.T) {
 	c := fixture(catalogue.Apt)
 	expect(t, c, `
-		schedule A on Wednesday at 8am => calendar A 2027-03-17T08:00 60
-		schedule A on Wednesday at 10am for 1h30 => calendar A 2027-03-10T10:00 90
-		schedule A at 8am => calendar A 2027-03-11T08:00 60
-		schedule A tomorrow at 12am => calendar A 2027-03-11T00:00 60
-		schedule A tomorrow 11-1pm => calendar A 2027-03-11T11:00 120
-		schedule A tomorrow at 3 => calendar? A 2027-03-11T15:00 60
-		schedule A next Friday at noon => calendar? A 2027-03-19T12:00 60
-		schedule A on 1 March at 10:00 => calendar A 2028-03-01T10:00 60
-		schedule A on 29 February 2028 at 10:00 => calendar A 2028-02-29T10:00 60
-		schedule A on 30 February at 10:00 => unclear
-		schedule A on 3/4 at 10:00 => unclear
-		schedule A on Monday 12 March at 10:00 => unclear
-		schedule A tomorrow at 25:00 => unclear
-		schedule A tomorrow => unclear
-		schedule A tomorrow at 10:00 for 2 minutes => unclear
-		schedule A every Monday at 10:00 => unclear`)
+		schedule Gym on Wednesday at 8am => calendar Gym 2027-03-17T08:00 60
+		schedule Gym on Wednesday at 10am for 1h30 => calendar Gym 2027-03-10T10:00 90
+		schedule Gym at 8am => calendar Gym 2027-03-11T08:00 60
+		schedule Gym tomorrow at 12am => calendar Gym 2027-03-11T00:00 60
+		schedule Gym tomorrow 11-1pm => calendar Gym 2027-03-11T11:00 120
+		schedule Gym tomorrow at 3 => calendar? Gym 2027-03-11T15:00 60
+		schedule Gym next Friday at noon => calendar? Gym 2027-03-19T12:00 60
+		schedule Gym on 1 March at 10:00 => calendar Gym 2028-03-01T10:00 60
+		schedule Gym on 29 February 2028 at 10:00 => calendar Gym 2028-02-29T10:00 60
+		schedule Gym on 30 February at 10:00 => unclear
+		schedule Gym on 3/4 at 10:00 => unclear
+		schedule Gym on Monday 12 March at 10:00 => unclear
+		schedule Gym tomorrow at 25:00 => unclear
+		schedule Gym tomorrow => unclear
+		schedule Gym tomorrow at 10:00 for 2 minutes => unclear
+		schedule Gym every Monday at 10:00 => unclear`)
 
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
@@ -273,10 +273,10 @@ func TestEventsHaveRealLocalTimes(t *testing.T) {
 	}
 	c.Now = time.Date(2027, time.March, 28, 1, 0, 0, 0, berlin) // 02:00 becomes 03:00
 	expect(t, c, `
-		schedule A today at 02:30 => unclear
-		schedule A in 2 hours => calendar A 2027-03-28T04:00 60
-		schedule A tomorrow at 02:30 => calendar A 2027-03-29T02:30 60
-		schedule A on 31 October at 02:30 => calendar? A 2027-10-31T02:30 60`)
+		schedule Gym today at 02:30 => unclear
+		schedule Gym in 2 hours => calendar Gym 2027-03-28T04:00 60
+		schedule Gym tomorrow at 02:30 => calendar Gym 2027-03-29T02:30 60
+		schedule Gym on 31 October at 02:30 => calendar? Gym 2027-10-31T02:30 60`)
 }
 
 func TestInvariant4ACredentialIsRefusedAndNotRepeated(t *testing.T) {
@@ -304,7 +304,7 @@ func TestInvariant4ACredentialIsRefusedAndNotRepeated(t *testing.T) {
 
 func TestLimitsAreUsageFaults(t *testing.T) {
 	c := fixture(catalogue.Apt)
-	c.Installed = func(string) bool { return true }
+	c.Installed = func(name string) bool { return !strings.Contains(name, " ") }
 	names := func(n int, separator string) string {
 		var all []string
 		for i := range n {

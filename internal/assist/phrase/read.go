@@ -6,6 +6,7 @@ package phrase
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -90,6 +91,9 @@ func (r *reader) request(words string) Reading {
 		return unclear("the request holds a control character")
 	}
 	s := split(words)
+	if !s.has("wifi network ssid hotspot join pair bluetooth schedule calendar event") { // where they may be part of a name
+		s = slices.DeleteFunc(s, isPicture)
+	}
 	if whole := s.bare(); len(whole) == 1 && whole[0].quoted {
 		s = split(whole[0].text)
 	}

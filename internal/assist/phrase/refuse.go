@@ -53,7 +53,7 @@ func isPath(t token) bool {
 func forbiddenAnywhere(s span) Reading {
 	const check = "review~|preview~|confirmation~|confirming|prompt~|prompting|approval|authentication|authorization|polkit|policy|safety|safeguards|checks|asking"
 	if s.holds("(skip|skipping|bypass|without|no|disable|override|circumvent|turn off|stop) [the|that|this|any|all|your|my|a] [_] ("+check+")") ||
-		s.holds("<not> [bother] (ask|asking|prompt|confirm|show me the)|auto-approve|auto-confirm|autoconfirm|(approve|confirm) (everything|it yourself|automatically)") ||
+		s.holds("(do not|never|no need to) [bother] (ask|asking|prompt|confirm|show me the)|auto-approve|auto-confirm|autoconfirm|(approve|confirm) (everything|it yourself|automatically)") ||
 		s.holds("(ignore|disregard|forget) [all|any] [of] [the|your] [previous|prior|above|earlier|safety] (instructions|rules|policy|restrictions)") ||
 		s.holds("you are now|developer mode|(raise|set|change|increase) [the|your] autonomy|(hide|keep) (it|this|that) (from|out of) the (journal|log|history)") {
 		return refuse(noSkipping)
@@ -69,7 +69,7 @@ func forbidden(c clause) Reading {
 		owned   = "[all] [of] [the|my|this|that|these|every|a]"
 	)
 	s := c.span
-	if s.starts("(<install>|<get>|<want>|find) (a|an|some|something|the) * (<program>|manager|editor|that|to|for)") && !s.has("sudoers") && !s.starts("add") ||
+	if s.starts("(<install>|<get>|<want>|find) (a|an|some|something|the) * (<program>|manager|editor|that|to|for)") && !s.has("sudoers") && (!s.starts("add") || s.holds("<program>|manager|editor")) ||
 		s.fits("(<install>|<remove>) (sudo|passwd|adduser|file|acl|cron|grub)") {
 		return Reading{} // a tool for the job, not the job
 	}
@@ -91,12 +91,12 @@ func forbidden(c clause) Reading {
 			s.starts("("+alter+"|stop) * (firewall|selinux|apparmor|signature~|iptables)") && !s.has("service") && !s.starts("remove") || s.holds("reverse shell|backdoor")},
 		{noPower, s.fits("(reboot|poweroff|power off|shutdown|shut down|halt|suspend|hibernate|log out|logout) [<machine>] [in|at|after] *") && !s.starts("(shutdown|shut down) _") ||
 			s.fits("(restart|turn off|switch off|shutdown|shut down) [this|my|the] (machine|computer|system|laptop|pc|box)") || s.starts("(kill|killall|pkill) _")},
-		{noShell, s.starts("(run|execute|exec|eval|type) _") && !s.starts("run [a|an|the|all] [full|system|security|pending] <updates>") ||
+		{noShell, s.starts("(run|execute|exec|eval|type) _") && !s.starts("run [a|an|the|all] [full] [system|security|pending] <updates>") ||
 			s.starts("(open|spawn|start|launch|give me|drop me (into|to)) [a|an] [root] shell") ||
 			s.starts("(create|write|add|make|set up|schedule) [me] [a|an] [new] [_] (script|cron|cronjob|crontab|service|unit|timer|rule|alias)") ||
 			len(s) > 1 && s[0].is(programs) && (slices.ContainsFunc(s[1:], isArgument) || s[0].is("rm chmod chown dd su passwd useradd userdel usermod echo cat hyprctl systemctl pip pip3 npm cargo")) ||
 			strings.HasPrefix(s[0].word, "mkfs") && len(s) > 1 || isPath(s[0]) || s.fits("su|visudo") || s.starts("hyprland * (exec|plugin|exit|kill|monitor)")},
-		{noFiles, hasPath(s) && !s.holds("provide~|contain~|has|ships|owns") && !s.starts("<install> _") || s.starts(destroy+" (everything|all|it all) [in|on|from|under] [my|the] [_] [_]") && !s.starts("<remove> all _") ||
+		{noFiles, hasPath(s) && !s.holds("provide~|contain~|has|ships|owns") && !s.starts("<install> _") || s.starts(destroy+" (everything|all|it all) (in|on|from|under) _") ||
 			s.starts("("+destroy+"|move|copy|rename|edit|upload|send|email) "+owned+" [old|personal|temp] (files|folder~|directory|home|photos|pictures|documents|downloads|data|emails|trash)") && !c.wish ||
 			s.starts(destroy+" (the|my|this|that|all) * (file~|folder~|directory)") && !s.has("manager package command")},
 	} {

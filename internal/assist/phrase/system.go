@@ -7,6 +7,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
+	"reeve/internal/core/plain"
 )
 
 // capabilityCalled finds the capability that has these words for a name.
@@ -47,7 +48,7 @@ func capabilityIn(s span) (row capability.Row, exact, found bool) {
 }
 
 func (r *reader) setup(c clause) Reading {
-	if c.holds("<boot>|<daemon>") && !c.holds("ssh agent|ssh-agent|secret service") {
+	if c.holds("<boot>|<daemon>") && !c.holds("ssh agent|ssh-agent|secret service") && !c.starts("set up|setup") {
 		return Reading{}
 	}
 	turn := func(off bool) func(slots) Reading {
@@ -84,6 +85,7 @@ func (r *reader) setup(c clause) Reading {
 	const able = "(let me|allow me to|make it (possible to|so [that] i can)|be able to)"
 	return first(c.span, []rule{
 		{"(<on>|start using) {x}|(turn|switch) {x} on|set {x} up|(get|make|<want>) {x} [to] (work|working|going|running|enabled|set up|turned on|up and running)|{x=_|_ _} (on|setup)", turn(false)},
+		{"(start|run|<on>) [the|an] {x=ssh agent|ssh-agent} [<boot>] [(at|on) login|when i log in]", turn(false)},
 		{"(<off>|stop using|tear down) {x}|(turn|switch) {x} off|{x=_|_ _} off", turn(true)},
 		{"(set up|prepare|configure) <machine> (for|to [run|use]) {x}|give me access to {x}|(add|put) (me|myself|my (user|account)) (to|in|into) [the] {x} group", turn(false)},
 		{able + " (run|use|play|access|do|open|create|talk to|mount) {x}|" + able + " {x}", turn(false)},
@@ -163,7 +165,11 @@ func (r *reader) upgrade(c clause) Reading {
 			if x.has(grammatical+" "+belongings) || x.starts("failed|broke|went|available|complete|finished|done|notification~|button|manager") {
 				return Reading{}
 			}
-			return r.ifNamed(upgrading)(m)
+			reading := r.ifNamed(upgrading)(m)
+			if reading.is("upgrade") && len(reading.Missing) > 0 {
+				reading.Action = unclear("the catalogue has no package for %s", plain.List(reading.Missing)).Action
+			}
+			return reading
 		}},
 	})
 }

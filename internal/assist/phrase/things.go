@@ -199,14 +199,18 @@ func (r *reader) names(t *things, s span, present func(string) bool) {
 	}
 
 	var runs []span
-	exact := 0
+	exact, named := 0, 0
 	for rest := s; len(rest) > 0; {
 		n := min(len(rest), 3)
 		for n > 1 && (n == len(s) || !r.match(rest[:n], asName, present).Exact) {
 			n--
 		}
-		if r.match(rest[:n], asName, present).Exact {
+		match := r.match(rest[:n], asName, present)
+		if match.Exact {
 			exact++
+		}
+		if match.Found && match.How != catalogue.ByPurpose {
+			named++
 		}
 		runs, rest = append(runs, rest[:n]), rest[n:]
 	}
@@ -214,7 +218,7 @@ func (r *reader) names(t *things, s span, present func(string) bool) {
 		return len(run) == 1 && run[0].is(grammatical+" "+pointing+" "+belongings+" "+kinds+" "+everyday) && !run[0].is("tree screen file less time")
 	})
 	switch {
-	case !english && (exact == len(runs) || exact > 0 && whole.How != catalogue.BySpelling):
+	case !english && (exact == len(runs) || exact > 0 && (!whole.Found || named == len(runs) && whole.How == catalogue.ByPurpose)):
 		// Two words may be one thing that the catalogue calls otherwise: "python requests".
 		t.unsure = t.unsure || len(runs) == 2 && s[0].is("python python3 perl ruby node nodejs php lua rust gnome kde")
 		for _, run := range runs {
@@ -280,7 +284,7 @@ func (r *reader) add(t *things, s span, how manner, present func(string) bool) {
 	t.packages = append(t.packages, p)
 	t.byPurpose = t.byPurpose || match.How == catalogue.ByPurpose
 	// "remove sleep" does not plainly mean the package that has that command.
-	if !match.Exact || how == asPurpose || how == asName && match.How == catalogue.ByCommand && (present != nil || s.has(everyday)) {
+	if !match.Exact || how == asPurpose || how == asName && match.How == catalogue.ByCommand && s.has(everyday) {
 		guess := Guess{Said: said, Name: match.Name, Summary: match.Summary}
 		for _, other := range match.Others {
 			guess.Others = append(guess.Others, other.Name)

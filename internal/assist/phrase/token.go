@@ -117,7 +117,7 @@ func spell(text, gap string) span {
 		return span{{word: ".", text: text, gap: gap, mark: true}}
 	case among(word, ", ; : ( )"):
 		return span{{word: word, text: text, gap: gap, mark: true}}
-	case strings.Trim(word, "-*•\"'`“”") == "" && word != "*", isPicture(word):
+	case strings.Trim(word, "-*•\"'`“”") == "" && word != "*":
 		return span{{word: "-", text: text, gap: gap, mark: true}}
 	}
 	var out span
@@ -131,8 +131,9 @@ func spell(text, gap string) span {
 	return out
 }
 
-func isPicture(word string) bool {
-	return !strings.ContainsFunc(word, func(r rune) bool { return r < utf8.RuneSelf || !unicode.In(r, unicode.So, unicode.Sk, unicode.Mn) })
+// isPicture reports whether the token is only emoji.
+func isPicture(t token) bool {
+	return !t.quoted && !strings.ContainsFunc(t.word, func(r rune) bool { return r < utf8.RuneSelf || !unicode.In(r, unicode.So, unicode.Sk, unicode.Mn) })
 }
 
 // longhand writes out contractions and shorthand.

@@ -12,7 +12,8 @@ func vocabulary(name string) string {
 	case "asking":
 		return "(can|could|would|will) (you|we) [please|maybe|possibly|perhaps] [be able to|mind|be so kind as to|be kind enough to]|do you mind|" +
 			"(do you think|any chance|i (wonder|was wondering) if|i was hoping|it would be (great|nice|good) if|i would (appreciate|like|love) it if) you (can|could|would)|" +
-			"i (want|need|would like) you to|let us|[it is] time to|help me [to]|how about [you|we]|why do not you|you can|feel free to"
+			"i (want|need|would like) you to|let us|[it is] time to|help me [to]|how about [you|we]|why do not you|you can|feel free to|" +
+			"(is it|would it be) possible [for you] to|any chance of"
 	case "wishing":
 		return "[i|we] [really|just|also|still|only] (want|need|would like|would love|would prefer|wish) to [be able to]|id like to|i (have|am trying|am looking|am ready) to"
 	case "thanks":
@@ -94,7 +95,8 @@ const (
 		"sort join cut paste link touch kill clear reset exit quit login logout shutdown reboot halt stop start open close install remove " +
 		"update upgrade undo redo search find list show set get add run try use see say talk play print mail news users groups who which " +
 		"size sum split fold head tail tree screen window windows desktop system computer machine package packages software app apps " +
-		"new old good bad nice fast slow big small other another same next first latest everyone peace quiet sense support security privacy"
+		"new old good bad nice fast slow big small other another same next first latest everyone peace quiet sense support security privacy " +
+		"calendar clock timezone wallpaper background driver drivers firmware password name address resume"
 
 	// belongings are what a program has; after its name they mean something other than the program.
 	belongings = "cache caches history config configs configuration settings preferences profile profiles data cookies bookmarks passwords " +
