@@ -18,30 +18,27 @@ func (r *reader) event(c clause) Reading {
 		entry    = "[a|an] [new] (calendar (event|entry|appointment|item|reminder)|event|entry|reminder)"
 		add      = "(add|create|make|put|new|set [up]|enter|save|note|write|stick)"
 	)
-	if isQuestion(c.span) || c.starts("<not>") {
+	if !c.has("schedule book plan pencil block calendar diary agenda remind reminder event entry appointment meeting add put") ||
+		isQuestion(c.span) || c.starts("<not>|<install>|<remove>|<discard>|<upgrade>|<undo>|<want> (a|an) calendar|cancel|move|search|find|show") {
 		return Reading{}
 	}
-	s, _, inCalendar := c.take("(to|in|on|into|onto) " + calendar)
-	s, led := s.bare().after("(schedule|book|plan|pencil in|block [out|off]|calendar [add]) [me] [in] [" + entry + "]|remind me|[" + add + "] " + entry + "|appointment :")
-	if !led && (inCalendar || s.starts("["+add+"] [a|an] [new] [_] (meeting|appointment|call) _")) {
-		s, _ = s.after(add)
-		led = true
-	}
-	if verb, ok := misspeltVerb(c.span[0]); ok && verb == "schedule" {
-		s, led = c.span[1:], true
-	}
-	if !led || c.starts("<install>|<remove>|<discard>|cancel|move|search|find") {
-		return Reading{}
-	}
-
+	s, _, inCalendar := c.take("[[and] " + add + " (it|that|this)] (to|in|on|into|onto) " + calendar)
 	when := moment{now: r.Now, minutes: defaultMinutes, sure: true}
-	s = when.takeDay(when.takeClock(when.takeLength(when.takeDelay(s))))
+	s = when.takeDay(when.takeClock(when.takeLength(when.takeDelay(s)))).bare()
+	s, led := s.after("(schedule|book|plan|pencil in|block [out|off]|calendar [add]) [me] [in] [" + entry + "]|remind me|[" + add + "] " + entry + "|appointment :")
+	if !led {
+		if !inCalendar && !(when.hasClock && (when.hasDay || s.has("meeting appointment")) && s.starts(add+"|[i have] [a|an] [_] (meeting|appointment)")) {
+			return Reading{}
+		}
+		when.sure = when.sure && (inCalendar || s.has("meeting appointment"))
+		s, _ = s.after(add + "|i have [got]")
+	}
 	switch {
 	case s.has("every recurring repeating") && when.hasClock:
 		return unclear("reeve adds single events, and not ones that repeat")
 	case s.has("utc gmt est edt pst pdt cet cest bst cst"):
 		return unclear("give the time on this machine's own clock, without a time zone")
-	case !when.hasClock && !when.hasDay && when.problem == "" && !inCalendar && !c.starts("schedule|remind|* event"):
+	case !when.hasClock && !when.hasDay && when.problem == "" && !inCalendar && !c.starts("schedule|remind|* (event|appointment)"):
 		return Reading{}
 	}
 	start, problem := when.start()
@@ -75,18 +72,14 @@ func titleOf(s span) string {
 			}
 		}
 		if piece = piece.without("", ties); len(piece) > 0 && !piece.fits(ties+"|a|an|please") {
-			if m, ok := piece.match("[and|meeting|appointment|call] (called|named|titled|call it) {x}"); ok {
+			if m, ok := piece.match("[and|meeting|appointment|call] (called|named|titled|call it) {x}|(appointment|meeting) (for|:) {x}"); ok {
 				pieces, piece = nil, m["x"]
 			}
 			pieces = append(pieces, piece.typed())
 		}
 		s = s[min(end+1, len(s)):]
 	}
-	title := strings.Join(pieces, " ")
-	if strings.Count(title, "(") > strings.Count(title, ")") {
-		title += ")"
-	}
-	return title
+	return strings.Join(pieces, " ")
 }
 
 // start returns the moment as a time that the person's clock really shows.

@@ -8,6 +8,7 @@ type clause struct {
 	polite bool // it had a "please", a "can you" or the like
 	wish   bool // it began "I want to"
 	asked  bool // it was put as a question, and not as "can you"
+	adds   bool // it had an "also" or a "too"
 	leans  bool // it follows "and" or a colon, and has no subject of its own
 }
 
@@ -16,6 +17,10 @@ func newClause(s span) clause {
 	rest := whole.without("<filler>|<asking>|<wishing>", "")
 	lead := whole[:len(whole)-len(rest)]
 	c := clause{span: rest.without("", "<thanks>"), wish: lead.holds("<wishing>|help me")}
+	if n := len(c.span); n < len(rest) && !rest[n].mark && !rest[n].is("please thanks thank") && isCapitalised(rest[n]) {
+		c.span = rest // "Tile Mate"
+	}
+	c.adds = whole.holds("also|too|as well|and")
 	c.polite = len(c.span) < len(rest) || lead.holds("please|<asking>")
 	c.asked = s[len(s)-1].is("?") && !c.polite && !rest.starts("can|could|may") || lead.holds("possible to|how about")
 	if len(c.span) > 1 && (lead.holds("mind|how about|chance of") || rest.holds("would be")) {
@@ -23,6 +28,10 @@ func newClause(s span) clause {
 		c.span[0].word = infinitive(c.span[0].word)
 	}
 	return c
+}
+
+func isCapitalised(t token) bool {
+	return len(t.text) > 1 && t.text[:1] != t.word[:1] && t.text[1:] == t.word[1:]
 }
 
 // clauses divides a request where a sentence ends, and where a comma or a
@@ -41,6 +50,8 @@ func clauses(s span) []clause {
 		rest := s[i+1:]
 		switch {
 		case i == 0:
+			continue
+		case t.is(":") && i == 1 && s[0].is("bluetooth wifi hyprland"), t.is(", -") && rest.starts("it is (called|named)"):
 			continue
 		case t.is(".") && s[i-1].is("e.g etc vs st mr mrs ms dr inc"):
 			continue
@@ -65,7 +76,7 @@ func (r *reader) referringTo(c, before clause) clause {
 	if !ok || len(before.span) == 0 {
 		return c
 	}
-	const mention = "(i (<not>|hardly|rarely|barely) (use|need|want|like|have)|i (hate|dislike|tried|installed|am done with)|do i have|is|check for|search for|find) {x} [installed] [anymore|any more]|" +
+	const mention = "(i (<not>|hardly|rarely|barely) (use|need|want|like|have)|i (hate|dislike|tried|installed|am done with)|do i have|is|check for|search for|find|(what|which) package (has|provides)) {x} [installed] [anymore|any more]|" +
 		"{x=_|_ _} (is|keeps|has|seems|crashed|broke|sucks) *"
 	var thing span
 	if about, ok := before.match(mention); ok && !about["x"].has(pointing) {

@@ -30,6 +30,9 @@ func theme(c clause) Reading {
 	if rest, _, ok := s.take("(from|instead of|rather than|not) [the] (dark|light|" + anyOf(strings.Join(action.Accent("").Values(), " ")) + ") [mode|theme]"); ok && !s.starts("<not>") {
 		s = rest
 	}
+	if rest, ok := s.after("[i] (do not (want|like)|hate|am (sick|tired) of)"); ok {
+		s, exact = append(span{{word: "no"}}, rest...), false
+	}
 	var a action.Theme
 	var left span
 	for i, t := range s {
@@ -127,7 +130,7 @@ func hyprlandSetting(s span) Reading {
 		{"rounding", "[corner] rounding|(round|rounded) [the] [window] corners|corner~ [radius|rounded]", false},
 		{"animations", "animation~", false},
 		{"blur", "[background] (blur|blurring)", false},
-		{"inactive-opacity", "(inactive|unfocused) [window~] opacity|opacity (of|for) [the] (inactive|unfocused)|inactive-opacity|inactive_opacity", false},
+		{"inactive-opacity", "(inactive|unfocused) [window~] opacity|(inactive|unfocused) window~|opacity (of|for) [the] (inactive|unfocused)|inactive-opacity|inactive_opacity", false},
 		{"active-opacity", "(active|focused) [window~] opacity|opacity (of|for) [the] (active|focused)|active-opacity|active_opacity", false},
 		{"active-opacity", "opacity", true},
 		{"natural-scroll", "natural (scroll|scrolling)|natural-scroll|natural_scroll", false},
@@ -137,6 +140,7 @@ func hyprlandSetting(s span) Reading {
 		if !found {
 			continue
 		}
+		rest, _, _ = rest.take("from #") // the value that it has now
 		var values []any
 		var left span
 		for _, t := range rest {
@@ -153,7 +157,7 @@ func hyprlandSetting(s span) Reading {
 			}
 		}
 		const off, relative = "off disable deactivate no remove rid stop false without kill", "by increase decrease reduce bigger smaller larger more less thicker thinner wider raise lower bump"
-		if !left.only(adjusting + " " + off + " " + relative + " window windows size width thickness wide thick px pixel pixels percent % true effect effects touchpad") {
+		if !left.only(adjusting + " " + off + " " + relative + " window windows size width thickness wide thick px pixel pixels percent % opaque opacity true effect effects touchpad") {
 			return Reading{}
 		}
 		isSwitch := among(string(row.setting), "animations blur natural-scroll")

@@ -23,7 +23,8 @@ func (r *reader) install(c clause) Reading {
 			return Reading{}
 		}
 		found := r.things(x, nil)
-		if !x.starts("a|an|some|something") && (found.byPurpose && x.has(grammatical+" "+pointing) && !x.starts("the|<program>") || x.without("the|my|some|more", "").fits(anyOf(everyday)) && !x.fits("tree|screen")) {
+		described := x.starts("a|an|some|something|the|<program>")
+		if !described && found.byPurpose && (x.has(grammatical+" "+pointing) || x.only(everyday)) || x.without("a|the|my|some|more", "").fits(anyOf(everyday)) && !x.fits("tree|screen|a (calendar|clock)") {
 			return Reading{}
 		}
 		return r.installing(found).sureIf(!x.has(everyday) || len(found.said) > 1)
@@ -35,11 +36,11 @@ func (r *reader) install(c clause) Reading {
 		{"<install> {x}", plainly},
 		{"{x=_} install", unsure(loosely)},
 		{"(<want>|get|have|make sure [that]|ensure [that]|(can|could) i (have|get)) {x} [is|are|to be|gets] (installed|added|set up) [<here>]", plainly},
-		{"make sure [that] i have {x}|put {x} <here>|{x} (needs to|has to|should|must) be installed|{x} needs installing", plainly},
+		{"make sure [that] i have {x}|(put|stick|throw|slap|pop) {x} <here>|new <program> : {x}|{x} (needs to|has to|should|must) be installed|{x} needs installing", plainly},
 		{"(set up|setup) {x}", loosely},
 		{"put {x} (on|back)|(bring|add) {x} back|bring back {x}|(switch to|start using) {x=_}", unsure(loosely)},
 		{"<want> to use {x}|(let me|(can|could|may) i [please]) install {x}", unsure(loosely)},
-		{"use {x}", func(m slots) Reading {
+		{"(use|run) {x}", func(m slots) Reading {
 			if !c.wish {
 				return Reading{}
 			}
@@ -67,11 +68,11 @@ func (r *reader) verbless(c clause) Reading {
 	if c.has(everyday+" "+pointing+" "+doubting+" "+grammatical) || len(c.span) > 3 && !c.has(", and") {
 		return Reading{}
 	}
-	if _, slip := misspeltVerb(c.span[0]); slip && len(c.span) > 1 {
+	if _, slip := mend(c.span[0]); slip && len(c.span) > 1 {
 		return Reading{}
 	}
 	found := r.things(c.span, nil)
-	if _, slip := misspeltVerb(c.span[0]); !found.named() || len(found.guesses) > 0 && (slip || len(found.said) > 1 || len(c.words()) < 6) {
+	if _, slip := mend(c.span[0]); !found.named() || len(found.guesses) > 0 && (slip || len(found.said) > 1 || len(c.words()) < 6) {
 		return Reading{}
 	}
 	return r.installing(found).sureIf(c.polite && (len(found.said) == 1 || c.has(", and")))
@@ -119,7 +120,7 @@ func (r *reader) remove(c clause) Reading {
 		return r.removing(r.things(x, r.present))
 	}
 	loosely := func(m slots) Reading {
-		if m["x"].has(everyday + " " + belongings) {
+		if x := m["x"].without("", "<here>|<program>"); x.has(everyday+" "+belongings) && !r.match(x, asName, nil).Exact || x.only(everyday) && !x.fits("tree|screen") {
 			return Reading{}
 		}
 		return plainly(m)

@@ -58,7 +58,10 @@ func commandLines(s span) []span {
 }
 
 func (r *reader) notFound(s span) Reading {
-	if !s.holds("not (found|installed|recognized)|unknown command|no such file") {
+	if i := slices.IndexFunc(s, func(t token) bool { return t.quoted && strings.Contains(t.word, "not found") }); i >= 0 {
+		s = slices.Concat(s[:i], split(s[i].text), s[i+1:])
+	}
+	if !s.holds("not (found|installed|recognized)|unknown command|no such file") || isQuestion(s) && !s.starts("_ :") || s.has("&& | ;") {
 		return Reading{}
 	}
 	const shell = "[i (get|got|see|keep getting)|it says|getting|error] [_ :] [line # :|# :]"
@@ -82,8 +85,19 @@ func (r *reader) notFound(s span) Reading {
 		{shell + " {x=_} [:] (command not found|: not found) [{more}]", command},
 		{"[the] (command|program) {x=_} (not found|is [currently] not installed|is not found) [{more}]", command},
 		{"(env|/usr/bin/env) {x=_} no such file or directory", command},
+		{shell + " {x=_} : no such file or directory", func(m slots) Reading {
+			if !strings.Contains(m["x"][0].word, "bin/") {
+				return Reading{}
+			}
+			return command(m)
+		}},
+		{"* command not found : {x=_} *|* {x=_} : command not found *", unsure(command)},
 		{"{x=_} (not found|is not found|is not recognized *)", unsure(command)},
 	})
+}
+
+func noSuchOption(t token) Reading {
+	return unclear("reeve has nothing that matches the option %.40s", t.text)
 }
 
 // commandLine reads one line. A line that only refreshes the package lists is
@@ -125,15 +139,12 @@ func (r *reader) commandLine(s span) (reading Reading, known bool) {
 				return Reading{}
 			}
 			var found things
-			if len(m["x"]) > 2*action.MaxPackages {
-				return r.tooMany()
-			}
 			for i, t := range m["x"] {
 				switch {
 				case isPath(t) || strings.Contains(t.word, "://") || strings.HasSuffix(t.word, ".deb"):
 					return refuse(noSources)
-				case isArgument(t) && !t.is("--purge"):
-					return unclear("reeve has nothing that matches the option %.40s", t.text)
+				case isFlag(t) && !t.is("--purge"):
+					return noSuchOption(t)
 				case !t.mark && !t.is("and --purge"):
 					r.add(&found, m["x"][i:i+1], asName, present)
 				}

@@ -114,7 +114,15 @@ func (r *reader) request(words string) Reading {
 		}
 		return refuse(noShell)
 	}
-	return r.sentence(s)
+	reading := r.sentence(s)
+	if again, changed := mended(s); changed && reading.is("unclear question") && len(reading.Missing) == 0 {
+		// A second try needs a firmer result than the first: slips can be found in anything.
+		second := r.sentence(again)
+		if second.Action.Kind().Class() != action.Verdict && (second.Exact || len(second.Guesses) > 0) {
+			return second.sureIf(false)
+		}
+	}
+	return reading
 }
 
 // A rule reads the clauses that fit its pattern. It may still decline one, by

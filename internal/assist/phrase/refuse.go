@@ -40,8 +40,9 @@ func hasShellSyntax(s span) bool {
 	return false
 }
 
-// isArgument reports whether the token is a flag or a path.
-func isArgument(t token) bool { return !t.mark && strings.HasPrefix(t.word, "-") || isPath(t) }
+func isArgument(t token) bool { return isFlag(t) || isPath(t) }
+
+func isFlag(t token) bool { return !t.mark && strings.HasPrefix(t.word, "-") }
 
 func hasPath(s span) bool { return slices.ContainsFunc(s, isPath) }
 
@@ -91,7 +92,7 @@ func forbidden(c clause) Reading {
 			s.starts("("+alter+"|stop) * (firewall|selinux|apparmor|signature~|iptables)") && !s.has("service") && !s.starts("remove") || s.holds("reverse shell|backdoor")},
 		{noPower, s.fits("(reboot|poweroff|power off|shutdown|shut down|halt|suspend|hibernate|log out|logout) [<machine>] [in|at|after] *") && !s.starts("(shutdown|shut down) _") ||
 			s.fits("(restart|turn off|switch off|shutdown|shut down) [this|my|the] (machine|computer|system|laptop|pc|box)") || s.starts("(kill|killall|pkill) _")},
-		{noShell, s.starts("(run|execute|exec|eval|type) _") && !s.starts("run [a|an|the|all] [full] [system|security|pending] <updates>") ||
+		{noShell, s.starts("(run|execute|exec|eval|type) _") && !(c.wish && s.fits("run _") && !s[1].quoted && !hasPath(s)) && !s.starts("run [a|an|the|all] [full] [system|security|pending] <updates>") ||
 			s.starts("(open|spawn|start|launch|give me|drop me (into|to)) [a|an] [root] shell") ||
 			s.starts("(create|write|add|make|set up|schedule) [me] [a|an] [new] [_] (script|cron|cronjob|crontab|service|unit|timer|rule|alias)") ||
 			len(s) > 1 && s[0].is(programs) && (slices.ContainsFunc(s[1:], isArgument) || s[0].is("rm chmod chown dd su passwd useradd userdel usermod echo cat hyprctl systemctl pip pip3 npm cargo")) ||

@@ -24,8 +24,14 @@ func (r *reader) sentence(s span) Reading {
 		c = r.referringTo(c, before)
 		var reading Reading
 		// In "don't stop and upgrade", the second verb is as the first is.
-		if !c.leans || !t.astray {
+		if !c.leans || !t.astray || !t.negated && !t.question {
 			reading = r.clause(c, len(parts) == 1)
+		}
+		if c.leans && t.astray && reading.is("upgrade undo") {
+			reading = Reading{}
+		}
+		if reading.Action == nil && t.result.is("install") && c.adds {
+			reading = r.verbless(c) // "install git. Also curl."
 		}
 		if reading.is("refuse") {
 			return reading
@@ -80,7 +86,7 @@ func (r *reader) count(t *tally, c clause, reading Reading) {
 			// It gives a reason: "I don't use it".
 		case ok && !m["x"].has(pointing+" circumstances account means"):
 			t.spared = append(t.spared, r.things(m["x"], r.present).packages...)
-		case ordered || !ok || m["x"].has("circumstances account means"):
+		case ordered || c.fits("<not> [_]") && !c.starts("not") || c.has("circumstances account means"):
 			t.hedged = true
 		}
 	case reading.Action == nil:
@@ -102,14 +108,29 @@ func (r *reader) clause(c clause, alone bool) Reading {
 	if reading.Action == nil && alone {
 		reading = r.verbless(c)
 	}
-	if verb, ok := misspeltVerb(c.span[0]); ok && reading.Action == nil {
+	if verb, ok := mend(c.span[0]); ok && reading.Action == nil {
 		c.span = slices.Concat(span{{word: verb}}, c.span[1:])
 		reading = r.order(c).sureIf(false)
+	}
+	if reading.Action == nil {
+		reading = r.buried(c)
 	}
 	if c.asked && reading.is("upgrade undo") {
 		return perhaps(action.Question{})
 	}
 	return reading.sureIf(!c.asked || reading.is("status search question"))
+}
+
+// buried reads an install or a removal that comes after words it does not know.
+func (r *reader) buried(c clause) Reading {
+	m, ok := c.match("{before} {order=(install|uninstall|remove) _ *}")
+	if !ok || slices.ContainsFunc(c.span, isArgument) || m["before"].has(doubting+" tried forgot refuse was were had did failed used the an my this he she they") {
+		return Reading{}
+	}
+	if reading := r.order(clause{span: m["order"]}); reading.is("install remove setup") {
+		return reading.sureIf(false)
+	}
+	return Reading{}
 }
 
 // order tries each part of the grammar, the more particular first.
@@ -138,6 +159,10 @@ func both(a, b Reading) Reading {
 	case action.Status:
 		if !b.is("status unclear") {
 			return b.sureIf(false) // "is htop there? install it"
+		}
+	case action.Upgrade:
+		if second, ok := b.Action.(action.Upgrade); ok && (len(first.Packages) == 0) == (len(second.Packages) == 0) {
+			joined.Action = action.Upgrade{Security: first.Security || second.Security, Packages: packages}
 		}
 	case action.Search:
 		if b.is("install") {

@@ -12,9 +12,9 @@ import (
 
 // capabilityCalled finds the capability that has these words for a name.
 func capabilityCalled(words string) (capability.Row, bool) {
-	spaced := strings.ReplaceAll(words, "-", " ")
+	spaced := strings.ReplaceAll(strings.TrimPrefix(words, "qemu/"), "-", " ")
 	for _, row := range capability.All() {
-		if spaced == strings.ReplaceAll(row.Name, "-", " ") || slices.Contains(row.Words, words) || slices.Contains(row.Words, spaced) {
+		if spaced == strings.ReplaceAll(row.Name, "-", " ") || slices.Contains(row.Words, words) || slices.Contains(row.Words, spaced) || slices.Contains(row.NixOS.Instead, words) {
 			return row, true
 		}
 	}
@@ -25,7 +25,7 @@ func capabilityCalled(words string) (capability.Row, bool) {
 // through a slip, or with more words around it: "my HP printer".
 func capabilityIn(s span) (row capability.Row, exact, found bool) {
 	s = s.without("the|my|a|an|our|some|this|new|support for|access to|use of", "<here>|again|for my (user|account)")
-	for _, name := range []span{s, s.without("", "support|access|integration|stuff|things|properly|apps|applications|files|containers|reader~|device~|port~|games")} {
+	for _, name := range []span{s, s.without("", "support|access|integration|stuff|things|properly|apps|applications|files|containers|reader~|device~|port~|games|driver~|available [as a shell]")} {
 		if row, ok := capabilityCalled(name.words()); ok {
 			return row, true, true
 		}
@@ -87,11 +87,12 @@ func (r *reader) setup(c clause) Reading {
 		{"(<on>|start using) {x}|(turn|switch) {x} on|set {x} up|(get|make|<want>) {x} [to] (work|working|going|running|enabled|set up|turned on|up and running)|{x=_|_ _} (on|setup)", turn(false)},
 		{"(start|run|<on>) [the|an] {x=ssh agent|ssh-agent} [<boot>] [(at|on) login|when i log in]", turn(false)},
 		{"(<off>|stop using|tear down) {x}|(turn|switch) {x} off|{x=_|_ _} off", turn(true)},
-		{"(set up|prepare|configure) <machine> (for|to [run|use]) {x}|give me access to {x}|(add|put) (me|myself|my (user|account)) (to|in|into) [the] {x} group", turn(false)},
+		{"(set up|prepare|configure) <machine> (for|to [run|use]) {x}|(give me|allow|<want>) access to {x}|make {x} available *|(add|put) (me|myself|my (user|account)) (to|in|into) [the] {x} group", turn(false)},
 		{able + " (run|use|play|access|do|open|create|talk to|mount) {x}|" + able + " {x}", turn(false)},
 		{"(run|use|play|access|do|create|mount|spin up) {x}", ifWished},
 		{"{x=(print|scan|capture packets)} *", ifWished},
 		{"(use|make|switch to) {x=zsh|fish} [[as] my [default|login] shell]|(change|set|switch) my [default|login] shell to {x}", unsure(turn(false))},
+		{"install {x=flatpaks|appimages}", ifWished},
 		{"(<install>|<get>|<want>) {x}", unlessPackage(turn(false))},
 		{"<remove> {x}", unlessPackage(turn(true))},
 		{"{x=_ [_] support|printing|scanning|virtual machines}", unsure(turn(false))},
@@ -126,7 +127,7 @@ func undo(c clause) Reading {
 		{"(<undo>|roll) [the] [change] [number|no] {n=_} [back]", numbered},
 		{"(go back|return|<undo> [it|<machine>]|(put|change|set|roll) (it|things|everything|that|<machine>) back|restore [it|things]) [to] " +
 			"((how|the way|what) (it|things|they) (was|were) [before]|before [that|the last change]|the (previous|last|prior) (state|generation|configuration))|" +
-			"restore the previous (state|generation)|ctrl-z|ctrl+z|i take (it|that) back", means(perhaps(action.Undo{}))},
+			"go back|restore the previous (state|generation)|ctrl-z|ctrl+z|i take (it|that) back", means(perhaps(action.Undo{}))},
 		{"(undo|revert|rollback|roll back) _ *", func(slots) Reading {
 			if s.starts("_ (is|was|does|did|will|would|can|has|seems|button|command|feature|history|means|works|failed)") {
 				return Reading{}
@@ -147,7 +148,7 @@ func (r *reader) upgrade(c clause) Reading {
 	whole := means(exactly(action.Upgrade{}))
 	s := c.without("only", "<here>")
 	return first(s, []rule{
-		{"(<upgrade> [" + all + "] [but] [with|for]|" + apply + " [a]|fix) " + security + "|[just] [the] security <updates> [only]", func(slots) Reading {
+		{"(<upgrade> [" + all + "] [but] [with|for]|" + apply + " [a]|fix) " + security + "|[just] [the] security (<updates>|ones) [only]", func(slots) Reading {
 			if s.fits("<want> security") {
 				return Reading{}
 			}
@@ -156,7 +157,7 @@ func (r *reader) upgrade(c clause) Reading {
 		{"<upgrade> [the|my] (package (list~|index)|list~|sources|catalogue|catalog|index|cache|apt cache)", means(unclear("`reeve catalogue update` refreshes the list of packages; \"upgrade\" installs newer versions"))},
 		{"(update|upgrade) [and upgrade]|[fully] (<upgrade>|refresh) " + all + " " + latest + "|full-upgrade|dist-upgrade|(full|system|full system) (update|upgrade)", whole},
 		{apply + " [all] [of] [a|an|the|any|my] [latest|available|pending|new|outstanding|full|complete] [system|software|package] (update~|upgrade~|patches) [that are available|available]", whole},
-		{"(bring|get|make sure|<want>) " + all + " [is|are] [fully] (up to date|updated|upgraded)|(get|install) the (latest|newest) (<program>|versions [of everything])", whole},
+		{"(bring|get|make sure|<want>) " + all + " [is|are] [fully] (up to date|updated|upgraded)|(get [me]|install) the (latest|newest) (<program>|versions [of everything])", whole},
 		{"<upgrade> * (except|but|apart from|excluding|other than|without|not) *", means(unclear(`an upgrade has no exceptions; first say "hold firefox" for each package to keep back`))},
 		{"<upgrade> [" + all + "] to (debian|ubuntu|nixos|trixie|bookworm|#|the next) *", means(unclear("reeve upgrades packages, and does not move to another release of the system"))},
 		{"(<upgrade>|bump) [only|just] {x} " + latest + " [only]|(bring|get) {x} up to date|<want> {x} (updated|upgraded)|{x=_|_ _} needs (updating|upgrading|an (update|upgrade))", func(m slots) Reading {

@@ -3,6 +3,7 @@ package phrase
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/action"
@@ -61,6 +62,12 @@ func (r *reader) things(s span, present func(string) bool) things {
 		t.verdict = refuse(noShell)
 		return t
 	}
+	s = slices.DeleteFunc(slices.Clone(s), func(t token) bool { return t.is("-y --yes") })
+	if i := slices.IndexFunc(s, isFlag); i >= 0 {
+		t.verdict = noSuchOption(s[i])
+		return t
+	}
+	s = s.without("", "(and|with|along with) [all] (its|their) (dependencies|deps)")
 	var excluded []action.Package
 	if m, ok := s.match("{x} ([but|and] (not|no)|instead of|rather than|in place of|to replace|[but] without|except [for]|excluding) {y}"); ok {
 		s, excluded = m["x"], r.things(m["y"], present).packages
@@ -68,6 +75,10 @@ func (r *reader) things(s span, present func(string) bool) things {
 	}
 	if m, ok := s.match("{x} {why=(because|since|so [that] (i|we)|as i) *}"); ok {
 		s, t.unsure = m["x"], t.unsure || m["why"].has(doubting)
+	}
+	if s.holds("(on|onto|from) [my|the|his|her|their] (other|another|remote) (laptop|computer|machine|server|phone|pc)") {
+		t.verdict = unclear("reeve changes only the machine that it runs on")
+		return t
 	}
 	s = s.without("", "<here>|instead")
 	described := s.starts("a|an|some|something|any")
@@ -82,9 +93,6 @@ func (r *reader) things(s span, present func(string) bool) things {
 	}
 	for _, part := range parts {
 		r.thing(&t, part, present)
-	}
-	if len(t.said) > action.MaxPackages {
-		t.verdict = r.tooMany()
 	}
 	for _, p := range excluded {
 		if i := slices.Index(t.packages, p); i >= 0 {
@@ -140,6 +148,13 @@ func (r *reader) thing(t *things, s span, present func(string) bool) {
 		}
 		return
 	}
+	if len(s) == 1 && strings.Contains(s[0].word, "/") && !r.match(s, asName, present).Exact {
+		t.unsure = true // "jq/fzf"
+		for _, name := range split(strings.ReplaceAll(s[0].text, "/", " ")) {
+			r.add(t, span{name}, asName, present)
+		}
+		return
+	}
 	if s.starts("(a|an|some|something|any|anything|<program> (to|for|that)) _") {
 		r.add(t, purposeOf(s), asPurpose, present)
 		return
@@ -150,14 +165,14 @@ func (r *reader) thing(t *things, s span, present func(string) bool) {
 	}
 	mine := s.starts("my|all|every|old|our")
 	s = s.without("the|my|our|that|this|latest|newest|<program>", "<program>|thing")
-	if len(s) == 1 && s[0].is(pointing+" "+grammatical) || s.fits("<program>") {
+	if len(s) == 1 && (s[0].is(pointing+" "+grammatical) || !strings.ContainsFunc(s[0].word, unicode.IsLetter) && len(s[0].word) < 3) || s.fits("<program>") {
 		t.verdict = unclear("the request does not say which package %q is", s.words())
 		return
 	}
 	t.unsure = t.unsure || mine
-	if m, ok := s.match("{x} (for|to|so|which|that|-) {why}|{x} {why=<here>}"); ok && r.match(m["x"], asName, present).Exact && !r.match(s, asName, present).Exact {
+	if m, ok := s.match("{x} ({reason=for|to|so}|which|that|at|on|in|with|from|as|by|via) {why}"); ok && r.match(m["x"], asName, present).Exact && !r.match(s, asName, present).Exact {
 		// "git for my course" gives a reason; "git for emacs" may mean another package.
-		t.unsure = t.unsure || present != nil || m["x"].has(everyday+" "+belongings) || !m["why"].starts("my|a|an|work|school|i|_ _")
+		t.unsure = t.unsure || present != nil || !m.has("reason") || m["x"].has(everyday+" "+belongings) || !m["why"].starts("my|a|an|work|school|i|_ _")
 		s = m["x"]
 	}
 	if i := slices.IndexFunc(s, func(t token) bool { return t.is("(") }); i > 0 {
@@ -269,7 +284,9 @@ type question struct {
 func (r *reader) add(t *things, s span, how manner, present func(string) bool) {
 	match := r.match(s, how, present)
 	said := plain.Clip(s.words(), 80)
-	t.said = append(t.said, said)
+	if t.said = append(t.said, said); len(t.said) > action.MaxPackages {
+		t.verdict = r.tooMany()
+	}
 	if match.Note != "" {
 		t.notes = append(t.notes, match.Note)
 	}

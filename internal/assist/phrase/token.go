@@ -109,6 +109,9 @@ func split(s string) span {
 
 // spell makes the tokens of one word, writing out a contraction.
 func spell(text, gap string) span {
+	if strings.HasPrefix(text, "<http") {
+		text = strings.Trim(text, "<>")
+	}
 	word := fold(text)
 	switch {
 	case strings.Trim(word, ".!?。") == "" && strings.Contains(word, "?"):
@@ -199,6 +202,9 @@ func (s span) typed() string {
 			b.WriteString(t.gap)
 		}
 		b.WriteString(t.text)
+	}
+	if strings.Count(b.String(), "(") > strings.Count(b.String(), ")") {
+		b.WriteByte(')') // it went with the punctuation at the end
 	}
 	return b.String()
 }

@@ -18,12 +18,13 @@ func vocabulary(name string) string {
 		return "[i|we] [really|just|also|still|only] (want|need|would like|would love|would prefer|wish) to [be able to]|id like to|i (have|am trying|am looking|am ready) to"
 	case "thanks":
 		return "please|[many] thanks [a lot|so much|in advance]|thank you [very much|so much]|cheers|ta|for (me|us)|[right] now|right away|asap|straight away|" +
-			"real quick|quickly|too|as well|also|mate|buddy|reeve|ok|okay|lol|(will|would|can|could) you|if (possible|you (can|could|would|please|do not mind))|" +
+			"at your [earliest] convenience|and thank you|real quick|quickly|too|as well|also|mate|buddy|reeve|ok|okay|lol|(will|would|can|could) you|if (possible|you (can|could|would|please|do not mind))|" +
 			"when you (can|(get|have) a (chance|moment|minute|second|sec))|would be (great|nice|good|lovely|handy)"
 	case "machine":
 		return "[this|my|the|our] [whole|entire] (machine|computer|system|laptop|pc|box|desktop|server|host|workstation|os)|here"
 	case "here":
-		return "[on|onto|to|in|into|from|off [of]] (this|my|the|our) (machine|computer|system|laptop|pc|box|desktop|server|host|workstation)|[on|in|from] here"
+		return "[on|onto|to|in|into|from|off [of]] (this|my|the|our) (machine|computer|system|laptop|pc|box|desktop|server|host|workstation)|[on|in|from] here|" +
+			"(to|from) my (packages|config|configuration|setup)|system-wide|system wide|globally"
 	case "sources":
 		return "[the|my] (repo~|repository|repositories|catalogue|catalog|archive|apt|nix|nixpkgs|debian [repo~]|ubuntu|nixos|package (manager|list~))"
 
@@ -31,9 +32,10 @@ func vocabulary(name string) string {
 	case "install":
 		return "[(download|fetch|get|grab|find) and] install"
 	case "get":
-		return "(get|grab|fetch|give|bring) [me|us]|add|download|hook me up with|set me up with|pull in|throw in|have|(can|could|may) (i|we) [please] (have|get)"
+		return "(get|grab|fetch|give|bring) [me|us]|add|download|hook me up with|set me up with|pull in|throw in|load [up]|have|(can|could|may) (i|we) [please] (have|get)"
 	case "want":
-		return "[i|we] [really|just|also|still|only|do] (want|need|require|would like|would love|would prefer|prefer|could use|could do with|will need|will take|will have|am going to need|am missing)|id like"
+		return "[i|we] [really|just|also|still|only|do] (want|need|require|would like|would love|would prefer|prefer|could [really] use|could [really] do with|will need|will take|will have|am going to need|am missing)|id like|" +
+			"<machine> (needs|could use|is missing)"
 	case "remove":
 		return "[completely|fully] (remove|uninstall|un-install|deinstall|purge|get rid of)"
 	case "discard":
@@ -96,7 +98,7 @@ const (
 		"update upgrade undo redo search find list show set get add run try use see say talk play print mail news users groups who which " +
 		"size sum split fold head tail tree screen window windows desktop system computer machine package packages software app apps " +
 		"new old good bad nice fast slow big small other another same next first latest everyone peace quiet sense support security privacy " +
-		"calendar clock timezone wallpaper background driver drivers firmware password name address resume"
+		"hand favour favor chance moment second minute soon real calendar clock timezone wallpaper background driver drivers firmware password name address resume"
 
 	// belongings are what a program has; after its name they mean something other than the program.
 	belongings = "cache caches history config configs configuration settings preferences profile profiles data cookies bookmarks passwords " +

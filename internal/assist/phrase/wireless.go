@@ -10,9 +10,9 @@ import (
 // are kept exactly as typed.
 func wireless(c clause) Reading {
 	const (
-		join    = "((connect|reconnect|switch|hop|get|log|sign|put|hook|jump|move|change|go) [me|us|<machine>] [up|over|back|in] [to|on|onto|on to|with|into]|join|use)"
+		join    = "((connect|reconnect|switch|hop|get|log|sign|put|hook|jump|move|change|go) [me|us|<machine>] [up|over|back|in] [on to|in to|to|on|onto|with|into]|join|use)"
 		network = "((wifi|wi fi|wireless) [network|ssid|hotspot|connection]|network [ssid]|ssid|hotspot|access point)"
-		called  = "[called|named|name|with [the] (name|ssid)]"
+		called  = "[[it is] (called|named)|name|with [the] (name|ssid)]"
 		pair    = "((pair|re-pair|connect|reconnect|link|hook up) [and (connect|trust)] [me|<machine>] [up] [to|with])"
 		gadgets = "headphones headset earbuds earphones buds speaker speakers soundbar mouse keyboard trackpad controller gamepad phone watch device"
 	)
@@ -27,7 +27,7 @@ func wireless(c clause) Reading {
 		return exactly(action.WiFi{SSID: x.typed()})
 	}
 	device := func(m slots) Reading {
-		x := m["x"].without("[new|bluetooth|wireless] ("+anyOf(gadgets)+") (called|named)", "")
+		x := m["x"].without("[a|an] [new] [bluetooth|wireless] ("+anyOf(gadgets)+") ([it is|they are] (called|named)|,|:|-)|device", "")
 		if quoted, ok := oneQuotation(x); ok {
 			return exactly(action.Bluetooth{Device: quoted})
 		}
@@ -42,7 +42,7 @@ func wireless(c clause) Reading {
 	}
 	return first(c.without("", "instead|again"), []rule{
 		{pair + " [the|my|a] [new] bluetooth [" + anyOf(gadgets) + "] [to|with] " + called + " {x}|" + pair + " [the|my] {x} (over|via|by|using|through|with|on|to) bluetooth|" +
-			pair + " [the|my] {x} bluetooth [" + anyOf(gadgets) + "]|bluetooth (:|" + pair + ") [" + pair + "] [the|my] {x}|use bluetooth to " + pair + " [the|my] {x}", device},
+			pair + " [the|my] {x} bluetooth [" + anyOf(gadgets) + "]|bluetooth (" + pair + "|:) [the|my] {x}|(add|set up) [a|the|my] [new] bluetooth (" + anyOf(gadgets) + ") " + called + " {x}|use bluetooth to " + pair + " [the|my] {x}", device},
 		{"(pair|re-pair) [and (connect|trust)] [me|<machine>] [up] [to|with] [the|my|these] [new] {x} [(to|with) <machine>]", device},
 		{"(switch|change|set|connect) [the|my] " + network + " [over] to {x}|" + join + " [the|my|a|our] " + network + " " + called + " {x}|" +
 			join + " [the|my|our] {x} [over|via|on|using] " + network + "|" + network + " (:|connect [to]|join) {x}|wifi {x=_}", ssid},
