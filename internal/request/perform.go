@@ -60,7 +60,9 @@ func JobOf(words string, reading phrase.Reading) (Job, error) {
 // Perform does what a reading asks, after saying what in it was guessed or not found.
 func (s *Session) Perform(ctx context.Context, words string, reading phrase.Reading, trial time.Duration) (Outcome, error) {
 	job, err := JobOf(words, reading)
-	if err != nil {
+	if fault.ExitCode(err) == 2 && len(reading.Missing) == 1 && s.front.Interactive() {
+		return s.offerAppImage(ctx, job, reading.Missing[0], err)
+	} else if err != nil {
 		return Outcome{}, err
 	}
 	s.TellGuesses(reading)
@@ -131,7 +133,7 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 		done, err := s.onDesktop(ctx, job)
 		return Outcome{Done: done}, err
 	}
-	if err := s.complete(ctx, &job); err != nil {
+	if err := s.pinAppImage(ctx, &job); err != nil {
 		return Outcome{}, err
 	}
 	changed, err := s.Change(ctx, job.Request, job.Terms)
@@ -143,7 +145,7 @@ func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
 	a := job.Action.Action
 	switch a.Kind().Class() {
 	case action.Change:
-		if err := s.complete(ctx, &job); err != nil {
+		if err := s.pinAppImage(ctx, &job); err != nil {
 			return review.Review{}, err
 		}
 		p, err := s.Plan(ctx, job.Request)

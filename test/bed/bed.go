@@ -196,7 +196,7 @@ func (b *Bed) Answer(dialogue []string, args ...string) product.Result {
 		foreach {prompt line} [lrange $argv 1 $count] {
 			expect -exact $prompt { sleep 0.1; send -- "$line\r" } default { puts "\nnever asked: $prompt"; exit 99 }
 		}
-		expect eof
+		expect timeout { puts "\nit is still waiting"; exit 98 } eof
 		exit [lindex [wait] 3]`
 	b.Write("/run/answer.exp", script)
 	return b.Run(slices.Concat([]string{"expect", "-f", "/run/answer.exp", "--", strconv.Itoa(len(dialogue))}, dialogue, args)...)

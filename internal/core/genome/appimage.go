@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
+	"runtime"
 	"strings"
 
 	"reeve/internal/core/action"
@@ -24,6 +25,18 @@ type AppImage struct {
 // MaxAppImageSize is the limit on an AppImage, in bytes.
 const MaxAppImageSize = 1 << 30
 
+// SRI writes a SHA-256 sum in the form of Hash.
+func SRI(sum []byte) string { return "sha256-" + base64.StdEncoding.EncodeToString(sum) }
+
+// Sum is the Hash of a valid record, as bytes.
+func (a AppImage) Sum() []byte {
+	sum, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(a.Hash, "sha256-"))
+	return sum
+}
+
+// Architecture is this machine's, as AppImages name it.
+func Architecture() string { return map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH] }
+
 // Validate checks that the record is a release download of that repository.
 func (a AppImage) Validate(repository action.Repository) error {
 	fail := func(why string) error { return fmt.Errorf("the AppImage of %s %s", repository, why) }
@@ -32,8 +45,7 @@ func (a AppImage) Validate(repository action.Repository) error {
 	if !ok || len(a.URL) > 1024 || !pathSegment(tag) || !pathSegment(file) || !strings.HasSuffix(strings.ToLower(file), ".appimage") {
 		return fail("is not a release download of that repository")
 	}
-	encoded, ok := strings.CutPrefix(a.Hash, "sha256-")
-	if sum, err := base64.StdEncoding.DecodeString(encoded); !ok || err != nil || len(sum) != sha256.Size || base64.StdEncoding.EncodeToString(sum) != encoded {
+	if sum := a.Sum(); len(sum) != sha256.Size || SRI(sum) != a.Hash {
 		return fail("has no SHA-256 hash in SRI form")
 	}
 	if a.Size < 1 || a.Size > MaxAppImageSize {

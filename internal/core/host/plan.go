@@ -19,6 +19,8 @@ type Plan struct {
 	Record jsontext.Value `json:"record,omitzero"`
 	// Detail is the host's own account of how to apply the plan, and to undo it.
 	Detail jsontext.Value `json:"detail,omitzero"`
+	// AppImages is the same for package appimage, which wraps a host that has none of its own.
+	AppImages jsontext.Value `json:"appimages,omitzero"`
 }
 
 // Facts are all that a review shows of a plan, and all that policy judges.

@@ -75,7 +75,7 @@ func effectOf(p *proposal) policy.Effect {
 		ask(m.Join && (group.Powerful || !listed), "the %s group amounts to root", m.Group)
 		ask(m.Account != p.account, "it changes another person's groups")
 	}
-	for _, pkg := range facts.Add {
+	for _, pkg := range slices.Concat(facts.Add, facts.Upgrade) {
 		ask(pkg.Service, "a package brings a service")
 		ask(pkg.SetID, "a package brings a set-id program")
 	}

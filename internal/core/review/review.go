@@ -110,8 +110,8 @@ func (s Subject) warnings() []string {
 			out = append(out, fmt.Sprintf(format, some(subjects, 8)))
 		}
 	}
-	say("A service of its own comes with %s, and may start at once.", names(f.Add, func(p host.Package) bool { return p.Service }))
-	say("A program that runs with extra rights (set-id) comes with %s.", names(f.Add, func(p host.Package) bool { return p.SetID }))
+	say("A service of its own comes with %s, and may start at once.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.Service }))
+	say("A program that runs with extra rights (set-id) comes with %s.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.SetID }))
 	say("reeve did not install %s.", names(f.Remove, func(p host.Package) bool { return p.Foreign }))
 	say("The licence of %s is not free, and needs your consent.", f.Unfree)
 	var accounts []string

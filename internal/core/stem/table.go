@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/appimage"
 	"reeve/internal/core/host/apt"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/systemd"
@@ -11,5 +12,5 @@ import (
 
 // Operations is everything that the stem can do. A test pins their names.
 func Operations() []host.Operation {
-	return slices.Concat(apt.Operations(), nixos.Operations(), systemd.Operations())
+	return slices.Concat(apt.Operations(), nixos.Operations(), systemd.Operations(), appimage.Operations())
 }
