@@ -18,6 +18,7 @@ import (
 const server = `
 import http.server, ssl
 class Handler(http.server.SimpleHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
     def translate_path(self, path):
         return "/srv/" + path.split("?")[0].rstrip("/").split("/")[-1].lower()
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 443), Handler)

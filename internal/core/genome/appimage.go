@@ -35,7 +35,9 @@ func (a AppImage) Sum() []byte {
 }
 
 // Architecture is this machine's, as AppImages name it.
-func Architecture() string { return map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH] }
+func Architecture() string {
+	return map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
+}
 
 // Validate checks that the record is a release download of that repository.
 func (a AppImage) Validate(repository action.Repository) error {
