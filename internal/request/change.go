@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -63,10 +64,20 @@ func (s *Session) Change(ctx context.Context, r protocol.Request, t Terms) (Chan
 	if r.Principal == policy.Agent {
 		conn = s.agent
 	}
+	out, err := s.change(ctx, conn, r, t)
+	if c := out.Change; c != nil && c.Outcome == protocol.Failed && (c.Code == host.Outdated || c.Class == fault.ClassDeclined) {
+		// The download showed what the plan could not, so the person gets a new review.
+		s.front.Tell(c.Reason + ". Planning again.")
+		return s.change(ctx, nil, r, t)
+	}
+	return out, err
+}
+
+func (s *Session) change(ctx context.Context, conn *ipc.Conn, r protocol.Request, t Terms) (Changed, error) {
 	p, err := s.propose(ctx, conn, "Propose", r)
 	if conn != nil && fault.Has(err, ipc.Gone) {
 		s.dropAuthority() // it was idle for too long, or the keeper restarted
-		return s.Change(ctx, r, t)
+		return s.change(ctx, nil, r, t)
 	}
 	if fault.Has(err, host.Diverged) && r.Principal == policy.Owner && s.front.Interactive() {
 		s.front.Tell(fault.From(err).Message + ".")
@@ -197,7 +208,7 @@ func Failure(c *protocol.Change) error {
 	case protocol.Stopped:
 		return then(fault.Declined("cancelled"), unchanged)
 	case protocol.Failed:
-		return then(fault.Failed("%s", c.Reason), unchanged)
+		return then(&fault.Error{Class: cmp.Or(c.Class, fault.ClassFailed), Message: c.Reason}, unchanged)
 	case protocol.RolledBack:
 		return then(fault.Failed("change %d was rolled back: %s", c.ID, c.Reason), "The machine has the packages and settings that it had before.")
 	}

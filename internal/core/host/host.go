@@ -61,8 +61,9 @@ type Host interface {
 
 // Codes of the faults on which the keeper acts.
 const (
-	Untouched = "untouched" // Activate failed, and there is nothing to roll back
-	Diverged  = "diverged"  // Plan needs an action.Follow first
+	Untouched = "untouched"   // Activate failed, and there is nothing to roll back
+	Outdated  = "stale-lists" // Stage found that the sources have moved on, and a new plan would differ
+	Diverged  = "diverged"    // Plan needs an action.Follow first
 )
 
 // A Request is a change to be planned.

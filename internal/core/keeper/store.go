@@ -57,6 +57,7 @@ type change struct {
 func (c *change) fail(next protocol.Outcome, why error) {
 	f := fault.From(why)
 	c.Outcome, c.Reason, c.Remedy = next, plain.Clip(f.Message, 2000), f.Remedy
+	c.Class, c.Code = f.Class, f.Code
 }
 
 func (c *change) turnBack(why string) { c.fail(protocol.RollingBack, errors.New(why)) }

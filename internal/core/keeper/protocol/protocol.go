@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/journal"
@@ -98,6 +99,8 @@ type Change struct {
 	Outcome   Outcome          `json:"outcome"`
 	Reason    string           `json:"reason,omitempty"` // why it was not applied
 	Remedy    string           `json:"remedy,omitempty"`
+	Class     fault.Class      `json:"class,omitempty"` // of the fault behind Reason,
+	Code      string           `json:"code,omitempty"`  // and its code
 	Undoes    int              `json:"undoes,omitzero"`
 	UndoneBy  int              `json:"undone_by,omitzero"`
 	Commit    string           `json:"commit,omitempty"`
