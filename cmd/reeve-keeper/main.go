@@ -21,7 +21,9 @@ import (
 	"reeve/internal/core/keeper"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/core/polkit"
 	"reeve/internal/core/stem"
+	"reeve/internal/core/watchdog"
 )
 
 func main() {
@@ -42,9 +44,6 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	if !listener.Standalone() {
-		return fault.Usage("this release runs only as reeve's child")
-	}
 	config := keeper.Config{State: layout.State, Run: layout.Run, Policy: layout.Policy, Authority: keeper.Parent{}, Gate: health.Gate{}}
 	runner, cache := stem.Runner{Dir: filepath.Join(layout.Run, "stem"), Launch: stem.Child}, layout.Cache
 	if config.ReadOnly = os.Geteuid() != 0; config.ReadOnly {
@@ -55,8 +54,15 @@ func run() error {
 		cache = person.CacheDir()
 		runner.Dir = filepath.Join(cache, "stem")
 	}
+	if !listener.Standalone() {
+		config.Authority, runner.Launch = polkit.Authority{}, stem.Unit
+	}
 	config.Host, config.Idle = machine(runner, cache), runner.Idle
-	return keeper.New(config).Serve(ctx, listener)
+	k := keeper.New(config)
+	if !listener.Standalone() {
+		go watchdog.Run(ctx, k.Probe)
+	}
+	return k.Serve(ctx, listener)
 }
 
 // machine returns the back end for this machine.

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 	"reeve/internal/request"
 )
 
@@ -87,34 +85,4 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 		}
 	}
 	return nil
-}
-
-// Authenticate starts polkit's text agent, since a console or an SSH session
-// has no other. A desktop's own agent takes precedence.
-func (f front) Authenticate(ctx context.Context) (done func()) {
-	done = func() {}
-	ready, registered, err := os.Pipe()
-	if err != nil {
-		return done
-	}
-	defer ready.Close()
-	if !f.canAsk() {
-		registered.Close()
-		return done
-	}
-	f.endProgress()
-	agent, err := process.Command{
-		Program: "pkttyagent", Args: []string{"--process", strconv.Itoa(os.Getpid()), "--notify-fd", "3", "--fallback"},
-		Env:   []string{"LC_ALL=C.UTF-8"},
-		Stdin: f.in, Stdout: f.errOut, Files: []*os.File{registered}, Terminal: true, Timeout: process.Forever,
-	}.Start(ctx)
-	registered.Close()
-	if err != nil {
-		return done // polkit then says that no agent is available
-	}
-	io.Copy(io.Discard, ready)
-	return func() {
-		agent.Stop()
-		agent.Wait()
-	}
 }
