@@ -14,13 +14,14 @@ import (
 	"reeve/internal/core/process"
 )
 
-// nixErrors returns each error that Nix printed, on one line and without colour.
+// nixErrors returns each error that Nix printed, on one line and without colour or quoted source.
 func nixErrors(err error) []string {
 	exit, ok := errors.AsType[*process.ExitError](err)
 	if !ok {
 		return nil
 	}
-	text := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(exit.Stderr, "")
+	text := regexp.MustCompile(`\x1b\[[0-9;]*m`).ReplaceAllString(exit.Stderr, "")
+	text = regexp.MustCompile(`(?m)^ *\d*\|.*$`).ReplaceAllString(text, "")
 	parts := regexp.MustCompile(`(?m)^ *error:`).Split(text, -1)[1:]
 	for i, part := range parts {
 		parts[i] = plain.Line(part)
@@ -68,7 +69,7 @@ func diagnoses() []diagnosis {
 		{"nix-renamed", `has been renamed to(?:/replaced by)? ['‘\x60"]?(?:pkgs\.)?([\w+.-]*[\w+])`, "nixpkgs has renamed it to $1", "Use the name $1 instead."},
 		{"nix-conflict", `The option \x60(\S+)' has conflicting definition values`, "the configuration sets $1 to another value",
 			"Take that setting out of the configuration. reeve never overrides one."},
-		{"nix-assertion", `^Failed assertions: - (.*)`, "NixOS objects: $1", "Settle that in the configuration, and try again."},
+		{"nix-assertion", `^Failed assertions: - (.*)`, "an assertion fails: $1", "Settle that in the configuration, and try again."},
 		{"nix-name", `does not provide attribute .*'nixosConfigurations\.(\S+)'`, "the flake has no system named $1",
 			"Set `name` under [nixos] in " + layout.Policy + " to one of its nixosConfigurations."},
 		{"nix-lock", `requires lock file changes`, "flake.lock does not cover the flake's inputs", "Run `nix flake lock` in the configuration's folder."},

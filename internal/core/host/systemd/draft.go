@@ -60,6 +60,9 @@ func possible(unit Unit, verb action.Verb) error {
 // add puts one step in the draft, its way back in front of the others, and
 // all that it reaches in the facts.
 func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb action.Verb) error {
+	if verb == action.Restart && !unit.Up() {
+		verb = action.Start
+	}
 	s, err := weigh(ctx, unit, verb)
 	if err != nil {
 		return err
@@ -67,9 +70,6 @@ func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb acti
 	name, err := action.ParseUnit(unit.Name)
 	if err != nil {
 		return err
-	}
-	if verb == action.Restart && !unit.Up() {
-		verb = action.Start
 	}
 	if verb == action.Enable {
 		s.stopped = nil // its rivals stop at the next boot, which is no part of this change

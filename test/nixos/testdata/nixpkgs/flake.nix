@@ -1,0 +1,3 @@
+{
+  outputs = _: { lib.nixosSystem = import ./nixos/lib/eval-config.nix; };
+}

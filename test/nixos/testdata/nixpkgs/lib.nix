@@ -1,0 +1,14 @@
+# As much of nixpkgs' library as reeve's Nix code uses.
+rec {
+  trivial.release = "26.05";
+  versionAtLeast = a: b: builtins.compareVersions a b >= 0;
+  optionalAttrs = condition: attrs: if condition then attrs else { };
+  mkIf = optionalAttrs;
+  lowPrio = package: package;
+  getName = package: (builtins.parseDrvName package.name).name;
+  isDerivation = value: value.type or null == "derivation";
+  splitString = _: text: builtins.filter builtins.isString (builtins.split "[.]" text);
+  removeSuffix = suffix: text: builtins.replaceStrings [ suffix ] [ "" ] text;
+  filterAttrs = keep: set: removeAttrs set (builtins.filter (name: !keep name set.${name}) (builtins.attrNames set));
+  attrByPath = path: default: set: builtins.foldl' (value: name: value.${name} or default) set path;
+}

@@ -1,0 +1,36 @@
+# A module system in miniature: sets merge, lists join, and other values must agree.
+{ modules, specialArgs ? { } }:
+let
+  lib = import ../../lib.nix;
+  pkgs = import ../.. { config = config.nixpkgs.config or { }; };
+  options.nixpkgs.pkgs.isDefined = false;
+
+  load = module:
+    let
+      value = if builtins.isPath module then import module else module;
+      set = if builtins.isFunction value then value ({ inherit config lib options pkgs; } // specialArgs) else value;
+    in
+    [ (removeAttrs set [ "imports" ]) ] ++ builtins.concatMap load (set.imports or [ ]);
+
+  merge = path: values:
+    let first = builtins.head values; in
+    if builtins.length values == 1 then first
+    else if builtins.isAttrs first then builtins.zipAttrsWith (name: merge (path ++ [ name ])) values
+    else if builtins.isList first then builtins.concatLists values
+    else if builtins.all (value: value == first) values then first
+    else throw "The option `${builtins.concatStringsSep "." path}' has conflicting definition values:";
+
+  merged = merge [ ] (builtins.concatMap load ([ ../system.nix ] ++ modules));
+
+  etcFile = target: { text, forced ? text }: {
+    inherit target;
+    enable = true;
+    source = pkgs.run "etc-${target}" { text = forced; } ''printf %s "$text" >$out'';
+  };
+  config = merged // { environment = merged.environment // { etc = builtins.mapAttrs etcFile merged.environment.etc; }; };
+in
+{
+  inherit config;
+  _module.args = { inherit pkgs; };
+  extendModules = more: import ./eval-config.nix { inherit modules; inherit (more) specialArgs; };
+}
