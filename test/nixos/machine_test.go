@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
 	"reeve/test/bed"
 	"reeve/test/product"
 )
@@ -166,4 +167,25 @@ func (m machine) stem(operation string, parameters any) (result jsontext.Value, 
 		m.t.Fatal(err)
 	}
 	return reply.Result, reply.Fault
+}
+
+// try runs one of several cases that share a machine, because a boot and a
+// first system cost more than most cases do. They stop at the first failure.
+func (m machine) try(name string, run func(m machine, t *testing.T)) {
+	m.t.Helper()
+	if !m.t.Run(name, func(t *testing.T) { run(machine{m.For(t), t}, t) }) {
+		m.t.FailNow()
+	}
+}
+
+func (m machine) plan(words string) (facts host.Facts) {
+	m.t.Helper()
+	if err := json.Unmarshal([]byte(m.reeve("plan --json "+words).Exits(0).Stdout), &facts); err != nil {
+		m.t.Fatal(err)
+	}
+	return facts
+}
+
+func (m machine) generations() string {
+	return m.Sh(`ls /nix/var/nix/profiles | sed -n 's/^system-\(.*\)-link$/\1/p' | sort -n | xargs`)
 }

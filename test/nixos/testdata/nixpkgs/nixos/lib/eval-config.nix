@@ -22,7 +22,8 @@ let
 
   merged = merge [ ] (builtins.concatMap load ([ ../system.nix ] ++ modules));
 
-  etcFile = target: { text, forced ? text }: {
+  # `forced` stands for a definition with mkForce.
+  etcFile = target: { text ? "", forced ? text }: {
     inherit target;
     enable = true;
     source = pkgs.run "etc-${target}" { text = forced; } ''printf %s "$text" >$out'';
