@@ -119,7 +119,7 @@ func TestTheOwnerAlsoActsOnTheMachine(t *testing.T) {
 
 	m.try("only a capability's unit can be disabled", func(m machine, t *testing.T) {
 		m.reeve("--yes disable the unrelated service").Exits(1).Says("your configuration says what starts at boot")
-		m.reeve("--yes stop docker from starting at boot").Exits(0).Says("turn the whole capability docker off", "docker.service  stop")
+		m.reeve("--yes stop docker from starting at boot").Exits(0).Says("turn the whole capability docker off", "~ docker.service")
 		m.Run("systemctl", "is-active", "docker").Says("inactive")
 	})
 

@@ -44,6 +44,7 @@ const daemon = `
 // layout adds the marks of NixOS, and a copy of the package set to edit.
 const layout = `
 	touch /etc/NIXOS
+	hostname bed
 	mkdir -p /etc/nixos /nix/var/nix/gcroots
 	ln -s /run/current-system /run/booted-system /nix/var/nix/gcroots
 	cp -r /mnt/nixpkgs /srv/nixos

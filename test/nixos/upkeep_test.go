@@ -23,7 +23,7 @@ func TestUpkeepWithAChannel(t *testing.T) {
 		m.isAsIt(was)
 		m.reeve("--yes upgrade").Exits(0)
 		m.command("hello").Says("hello 2.0")
-		m.reeve("status").Says("the kernel has changed")
+		m.reeve("status").Says("kernel has changed")
 		if now := m.inside("nixpkgs").Exits(0).Stdout; now == pinned || m.Must("cat", strings.Fields(now)[0]+"/.git-revision") != "second" {
 			t.Errorf("nixpkgs was %s, and is %s", pinned, now)
 		}

@@ -1,6 +1,6 @@
 # A package set that builds with /bin/sh. Its refusals have the wording that
 # reeve looks for, which TestRealNixpkgs checks against nixpkgs itself.
-{ config ? { } }:
+{ config ? { }, ... }:
 let
   lib = import ./lib.nix;
   release = import ./release.nix;
@@ -38,7 +38,7 @@ rec {
   hello = package "hello" release.version { meta.description = "Says hello"; };
   cowsay = package "cowsay" "3.8" { };
   htop = package "htop" "3.4" { };
-  tools.jq = package "jq" "1.8" { };
+  tools = { recurseForDerivations = true; jq = package "jq" "1.8" { }; };
   simple-scan = package "simple-scan" "48" { };
   bulky = package "bulky" "1.0" { script = "mkdir $out; head -c 3000000 /dev/zero >$out/bulk"; };
   cached = package "cached" "2.0" { needs = [ libcached ]; };

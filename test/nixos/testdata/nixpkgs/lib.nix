@@ -10,5 +10,6 @@ rec {
   splitString = _: text: builtins.filter builtins.isString (builtins.split "[.]" text);
   removeSuffix = suffix: text: builtins.replaceStrings [ suffix ] [ "" ] text;
   filterAttrs = keep: set: removeAttrs set (builtins.filter (name: !keep name set.${name}) (builtins.attrNames set));
+  genAttrs = names: value: builtins.listToAttrs (map (name: { inherit name; value = value name; }) names);
   attrByPath = path: default: set: builtins.foldl' (value: name: value.${name} or default) set path;
 }
