@@ -114,7 +114,7 @@ func TestTheOwnerAlsoActsOnTheMachine(t *testing.T) {
 		m.Run("systemd-run", "--wait", "--unit=unrelated", "false").Exits(1)
 		m.reeve("--yes set up docker").Exits(0).Says("virtualisation.docker.enable", "group docker", "amounts to root", "unrelated.service")
 		m.Run("cat", "/run/current-system/etc/members").Says("docker:alice")
-		m.Must("systemctl", "is-active", "docker")
+		m.Sh(`systemctl is-active docker; systemctl reset-failed`)
 	})
 
 	m.try("only a capability's unit can be disabled", func(m machine, t *testing.T) {

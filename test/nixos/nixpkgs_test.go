@@ -43,8 +43,9 @@ const realConfiguration = `{ pkgs, ... }:
 }
 `
 
-// portal is what a desktop would bring, and Flatpak cannot do without.
-const portal = `xdg.portal = { enable = true; extraPortals = [ pkgs.xdg-desktop-portal-gtk ]; config.common.default = "*"; };`
+// settled is what the owner must say for all capabilities to stand together:
+// Flatpak needs a desktop's portal, and GNOME Keyring brings a second SSH agent.
+const settled = `services.gnome.gcr-ssh-agent.enable = false; xdg.portal = { enable = true; extraPortals = [ pkgs.xdg-desktop-portal-gtk ]; config.common.default = "*"; };`
 
 // withRealNixpkgs boots a machine on the nixpkgs that REEVE_NIXPKGS names.
 // Where that copy has modules commented out of its list, the bed sees them all.
@@ -112,7 +113,7 @@ func (m machine) evaluate(state map[string]any, estimate bool) (e evaluation, fa
 
 func TestRealNixpkgsEvaluatesEveryCapability(t *testing.T) {
 	m := withRealNixpkgs(t)
-	m.edit(portal)
+	m.edit(settled)
 	without := m.nixos("-A", "system")
 	m.importModule()
 	if with := m.nixos("-A", "system"); with != without {

@@ -170,7 +170,7 @@ func TestServicesAreGuarded(t *testing.T) {
 
 	m.try("listeners and firewalls are sensitive, and the connection gets a warning", func(m machine, t *testing.T) {
 		for words, sensitive := range map[string]bool{
-			"start ssh.socket": true, "start sshd": true, "enable ssh.service": true, "stop firewall.service": true,
+			"start ssh.socket": true, "start sshd": true, "enable Mixed-Case.service": true, "stop firewall.service": true,
 			"restart firewall.service": true, "start rival.service": false, "restart web": false, "stop web.service": false,
 		} {
 			if units := m.plan(words).Units; len(units) != 1 || units[0].Sensitive != sensitive {
