@@ -37,6 +37,7 @@ func route(root *cobra.Command, args []string) []string {
 	if cmd, rest, err := root.Find(args); err == nil && cmd != root && slices.Contains(names(root, cmd), words[0]) {
 		flags, words := split(cmd, rest)
 		switch {
+		case cmd == do && ownsDo(words):
 		case cmd.Parent() != root:
 			return args
 		case cmd.Annotations["wordy"] != "":
@@ -46,6 +47,13 @@ func route(root *cobra.Command, args []string) []string {
 		}
 	}
 	return slices.Concat([]string{"do"}, flags, []string{"--"}, words)
+}
+
+// ownsDo reports whether the "do" before these words is part of the sentence,
+// which without it would say something else.
+func ownsDo(words []string) bool {
+	sentence := strings.ToLower(strings.Join(words, " ")) + " "
+	return slices.ContainsFunc([]string{"not ", "i have ", "we have "}, func(start string) bool { return strings.HasPrefix(sentence, start) })
 }
 
 // names returns the first words that lead to cmd.

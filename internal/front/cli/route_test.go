@@ -18,6 +18,8 @@ func TestASubcommandWinsOnlyWhereTheRestFitsIt(t *testing.T) {
 		"keep firefox at this version":       "do -- keep firefox at this version",
 		"help undo":                          "help undo",
 		"help me install vim":                "do -- help me install vim",
+		"do not upgrade":                     "do -- do not upgrade",
+		"do I have vim":                      "do -- do I have vim",
 		"do status":                          "do -- status",
 		"-y install vim":                     "do -y -- install vim",
 		"install vim --trial 5m --yes":       "do --trial 5m --yes -- install vim",

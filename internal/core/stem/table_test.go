@@ -1,0 +1,22 @@
+package stem
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A new operation widens what root can be made to do, so it has to be added here too.
+func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
+	want := strings.Fields(`appimage.fetch appimage.show
+		apt.apply apt.fetch apt.purge apt.refresh apt.restore apt.restore-files
+		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.refresh nixos.release nixos.survey nixos.write
+		systemd.control systemd.vacuum`)
+	var got []string
+	for _, operation := range Operations() {
+		got = append(got, operation.Name())
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
