@@ -52,7 +52,7 @@ func attempts(dir string, port, pid int) map[string]func() error {
 		"create": func() error { return closing(unix.Open(file+"2", unix.O_WRONLY|unix.O_CREAT, 0o600)) },
 		"list":   func() error { return closing(unix.Open(dir, unix.O_RDONLY, 0)) },
 		"stat":   func() error { return unix.Stat(file, new(unix.Stat_t)) },
-		"chmod":  func() error { return unix.Chmod(file, 0o600) },
+		"chmod":  func() error { return unix.Chmod(file, 0o700) },
 		"tcp": func() error {
 			return connect(unix.AF_INET, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port})
 		},
