@@ -14,6 +14,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/appimage"
 	"reeve/internal/core/host/apt"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/systemd"
@@ -68,7 +69,7 @@ func run() error {
 // machine returns the back end for this machine.
 func machine(runner stem.Runner, cache string) host.Host {
 	if !nixos.Present() {
-		return systemd.Wrap(apt.New(runner, cache), runner)
+		return systemd.Wrap(appimage.Wrap(apt.New(runner, cache), runner), runner)
 	}
 	// A policy that cannot be read stops every change, with its own message.
 	rules, _ := policyfile.Load(layout.Policy)

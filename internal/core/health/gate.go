@@ -1,49 +1,111 @@
-// Package health is the gate that a change must pass, and the facts that it reads.
+// Package health is the gate that a change must pass, and the facts that it
+// reads. It has no settings: nothing in the policy or the genome reaches it.
 package health
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/watchdog"
 )
 
-// A Gate compares the machine's services with how they were before a change.
+// A Gate compares the machine with how it was before a change. Whatever was
+// wrong before is not held against the change.
 type Gate struct{}
 
-// Baseline lists the services that run. Without systemd there are none.
+// A baseline is the machine before a change. It is stored with the change, and
+// may be read by a later release, so members are only ever added.
+type baseline struct {
+	Running   map[string]string `json:"running"`   // each service and socket that was up, and its invocation
+	Unwell    []string          `json:"unwell"`    // those that had failed, or were restarting by themselves
+	Obstacles []string          `json:"obstacles"` // to logging in
+	Daemons   []string          `json:"daemons"`   // the sockets of reeve's own that were there
+}
+
+// Baseline implements keeper.Gate.
 func (Gate) Baseline(ctx context.Context) (jsontext.Value, error) {
-	var running []string
-	if systemd.Running() {
-		units, err := systemd.Show(ctx, "*.service")
-		if err != nil {
-			return nil, err
-		}
-		for _, unit := range units {
-			if unit.Sub == "running" {
-				running = append(running, unit.Name)
+	units, err := survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	before := baseline{Running: map[string]string{}}
+	var young []string
+	for _, u := range units {
+		switch {
+		case u.failing():
+			before.Unwell = append(before.Unwell, u.Name)
+		case u.running():
+			if before.Running[u.Name] = u.invocation; time.Since(u.started) < patience {
+				young = append(young, u.Name)
 			}
 		}
 	}
-	return json.Marshal(running)
-}
-
-// Check names each service of the baseline that has failed, unless the change concerned it.
-func (Gate) Check(ctx context.Context, baseline jsontext.Value, expected host.Facts) (problems []string, err error) {
-	var running []string
-	if err := json.Unmarshal(baseline, &running); err != nil || len(running) == 0 {
+	// A unit in a restart loop can be caught while it runs.
+	shown, err := systemd.Show(ctx, young...)
+	if err != nil {
 		return nil, err
 	}
-	units, err := systemd.Show(ctx, running...)
-	for _, unit := range units {
-		concerned := slices.ContainsFunc(expected.Units, func(c host.UnitChange) bool { return c.Unit == unit.Name })
-		if unit.Active == "failed" && !concerned {
-			problems = append(problems, unit.Name+" has failed")
+	for _, u := range shown {
+		if u.Restarts >= loop {
+			before.Unwell = append(before.Unwell, u.Name)
+		}
+	}
+	if before.Obstacles, err = obstacles(ctx, units); err != nil {
+		return nil, err
+	}
+	for _, socket := range []string{layout.KeeperSocket, layout.EgressSocket} {
+		if answers(ctx, socket) == nil {
+			before.Daemons = append(before.Daemons, socket)
+		}
+	}
+	return json.Marshal(before, json.Deterministic(true))
+}
+
+// Check implements keeper.Gate. It waits only for units that have just started.
+func (Gate) Check(ctx context.Context, stored jsontext.Value, expected host.Facts) ([]string, error) {
+	var before baseline
+	if err := json.Unmarshal(stored, &before); err != nil {
+		return nil, fmt.Errorf("cannot read how it was before: %w", err)
+	}
+	units, problems, err := settle(ctx, newJudge(before, expected))
+	if err != nil {
+		return nil, err
+	}
+	now, err := obstacles(ctx, units)
+	for _, obstacle := range now {
+		if !slices.Contains(before.Obstacles, obstacle) {
+			problems = append(problems, "logging in on a tty would fail: "+obstacle)
+		}
+	}
+	for _, socket := range before.Daemons {
+		if answers(ctx, socket) != nil {
+			problems = append(problems, "reeve-"+strings.TrimSuffix(filepath.Base(socket), ".sock")+" does not answer")
 		}
 	}
 	return problems, err
+}
+
+// Obstacles returns what stands in the way of a login on a tty now, each as a clause.
+func Obstacles(ctx context.Context) ([]string, error) {
+	units, err := survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return obstacles(ctx, units)
+}
+
+func answers(ctx context.Context, socket string) error {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	return watchdog.Answers(ctx, socket)
 }

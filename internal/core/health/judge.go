@@ -1,0 +1,155 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/systemd"
+)
+
+const (
+	steady   = 2 * time.Second // how long a service must run to count as up
+	loop     = 2               // this many restarts of its own make a loop
+	patience = 2 * time.Minute // for all units to come up; longer than systemd gives one by default
+	pace     = 200 * time.Millisecond
+)
+
+// A judge decides what the state of a unit says about a change.
+type judge struct {
+	before   baseline
+	starts   map[string]bool // the units that the change starts or restarts
+	stops    map[string]bool
+	replaces bool           // packages go or change, and may take their units along
+	restarts map[string]int // each unit's count when the gate first saw it
+}
+
+func newJudge(before baseline, expected host.Facts) *judge {
+	j := &judge{
+		before: before, starts: map[string]bool{}, stops: map[string]bool{}, restarts: map[string]int{},
+		replaces: len(expected.Remove)+len(expected.Upgrade) > 0,
+	}
+	for _, change := range expected.Units {
+		for _, name := range append([]string{change.Unit}, change.Dependents...) {
+			switch change.Verb {
+			case action.Start, action.Restart:
+				j.starts[name] = true
+			case action.Stop, action.Disable:
+				j.stops[name] = true
+			}
+		}
+	}
+	return j
+}
+
+// suspects names the units that are not as they were.
+func (j *judge) suspects(units []glimpse) []string {
+	names := maps.Clone(j.starts)
+	for name := range j.before.Running {
+		names[name] = true
+	}
+	for _, u := range units {
+		if was, ran := j.before.Running[u.Name]; ran && u.running() && was == u.invocation {
+			delete(names, u.Name)
+		} else if u.running() || u.failing() || u.Active == "activating" {
+			names[u.Name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func matches(name string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
+}
+
+// counts reports whether the unit's state says anything about the change.
+func (j *judge) counts(u systemd.Unit) bool {
+	_, ran := j.before.Running[u.Name]
+	switch {
+	case j.stops[u.Name], u.Type == "oneshot", matches(u.Name, "*wait-online*"):
+		return false
+	case slices.Contains(j.before.Unwell, u.Name):
+		return false
+	case matches(u.Name, "*getty*", "autovt@*", "user@*"): // they come and go with logins
+		return false
+	case !u.Exists() || u.Load == "masked":
+		return ran && !j.replaces
+	}
+	return j.starts[u.Name] || u.Enabled() || ran && !onDemand(u)
+}
+
+// onDemand reports whether the unit runs only while something wants it.
+func onDemand(u systemd.Unit) bool {
+	switch {
+	case matches(u.Name, "dbus.*", "dbus-broker.*", "systemd-logind.*", "systemd-journald.*", "systemd-udevd.*"):
+		return false
+	case len(u.TriggeredBy) > 0:
+		return true
+	}
+	return !u.Enabled() && (u.Type == "dbus" || u.File == "transient" || u.File == "static" || strings.Contains(u.Name, "@"))
+}
+
+// weigh returns what is wrong with a unit that started age ago. pending says that time may yet put it right.
+func (j *judge) weigh(u systemd.Unit, age time.Duration) (problem string, pending bool) {
+	if !j.counts(u) {
+		return "", false
+	}
+	first, seen := j.restarts[u.Name]
+	if !seen {
+		first, j.restarts[u.Name] = u.Restarts, u.Restarts
+	}
+	_, ran := j.before.Running[u.Name]
+	switch {
+	case u.Active == "failed":
+		return fmt.Sprintf("%s has failed (%s)", u.Name, u.Result), false
+	case u.Restarts-first >= loop:
+		return u.Name + " is restarting in a loop", false
+	case u.Active == "activating" || u.Active == "deactivating" || awaitsRestart(u.Sub):
+		return u.Name + " has not come up", true
+	case vacant(u):
+		return u.Name + " has no process", false
+	case u.Sub == "running" && age >= 0 && age < steady:
+		return u.Name + " does not stay up", true
+	case !u.Up() && ran && !onDemand(u):
+		return u.Name + " has stopped", false
+	}
+	return "", false
+}
+
+// settle watches the units that have changed until one is plainly wrong, or
+// all are steady. It also returns its last survey.
+func settle(ctx context.Context, j *judge) (units []glimpse, problems []string, err error) {
+	if !systemd.Running() {
+		return nil, nil, nil
+	}
+	for start, again := time.Now(), false; ; time.Sleep(pace) {
+		if units, err = survey(ctx); err != nil {
+			return nil, nil, err
+		}
+		shown, err := systemd.Show(ctx, j.suspects(units)...)
+		if err != nil {
+			return nil, nil, err
+		}
+		var wrong, waiting []string
+		for _, u := range shown {
+			_, started := invocation(u.Name)
+			if problem, pending := j.weigh(u, time.Since(started)); pending {
+				waiting = append(waiting, problem)
+			} else if problem != "" {
+				wrong = append(wrong, problem)
+			}
+		}
+		// A unit between a stop and a start looks stopped, so a bad verdict takes two looks.
+		if len(wrong) > 0 && again {
+			return units, wrong, nil
+		} else if again = len(wrong) > 0; !again && (len(waiting) == 0 || time.Since(start) > patience) {
+			return units, waiting, nil
+		}
+	}
+}
