@@ -12,7 +12,7 @@ import (
 var files embed.FS
 
 // Sets names the sets, in the order in which they were written.
-func Sets() []string { return []string{"requests", "upkeep", "varied", "awkward"} }
+func Sets() []string { return []string{"requests", "upkeep", "varied", "awkward", "mixed"} }
 
 // Load returns the rows of one set.
 func Load(set string) ([]score.Row, error) {

@@ -9,6 +9,7 @@ type clause struct {
 	wish   bool // it began "I want to"
 	asked  bool // it was put as a question, and not as "can you"
 	adds   bool // it had an "also" or a "too"
+	heads  bool // it is one word before a colon
 	leans  bool // it follows "and" or a colon, and has no subject of its own
 }
 
@@ -43,6 +44,7 @@ func clauses(s span) []clause {
 		if part := s[start:end]; len(part.bare()) > 0 {
 			c := newClause(part)
 			c.leans = start > 0 && s[start-1].is("and then :") && !part.starts("i|we|please|just|can you|could you")
+			c.heads = len(c.span) == 1 && end < len(s) && s[end].is(":")
 			parts = append(parts, c)
 		}
 	}

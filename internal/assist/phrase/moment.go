@@ -103,7 +103,7 @@ func (m *moment) takeDelay(s span) span {
 
 func (m *moment) takeLength(s span) span {
 	accept := func(kept slots) bool {
-		minutes, ok := length(kept["x"])
+		minutes, ok := length(kept["x"].without("", "long"))
 		if ok {
 			m.minutes = minutes
 		}

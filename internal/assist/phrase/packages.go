@@ -120,7 +120,7 @@ func (r *reader) remove(c clause) Reading {
 		return r.removing(r.things(x, r.present))
 	}
 	loosely := func(m slots) Reading {
-		if x := m["x"].without("", "<here>|<program>"); x.has(everyday+" "+belongings) && !r.match(x, asName, nil).Exact || x.only(everyday) && !x.fits("tree|screen") {
+		if x := m["x"].without("the|<program>", "<here>|<program>"); x.has(everyday+" "+belongings) && !r.match(x, asName, nil).Exact || x.only(everyday) && !x.fits("tree|screen") {
 			return Reading{}
 		}
 		return plainly(m)

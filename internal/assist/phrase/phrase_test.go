@@ -23,7 +23,7 @@ func fixture(host string) Context {
 		"obs-studio|screen recorder and streamer|obs", "gimp|image and photo editor|gimp", "keepassxc|password manager|keepassxc",
 		"net-tools|networking toolkit|ifconfig", "coreutils|core utilities|sleep ls yes", "make|directs compilation|make", "zsh|shell|zsh",
 		"time|measures resource use|time", "hello|example package|hello", "history|keeps a history|", "wireshark|network traffic analyzer|wireshark",
-		"steam|game store|steam", "nginx|web server|nginx", "udo|document processor|udo",
+		"vscode|code editor|code", "steam|game store|steam", "nginx|web server|nginx", "udo|document processor|udo",
 	} {
 		fields := strings.Split(row, "|")
 		entries = append(entries, catalogue.Entry{Name: fields[0], Version: "1", Summary: fields[1], Commands: strings.Fields(fields[2])})
@@ -88,6 +88,7 @@ func TestASentenceSplitsIntoTheThingsWanted(t *testing.T) {
 		install libre ofice => install? libreoffice
 		install the Chromium browser => install chromium
 		install rg => install ripgrep
+		install VS Code => install vscode
 		install whatever provides ifconfig => install net-tools
 		I want a password manager => install? keepassxc
 		install git and qqqzzz => install? git
@@ -123,6 +124,8 @@ func TestDoubtIsNeverExact(t *testing.T) {
 		hello => unclear
 		remove vim history => unclear
 		remove vim from the dock => unclear
+		update: it works now => unclear
+		upgrade my nginx => unclear
 		undo? => question`)
 }
 
@@ -375,4 +378,22 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("exact, with doubts: %+v", reading)
 		}
 	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	c := fixture(catalogue.Apt)
+	for name, words := range map[string]string{
+		"install": "install ripgrep",
+		"undo":    "undo",
+		"prose":   "gave it a fair go over the weekend, and it is really not for me",
+		"longest": "keep " + strings.Repeat("the vim to ", maxTokens/3-1),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := Read(words, c); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

@@ -13,14 +13,15 @@ const searchResults = 10
 
 // isQuestion reports whether the words ask for an answer.
 func isQuestion(s span) bool {
-	if s.starts("(can|could|may) (i|we) [please] (have|get)|(can|could|may) i please|when i (boot|start)") {
+	if s.starts("(can|could|may) (i|we) [please] (have|get|try)|(can|could|may) i please|when i (boot|start)") {
 		return false
 	}
-	return s.starts("(what|why|how|who|whom|whose|where|which|explain|describe|define|compare|teach|clarify) _|when (is|was|did|does|do|will|should|can|would)|" +
-		"(is|are|was|were|am|does|did|should|shall|will|would|can|could|may|might|must|has) _ _|(do|have) (i|you|we|they|people) (_ _|need|know)|(recommend|advise|suggest) _|" +
-		"(tell|show|teach) me (about|what|why|how|who|where|when|which|whether|if|more|the difference)|" +
-		"[i] (wonder|am wondering|was wondering|am curious|am not sure|do not (know|understand))|(know|learn|find out) (about|what|why|how|whether|if)|understand _|" +
-		"[the] difference~ between|pros and cons|any idea|_ (vs|versus) _|help with")
+	return s.starts("(what|why|how|who|whom|whose|where|which|explain|describe|define|compare|teach|clarify) _|when (is|was|did|does|do|will|should|can|would)|"+
+		"(is|are|was|were|am|does|did|should|shall|will|would|can|could|may|might|must|has) _ _|(do|have) (i|you|we|they|people) (_ _|need|know)|(recommend|advise|suggest) _|"+
+		"(tell|show|teach) me (about|what|why|how|who|where|when|which|whether|if|more|the difference)|"+
+		"[i] (wonder|am wondering|was wondering|am curious|am not sure|do not (know|understand))|(know|learn|find out) (about|what|why|how|whether|if)|understand _|"+
+		"[the] difference~ between|pros and cons|any idea|help with") ||
+		s.fits("_ (vs|versus) _ [_]") && !s.holds("vs (code|codium)")
 }
 
 // query reads the questions that the machine's state or the catalogue answers.
@@ -76,7 +77,7 @@ func (r *reader) query(c clause) Reading {
 			return r.search(m)
 		}},
 		{"(what|which) " + kind + " {x} ((are|is) (available|there|out there|on offer|in <sources>|packaged)|exist~|(can|could) i (install|get|choose from)|do you (have|offer|know)) [<here>|to install|in <sources>]", r.search},
-		{"(what|which) [<program>|options] ((can|could) i (use|install|get)|(is|are) (there|available)|exist~|do (i|you) have|are my options) (to|for) {x}|what is (a good|available for) {x}|(what|which) <program> (can|could) {x=_ _ *}", r.search},
+		{"(what|which) [<program>|options] ((can|could) i (use|install|get)|(is|are) (there|out there|available)|exist~|do (i|you) have|are my options) (to|for) {x}|what is (a good|available for) {x}|(what|which) <program> (can|could) {x=_ _ *}", r.search},
 		{"(recommend|suggest) [me] {x=(a|an|some|something|good) _ *}|any {x=(good|decent) _ *}|any {x=_ *} ?|(alternative~ to|options for) {x}", r.search},
 		{"(find|show|list|browse) [me] {x}", func(m slots) Reading {
 			if m["x"].starts("out|and|my|what|why|how|who|where|when|which|whether|if|the difference") || hasPath(m["x"]) || m["x"].has("files folder directory logs") {
@@ -100,7 +101,7 @@ func (r *reader) search(m slots) Reading {
 	x := m["x"].without("all|the|available|<program> (called|named|matching|like|about|related to|with)",
 		"<here>|(in|on|from) <sources>|[that] (are|is) available|available|[that] i (can|could) (install|get|use)|to install|options|out there")
 	if len(x) > 1 {
-		x = purposeOf(x)
+		x = purposeOf(x).without("like|similar to", "")
 	}
 	query := plain.Clip(x.words(), 60)
 	reading := exactly(action.Search{Query: query})

@@ -27,7 +27,7 @@ func (r *reader) sentence(s span) Reading {
 		if !c.leans || !t.astray || !t.negated && !t.question {
 			reading = r.clause(c, len(parts) == 1)
 		}
-		if c.leans && t.astray && reading.is("upgrade undo") {
+		if (c.leans && t.astray || c.heads) && reading.is("upgrade undo") {
 			reading = Reading{}
 		}
 		if reading.Action == nil && t.result.is("install") && c.adds {

@@ -30,6 +30,10 @@ func capabilityIn(s span) (row capability.Row, exact, found bool) {
 			return row, true, true
 		}
 	}
+	if strings.HasPrefix(s[0].word, "/dev/ttyusb") || strings.HasPrefix(s[0].word, "/dev/ttyacm") {
+		row, ok := capabilityCalled("serial")
+		return row, false, ok
+	}
 	if m, ok := s.match("{x} (for|so|to|with|because|on|from|using|without) *"); ok {
 		if row, _, ok := capabilityIn(m["x"]); ok {
 			return row, false, !s.has("no not unless if")
@@ -163,7 +167,7 @@ func (r *reader) upgrade(c clause) Reading {
 		{"(<upgrade>|bump) [only|just] {x} " + latest + " [only]|(bring|get) {x} up to date|<want> {x} (updated|upgraded)|{x=_|_ _} needs (updating|upgrading|an (update|upgrade))", func(m slots) Reading {
 			// An upgrade is never a guess at what other words meant.
 			x := m["x"].without("the|my", "")
-			if x.has(grammatical+" "+belongings) || x.starts("failed|broke|went|available|complete|finished|done|notification~|button|manager") {
+			if x.has(grammatical+" "+belongings) || m["x"].starts("my") && !r.present(r.match(x, asName, r.present).Name) || x.starts("failed|broke|went|available|complete|finished|done|notification~|button|manager") {
 				return Reading{}
 			}
 			reading := r.ifNamed(upgrading)(m)

@@ -14,15 +14,15 @@ func service(c clause) Reading {
 	}
 	return first(c.without("", "again|<here>"), []rule{
 		{"(stop|prevent|keep|block|disable) " + unit + " [from] ((starting|running|launching|loading|coming up) [up] <boot>|autostarting|auto-starting)|" +
-			"(do not|never) ((start|run|launch) " + unit + " <boot>|autostart " + unit + "|(let|want) " + unit + " [to] (start|starting|run) <boot>)|" +
+			"[i] (do not|never) ((start|run|launch) " + unit + " <boot>|autostart " + unit + "|(let|want) " + unit + " [to] (start|starting|run) <boot>)|" +
 			unit + " should not (start|run) <boot>|(remove|take) " + unit + " (from|out of|off) (startup|boot|autostart)|(stop|prevent) " + unit + " from starting|" +
 			"(disable|deactivate) " + unit + " [<boot>]|<off> autostart (for|of) " + unit, do(action.Disable)},
 		{"(start|run|launch|enable) " + unit + " [to (start|run)] <boot>|(make [sure]|have|let|set|<want>) " + unit + " [to] (start~|run~|launch|come up) [up] <boot>|" +
 			unit + " should (start|run) <boot>|(enable|autostart|auto-start) " + unit + "|add " + unit + " to (startup|autostart)", do(action.Enable)},
 		{"(restart|re-start|bounce|relaunch) " + unit + "|" + unit + " needs (a restart|restarting|to be restarted)|(<want>|get) " + unit + " restarted|give " + unit + " a restart", do(action.Restart)},
 		{"reload " + unit, unsure(do(action.Restart))},
-		{"(start [up]|bring up|fire up|spin up) " + unit + "|(start|bring) " + unit + " [back] up|(turn on|switch on|launch|activate) [the] {x=_} <daemon>", do(action.Start)},
-		{"(stop|shut down|shutdown|halt|bring down|take down) " + unit + "|(shut|bring|take) " + unit + " down|(<off>|kill) [the] {x=_} <daemon>", do(action.Stop)},
+		{"(start [up]|bring up|fire up|spin up) " + unit + "|(start|bring) " + unit + " [back] up|(turn on|switch on|launch|activate) [the] {x=_} <daemon>|(turn|switch) [the] {x=_} <daemon> on", do(action.Start)},
+		{"(stop|shut down|shutdown|halt|bring down|take down) " + unit + "|(shut|bring|take) " + unit + " down|(<off>|kill) [the] {x=_} <daemon>|(turn|switch) [the] {x=_} <daemon> off", do(action.Stop)},
 		{"(turn|switch) off " + unit, unsure(do(action.Stop))},
 		{"(stop|start|enable|disable) and (stop|start|enable|disable) *", means(unclear("reeve does one thing to a service at a time; ask for each in turn"))},
 	})
@@ -56,7 +56,7 @@ func (r *reader) hold(c clause) Reading {
 	hold, release := r.ifNamed(holding), r.ifNamed(releasing)
 	return first(c.span, []rule{
 		{"(unhold|un-hold|unpin|unfreeze|stop (holding|pinning) [back]) {x} [back]|(release|remove|lift|drop|clear|take off|cancel) [the] (hold~|pin) (on|from|for) {x}|" +
-			"take {x} off hold|(release|unlock) {x} [from [its|the] hold]|(let|allow) {x} [to] " + move + " [again|normally]|" +
+			"take the hold off {x}|take {x} off hold|(release|unlock) {x} [from [its|the] hold]|(let|allow) {x} [to] " + move + " [again|normally]|" +
 			"(allow|resume|enable|unblock) <updates> (for|to|of|on) {x} [again]|(allow|resume) {x} <updates> [again]|(resume|start) " + moving + " {x} [again]|{x} can " + move + " again", release},
 		{"(hold|pin|freeze|keep|lock|leave) {x} " + version + "|(put|place) {x} on hold|(put|place) a hold on {x}|(lock|pin|freeze) [the] version of {x}|(lock|pin|freeze) [the] {x} version|" +
 			"stay on (this|the current) version of {x}|keep (this|the current) version of {x}|" +
@@ -81,7 +81,7 @@ func (r *reader) keeping(c clause) Reading {
 		adopt   = "(adopt|take over|start (managing|tracking)|manage|import|track)"
 	)
 	try := func(m slots) Reading {
-		if m["x"].starts("to|and|again|harder|it|that|this") || strings.HasSuffix(m["x"][0].word, "ing") && infinitive(m["x"][0].word) != m["x"][0].word {
+		if m["x"].starts("to|and|again|harder|it|that|this") || infinitive(m["x"][0].word) != m["x"][0].word {
 			return Reading{}
 		}
 		return trying(r.things(m["x"], nil))
@@ -123,7 +123,7 @@ func clean(c clause) Reading {
 		pattern string
 	}{
 		{action.Downloads, "(apt|apt's|package|download) cache~|(downloaded|cached) (packages|debs|package files)|package downloads|cache"},
-		{action.Orphans, stale + " (packages|dependencies|deps|libraries)|orphans|(packages|dependencies) [that] (are no longer needed|nothing (needs|uses))"},
+		{action.Orphans, stale + " (packages|dependencies|deps|libraries)|orphans|(packages|dependencies) [that] (are no longer (needed|used)|i (no longer|do not) need [anymore]|nothing (needs|uses))"},
 		{action.Kernels, "[" + stale + "] [linux] kernels"},
 		{action.Logs, "[system|systemd|journal|journald] logs|(systemd|system) journal|journald"},
 		{action.Generations, "[nix|nixos|system] generations"},

@@ -7,7 +7,7 @@ func vocabulary(name string) string {
 	case "filler":
 		return "please|kindly|hey [there]|hi [there]|hello [there]|hiya|howdy|yo|ok|okay|alright|right|so|well|now|just|um|uh|hmm|oh|ah|ugh|oops|whoops|" +
 			"reeve|also|and|then|next|first|but|actually|quickly|simply|sorry|yes|yeah|sure|sudo|good (morning|afternoon|evening)|" +
-			"excuse me|quick (one|question|thing)|one more thing|by the way|btw|go ahead and|go and|be a (dear|pal) and|do me a (favour|favor) and|" +
+			"excuse me|quick (one|question|thing)|one more thing|by the way|btw|go ahead and|go and|morning|be a (dear|pal) and|do me a (favour|favor) and|" +
 			"when you (get|have) a (chance|moment|minute|second|sec)|if (possible|you (can|could|would|do not mind))|while you are at it"
 	case "asking":
 		return "(can|could|would|will) (you|we) [please|maybe|possibly|perhaps] [be able to|mind|be so kind as to|be kind enough to]|do you mind|" +
@@ -30,9 +30,9 @@ func vocabulary(name string) string {
 
 	// Verbs.
 	case "install":
-		return "[(download|fetch|get|grab|find) and] install"
+		return "[go|(download|fetch|get|grab|find) and] install|try (installing|to install)"
 	case "get":
-		return "(get|grab|fetch|give|bring) [me|us]|add|download|hook me up with|set me up with|pull in|throw in|load [up]|have|(can|could|may) (i|we) [please] (have|get)"
+		return "[go] (get|grab|fetch|give|bring) [me|us]|let me have|add|download|hook me up with|set me up with|pull in|throw in|load [up]|have|(can|could|may) (i|we) [please] (have|get)"
 	case "want":
 		return "[i|we] [really|just|also|still|only|do] (want|need|require|would like|would love|would prefer|prefer|could [really] use|could [really] do with|will need|will take|will have|am going to need|am missing)|id like|" +
 			"<machine> (needs|could use|is missing)"
