@@ -117,13 +117,12 @@ func (w work) prepare(db *database) (notes []string, err error) {
 	if err := durable.Mkdir(stateDir, 0o755); err != nil && len(w.Delete) == 0 {
 		return nil, err
 	}
-	if w.Grows > 0 {
-		reserve()
-		if err := room("/usr", w.Grows); err != nil {
-			return nil, err
-		}
-	} else if room(dpkgDir, reserveBytes) != nil {
+	if w.Grows < 0 && room(dpkgDir, reserveBytes) != nil {
 		os.Remove(reserveFile) // this change makes room, and needs a little to do so
+	}
+	reserve()
+	if err := room("/usr", w.Grows); err != nil {
+		return nil, err
 	}
 	if len(w.Delete) > 0 {
 		return notes, nil // a clean must work with no room at all

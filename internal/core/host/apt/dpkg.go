@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
@@ -78,9 +79,14 @@ func transact(ctx context.Context, db *database, moves []move, step string, repo
 	if len(targets) == 0 {
 		return nil
 	}
+	if err := durable.Mkdir(keptDir, 0o755); err != nil {
+		return err
+	}
 	return watch(ctx, changing("apt-get", slices.Concat(sourceless(), options(
 		"Debug::NoLocking=true", "APT::Get::CallResolver=false", "APT::Get::AutoSolving=false", "APT::Solver=internal",
 		"APT::Sandbox::User=root", // nothing is downloaded
+		// apt prefers a file of the same name and size in its cache, unchecked, to the one that it is given.
+		"Dir::Cache::archives="+keptDir, "APT::Keep-Downloaded-Packages=true",
 		"APT::Get::Upgrade=true", "APT::Get::Only-Upgrade=false", "APT::Get::Download-Only=false", "APT::Get::Simulate=false",
 		"DPkg::Options::=--force-confdef", "DPkg::Options::=--force-confold",
 	), []string{"--yes", "--allow-downgrades", "install"}, targets)...), "pmstatus", step, report)
@@ -178,5 +184,5 @@ func scriptEffects(names set) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("The maintainer scripts of %s ran. Accounts, files and data that they made or changed are not taken back.", some(sorted(names)))}
+	return []string{fmt.Sprintf("Whatever the maintainer scripts of %s did to accounts, files and data is not taken back.", some(sorted(names)))}
 }

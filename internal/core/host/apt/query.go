@@ -203,10 +203,10 @@ func parseSolution(out string) (map[string]string, error) {
 			}
 			continue
 		}
-		if len(words) < 2 {
+		if len(words) == 0 {
 			continue
 		}
-		switch heading { // NAME (VERSION), or NAME (OLD => NEW)
+		switch heading { // NAME (VERSION), NAME (OLD => NEW) or, for a removal, perhaps NAME alone
 		case "The following packages will be REMOVED:":
 			solution[words[0]] = ""
 		case "The following NEW packages will be installed:", "The following packages will be upgraded:", "The following packages will be DOWNGRADED:":

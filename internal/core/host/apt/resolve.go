@@ -42,6 +42,11 @@ func (d *draft) resolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, id := range sorted(d.install) {
+		if solution[id] != d.install[id] {
+			return fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(codeUnmet)
+		}
+	}
 	return d.accept(ctx, solution)
 }
 

@@ -1,6 +1,7 @@
 package apt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/process"
 )
 
 // restore is the operation that takes a change back, from whatever point it
@@ -46,7 +48,15 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	back := backwards(w.Moves)
 	left := where(back, func(m move) bool { return !db.at(m) && !m.marks() })
 	scripts := set{}
-	scripted(scripts, db, left)
+	if w.begun() {
+		scripted(scripts, db, back)
+		// A package whose preinst failed has left no trace with dpkg.
+		for _, m := range where(w.Moves, move.adds) {
+			if db.installed[m.ID] == nil && (process.Command{Program: "dpkg-deb", Args: []string{"--info", m.To.kept(), "preinst"}}).Run(ctx) == nil {
+				scripts[m.ID] = true
+			}
+		}
+	}
 	// A setting that will not turn must not keep the packages from going back.
 	settingsErr := turn(ctx, db, flips, false, report)
 
@@ -73,7 +83,7 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	doomed := where(back, func(m move) bool {
 		return db.installed[m.ID] != nil && db.installed[m.ID].selection != "install" && !db.installed[m.ID].held()
 	})
-	err = errors.Join(settingsErr, choose(ctx, db, "install", ids(doomed)...), mark(ctx, db, back), turn(ctx, db, flips, true, report),
+	err = cmp.Or(settingsErr, choose(ctx, db, "install", ids(doomed)...), mark(ctx, db, back), turn(ctx, db, flips, true, report),
 		purgeUnused(ctx, db, ids(where(back, func(m move) bool { return m.removes() && m.Purge }))))
 	if err != nil {
 		return nil, w.byHand(err)
@@ -110,7 +120,7 @@ func goBack(ctx context.Context, db *database, moves []move, report host.Report)
 	if len(added) > 0 {
 		unpack(ctx, archives)
 	}
-	if err := errors.Join(discard(ctx, added), unpack(ctx, archives), configure(ctx)); err != nil {
+	if err := cmp.Or(discard(ctx, added), unpack(ctx, archives), configure(ctx)); err != nil {
 		return err
 	}
 	db, err := readDatabase()
@@ -131,7 +141,7 @@ func (w work) goForward(ctx context.Context, db *database) ([]move, error) {
 		}
 	}
 	removed := ids(where(w.Moves, move.removes))
-	if err := errors.Join(unpack(ctx, archives), discard(ctx, removed)); err != nil {
+	if err := cmp.Or(unpack(ctx, archives), discard(ctx, removed)); err != nil {
 		return nil, err
 	}
 	db, err := readDatabase()
@@ -146,7 +156,7 @@ func (w work) goForward(ctx context.Context, db *database) ([]move, error) {
 	}
 	gone := newGraph(db.native, db.installed).unneeded(added, nil, func(string, string) bool { return true })
 	stayed := where(w.Moves, func(m move) bool { return !m.marks() && !gone[m.ID] })
-	if err := errors.Join(discard(ctx, sorted(gone)), configure(ctx)); err != nil {
+	if err := cmp.Or(discard(ctx, sorted(gone)), configure(ctx)); err != nil {
 		return nil, err
 	}
 	if db, err = readDatabase(); err != nil {

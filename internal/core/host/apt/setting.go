@@ -144,6 +144,12 @@ func (f flip) make(ctx context.Context, db *database, report host.Report) error 
 		if f.On && !normal(f.Account) {
 			return fmt.Errorf("%s is not a person's account", f.Account)
 		}
+		// Some groups come from a package, such as udev, that a small machine lacks. It will use this one.
+		if _, missing := user.LookupGroup(f.Name); missing != nil {
+			if err := (process.Command{Program: "groupadd", Args: []string{"--system", f.Name}}).Run(ctx); err != nil {
+				return err
+			}
+		}
 		return process.Command{Program: "gpasswd", Args: []string{either(f.On, "--add", "--delete"), f.Account, f.Name}}.Run(ctx)
 	case opened:
 		q, _ := questionFor(f.Name)

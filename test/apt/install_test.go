@@ -1,0 +1,75 @@
+package apt
+
+import (
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"reeve/test/aptrepo"
+	"reeve/test/bed"
+)
+
+func TestNamesMeanWhatTheySay(t *testing.T) {
+	eachRelease(t, func(t *testing.T, release bed.Release) {
+		same := lines{"Multi-Arch: same"}
+		m := boot(t, release,
+			pkg{Name: "cc"}, pkg{Name: "cc+"}, pkg{Name: "cc++", Version: "2:1.0+"}, pkg{Name: "cc-"},
+			pkg{Name: "nano-ish", Fields: lines{"Provides: text-mangler"}},
+			pkg{Name: "pinball", Depends: "game-libs"},
+			pkg{Name: "game-libs", Arch: "i386", Depends: "libdraw", Fields: lines{"Multi-Arch: foreign"}},
+			pkg{Name: "libdraw", Arch: "i386", Fields: same, Files: files{}}, pkg{Name: "libdraw", Arch: runtime.GOARCH, Fields: same, Files: files{}})
+		m.Sh("dpkg --add-architecture i386; apt-get -qq update; apt-get -qq install cc libdraw")
+		start := m.state()
+		m.do("install cc++ cc- text-mangler pinball").Says("+ libdraw:i386")
+		m.has("cc", "cc++=2:1.0+", "cc-", "-cc+", "nano-ish", "libdraw:i386")
+		m.do("undo")
+		m.is(start)
+	})
+}
+
+func TestTheReviewSaysWhatComes(t *testing.T) {
+	m := boot(t, bed.Debian13,
+		aptrepo.Service("ticker", "1.0", "/bin/sleep infinity"),
+		pkg{Name: "player", Depends: "codec"}, pkg{Name: "codec", Component: "non-free"},
+		pkg{Name: "postie", Fields: lines{"Provides: mailer"}}, pkg{Name: "courier", Fields: lines{"Provides: mailer"}},
+		pkg{Name: "needy", Depends: "absent"})
+
+	m.step("with no lists, and to someone who is not root", func(m machine) {
+		m.Sh("rm -r /var/lib/apt/lists/* /var/cache/apt/*.bin")
+		m.As("bob", "reeve", "plan", "install", "ticker").Exits(0).Says("+ ticker", "A service of its own comes with ticker")
+		m.do("install ticker").Says("Download")
+		m.Must("systemctl", "is-active", "ticker")
+		m.do("undo").Says("ticker.service", "stop")
+	})
+	m.step("unfree software needs consent, once", func(m machine) {
+		m.refuses(4, "install player", "The licence of codec is not free")
+		m.do("--allow-unfree install player")
+		m.Run("grep", "-r", "codec", "/var/lib/reeve/genome", "--exclude-dir=.git").Exits(0)
+	})
+	m.step("what cannot be installed", func(m machine) {
+		m.refuses(4, "install mailer", "postie", "courier")
+		m.refuses(1, "install needy", "absent")
+	})
+}
+
+func TestInvariant13NothingVitalIsRemoved(t *testing.T) {
+	kernel := "linux-image-" + runningKernel(t)
+	m := boot(t, bed.Debian13, pkg{Name: "grub-pc"}, pkg{Name: kernel, Depends: "kernel-helper"}, pkg{Name: "kernel-helper"},
+		pkg{Name: "usurper", Fields: lines{"Conflicts: grub-pc"}})
+	m.apt("install grub-pc " + kernel)
+	before := m.state()
+	for _, name := range (lines{"bash", "login", "sudo", "polkitd", "systemd", "apt", "grub-pc", kernel, "kernel-helper", "libpam0g"}) {
+		m.try("remove " + name).Exits(3).Says("never removed")
+	}
+	m.try("install usurper").Exits(3).Says("grub-pc", "boot loader")
+	m.is(before)
+}
+
+func runningKernel(t *testing.T) string {
+	release, err := os.ReadFile("/proc/sys/kernel/osrelease")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(release))
+}

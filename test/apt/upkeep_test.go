@@ -1,0 +1,124 @@
+package apt
+
+import (
+	"slices"
+	"testing"
+
+	"reeve/test/aptrepo"
+	"reeve/test/bed"
+)
+
+func TestUpgradesHoldsAndTheirUndos(t *testing.T) {
+	eachRelease(t, func(t *testing.T, release bed.Release) {
+		old := []pkg{configured(pkg{Name: "browser", Version: "1.0"}), {Name: "libtls"}, {Name: "pinned"}, aptrepo.Service("ticker", "1.0", "/bin/sleep infinity")}
+		next := []pkg{
+			configured(pkg{Name: "browser", Version: "2.0", Depends: "libnew"}), {Name: "libnew"}, {Name: "pinned", Version: "2.0"},
+			{Name: "libtls", Version: "1.1", Suite: aptrepo.Security}, aptrepo.Service("ticker", "2.0", "/bin/sleep infinity"),
+		}
+		m := boot(t, release, old...)
+		m.Sh("apt-get -qq install browser libtls pinned ticker; apt-mark auto libtls; apt-get clean; echo mine >/etc/test/browser.conf")
+		m.repo.Publish(append(old, next...)...)
+		m.do("hold pinned")
+		start := m.state()
+
+		m.do("install security updates only").Says("libtls", "(security)").Omits("browser")
+		m.has("libtls=1.1", "browser=1.0")
+		m.Run("reeve", "status", "--json").Says(`"browser"`, `"pinned"`).Omits("libtls")
+		m.do("upgrade").Says("= pinned", "+ libnew", "ticker.service", "restart").Omits("cannot be undone")
+		m.has("browser=2.0", "ticker=2.0", "pinned=1.0")
+		m.Run("sh", "-c", "tar -xOf /var/lib/reeve/apt/snapshots/*.tar etc/test/browser.conf").Says("mine")
+
+		// The mirror drops the old versions, as mirrors do.
+		m.repo.Publish(next...)
+		m.apt("update")
+		m.Run("reeve", "plan", "free", "up", "space").Says("gives up the exact undo of change")
+		m.do("undo")
+		m.do("undo")
+		m.Sh("rm -f /etc/test/*.dpkg-dist")
+		m.is(start)
+
+		m.refuses(3, "remove pinned", "pinned is held")
+		m.do("release pinned")
+		m.do("upgrade pinned").Says("This cannot be undone: pinned 1.0 can no longer be had")
+		m.has("pinned=2.0", "browser=1.0")
+	})
+}
+
+func TestCleanSparesWhatIsWantedAndTheKernelsToBootFrom(t *testing.T) {
+	kernels := lines{"linux-image-1.0.0-1-test", "linux-image-1.0.0-9-test", "linux-image-1.0.0-10-test", "linux-image-" + runningKernel(t)}
+	packages := []pkg{{Name: "orphan"}, {Name: "adopted", Depends: "libkept"}, {Name: "libkept"}}
+	for _, name := range kernels {
+		packages = append(packages, pkg{Name: name})
+	}
+	m := boot(t, bed.Debian13, packages...)
+	m.Must(append(lines{"apt-get", "-qq", "install", "orphan", "adopted"}, kernels...)...)
+	m.Sh("apt-mark auto orphan adopted; mkdir -p /var/log/journal; journalctl --flush; journalctl --rotate")
+	m.do("adopt adopted")
+	m.Answer(slices.Repeat(lines{"[y/N]", "y"}, 5), "timeout", "--foreground", "100", "reeve", "free", "up", "space").Exits(0).
+		Says("/var/cache/apt/archives/orphan_1.0_all.deb", "orphans, 4.1 kB", "/var/log/journal/", "cannot be undone")
+	m.has("-orphan", "adopted", "libkept", "-"+kernels[0], "-"+kernels[1], kernels[2], kernels[3])
+	m.Run("find", "/var/cache/apt/archives", "/var/log/journal").Omits(".deb", "@")
+}
+
+func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
+	cups := aptrepo.Service("cups", "1.0", "/bin/sleep infinity")
+	m := boot(t, bed.Debian13, cups, pkg{Name: "libfuse2"}, pkg{Name: "fuse3"}, pkg{Name: "libgl1-mesa-dri"}, pkg{Name: "mesa-vulkan-drivers"},
+		pkg{Name: "steam-devices"})
+	m.Sh("gpasswd -a alice video; groupadd -rf render; apt-get -qq install cups; systemctl disable --now cups")
+	start := m.state()
+	alice := func(words ...string) {
+		m.t.Helper()
+		m.Must(append(lines{"env", "SUDO_UID=1000", "reeve", "--yes"}, words...)...)
+	}
+	alice("set", "up", "graphics")
+	m.Run("id", "alice").Says("video", "render")
+	alice("set", "up", "printing")
+	m.Sh("systemctl is-active cups; systemctl is-enabled cups")
+	m.do("undo")
+	m.Sh("! systemctl is-active cups && ! systemctl is-enabled cups")
+	m.do("undo")
+	m.is(start)
+
+	first := m.change("set up appimage")
+	m.has("libfuse2", "fuse3")
+	m.do("install fuse3")
+	m.do("undo " + first)
+	m.has("-libfuse2", "fuse3")
+	m.do("undo")
+	m.refuses(1, "set up steam", "contrib", "i386")
+	m.is(start)
+}
+
+func TestATryEndsButLeavesWhatHasComeToDependOnIt(t *testing.T) {
+	m := boot(t, bed.Debian12, pkg{Name: "toy", Depends: "libtoy"}, pkg{Name: "libtoy"}, pkg{Name: "engine"}, pkg{Name: "car", Depends: "engine"})
+	start := m.state()
+	try := m.change("try toy and engine")
+	m.do("install car")
+	m.do("undo " + try).Says("Other packages need engine")
+	m.has("-toy", "-libtoy", "engine", "car")
+	m.do("undo")
+	m.is(start)
+}
+
+func TestAnAdoptedMachineCanBeMadeAgainElsewhere(t *testing.T) {
+	m := boot(t, bed.Debian12, pkg{Name: "editor", Depends: "libtext"}, pkg{Name: "libtext"}, pkg{Name: "pinned"}, pkg{Name: "pinned", Version: "2.0"}, pkg{Name: "direnv"})
+	m.Sh("apt-get -qq install editor pinned=1.0; apt-mark hold pinned")
+	before := m.state()
+	m.do("adopt what I have installed").Says("editor").Omits("libtext", "libc6", "bash")
+	m.do("undo")
+	m.is(before)
+	m.do("adopt what I have installed")
+	m.do("set up direnv")
+	m.Must("reeve", "export", "/var/tmp/genome")
+
+	fresh := machine{bed.Boot(t, bed.Options{Release: bed.Debian12, Flags: []string{m.repo.Flag()}}), t, m.repo}
+	m.repo.Use(fresh.Bed)
+	fresh.Sh("mkdir /var/tmp/genome; echo " + m.Sh("tar -cz -C /var/tmp/genome . | base64 -w0") + " | base64 -d | tar -xz -C /var/tmp/genome")
+	fresh.do("sync /var/tmp/genome")
+	fresh.is(m.state())
+
+	fresh.Sh("dpkg -P editor; apt-mark unhold pinned")
+	fresh.Run("reeve", "status").Says("editor is not installed", "pinned is not held")
+	fresh.do("sync")
+	fresh.is(m.state())
+}
