@@ -2,6 +2,8 @@ package apt
 
 import (
 	"archive/tar"
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -101,37 +103,41 @@ func brings(ctx context.Context, archive string, installed *pkg) (service, setID
 	if installed != nil {
 		had = units(installed.files())
 	}
+	err = walk(ctx, archive, func(name string, mode os.FileMode) {
+		if unit := unitAt(name); unit != "" && !slices.Contains(had, unit) {
+			service = true
+		}
+		if bits := mode & (os.ModeSetuid | os.ModeSetgid); bits != 0 && !mode.IsDir() {
+			now, err := os.Stat(name)
+			setID = setID || installed == nil || err != nil || now.Mode()&bits != bits
+		}
+	})
+	return service, setID, err
+}
+
+// walk calls each with the absolute path and the mode of every file in an archive.
+func walk(ctx context.Context, archive string, each func(name string, mode os.FileMode)) error {
 	r, w, err := os.Pipe()
 	if err != nil {
-		return false, false, err
+		return err
 	}
 	defer r.Close()
 	child, err := process.Command{Program: "dpkg-deb", Args: []string{"--fsys-tarfile", archive}, Stdout: w, Timeout: time.Hour}.Start(ctx)
 	w.Close()
 	if err != nil {
-		return false, false, err
+		return err
 	}
-	for files := tar.NewReader(r); ; {
-		header, err := files.Next()
-		if err != nil {
-			io.Copy(io.Discard, r)
-			if err == io.EOF {
-				err = nil
-			}
-			if err = errors.Join(child.Wait(), err); err != nil {
-				err = fmt.Errorf("cannot read %s: %w", path.Base(archive), err)
-			}
-			return service, setID, err
-		}
-		name := path.Join("/", header.Name)
-		if unit := unitAt(name); unit != "" && !slices.Contains(had, unit) {
-			service = true
-		}
-		if bits := header.FileInfo().Mode() & (os.ModeSetuid | os.ModeSetgid); bits != 0 && header.Typeflag != tar.TypeDir {
-			now, err := os.Stat(name)
-			setID = setID || installed == nil || err != nil || now.Mode()&bits != bits
-		}
+	stream := bufio.NewReaderSize(r, 64<<10)
+	files := tar.NewReader(stream)
+	header, err := files.Next()
+	for ; err == nil; header, err = files.Next() {
+		each(path.Join("/", header.Name), header.FileInfo().Mode())
 	}
+	io.Copy(io.Discard, stream)
+	if err = cmp.Or(child.Wait(), err); err != io.EOF {
+		return fmt.Errorf("cannot read %s: %w", path.Base(archive), err)
+	}
+	return nil
 }
 
 // unitAt returns the unit that a file defines, or nothing.

@@ -1,6 +1,7 @@
 package apt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -95,18 +96,8 @@ func drift(ctx context.Context, db *database, g genome.Genome) (sentences []stri
 
 // rebootDue says why the machine should be restarted, or nothing.
 func rebootDue(db *database) string {
-	running, newest, packaged := runningKernel(), "", false
-	for _, p := range db.installed {
-		if release := kernelRelease(p.Name); isKernelImage(p.Name) {
-			packaged = packaged || release == running
-			// Another flavour, such as -cloud-amd64 beside -amd64, is not an update.
-			if flavour(release) == flavour(running) && compareVersions(release, either(newest == "", running, newest)) > 0 {
-				newest = release
-			}
-		}
-	}
-	if packaged && newest != "" {
-		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, running)
+	if newest := newerKernel(db, runningKernel()); newest != "" {
+		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, runningKernel())
 	}
 	if modified("/run/reboot-required").IsZero() {
 		return ""
@@ -116,6 +107,21 @@ func rebootDue(db *database) string {
 		return some(names) + " asked for one"
 	}
 	return "a package asked for one"
+}
+
+// newerKernel returns the newest installed kernel that is an update of the running one, or nothing.
+func newerKernel(db *database, running string) (newest string) {
+	packaged := false
+	for _, p := range db.installed {
+		if release := kernelRelease(p.Name); isKernelImage(p.Name) {
+			packaged = packaged || release == running
+			// Another flavour, such as -cloud-amd64 beside -amd64, is not an update.
+			if flavour(release) == flavour(running) && compareVersions(release, cmp.Or(newest, running)) > 0 {
+				newest = release
+			}
+		}
+	}
+	return either(packaged, newest, "")
 }
 
 // flavour is what follows the last part of a kernel release that starts with a digit.

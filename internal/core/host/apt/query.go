@@ -198,8 +198,9 @@ func parseSolution(out string) (map[string]string, error) {
 	for line := range strings.Lines(out) {
 		words := strings.Fields(line)
 		if !strings.HasPrefix(line, " ") {
-			if heading = strings.TrimSpace(line); strings.HasSuffix(heading, " not upgraded.") {
-				counted = total(words[:len(words)-3])
+			heading = strings.TrimSpace(line)
+			if counts, _, found := strings.Cut(heading, " to remove and "); found {
+				counted = total(strings.Fields(counts))
 			}
 			continue
 		}

@@ -127,6 +127,12 @@ func goBack(ctx context.Context, db *database, moves []move, report host.Report)
 	if err == nil && !db.reached(moves) {
 		err = errors.New("dpkg did not bring back every package")
 	}
+	// A dpkg that was stopped while unpacking has no record of the files that it had begun.
+	for _, m := range moves {
+		if err == nil && !m.adds() {
+			walk(ctx, m.From.kept(), func(name string, _ os.FileMode) { os.Remove(name + ".dpkg-new") })
+		}
+	}
 	return err
 }
 

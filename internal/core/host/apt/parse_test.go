@@ -1,0 +1,147 @@
+package apt
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/process"
+)
+
+const samplePolicy = `libtls:
+  Installed: 1.0
+  Candidate: 1.2
+  Version table:
+     2.0~bpo 100
+        100 http://mirror.invalid/debian stable-backports/main amd64 Packages
+     1.2 500 (phased 10%)
+        500 http://mirror.invalid/debian stable-updates/main amd64 Packages
+     1.1 500
+        500 http://mirror.invalid/debian-security stable-security/main amd64 Packages
+ *** 1.0 100
+        100 /var/lib/dpkg/status
+flat:i386:
+  Installed: (none)
+  Candidate: 1:3
+  Version table:
+     1:3 1001
+       1001 file:/srv/old-security/ ./ Packages
+awk:
+  Installed: (none)
+  Candidate: (none)
+  Version table:
+`
+
+func TestOffersTellWhatCanBeHadAndWhatIsAFix(t *testing.T) {
+	offers := parseOffers(samplePolicy)
+	want := map[string]offer{
+		"libtls":    {"1.2", []string{"2.0~bpo", "1.2", "1.1"}, []string{"1.1"}},
+		"flat:i386": {"1:3", []string{"1:3"}, nil},
+		"awk":       {},
+	}
+	if diff := cmp.Diff(want, offers, cmp.AllowUnexported(offer{})); diff != "" {
+		t.Error(diff)
+	}
+	if got := offers["libtls"].fix("1.0", "1.2"); got != "1.1" {
+		t.Errorf("an update past a fix carries %q, want 1.1", got)
+	}
+	if got := offers["libtls"].fix("1.1", "1.2"); got != "" {
+		t.Errorf("an update from the fix carries %q, want none", got)
+	}
+}
+
+const sampleSolution = `The following additional packages will be installed:
+   libnew (1.0)
+Suggested packages:
+   manual (1.0)
+The following packages will be REMOVED:
+   rival
+   old:i386 (2)
+The following NEW packages will be installed:
+   libnew (1.0)
+The following packages have been kept back:
+   pinned (1 => 2)
+The following packages will be upgraded:
+   g++ (4:12 => 4:13)
+1 upgraded, 1 newly installed, 2 to remove and 7 not upgraded.
+`
+
+func TestASolutionIsReadWholeOrNotAtAll(t *testing.T) {
+	got, err := parseSolution(sampleSolution)
+	if diff := cmp.Diff(map[string]string{"rival": "", "old:i386": "", "libnew": "1.0", "g++": "4:13"}, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+	for _, out := range []string{"", strings.Replace(sampleSolution, "will be REMOVED", "will be dropped", 1)} {
+		if _, err := parseSolution(out); err == nil {
+			t.Errorf("no error for %q", out)
+		}
+	}
+}
+
+func TestStatusLinesMayHoldColons(t *testing.T) {
+	kind, item, percent, message := parseStatus("pmerror:/tmp/x/libc6_2%3a1_i386.deb:42.5:cannot write: No space left on device")
+	if kind != "pmerror" || item != "libc6" || percent != 42 || message != "cannot write: No space left on device" {
+		t.Error(kind, item, percent, message)
+	}
+	if _, item, percent, _ := parseStatus("pmstatus:libc6:i386:20.0000:Unpacking"); item != "libc6:i386" || percent != 20 {
+		t.Error(item, percent)
+	}
+}
+
+func TestAptsComplaintsGetACauseAndACode(t *testing.T) {
+	for stderr, code := range map[string]string{
+		"E: Failed to fetch http://m/x.deb  404  Not Found [IP: 192.0.2.1 80]":       codeStale,
+		"E: Failed to fetch http://m/x.deb  Temporary failure resolving 'm'":         codeOffline,
+		"E: You don't have enough free space in /var/cache/apt/archives/.":           codeFull,
+		"E: Unmet dependencies. Try 'apt --fix-broken install' with no packages.":    codeUnmet,
+		"W: something else\nE: Malformed entry 1 in list file /etc/apt/sources.list": "",
+	} {
+		f := fault.From(explain(&process.ExitError{Program: "apt-get", Code: 100, Stderr: stderr}, ""))
+		if _, cause, _ := strings.Cut(stderr, "E: "); f.Code != code || !strings.Contains(f.Message, cause[:15]) {
+			t.Errorf("%q gives %q (%s), want code %q", stderr, f.Message, f.Code, code)
+		}
+	}
+}
+
+const samplePostrm = `# /var/lib/commented
+DATA=${DATA:-/var/lib/store}
+rm -rf "/srv/site/$name" /etc/tool /var/lib/dpkg/info/x /var/log/tool /var/lib/
+rmdir /var/spool/empty
+`
+
+func TestPurgeLooksWhereTheScriptCouldDeleteData(t *testing.T) {
+	if got := swept(samplePostrm); !slices.Equal(got, []string{"/var/lib/store", "/srv/site", "/etc/tool"}) {
+		t.Error(got)
+	}
+	if got := swept("rm -f /etc/tool/generated /var/lib/tool/db"); !slices.Equal(got, []string{"/var/lib/tool/db"}) {
+		t.Error(got)
+	}
+}
+
+func FuzzParsers(f *testing.F) {
+	for _, seed := range []string{samplePolicy, sampleSolution, samplePostrm, sampleStatus, "pmstatus:a:1:b", " not upgraded.\n", "x not upgraded."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		parseOffers(text)
+		parseSolution(text)
+		if _, _, percent, _ := parseStatus(text); percent < 0 || percent > 100 {
+			t.Errorf("percent %d", percent)
+		}
+		for _, place := range swept(text) {
+			if strings.Count(place, "/") < 2 {
+				t.Errorf("%q is a whole tree of the system's", place)
+			}
+		}
+		if db, err := parseDatabase([]byte(text), []byte(text)); err == nil {
+			for id := range newGraph(db.native, db.installed).breaks(set{"libc": true}) {
+				if id != "libc" && db.installed[id] == nil {
+					t.Errorf("%q breaks, and is not installed", id)
+				}
+			}
+		}
+	})
+}
