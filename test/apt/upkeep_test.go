@@ -6,6 +6,7 @@ import (
 
 	"reeve/test/aptrepo"
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 func TestUpgradesHoldsAndTheirUndos(t *testing.T) {
@@ -109,16 +110,29 @@ func TestAnAdoptedMachineCanBeMadeAgainElsewhere(t *testing.T) {
 	m.is(before)
 	m.do("adopt what I have installed")
 	m.do("set up direnv")
-	m.Must("reeve", "export", "/var/tmp/genome")
 
 	fresh := machine{bed.Boot(t, bed.Options{Release: bed.Debian12, Flags: []string{m.repo.Flag()}}), t, m.repo}
 	m.repo.Use(fresh.Bed)
-	fresh.Sh("mkdir /var/tmp/genome; echo " + m.Sh("tar -cz -C /var/tmp/genome . | base64 -w0") + " | base64 -d | tar -xz -C /var/tmp/genome")
-	fresh.do("sync /var/tmp/genome")
+	genome := m.Sh("tar -cz -C /var/lib/reeve --exclude=.git genome | base64 -w0")
+	fresh.Sh("mkdir -p /var/lib/reeve; echo " + genome + " | base64 -d | tar -xz -C /var/lib/reeve")
+	fresh.do("sync")
 	fresh.is(m.state())
 
 	fresh.Sh("dpkg -P editor; apt-mark unhold pinned")
 	fresh.Run("reeve", "status").Says("editor is not installed", "pinned is not held")
 	fresh.do("sync")
 	fresh.is(m.state())
+}
+
+func TestSnapperTakesAPairOfSnapshotsAroundARemoval(t *testing.T) {
+	m := boot(t, bed.Debian13, pkg{Name: "toy"})
+	m.apt("install toy")
+	// The loop device is freed with the bed's mounts.
+	if result := m.Run("sh", "-ec", `mknod /dev/loop-control c 10 237; loop=$(losetup -f); loop=${loop% *}; mknod "$loop" b 7 "${loop#/dev/loop}"
+		truncate -s 128m /var/tmp/disk; mkfs.btrfs -q /var/tmp/disk; mount -o loop /var/tmp/disk /mnt`); result.Code != 0 {
+		product.Skip(t, "this test needs btrfs on a loop device: %s", result)
+	}
+	m.Sh("snapper -c root create-config /mnt; rm -f /etc/apt/apt.conf.d/*snapper")
+	m.do("remove toy").Says("snapper status 1..2")
+	m.Run("snapper", "list").Says("pre", "post", "reeve")
 }

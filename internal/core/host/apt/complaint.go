@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 )
@@ -15,7 +16,7 @@ const (
 	codeInterrupted = "dpkg-interrupted"
 	codeFull        = "disk-full"
 	codeOffline     = "offline"
-	codeStale       = "stale-lists"
+	codeStale       = host.Outdated
 	codeUnknown     = "unknown-package"
 	codeUnmet       = "unmet-dependencies"
 )
