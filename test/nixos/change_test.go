@@ -2,7 +2,6 @@ package nixos_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -128,10 +127,8 @@ func TestTheOwnerAlsoActsOnTheMachine(t *testing.T) {
 		m.Sh(`nix-env -p /nix/var/nix/profiles/system --rollback; /nix/var/nix/profiles/system/bin/switch-to-configuration switch`)
 		rolledBack := m.Must("readlink", "/run/current-system")
 		m.reeve("status").Says("The running generation lacks hello.")
-		if r := m.reeve("--yes install cowsay"); r.Code == 0 || !strings.Contains(r.Stdout+r.Stderr, "forget hello") {
-			t.Errorf("%s", r)
-		}
-		m.reeve("--yes follow").Exits(0)
+		m.reeve("--yes install cowsay").Exits(1).Says("reeve follow")
+		m.reeve("--yes follow").Exits(0).Says("forget hello")
 		m.reeve("status").Omits("hello")
 		if rebuilt := m.rebuild(); rebuilt != rolledBack {
 			t.Errorf("the module now gives %s, not %s", rebuilt, rolledBack)
@@ -150,4 +147,12 @@ func TestTheOwnerAlsoActsOnTheMachine(t *testing.T) {
 			t.Error("the boot default has not moved")
 		}
 	})
+
+	// A power cut during a trial boots the old system, and the module must go back to match.
+	was := m.standing()
+	m.reeve("--yes --trial 1h install hello").Exits(0)
+	m.Crash()
+	m.Sh(`ln -s "$(cat /boot/default)" /run/current-system`)
+	m.reeve("history").Exits(0).Says("rolled")
+	m.isAsIt(was)
 }

@@ -3,6 +3,8 @@ package nixos_test
 import (
 	"strings"
 	"testing"
+
+	"reeve/test/installed"
 )
 
 const flake = `{
@@ -12,8 +14,10 @@ const flake = `{
 `
 
 // withFlake boots a machine whose /etc/nixos is a link to a git checkout in alice's closed home.
+// It has reeve's service installed, whose keeper cannot see that home.
 func withFlake(t *testing.T) machine {
-	m := boot(t)
+	m := boot(t, installed.Flag(t))
+	m.Must("dpkg", "--install", installed.Package)
 	m.Write("/etc/nixos/flake.nix", flake)
 	m.Sh(`git config --system safe.directory /srv/nixos
 		cd /srv/nixos; git init -q; git add .; git commit -qm first
@@ -40,6 +44,7 @@ func TestChangesWithAFlakeInAHome(t *testing.T) {
 		m.reeve("--yes install hello").Exits(1).Says("git add .reeve/managed.nix")
 		m.reeve("doctor").Says("git does not track .reeve/managed.nix")
 		m.connect().Omits("imports")
+		m.reeve("doctor").Says("configuration names .reeve/managed.nix", "Nix daemon answers")
 	})
 
 	m.try("install leaves files of the owner's, from which nixos-rebuild builds the same system", func(m machine, t *testing.T) {

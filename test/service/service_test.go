@@ -11,6 +11,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/test/bed"
+	"reeve/test/installed"
 	"reeve/test/product"
 )
 
@@ -26,9 +27,9 @@ const (
 )
 
 // boot starts a bed in which web needs database, and an oddly named unit is part of web.
-func boot(t *testing.T) machine {
+func boot(t *testing.T, start func(testing.TB, bed.Options) *bed.Bed) machine {
 	t.Parallel()
-	m := machine{bed.Boot(t, bed.Options{}), t}
+	m := machine{start(t, bed.Options{}), t}
 	for name, text := range map[string]string{
 		"database":   sleeps + atBoot,
 		"web":        "[Unit]\nRequires=database.service\n" + sleeps + atBoot,
@@ -77,7 +78,7 @@ func (m machine) are(want string) {
 }
 
 func TestServicesChangeAndComeBack(t *testing.T) {
-	m := boot(t)
+	m := boot(t, installed.Boot)
 
 	m.try("a stop shows what it takes along, and undo starts all of that", func(m machine, t *testing.T) {
 		want := []host.UnitChange{{Unit: "database.service", Verb: action.Stop, Dependents: []string{`we\x2dird.service`, "web.service"}}}
@@ -140,7 +141,7 @@ func TestServicesChangeAndComeBack(t *testing.T) {
 }
 
 func TestServicesAreGuarded(t *testing.T) {
-	m := boot(t)
+	m := boot(t, bed.Boot)
 
 	m.try("Invariant13 nothing takes away login, the bus, polkit or reeve, or opens a root shell", func(m machine, t *testing.T) {
 		for _, c := range []struct{ verb, unit, says string }{

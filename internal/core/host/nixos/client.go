@@ -65,7 +65,7 @@ func (n *client) command(program string, args ...string) process.Command {
 	}
 	return process.Command{
 		Program: program, Args: args, As: n.as, Timeout: 30 * time.Minute, MaxOutput: 256 << 20,
-		Env: []string{"HOME=" + n.home, "TMPDIR=" + n.home, "USER=reeve", "NIX_REMOTE=daemon", "NO_COLOR=1"},
+		Env: append(process.ProxyEnv(), "HOME="+n.home, "TMPDIR="+n.home, "USER=reeve", "NIX_REMOTE=daemon", "NO_COLOR=1"),
 	}
 }
 

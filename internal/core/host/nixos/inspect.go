@@ -2,15 +2,10 @@ package nixos
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 )
 
@@ -70,41 +65,4 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		status.Reboot = part + " has changed"
 	}
 	return status, nil
-}
-
-func (b *backend) Check(ctx context.Context) (findings []host.Finding) {
-	check := func(code, good string, err error) bool {
-		finding := host.Finding{Code: code, Level: host.Good, Message: good}
-		if err != nil {
-			finding.Level, finding.Message, finding.Remedy = host.Problem, err.Error(), fault.From(err).Remedy
-		}
-		if errors.Is(err, fs.ErrPermission) {
-			finding.Level, finding.Remedy = host.Notice, "Only the folder's owner, or root, can check this."
-		}
-		findings = append(findings, finding)
-		return err == nil
-	}
-	system, _, err := running()
-	if check("nixos-system", "the running system is "+system.name(), err) {
-		_, err := query(ctx, []storePath{system}, "--check-validity")
-		check("nix-daemon", "the Nix daemon answers", err)
-		if behind(systemProfile) != system {
-			findings = append(findings, host.Finding{
-				Code: "nixos-default", Level: host.Notice, Message: "the next boot starts another system than the one that runs",
-				Remedy: "That is so while a change is on trial, and after `nixos-rebuild test` or `boot`.",
-			})
-		}
-	}
-	c, err := locate(b.config)
-	if check("nixos-configuration", "the configuration is "+c.entry, err) {
-		connection, err := c.connection(ctx)
-		if err == nil && (connection.Manual != "" || len(connection.Steps) > 0) {
-			err = c.unimported()
-			if slices.Equal(connection.Steps, []string{c.trackStep()}) {
-				err = fault.Failed("git does not track %s, so the flake does not see it", modulePath).Then("Run `git add %s` in %s.", modulePath, c.folder)
-			}
-		}
-		check("nixos-module", "the configuration names "+modulePath, err)
-	}
-	return findings
 }

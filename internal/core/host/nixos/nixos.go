@@ -34,7 +34,7 @@ func (*backend) Name() string { return "nixos" }
 // Operations returns the zero value of each of this package's operations.
 func Operations() []host.Operation {
 	return []host.Operation{
-		&digest{}, &evaluate{}, &refresh{}, &survey{}, // these change nothing but the store
+		&digest{}, &examine{}, &evaluate{}, &refresh{}, &survey{}, // these change nothing but the store
 		&build{}, &write{}, &activate{}, &release{}, &collect{},
 	}
 }

@@ -183,7 +183,12 @@ func recordMove(plan *host.Plan, pin move, amend bool) error {
 	}
 	for _, name := range moved {
 		plan.Facts.Marks = append(plan.Facts.Marks, fmt.Sprintf("move %s from %.12s to %.12s", sentence(name), from[name], to[name]))
-		if amend {
+		switch {
+		case !amend:
+		case plan.Genome.Sources[name].Revision == to[name]:
+			// Someone moved the pin back by hand. Policy judges the genome's difference, so there must be one.
+			delete(plan.Genome.Sources, name)
+		default:
 			plan.Genome.Sources[name] = genome.Source{Revision: to[name]}
 		}
 	}
