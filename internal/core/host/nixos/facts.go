@@ -27,6 +27,10 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 	present := versionsOf(closure)
 	before, after := c.before.settings(), c.after.settings()
 	c.packages(facts, present)
+	// A change that only takes away needs nothing but those tools, which join no system.
+	if c.after.equal(c.before) || len(without(c.after.things(), c.before.things())) > 0 {
+		c.dependencies(facts, present)
+	}
 	for _, name := range without(after.options, before.options) {
 		facts.Options = append(facts.Options, host.Option{Name: name, On: true})
 	}
@@ -94,8 +98,7 @@ func sameVersion(p host.Package) func(host.Package) bool {
 	return func(q host.Package) bool { return p.Version == q.Version }
 }
 
-// packages lists what comes into and goes from the system's path, and then
-// what else the caches would send: dependencies, and tools for the build.
+// packages lists what comes into and goes from the system's path.
 func (c comparison) packages(facts *host.Facts, present map[string][]string) {
 	old, next := c.base.installed(), c.next.installed()
 	before, after := c.before.settings().packages, c.after.settings().packages
@@ -137,6 +140,12 @@ func (c comparison) packages(facts *host.Facts, present map[string][]string) {
 			facts.Marks = append(facts.Marks, fmt.Sprintf("stop managing %s, which stays because the configuration also installs it", name))
 		}
 	}
+}
+
+// dependencies lists what else the caches would send. That includes tools for
+// the build, which Nix does not tell apart from them.
+func (c comparison) dependencies(facts *host.Facts, present map[string][]string) {
+	next := c.next.installed()
 	fetched := versionsOf(c.next.Estimate.Fetch)
 	for _, name := range keys(fetched) {
 		for _, version := range without(fetched[name], present[name]) {

@@ -3,6 +3,7 @@ package nixos
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
