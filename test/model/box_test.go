@@ -185,13 +185,13 @@ func TestInvariant11ClassRisesOnlyWithConsentAndABadge(t *testing.T) {
 	}
 }
 
-// agentDir returns the /proc folder of this process's one reeve-agent.
-func agentDir(t *testing.T) string {
+// agentDir returns the /proc folder of a process's one reeve-agent.
+func agentDir(t *testing.T, parent int) string {
 	t.Helper()
 	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, path := range stats {
 		stat, _ := os.ReadFile(path)
-		if fields := strings.Fields(string(stat)); len(fields) > 3 && fields[1] == "(reeve-agent)" && fields[3] == fmt.Sprint(os.Getpid()) {
+		if fields := strings.Fields(string(stat)); len(fields) > 3 && fields[1] == "(reeve-agent)" && fields[3] == fmt.Sprint(parent) {
 			return filepath.Dir(path)
 		}
 	}
@@ -205,7 +205,7 @@ func TestInvariant4AgentIsConfinedAndHoldsOnlyItsTwoSockets(t *testing.T) {
 	if _, err := r.Chat(t.Context(), "", say("hi"), nil, nil); err != nil {
 		t.Fatal(err)
 	}
-	dir := agentDir(t)
+	dir := agentDir(t, os.Getpid())
 	var held []string
 	links, _ := filepath.Glob(dir + "/fd/*")
 	for _, link := range links {

@@ -86,7 +86,8 @@ func (in Input) ground(words string, a action.Action, ask func(model.Request) (a
 		if i < 0 {
 			return phrase.Reading{}, fault.Failed("cannot use the model's reply: it chose %s, which was not offered", name)
 		}
-		if !slices.Contains(strings.Fields(strings.ToLower(words)), name.String()) {
+		names := func(word string) bool { return strings.EqualFold(strings.Trim(word, `.,;:!?"'()`), name.String()) }
+		if !slices.ContainsFunc(strings.Fields(words), names) {
 			reading.Guesses = append(reading.Guesses, phrase.Guess{Said: plain.Clip(words, 60), Name: name.String(), Summary: entries[i].Summary})
 		}
 	}
