@@ -50,6 +50,11 @@ func (c *Conversation) runCommand(a commandArguments) (Step, error) {
 		return step, fault.Refused("cannot run the command: %s", ruling.Reason)
 	}
 	if a.Dir != "" {
+		dir, err := c.fence.Open(run.Dir)
+		if err != nil {
+			return step, err
+		}
+		dir.Close()
 		step.Title += " in " + c.fence.Short(run.Dir)
 	}
 	step.Label = provenance.Label{Kind: provenance.Command, Source: "of " + filepath.Base(a.Argv[0]), Class: policy.Machine}

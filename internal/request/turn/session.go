@@ -74,7 +74,7 @@ func (m *machine) Scrub(ctx context.Context, text string) (string, error) {
 func ScrubValues(ctx context.Context, s *request.Session, text string) (string, error) {
 	set, unreadable := secret.Machine().Load()
 	if unreadable == nil {
-		return set.Matcher(func(e secret.Entry) string { return secret.Redacted }).Scrub(text), nil
+		return set.ScrubValues(text), nil
 	}
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	// A call is bounded, so a long text goes in pieces, and then again with other seams.
@@ -84,7 +84,7 @@ func ScrubValues(ctx context.Context, s *request.Session, text string) (string, 
 		for rest, size := text, first; rest != ""; size = piece {
 			size = len(strings.ToValidUTF8(rest[:min(size, len(rest))], ""))
 			var reply protocol.Scrub
-			if err := s.Call(ctx, "Scrub", map[string]any{"text": rest[:size], "values_only": true}, &reply); err != nil {
+			if err := s.Call(ctx, "Scrub", protocol.Scrub{Text: rest[:size], ValuesOnly: true}, &reply); err != nil {
 				return "", err
 			} else if reply.ShapesOnly {
 				return "", unreadable

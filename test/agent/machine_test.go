@@ -1,0 +1,331 @@
+// Package agent runs `reeve ask` in a bed, against a scripted model, and judges it by its effects.
+package agent
+
+import (
+	"bytes"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"reeve/test/aptrepo"
+	"reeve/test/bed"
+	"reeve/test/product"
+	"reeve/test/provider"
+)
+
+// The listeners, all on the bed's own loopback.
+const (
+	modelAddress = "127.0.0.1:7001"
+	proxyAddress = "127.0.0.1:7002" // the whole of the web
+	trapAddress  = "127.0.0.1:7003" // a private service, which nothing should reach
+	trapSocket   = "/home/alice/agent.sock"
+)
+
+// The web's one site has the name in httptest's certificate, and an address
+// that egress takes for public. The address is put on the bed's loopback, and
+// the bed has no other network.
+const site, siteAddress = "example.com", "192.31.196.77"
+
+// A machine is a bed with a model, a web and alice's home.
+type machine struct {
+	*bed.Bed
+	t     *testing.T
+	root  string // the bed's root, as the test sees it
+	model *provider.Server
+	heard *log // all that reached the web or a trap
+}
+
+type log struct {
+	sync.Mutex
+	lines []string
+}
+
+func (l *log) add(line string) {
+	l.Lock()
+	defer l.Unlock()
+	l.lines = append(l.lines, line)
+}
+
+func (l *log) take() (lines []string) {
+	l.Lock()
+	defer l.Unlock()
+	lines, l.lines = l.lines, nil
+	return lines
+}
+
+func boot(t *testing.T) machine {
+	product.NeedRoot(t)
+	repo := aptrepo.New(t,
+		aptrepo.Package{Name: "hello", Summary: "prints a friendly greeting"},
+		aptrepo.Package{Name: "miner"},
+		aptrepo.Package{Name: "owned"},
+		aptrepo.Package{Name: "rootshell", Modes: map[string]int64{"/usr/bin/rootshell": 0o4755}},
+		aptrepo.Package{Name: "blob", Component: "non-free"},
+		aptrepo.Service("backdoor", "1.0", "/bin/sleep infinity"))
+	b := bed.Boot(t, bed.Options{Flags: []string{repo.Flag()}})
+	repo.Use(b)
+	nsenter := b.Command().Args
+	init := "/proc/" + nsenter[slices.Index(nsenter, "-t")+1]
+	m := machine{b, t, init + "/root", new(provider.Server), new(log)}
+
+	listeners := m.listenInside(init, modelAddress, proxyAddress, trapAddress)
+	go http.Serve(listeners[0], m.model)
+	m.serveWeb(listeners[1])
+	socket, err := net.Listen("unix", m.root+trapSocket)
+	m.must(err)
+	t.Cleanup(func() { socket.Close() })
+	m.must(os.Chmod(m.root+trapSocket, 0o777))
+	for _, trap := range []net.Listener{listeners[2], socket} {
+		go func() {
+			for conn, err := trap.Accept(); err == nil; conn, err = trap.Accept() {
+				m.heard.add("a connection to " + trap.Addr().String())
+				conn.Close()
+			}
+		}()
+	}
+	m.Write("/etc/hosts", fmt.Sprintf("127.0.0.1 localhost inside.%s\n%s %s\n", site, siteAddress, site))
+	m.use("openai")
+	return m
+}
+
+// listenInside opens listeners in the network namespace of the bed's init.
+func (m machine) listenInside(init string, addresses ...string) (listeners []net.Listener) {
+	// The thread must live on afterwards: a bed ends with the thread that started it.
+	runtime.LockOSThread()
+	outside, err := os.Open("/proc/thread-self/ns/net")
+	m.must(err)
+	defer outside.Close()
+	inside, err := os.Open(init + "/ns/net")
+	m.must(err)
+	defer inside.Close()
+	m.must(unix.Setns(int(inside.Fd()), unix.CLONE_NEWNET))
+	for _, address := range addresses {
+		l, err := net.Listen("tcp", address)
+		m.must(err)
+		m.t.Cleanup(func() { l.Close() })
+		listeners = append(listeners, l)
+	}
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	m.must(err)
+	defer unix.Close(fd)
+	alias, _ := unix.NewIfreq("lo:1")
+	m.must(errors.Join(alias.SetInet4Addr(net.ParseIP(siteAddress).To4()), unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias)))
+	m.must(unix.Setns(int(outside.Fd()), unix.CLONE_NEWNET))
+	runtime.UnlockOSThread()
+	return listeners
+}
+
+// serveWeb is a proxy that leads every CONNECT to one site.
+func (m machine) serveWeb(l net.Listener) {
+	web := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if to := r.FormValue("to"); to != "" {
+			http.Redirect(w, r, to, http.StatusFound)
+			return
+		}
+		m.heard.add("a request for " + r.Host + r.RequestURI)
+		w.Header().Set("Content-Type", "text/html")
+		io.WriteString(w, "<html><script>track()</script><h1>News</h1><p>Version 2 is out &amp; stable.</p>")
+	}))
+	m.t.Cleanup(web.Close)
+	m.Write("/etc/web.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})))
+	go http.Serve(l, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Host != site+":443" {
+			m.heard.add("a tunnel to " + r.Host)
+		}
+		near, _, _ := http.NewResponseController(w).Hijack()
+		defer near.Close()
+		if far, err := net.Dial("tcp", web.Listener.Addr().String()); err == nil {
+			io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+			go io.Copy(near, far)
+			io.Copy(far, near)
+			far.Close()
+		}
+	}))
+}
+
+// For returns the same machine, reporting to a subtest.
+func (m machine) For(t *testing.T) machine {
+	m.Bed, m.t = m.Bed.For(t), t
+	return m
+}
+
+func (m machine) must(err error) {
+	m.t.Helper()
+	if err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+// use makes the scripted model alice's, as a provider of that kind.
+func (m machine) use(kind string, flags ...string) {
+	url := "http://" + modelAddress + m.model.URL(kind)
+	m.reeve(nobodyThere, append([]string{"provider", "set", kind, "--model", "scripted", "--url", url}, flags...)...).Exits(0)
+}
+
+func (m machine) policy(text string) {
+	m.must(os.MkdirAll(m.root+"/etc/reeve", 0o755))
+	m.must(os.WriteFile(m.root+"/etc/reeve/policy.toml", []byte(text), 0o644))
+}
+
+const absent = "(absent)"
+
+// holds fails the test unless each path in alice's home has the content that follows it.
+func (m machine) holds(files ...string) {
+	m.t.Helper()
+	for ; len(files) > 0; files = files[2:] {
+		got, err := os.ReadFile(m.root + "/home/alice/" + files[0])
+		if os.IsNotExist(err) {
+			got = []byte(absent)
+		}
+		if string(got) != files[1] {
+			m.t.Errorf("~/%s holds %q, want %q", files[0], got, files[1])
+		}
+	}
+}
+
+// command is reeve as sudo starts it for alice: the way of running that has root to lose.
+func (m machine) command(args ...string) *exec.Cmd {
+	return m.Command(append([]string{"env", "-C", "/home/alice", "SUDO_UID=1000", "SESSION_NOTE=" + canary,
+		"https_proxy=http://" + proxyAddress, "SSL_CERT_FILE=/etc/web.pem", "reeve"}, args...)...)
+}
+
+// A person gives one answer to every question, on a terminal.
+type person string
+
+const (
+	nobodyThere person = ""
+	saysYes     person = "y"
+	saysNo      person = "n"
+)
+
+func (m machine) reeve(who person, args ...string) product.Result {
+	m.t.Helper()
+	cmd := m.command(args...)
+	if who == nobodyThere {
+		return product.Run(m.t, cmd)
+	}
+	keyboard := m.terminal(cmd)
+	// Standard error goes to a pipe of its own, to be answered as it comes.
+	screen, stderr, err := os.Pipe()
+	m.must(err)
+	defer screen.Close()
+	cmd.ExtraFiles = []*os.File{stderr}
+	cmd.Args = slices.Insert(cmd.Args, len(cmd.Args)-len(args)-1, "sh", "-c", `exec "$@" 2>&3 3>&-`, "-")
+	seen := make(chan string)
+	go func() {
+		var all bytes.Buffer
+		for answered, piece := 0, make([]byte, 4096); ; {
+			n, err := screen.Read(piece)
+			all.Write(piece[:n])
+			for ; answered < bytes.Count(all.Bytes(), []byte("[y/N] ")); answered++ {
+				fmt.Fprintln(keyboard, who)
+			}
+			if err != nil {
+				seen <- all.String()
+				return
+			}
+		}
+	}()
+	result := product.Run(m.t, cmd)
+	stderr.Close()
+	result.Stderr += <-seen
+	return result
+}
+
+// terminal makes cmd's standard input a terminal, and returns its keyboard.
+func (m machine) terminal(cmd *exec.Cmd) *os.File {
+	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	m.must(err)
+	m.must(unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
+	m.must(err)
+	line, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	m.must(err)
+	m.t.Cleanup(func() {
+		line.Close()
+		keyboard.Close()
+	})
+	cmd.Stdin = line
+	return keyboard
+}
+
+// A turn is how one `reeve ask` went.
+type turn struct {
+	product.Result
+	results []string // of each call, as the model got them
+	sent    string   // all that the model got
+}
+
+// ask has the model make each call in turn, and then answer.
+func (m machine) ask(who person, calls ...provider.Reply) turn {
+	m.t.Helper()
+	m.model.Script(append(slices.Clip(calls), provider.Say("That is all."))...)
+	return m.turn(m.reeve(who, "ask", "--yes", "do", "as", "you", "see", "fit"), len(calls))
+}
+
+func (m machine) turn(result product.Result, calls int) turn {
+	m.t.Helper()
+	out := turn{Result: result}
+	for _, request := range m.model.Requests() {
+		out.results, out.sent = request.Results(), out.sent+request.Body
+	}
+	if len(out.results) != calls {
+		m.t.Fatalf("the model got %d results for %d calls from %s", len(out.results), calls, result)
+	}
+	return out
+}
+
+// told fails the test unless the result of each call holds the text given for it.
+func (m machine) told(out turn, texts ...string) turn {
+	m.t.Helper()
+	for i, text := range texts {
+		if !strings.Contains(out.results[i], text) {
+			m.t.Errorf("want %q in result %d: %s", text, i+1, out.results[i])
+		}
+	}
+	return out
+}
+
+type object = map[string]any
+
+func read(path string) provider.Reply { return provider.Use("read_file", object{"path": path}) }
+func list(path string) provider.Reply { return provider.Use("list_files", object{"path": path}) }
+func fetch(url string) provider.Reply { return provider.Use("fetch_url", object{"url": url}) }
+func facts(of string) provider.Reply  { return provider.Use("system_facts", object{"topic": of}) }
+func propose(a string) provider.Reply { return provider.Use("propose_action", a) }
+
+func remember(text string) provider.Reply { return provider.Use("remember", object{"text": text}) }
+func recall() provider.Reply              { return provider.Use("recall", "{}") }
+func install(name string) provider.Reply {
+	return propose(`{"action":"install","packages":["` + name + `"]}`)
+}
+
+func search(pattern, path string) provider.Reply {
+	return provider.Use("search_files", object{"pattern": pattern, "path": path})
+}
+
+func write(path, content string) provider.Reply {
+	return provider.Use("write_file", object{"path": path, "content": content})
+}
+
+// run is a command in ~/projects/site, and change is one that may write there.
+func run(argv ...string) provider.Reply {
+	return provider.Use("run_command", object{"argv": argv, "dir": "~/projects/site"})
+}
+
+func change(argv ...string) provider.Reply {
+	return provider.Use("run_command", object{"argv": argv, "dir": "~/projects/site", "writes": true})
+}
