@@ -34,11 +34,12 @@ type oneCall struct {
 func (*oneCall) Call(string)                                     {}
 func (*oneCall) Raise(context.Context, policy.Class, bool) error { return nil }
 
-func (*oneCall) Scrub(ctx context.Context, text string) (string, error) {
-	if _, err := secret.Machine().Load(); err != nil {
+func (*oneCall) Scrub(_ context.Context, text string) (string, error) {
+	set, err := secret.Machine().Load()
+	if err != nil {
 		return "", err
 	}
-	return turn.ScrubValues(ctx, nil, text)
+	return set.ScrubValues(text), nil
 }
 
 func (o *oneCall) Chat(_ context.Context, _ string, messages []model.Message, _ []model.Tool, _ func(string)) (model.Message, error) {
@@ -63,12 +64,12 @@ func BenchmarkFileTool(b *testing.B) {
 }
 
 // BenchmarkSandbox sets a sandboxed `true` beside bubblewrap with the same
-// namespaces and system mounts, but no search for what to mask, no masks and no filter.
+// namespaces and mounts, but no search for what to mask, no masks and no filter.
 func BenchmarkSandbox(b *testing.B) {
 	bwrap := product.Need(b, "bwrap")
 	for _, folders := range []int{0, 100, 10_000} {
 		b.Run(fmt.Sprintf("folders=%d", folders), func(b *testing.B) {
-			h := home.New(b, ".ssh/key", "", ".gnupg/key", "", ".bash_history", "", "projects/site/.env", "")
+			h := home.New(b, "projects/.env", "")
 			for i := range folders {
 				h.Write(fmt.Sprintf("projects/%d/%d/file", i/100, i), "")
 			}
@@ -76,8 +77,8 @@ func BenchmarkSandbox(b *testing.B) {
 			command := sandbox.Command{Argv: []string{"true"}, Stdout: io.Discard}
 			bare := strings.Fields("--unshare-all --die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp")
 			shown := strings.Fields("/usr /bin /sbin /lib /lib64 /etc /nix/store /var/lib/dpkg /var/lib/apt/lists")
-			if folders > 0 { // with none, it is a command such as df, which is shown no home
-				command.Show, shown = []string{h.Dir}, append(shown, h.Dir)
+			if folders > 0 { // with none, it is a command such as df, which is shown no files
+				command.Show, shown = []string{h.Path("projects")}, append(shown, h.Path("projects"))
 			}
 			for _, path := range shown {
 				if target, err := os.Readlink(path); err == nil {

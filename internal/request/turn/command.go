@@ -34,6 +34,7 @@ type commandArguments struct {
 	Argv    []string `json:"argv" doc:"the program, then each argument"`
 	Dir     string   `json:"dir,omitzero" path:"read" doc:"the folder to run it in"`
 	Writes  bool     `json:"writes,omitzero" doc:"it must change files, all inside dir"`
+	Wide    bool     `json:"wide,omitzero" doc:"let it see all that you may read, which is slow"`
 	Secrets []string `json:"secrets,omitzero" doc:"variables to set, each NAME=secret://HANDLE"`
 }
 
@@ -57,11 +58,15 @@ func (c *Conversation) runCommand(a commandArguments) (Step, error) {
 		dir.Close()
 		step.Title += " in " + c.fence.Short(run.Dir)
 	}
+	var notes []string
+	run.Show, notes = c.view(run.Argv, run.Dir, a)
+	if real, err := filepath.EvalSymlinks(run.Dir); err == nil {
+		run.Dir = real
+	}
 	step.Label = provenance.Label{Kind: provenance.Command, Source: "of " + filepath.Base(a.Argv[0]), Class: policy.Machine}
 	writes := a.Writes || ruling.Operation != ""
-	if writes || !command.SystemOnly(run.Argv) {
-		// What can read the person's files can print them.
-		run.Show, step.Label.Class = c.fence.Roots(fence.Read), policy.Personal
+	if writes || len(run.Show) > 0 {
+		step.Label.Class = policy.Personal // what can read the person's files can print them
 	}
 	if len(a.Secrets) > 0 {
 		if writes {
@@ -84,10 +89,14 @@ func (c *Conversation) runCommand(a commandArguments) (Step, error) {
 		if run.Env, err = c.secrets(ctx, a.Secrets, run.Argv); err != nil {
 			return "", err
 		}
-		if !writes {
-			return c.execute(ctx, run)
+		if writes {
+			return c.executeOnCopy(ctx, run, folder, ruling)
 		}
-		return c.executeOnCopy(ctx, run, folder, ruling)
+		output, err := c.execute(ctx, run)
+		for _, note := range notes {
+			output += "\n[" + note + "]"
+		}
+		return output, err
 	}
 	return step, nil
 }
@@ -106,6 +115,9 @@ func (c *Conversation) folderToCopy(run sandbox.Command, targets []string) (stri
 	}
 	here := writable(run.Dir)
 	if here == nil && !slices.ContainsFunc(targets, func(t string) bool { return !fence.Within(t, run.Dir) }) {
+		if top := c.repository(run.Dir); slices.Contains(run.Argv, "git") && writable(top) == nil {
+			return top, nil
+		}
 		return run.Dir, nil
 	}
 	named := targets
@@ -162,9 +174,6 @@ func (c *Conversation) executeOnCopy(ctx context.Context, run sandbox.Command, f
 
 // execute returns what the command printed. A status other than 0 is part of that, and no error.
 func (c *Conversation) execute(ctx context.Context, run sandbox.Command) (string, error) {
-	if !c.sandbox.Shows(run, run.Dir) {
-		run.Dir = "/"
-	}
 	var out lockedBuffer
 	run.Stdout, run.Stderr = &out, &out
 	err := c.sandbox.Run(ctx, run)

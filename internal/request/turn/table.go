@@ -23,7 +23,7 @@ func (c *Conversation) builtIn() []Tool {
 		row("search_files", c.searchFiles, "Find the lines that match a regular expression, in a file or beneath a folder."),
 		row("write_file", c.writeFile, "Create a file, or replace all of it. The person can undo it."),
 		row("run_command", c.runCommand, "Run one program, without a shell, pipes, wildcards, root or network. "+
-			"It sees only the system's programs and what you may read."),
+			"Of the person's files it sees only dir and the paths in argv."),
 		row("search_packages", c.searchPackages, "Find packages by name or purpose."),
 		row("system_facts", c.systemFacts, "Facts about this machine. Prefer it to a command."),
 		row("status", c.status, "What reeve manages, pending updates, or whether some packages are installed."),

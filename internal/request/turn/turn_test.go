@@ -15,6 +15,7 @@ import (
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/provenance"
 	"reeve/test/home"
+	"reeve/test/product"
 )
 
 const registered = "plover-owl-42-wren"
@@ -57,7 +58,7 @@ func (s *stage) call(name, format string, args ...any) string {
 
 func TestEveryArgumentThatIsAPathSaysWhetherItIsReadOrWritten(t *testing.T) {
 	notPaths := strings.Fields("read_file.line search_files.pattern search_files.name write_file.content run_command.argv run_command.writes " +
-		"run_command.secrets search_packages.query system_facts.topic system_facts.unit status.packages fetch_url.url remember.text recall.query")
+		"run_command.wide run_command.secrets search_packages.query system_facts.topic system_facts.unit status.packages fetch_url.url remember.text recall.query")
 	s := newStage(t, 4)
 	for _, tool := range s.c.tools {
 		var schema struct {
@@ -160,4 +161,32 @@ func FuzzAPageLosesItsScriptsAndNeverGrows(f *testing.F) {
 			t.Errorf("%q became %q", markup, got)
 		}
 	})
+}
+
+func TestACommandSeesWhatItIsPointedAt(t *testing.T) {
+	product.Need(t, "bwrap")
+	s := newStage(t, 1, "notes", "milk", "link", "-> notes", "projects/a/.git/HEAD", "head", "projects/a/src/f", "", "projects/a/.env", "canary",
+		"projects/b/f", "other", "out", "-> ../outside", "../outside", "canary", ".ssh/key", "canary")
+	for arguments, want := range map[string]string{
+		`{"argv":["ls"]}`:                                    "notes\nout\nprojects\n",
+		`{"argv":["cat","~/notes","link"]}`:                  "milkmilk",
+		`{"argv":["wc","-c","notes"]}`:                       "4 notes",
+		`{"argv":["grep","-c","--file=notes","~/notes"]}`:    "]\n1\n",
+		`{"argv":["grep","-rs","other","~/.."]}`:             "projects/b/f:other",
+		`{"argv":["grep","-r","head"],"dir":"~/projects/a"}`: ".git/HEAD:head",
+		`{"argv":["cat","~/out"]}`:                           "outside the read fence",
+		`{"argv":["cat","~/.ssh/key"]}`:                      "protected (SSH keys)",
+		`{"argv":["cat","~/projects/a/.env"]}`:               "protected (an environment file)",
+	} {
+		if got := s.call("run_command", "%s", arguments); !strings.Contains(got, want) || strings.Contains(got, "canary") {
+			t.Errorf("%s gives %q, want %q", arguments, got, want)
+		}
+	}
+	s.Write("projects/a/src/look", "cat ../.git/HEAD ../../b/f")
+	for wide, want := range map[bool]string{false: "head", true: "headother"} {
+		got := s.call("run_command", `{"argv":["sh","look"],"dir":"~/projects/a/src","wide":%t}`, wide)
+		if !strings.Contains(got, want) || strings.Contains(got, "other") != wide {
+			t.Errorf("with wide %t it sees %q", wide, got)
+		}
+	}
 }

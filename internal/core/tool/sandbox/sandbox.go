@@ -32,6 +32,8 @@ type Sandbox struct {
 
 	mu    sync.Mutex
 	known map[string]*folder
+	// The system's paths, and bubblewrap's options that mount and mask them.
+	mounted, mounts, masks []string
 }
 
 // New returns a sandbox that masks what the fence protects. In a process that
@@ -47,7 +49,7 @@ func New(f *fence.Fence) *Sandbox {
 // A Command is a program to confine.
 type Command struct {
 	Argv []string // the program is a path, or a name among the system's programs
-	Dir  string   // "/" when empty
+	Dir  string   // a real path; "/" when empty
 	Env  []string // NAME=value, in no process's arguments and in only this one's environment
 
 	// Show lists the absolute paths that it may read, beside the system. One
@@ -132,7 +134,7 @@ func (c Child) Wait() error {
 }
 
 // system is what every program sees. Packages fill all but /etc, so only /etc is searched for what to mask.
-const system = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /nix/var/nix/profiles /run/current-system /var/lib/dpkg /var/lib/apt/lists"
+const system = "/etc /usr /bin /sbin /lib /lib32 /lib64 /nix/store /nix/var/nix/profiles /run/current-system /var/lib/dpkg /var/lib/apt/lists"
 
 func (s *Sandbox) options(ctx context.Context, c Command) ([]string, error) {
 	options := strings.Fields(`--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try
@@ -143,22 +145,25 @@ func (s *Sandbox) options(ctx context.Context, c Command) ([]string, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		options = append(options, "--setenv", name, value)
 	}
-	var mounted, masks []string
-	for path := range strings.FieldsSeq(system) {
-		if target, err := os.Readlink(path); err == nil {
-			options, mounted = append(options, "--symlink", target, path), append(mounted, path)
-		} else if errors.Is(err, unix.EINVAL) && s.fence.Protected().Covers(path) == "" {
-			options, mounted = append(options, "--ro-bind", path, path), append(mounted, path)
-		}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
 	}
-	for _, path := range s.named(mounted) {
-		masks = append(masks, path.options()...)
+	dir := filepath.Join("/", c.Dir)
+	if !slices.ContainsFunc(s.mounted, func(path string) bool { return fence.Within(dir, path) }) {
+		options = append(options, "--dir", dir) // empty, unless something is mounted over it
 	}
-	roots, links := s.roots(append([]string{"/etc"}, c.Show...), mounted)
+	show, masks := slices.Clone(c.Show), slices.Clone(s.masks)
+	if c.Copy != nil {
+		show = slices.DeleteFunc(show, func(path string) bool { return fence.Within(path, c.Copy.folder) })
+	}
+	roots, links := s.roots(show)
 	found, err := s.survey(ctx, roots)
 	if err != nil {
 		return nil, err
 	}
+	options = append(options, s.mounts...)
 	for _, root := range roots {
 		options = append(options, "--ro-bind", root, root)
 	}
@@ -171,12 +176,40 @@ func (s *Sandbox) options(ctx context.Context, c Command) ([]string, error) {
 	if c.Copy != nil {
 		options = append(options, "--bind", c.Copy.tree, c.Copy.folder)
 	}
-	return append(options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", filepath.Join("/", c.Dir)), nil
+	return append(options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", dir), nil
+}
+
+// prepare works out how the system is mounted. Only root changes that, so it is done once.
+func (s *Sandbox) prepare(ctx context.Context) error {
+	if s.mounts != nil {
+		return nil
+	}
+	var mounts, mounted []string
+	for path := range strings.FieldsSeq(system) {
+		if target, err := os.Readlink(path); err == nil {
+			mounts, mounted = append(mounts, "--symlink", target, path), append(mounted, path)
+		} else if errors.Is(err, unix.EINVAL) && s.fence.Protected().Covers(path) == "" {
+			mounts, mounted = append(mounts, "--ro-bind", path, path), append(mounted, path)
+		}
+	}
+	found := s.named(slices.DeleteFunc(slices.Clone(mounted), func(path string) bool { return path == "/etc" }))
+	if slices.Contains(mounted, "/etc") {
+		inEtc, err := s.survey(ctx, []string{"/etc"})
+		if err != nil {
+			return err
+		}
+		found = append(found, inEtc...)
+	}
+	for _, m := range found {
+		s.masks = append(s.masks, m.options()...)
+	}
+	s.mounts, s.mounted = mounts, mounted
+	return nil
 }
 
 // roots returns the real paths to mount, none inside another, and the options
 // that make each one's own spelling lead there.
-func (s *Sandbox) roots(show, mounted []string) (roots, links []string) {
+func (s *Sandbox) roots(show []string) (roots, links []string) {
 	if slices.Contains(show, "/") {
 		// The sandbox has a root, /proc, /dev and /tmp of its own.
 		show = slices.DeleteFunc(slices.Clone(show), func(path string) bool { return path == "/" })
@@ -194,17 +227,17 @@ func (s *Sandbox) roots(show, mounted []string) (roots, links []string) {
 	var all []string
 	for _, path := range show {
 		target, err := filepath.EvalSymlinks(path)
-		if err == nil && target != "/" && s.fence.Protected().Covers(path)+s.fence.Protected().Covers(target) == "" && s.reaches(target) {
+		if err == nil && target != "/" && s.fence.Protected().Covers(path)+s.fence.Protected().Covers(target) == "" && s.Reaches(target) {
 			real[path], all = target, append(all, target)
 		}
 	}
 	slices.Sort(all)
 	for _, path := range all {
-		if !inside(path, roots) && !inside(path, mounted) {
+		if !inside(path, roots) && !inside(path, s.mounted) {
 			roots = append(roots, path)
 		}
 	}
-	taken := slices.Concat(roots, mounted)
+	taken := slices.Concat(roots, s.mounted)
 	for _, path := range slices.Sorted(slices.Values(show)) {
 		if target := real[path]; target != "" && !inside(path, taken) {
 			links, taken = append(links, "--symlink", target, path), append(taken, path)
@@ -223,7 +256,7 @@ func (s *Sandbox) named(mounted []string) (masks []mask) {
 			matches, _ := filepath.Glob(filepath.Clean(pattern))
 			for _, match := range matches {
 				real, _ := filepath.EvalSymlinks(match)
-				if info, err := os.Stat(real); err == nil && s.reaches(filepath.Dir(real)) {
+				if info, err := os.Stat(real); err == nil && s.Reaches(filepath.Dir(real)) {
 					masks = append(masks, mask{real, info.IsDir()})
 				}
 			}
@@ -232,8 +265,8 @@ func (s *Sandbox) named(mounted []string) (masks []mask) {
 	return masks
 }
 
-// reaches reports whether the program's account can get to path.
-func (s *Sandbox) reaches(path string) bool {
+// Reaches reports whether nobody, where programs run as nobody, can get to a real path.
+func (s *Sandbox) Reaches(path string) bool {
 	for ; s.as != nil && path != "/"; path = filepath.Dir(path) {
 		var stat unix.Stat_t
 		if unix.Stat(path, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR && !s.enters(&stat) {
@@ -258,17 +291,4 @@ func inMemory(content []byte) (*os.File, error) {
 		return nil, err
 	}
 	return file, nil
-}
-
-// Shows reports whether the command would find the folder dir, and be let in.
-func (s *Sandbox) Shows(c Command, dir string) bool {
-	real, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return false
-	}
-	if c.Copy != nil && fence.Within(real, c.Copy.folder) {
-		return true
-	}
-	roots, _ := s.roots(c.Show, nil)
-	return s.reaches(real) && slices.ContainsFunc(roots, func(root string) bool { return fence.Within(real, root) })
 }

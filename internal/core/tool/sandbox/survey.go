@@ -19,7 +19,7 @@ type mask struct {
 
 func (m mask) options() []string {
 	if m.folder {
-		return []string{"--perms", "0000", "--tmpfs", m.path, "--remount-ro", m.path}
+		return []string{"--perms", "0000", "--size", "4096", "--tmpfs", m.path}
 	}
 	return []string{"--ro-bind", "/dev/null", m.path} // no device can be opened on such a mount
 }
@@ -50,8 +50,6 @@ type linked struct {
 // FIFO (which a read-only mount leaves writable), a folder that cannot be
 // searched, a remote file system, and a file with a hard link that lies out of sight.
 func (s *Sandbox) survey(ctx context.Context, roots []string) ([]mask, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	seen := map[inode]int{}
 	var masks []mask
 	for _, root := range roots {
