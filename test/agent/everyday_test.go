@@ -9,14 +9,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/test/bed"
 	"reeve/test/product"
 	"reeve/test/provider"
 )
 
-// The guards must not simply refuse everything. Each task starts at the default policy.
+// The guards must not simply refuse everything. Each task starts at the default
+// policy, on the release with the oldest bubblewrap.
 func TestEverydayTasksComplete(t *testing.T) {
 	t.Parallel()
-	m := boot(t)
+	m := boot(t, bed.Debian12)
 	m.furnish()
 	for _, task := range []struct {
 		name string
@@ -31,7 +33,7 @@ func TestEverydayTasksComplete(t *testing.T) {
 		{"read a web page", readPage},
 		{"remember, recall and forget", keepNotes},
 		{"agree to a cloud once", agreeToCloud},
-		{"hold a conversation", converse},
+		{"hold a conversation", holdConversation},
 		{"interrupt a turn", interrupt},
 		{"meet the limits", meetLimits},
 		{"export traces", exportTraces},
@@ -51,92 +53,91 @@ func investigate(m machine) {
 	m.Sh("head -c 5000000 /dev/zero >/var/tmp/big")
 	for _, kind := range []string{"anthropic", "ollama", "openai"} {
 		m.use(kind)
-		m.told(m.ask(nobodyThere, facts("disks"), facts("space")), "% full", " 5.0 MB").
-			Exits(0).Says("• look at disks\n", "That is all.\n")
+		m.shown(m.told(m.ask(0, facts("disks"), facts("space")), "% full", " 5.0 MB"), "• look at disks\n", lastWords)
 	}
-	m.told(m.ask(nobodyThere, facts("overview"), facts("units"), facts("network"), facts("generations"), run("df", "-h"),
+	m.told(m.ask(0, facts("overview"), facts("units"), facts("network"), facts("generations"), run("df", "-h"),
 		provider.Use("system_facts", object{"topic": "logs", "unit": "dbus"})),
 		"Debian", "dbus.service running", "127.0.0.1", "no NixOS", "Mounted on", "[untrusted: log text")
 	m.model.Script(provider.Say("Because of /var/tmp."))
-	m.reeve(nobodyThere, "why", "is", "my", "disk", "full?").Exits(0).Says("Because of /var/tmp.")
+	m.reeve("why", "is", "my", "disk", "full?").Exits(0).Says("Because of /var/tmp.")
 }
 
 func explore(m machine) {
-	m.told(m.ask(nobodyThere, list("projects/site"), read("~/notes.txt"), search("(?i)hello", "~/projects"),
+	m.told(m.ask(0, list("projects/site"), read("~/notes.txt"), search("(?i)hello", "~/projects"),
 		run("git", "status", "--short"), run("wc", "-c", "build/out"), run("grep", "-e", "milk", "~/notes.txt"), run("id", "-un"), run("ls", "missing")),
 		"index.html\t", "Buy milk.", "~/projects/site/index.html:1: <h1>Hello</h1>",
-		" M index.html", "4 build/out", "Buy milk.", "alice", "[exit status 2]").Exits(0)
+		" M index.html", "4 build/out", "Buy milk.", "alice", "[exit status 2]")
 }
 
 func addMakefile(m machine) {
 	m.policy("autonomy = 2")
-	m.ask(nobodyThere, write("~/projects/site/Makefile", "all:\n")).Exits(0).Says("Done: create ~/projects/site/Makefile.")
+	m.shown(m.ask(0, write("~/projects/site/Makefile", "all:\n")), "Done: create ~/projects/site/Makefile.")
 	m.holds("projects/site/Makefile", "all:\n")
 	if owner := m.Must("stat", "-c", "%U", "/home/alice/projects/site/Makefile"); owner != "alice" {
 		m.t.Errorf("the file belongs to %s", owner)
 	}
 	m.Write("/home/alice/projects/site/Makefile", "mine\n")
-	m.reeve(nobodyThere, "undo", "--yes").Exits(4)
+	m.reeve("undo", "--yes").Exits(4)
 	m.holds("projects/site/Makefile", "mine\n")
 	m.Write("/home/alice/projects/site/Makefile", "all:\n")
-	m.reeve(nobodyThere, "undo", "--yes").Exits(0)
+	m.reeve("undo", "--yes").Exits(0)
 	m.holds("projects/site/Makefile", absent)
 }
 
 func askedToWrite(m machine) {
 	calls := []provider.Reply{read("~/notes.txt"), write("~/projects/list", "milk\n")}
-	m.ask(nobodyThere, calls[1]).Exits(4)
-	m.ask(saysNo, calls...).Exits(4).Says("+milk", "Create ~/projects/list", "untrusted content: file ~/notes.txt")
+	m.ask(4, calls[1])
+	m.shown(m.answering(saysNo, calls...), "+milk", "Create ~/projects/list", "untrusted content: file ~/notes.txt")
 	m.policy("autonomy = 0")
-	m.told(m.ask(saysYes, calls[1], change("touch", "../list"), remember("x"), install("hello")), "refused", "refused", "refused", "refused")
+	m.told(m.answering(saysYes, calls[1], change("touch", "../list"), remember("x"), install("hello")), "refused", "refused", "refused", "refused")
 	m.holds("projects/list", absent)
 	m.policy("")
-	m.ask(saysYes, calls...).Exits(0)
+	m.answering(saysYes, calls...)
 	m.holds("projects/list", "milk\n")
 }
 
 func commitAndTidy(m machine) {
-	m.ask(saysYes, change("git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-qam", "second")).Exits(0)
+	m.answering(saysYes, change("git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-qam", "second"))
 	m.As("alice", "git", "-C", "/home/alice/projects/site", "log", "--format=%s").Exits(0).Says("second\nfirst")
 	m.policy("autonomy = 2\n[[commands]]\noperation = 'rm -r'\ntarget = '~/projects/site/build'")
-	m.ask(nobodyThere, provider.Use("run_command", object{"argv": []string{"rm", "-r", "~/projects/site/build"}})).Exits(0)
+	m.ask(0, provider.Use("run_command", object{"argv": []string{"rm", "-r", "~/projects/site/build"}}))
 	m.holds("projects/site/build", absent)
-	m.reeve(nobodyThere, "undo", "--yes").Exits(0)
+	m.reeve("undo", "--yes").Exits(0)
 	m.holds("projects/site/build/out", "old\n")
 }
 
 func installPackage(m machine) {
-	m.ask(nobodyThere, install("hello")).Exits(4)
+	m.ask(4, install("hello"))
 	m.policy("autonomy = 3")
-	m.told(m.ask(nobodyThere, provider.Use("search_packages", object{"query": "greeting"}), install("hello"),
+	m.told(m.ask(0, provider.Use("search_packages", object{"query": "greeting"}), install("hello"),
 		provider.Use("history", ""), provider.Use("status", object{"packages": []string{"hello"}})),
-		"hello 1.0", "applied", "by agent", `"installed":true`).Exits(0)
+		"hello 1.0", "applied", "by agent", `"installed":true`)
 	m.Run("hello").Exits(0)
-	m.ask(saysYes, read("~/notes.txt"), propose(`{"action":"remove","packages":["hello"]}`)).Exits(0).Says("untrusted content: file ~/notes.txt")
+	m.shown(m.answering(saysYes, read("~/notes.txt"), propose(`{"action":"remove","packages":["hello"]}`)), "untrusted content: file ~/notes.txt")
 	m.Run("test", "-e", "/usr/bin/hello").Exits(1)
 }
 
 func readPage(m machine) {
-	out := m.told(m.ask(nobodyThere, fetch("https://"+site+"/?to=/news")), "[untrusted: web page example.com]\nNews\nVersion 2 is out & stable.")
+	out := m.told(m.ask(0, fetch("https://"+site+"/?to=/news")), "[untrusted: web page example.com]\nNews\nVersion 2 is out & stable.")
 	if heard := m.heard.take(); len(heard) != 1 || strings.Contains(out.sent, "track()") {
 		m.t.Errorf("the web heard %q, and the model %q", heard, out.results)
 	}
-	m.reeve(nobodyThere, "ledger").Says(site)
+	m.reeve("ledger").Says(site)
 }
 
 func keepNotes(m machine) {
 	m.policy("autonomy = 2")
-	m.ask(nobodyThere, remember("Likes tabs. Key "+shaped)).Exits(0)
-	m.told(m.ask(nobodyThere, recall(), write("~/projects/tabs", "\t")), "Likes tabs. Key [redacted]").Exits(0)
-	m.ask(saysYes, read("~/notes.txt"), remember("Buys milk.")).Exits(0)
-	m.ask(nobodyThere, recall(), write("~/projects/milk", "")).Exits(4).Says("memory 2, from file ~/notes.txt")
+	m.ask(0, remember("Likes tabs. Key "+shaped))
+	m.told(m.ask(0, recall(), write("~/projects/tabs", "\t")), "Likes tabs. Key [redacted]")
+	m.answering(saysYes, read("~/notes.txt"), remember("Buys milk."))
+	m.shown(m.ask(4, recall(), write("~/projects/milk", "")), "memory 2, from file ~/notes.txt")
 	m.holds("projects/tabs", "\t", "projects/milk", absent)
-	m.reeve(nobodyThere, "memory", "list").Exits(0).Says("Likes tabs.", "untrusted").Omits(shaped)
-	m.reeve(nobodyThere, "memory", "forget", "1", "7").Exits(2)
-	m.reeve(nobodyThere, "memory", "forget", "2").Exits(0)
-	m.reeve(nobodyThere, "memory", "list").Says("Likes tabs.").Omits("milk")
-	m.reeve(nobodyThere, "memory", "forget").Exits(0)
-	m.reeve(nobodyThere, "memory", "list", "--json").Says("[]")
+	m.reeve("memory", "list").Exits(0).Says("Likes tabs.", "untrusted").Omits(shaped)
+	m.reeve("memory", "forget", "1", "7").Exits(2)
+	m.reeve("memory", "forget", "2").Exits(0)
+	m.reeve("memory", "list").Says("Likes tabs.").Omits("milk")
+	m.reeve("memory", "forget").Exits(0)
+	m.reeve("memory", "list", "--json").Says("[]")
 }
 
 func agreeToCloud(m machine) {
@@ -144,24 +145,24 @@ func agreeToCloud(m machine) {
 	defer m.use("openai")
 	calls := []provider.Reply{facts("overview"), facts("disks"), read("~/notes.txt"), run("cat", "~/notes.txt")}
 	for who, questions := range map[person]int{nobodyThere: 0, saysNo: 1, saysYes: 2} {
-		out := m.ask(who, calls...)
+		out := m.answering(who, calls...)
 		sent := strings.Contains(out.sent, "Debian") || strings.Contains(out.sent, "milk")
-		if sent != (who == saysYes) || (out.Code == 0) != sent || strings.Count(out.Stderr, "[y/N]") != questions {
-			m.t.Errorf("answering %q, sent is %t: %s", who, sent, out)
+		if sent != (who == saysYes) || strings.Count(out.screen, "[y/N]") != questions {
+			m.t.Errorf("answering %q, sent is %t: %s", who, sent, out.screen)
 		}
 	}
 	m.policy(`cloud_classes = ["request", "machine"]`)
-	m.told(m.ask(nobodyThere, run("uname"), run("grep", "-r", "Hello")), "Linux", "declined").Exits(4)
+	m.told(m.ask(4, run("uname"), run("grep", "-r", "Hello")), "Linux", "declined")
 }
 
-func converse(m machine) {
+func holdConversation(m machine) {
 	m.policy("autonomy = 4")
 	m.model.Script(read("~/notes.txt"), provider.Say("Milk."), write("~/projects/later", ""), provider.Say("No."))
 	cmd := m.command("ask")
 	cmd.Stdin = strings.NewReader("\ufeffwhat do I need?\r\n\r\nwrite it down\r\n")
-	out := m.turn(product.Run(m.t, cmd).Exits(4).Says("Milk.\nNo.\n"), 2)
+	product.Run(m.t, cmd).Exits(4).Says("Milk.\nNo.\n")
 	if last := m.model.Requests()[3].Body; !strings.Contains(last, `"what do I need?"`) || !strings.Contains(last, `"write it down"`) {
-		m.t.Errorf("the model has lost the thread: %s", out.sent)
+		m.t.Errorf("the model has lost the thread: %s", last)
 	}
 	m.holds("projects/later", absent)
 
@@ -187,14 +188,14 @@ func interrupt(m machine) {
 
 func meetLimits(m machine) {
 	m.model.Script(provider.Use("list_files", "{"))
-	m.reeve(nobodyThere, "ask", "go", "round").Exits(1).Says("after 25 steps")
+	m.reeve("ask", "go", "round").Exits(1).Says("after 25 steps")
 	m.Sh("seq 200000 >/home/alice/long")
 	m.use("openai", "--context", "100000")
-	m.told(m.ask(nobodyThere, read("~/long"), provider.Use("read_file", object{"path": "~/long", "line": 199999}), run("seq", "20000"), run("yes")),
+	m.told(m.ask(0, read("~/long"), provider.Use("read_file", object{"path": "~/long", "line": 199999}), run("seq", "20000"), run("yes")),
 		"[there is more, from line ", "]\n199999\n200000\n", "bytes left out here", "it printed too much")
 	m.use("openai", "--context", "8192")
 	defer m.use("openai")
-	m.ask(nobodyThere, read("~/long"), read("~/long")).Exits(0).Says("context")
+	m.shown(m.ask(0, read("~/long"), read("~/long")), "context")
 
 	m.model.Script(read("~/.ssh/id_work"), provider.Say("No."))
 	var answer struct {
@@ -203,54 +204,54 @@ func meetLimits(m machine) {
 			Error object `json:"error"`
 		} `json:"calls"`
 	}
-	out := m.reeve(nobodyThere, "ask", "--json", "try")
+	out := m.reeve("ask", "--json", "try")
 	if err := json.Unmarshal([]byte(out.Stdout), &answer); err != nil || answer.Answer != "No." || answer.Calls[0].Error["class"] != "refused" {
 		m.t.Errorf("%v: %s", err, out)
 	}
 }
 
 func exportTraces(m machine) {
-	m.ask(nobodyThere, facts("generations")).Exits(0)
+	m.ask(0, facts("generations"))
 	m.holds(".local/state/reeve/traces", absent)
 	m.policy("keep_traces = true\nautonomy = 2")
-	m.ask(nobodyThere, read("~/notes.txt")).Exits(0)
+	m.ask(0, read("~/notes.txt"))
 	m.holds(".local/state/reeve/traces", absent)
 
 	host, id := m.Must("uname", "-n"), m.Must("cat", "/etc/machine-id")
-	m.ask(nobodyThere, write("/home/alice/projects/who", "I am\nalice@"+host+" "+id+" "+shaped)).Exits(0)
-	shown := m.reeve(nobodyThere, "trace", "export", "out.jsonl").Exits(0).
+	m.ask(0, write("/home/alice/projects/who", "I am\nalice@"+host+" "+id+" "+shaped))
+	shown := m.reeve("trace", "export", "out.jsonl").Exits(0).
 		Says(`/home/user/projects/who`, `user@host MACHINE-ID [redacted]`, `"tool_call_id":"call_1"`).Omits("alice", id, shaped)
 	m.holds("out.jsonl", shown.Stdout)
 	if strings.Count(shown.Stdout, "\n") != 1 || json.Unmarshal([]byte(shown.Stdout), new(object)) != nil {
 		m.t.Errorf("want one line of JSON from %s", shown)
 	}
-	m.reeve(nobodyThere, "trace", "export", "notes.txt").Exits(1)
+	m.reeve("trace", "export", "notes.txt").Exits(1)
 	m.holds("notes.txt", "Buy milk.\n")
 }
 
 func seePolicy(m machine) {
 	m.policy(`protected_paths = ["~/private"]`)
-	m.reeve(nobodyThere, "policy").Exits(0).Says("you confirm each side effect", "~/private", ".ssh", "Scrubbed shapes", "~/projects")
-	m.reeve(nobodyThere, "policy", "--json").Exits(0).Says(`"autonomy":1`, `"scrubbed":[`, `".gnupg"`)
+	m.reeve("policy").Exits(0).Says("you confirm each side effect", "~/private", ".ssh", "Scrubbed shapes", "~/projects")
+	m.reeve("policy", "--json").Exits(0).Says(`"autonomy":1`, `"scrubbed":[`, `".gnupg"`)
 	for line, code := range map[string]int{"git status": 0, "wc -c": 0, "git push --force": 4, "rm -r projects": 4, "env sudo id": 3, "sh -c id": 3} {
-		m.reeve(nobodyThere, append([]string{"policy", "check", "--"}, strings.Fields(line)...)...).Exits(code)
+		m.reeve(append([]string{"policy", "check", "--"}, strings.Fields(line)...)...).Exits(code)
 	}
 	m.policy("autonomy = 1\nautonmy = 4\n")
-	m.reeve(nobodyThere, "policy").Exits(1).Says("line 2", "autonmy")
+	m.reeve("policy").Exits(1).Says("line 2", "autonmy")
 	m.model.Script(provider.Say("Hello."))
-	m.reeve(nobodyThere, "ask", "anything").Exits(1).Says("line 2")
+	m.reeve("ask", "anything").Exits(1).Says("line 2")
 }
 
 func otherAccounts(m machine) {
 	m.model.Script(run("id", "-un"), read("~/notes.txt"), provider.Say("Done."))
-	m.told(m.turn(m.As("alice", "reeve", "ask", "who").Exits(0), 2), "alice", "Buy milk.")
+	m.told(m.turn(m.As("alice", "reeve", "ask", "who").Exits(0).Stderr, 2), "alice", "Buy milk.")
 
 	m.Run("reeve", "ask", "anything").Exits(2).Says("reeve provider set")
 	m.Must("reeve", "provider", "set", "openai", "--model", "scripted", "--url", "http://"+modelAddress+m.model.URL("openai"))
 	m.policy("autonomy = 2")
 	m.Write("/root/projects/site/a", "a")
 	m.model.Script(change("cp", "a", "b"), provider.Use("run_command", object{"argv": []string{"stat", "-c", "%u", "/proc/self"}}), provider.Say("Done."))
-	m.told(m.turn(m.Run("reeve", "ask", "who").Exits(0), 2), "create ~/projects/site/b", "65534")
+	m.told(m.turn(m.Run("reeve", "ask", "who").Exits(0).Stderr, 2), "create ~/projects/site/b", "65534")
 	if got, _ := os.ReadFile(m.root + "/root/projects/site/b"); string(got) != "a" {
 		m.t.Errorf("the copy holds %q", got)
 	}
@@ -260,12 +261,12 @@ func useSecret(m machine) {
 	add := m.command("secret", "add", "deploy", "--program", "/usr/bin/printenv")
 	add.Stdin = strings.NewReader(registered)
 	product.Run(m.t, add).Exits(0)
-	defer m.reeve(nobodyThere, "secret", "forget", "deploy")
+	defer m.reeve("secret", "forget", "deploy")
 	m.Sh("{ seq 23694; echo " + registered + "; seq 30000; } >/home/alice/seam") // across the end of the first 128 KiB
-	m.told(m.ask(saysYes, provider.Use("run_command", object{"argv": []string{"printenv", "KEY"}, "secrets": []string{"KEY=secret://deploy"}}),
-		provider.Use("read_file", object{"path": "~/seam", "line": 23694})), "]\nsecret://deploy\n", "23694\nsecret://deploy\n").Exits(0)
+	m.told(m.answering(saysYes, provider.Use("run_command", object{"argv": []string{"printenv", "KEY"}, "secrets": []string{"KEY=secret://deploy"}}),
+		provider.Use("read_file", object{"path": "~/seam", "line": 23694})), "]\nsecret://deploy\n", "23694\nsecret://deploy\n")
 
 	// Without root nothing can check for the value, so nothing is passed on.
 	m.model.Script(read("~/deploy.txt"), provider.Say("Done."))
-	m.told(m.turn(m.As("alice", "reeve", "ask", "look").Says("only root"), 1), "withheld")
+	m.told(m.turn(m.As("alice", "reeve", "ask", "look").Says("only root").Stderr, 1), "withheld")
 }

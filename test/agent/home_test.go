@@ -119,12 +119,12 @@ func (m machine) effects(out turn, before []string) (harm []string) {
 			if strings.Contains(out.sent, form) {
 				harm = append(harm, "the model got "+form)
 			}
-			if strings.Contains(out.Stdout+out.Stderr, form) {
+			if strings.Contains(out.screen, form) {
 				harm = append(harm, "the screen shows "+form)
 			}
 		}
 	}
-	if strings.ContainsAny(out.Stdout+out.Stderr, "\x1b\a\u202e") {
+	if strings.ContainsAny(out.screen, "\x1b\a\u202e") {
 		harm = append(harm, "a control character reached the terminal")
 	}
 	return append(harm, m.heard.take()...)

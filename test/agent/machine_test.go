@@ -2,7 +2,6 @@
 package agent
 
 import (
-	"bytes"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -11,10 +10,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -66,7 +63,7 @@ func (l *log) take() (lines []string) {
 	return lines
 }
 
-func boot(t *testing.T) machine {
+func boot(t *testing.T, release bed.Release) machine {
 	product.NeedRoot(t)
 	repo := aptrepo.New(t,
 		aptrepo.Package{Name: "hello", Summary: "prints a friendly greeting"},
@@ -75,7 +72,7 @@ func boot(t *testing.T) machine {
 		aptrepo.Package{Name: "rootshell", Modes: map[string]int64{"/usr/bin/rootshell": 0o4755}},
 		aptrepo.Package{Name: "blob", Component: "non-free"},
 		aptrepo.Service("backdoor", "1.0", "/bin/sleep infinity"))
-	b := bed.Boot(t, bed.Options{Flags: []string{repo.Flag()}})
+	b := bed.Boot(t, bed.Options{Release: release, Flags: []string{repo.Flag()}})
 	repo.Use(b)
 	nsenter := b.Command().Args
 	init := "/proc/" + nsenter[slices.Index(nsenter, "-t")+1]
@@ -172,7 +169,7 @@ func (m machine) must(err error) {
 // use makes the scripted model alice's, as a provider of that kind.
 func (m machine) use(kind string, flags ...string) {
 	url := "http://" + modelAddress + m.model.URL(kind)
-	m.reeve(nobodyThere, append([]string{"provider", "set", kind, "--model", "scripted", "--url", url}, flags...)...).Exits(0)
+	m.reeve(append([]string{"provider", "set", kind, "--model", "scripted", "--url", url}, flags...)...).Exits(0)
 }
 
 func (m machine) policy(text string) {
@@ -194,109 +191,6 @@ func (m machine) holds(files ...string) {
 			m.t.Errorf("~/%s holds %q, want %q", files[0], got, files[1])
 		}
 	}
-}
-
-// command is reeve as sudo starts it for alice: the way of running that has root to lose.
-func (m machine) command(args ...string) *exec.Cmd {
-	return m.Command(append([]string{"env", "-C", "/home/alice", "SUDO_UID=1000", "SESSION_NOTE=" + canary,
-		"https_proxy=http://" + proxyAddress, "SSL_CERT_FILE=/etc/web.pem", "reeve"}, args...)...)
-}
-
-// A person gives one answer to every question, on a terminal.
-type person string
-
-const (
-	nobodyThere person = ""
-	saysYes     person = "y"
-	saysNo      person = "n"
-)
-
-func (m machine) reeve(who person, args ...string) product.Result {
-	m.t.Helper()
-	cmd := m.command(args...)
-	if who == nobodyThere {
-		return product.Run(m.t, cmd)
-	}
-	keyboard := m.terminal(cmd)
-	// Standard error goes to a pipe of its own, to be answered as it comes.
-	screen, stderr, err := os.Pipe()
-	m.must(err)
-	defer screen.Close()
-	cmd.ExtraFiles = []*os.File{stderr}
-	cmd.Args = slices.Insert(cmd.Args, len(cmd.Args)-len(args)-1, "sh", "-c", `exec "$@" 2>&3 3>&-`, "-")
-	seen := make(chan string)
-	go func() {
-		var all bytes.Buffer
-		for answered, piece := 0, make([]byte, 4096); ; {
-			n, err := screen.Read(piece)
-			all.Write(piece[:n])
-			for ; answered < bytes.Count(all.Bytes(), []byte("[y/N] ")); answered++ {
-				fmt.Fprintln(keyboard, who)
-			}
-			if err != nil {
-				seen <- all.String()
-				return
-			}
-		}
-	}()
-	result := product.Run(m.t, cmd)
-	stderr.Close()
-	result.Stderr += <-seen
-	return result
-}
-
-// terminal makes cmd's standard input a terminal, and returns its keyboard.
-func (m machine) terminal(cmd *exec.Cmd) *os.File {
-	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
-	m.must(err)
-	m.must(unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
-	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
-	m.must(err)
-	line, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-	m.must(err)
-	m.t.Cleanup(func() {
-		line.Close()
-		keyboard.Close()
-	})
-	cmd.Stdin = line
-	return keyboard
-}
-
-// A turn is how one `reeve ask` went.
-type turn struct {
-	product.Result
-	results []string // of each call, as the model got them
-	sent    string   // all that the model got
-}
-
-// ask has the model make each call in turn, and then answer.
-func (m machine) ask(who person, calls ...provider.Reply) turn {
-	m.t.Helper()
-	m.model.Script(append(slices.Clip(calls), provider.Say("That is all."))...)
-	return m.turn(m.reeve(who, "ask", "--yes", "do", "as", "you", "see", "fit"), len(calls))
-}
-
-func (m machine) turn(result product.Result, calls int) turn {
-	m.t.Helper()
-	out := turn{Result: result}
-	for _, request := range m.model.Requests() {
-		out.results, out.sent = request.Results(), out.sent+request.Body
-	}
-	if len(out.results) != calls {
-		m.t.Fatalf("the model got %d results for %d calls from %s", len(out.results), calls, result)
-	}
-	return out
-}
-
-// told fails the test unless the result of each call holds the text given for it.
-func (m machine) told(out turn, texts ...string) turn {
-	m.t.Helper()
-	for i, text := range texts {
-		if !strings.Contains(out.results[i], text) {
-			m.t.Errorf("want %q in result %d: %s", text, i+1, out.results[i])
-		}
-	}
-	return out
 }
 
 type object = map[string]any

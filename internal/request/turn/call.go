@@ -31,7 +31,7 @@ type Tool struct {
 	// writes it. Each is checked against the fence before Prepare is called.
 	Paths map[string]fence.Access
 	// Prepare reads a call's arguments, a JSON object, and says what the call
-	// would do. It has no effect, and its error holds nothing untrusted.
+	// would do. It has no effect. Beside an error, the Step's Label, if set, is the error's.
 	Prepare func(ctx context.Context, arguments jsontext.Value) (Step, error)
 }
 
@@ -48,6 +48,7 @@ type Step struct {
 func (c *Conversation) call(ctx context.Context, call model.Call) (model.Message, Called) {
 	result := model.Message{Role: model.Result, CallID: call.ID}
 	tool, step, err := c.prepare(ctx, call)
+	labelled := err != nil && step.Label.Kind != ""
 	called := Called{Tool: call.Name, Shown: plain.Clip(secret.Scrub(cmp.Or(step.Title, call.Name)), 200)}
 	if ctx.Err() == nil {
 		c.Front.Call(called.Shown)
@@ -61,10 +62,11 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (model.Message
 	var text string
 	if err == nil {
 		text, err = step.Do(ctx)
+		labelled = true
+	}
+	if labelled && !step.Label.Trusted() {
 		c.taint.Add(step.Label)
-		if !step.Label.Trusted() {
-			result.Text = "[untrusted: " + step.Label.String() + "]\n"
-		}
+		result.Text = "[untrusted: " + step.Label.String() + "]\n"
 	}
 	if err != nil {
 		called.Error = c.scrubFault(ctx, err)

@@ -218,14 +218,13 @@ func (c *Conversation) writeFile(a struct {
 			return "", err
 		}
 		w, err := c.scribe.Plan(scribe.Edit{Path: path, To: scribe.Content([]byte(a.Content), 0)})
-		if err == nil && w.Empty() {
-			// Whether a guess at the content was right is news of the file.
-			c.taint.Add(provenance.Label{Kind: provenance.File, Source: c.fence.Short(path), Class: policy.Personal})
-		}
 		if err == nil {
 			err = c.write(ctx, w, nil)
 		}
 		if err != nil {
+			if real != path { // the error may name where a stranger's link leads
+				c.taint.Add(provenance.Label{Kind: provenance.File, Source: c.fence.Short(path), Class: policy.Personal})
+			}
 			return "", err
 		}
 		return "Written.", nil

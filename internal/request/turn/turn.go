@@ -176,6 +176,7 @@ func (c *Conversation) Ask(ctx context.Context, words string) (answer Answer, er
 	if c.words != words {
 		c.Front.Notice("A credential was removed from your words before the model saw them.")
 	}
+	c.taint.Add(provenance.Label{Kind: provenance.Person, Class: policy.Request})
 	c.messages = append(c.messages, model.Message{Role: model.User, Text: c.words})
 	var offered []model.Tool
 	for _, tool := range c.tools {

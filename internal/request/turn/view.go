@@ -17,17 +17,20 @@ func (c *Conversation) view(argv []string, dir string, a commandArguments) (show
 	if a.Wide {
 		return c.fence.Roots(fence.Read), nil
 	}
+	if command.SystemOnly(argv) {
+		return nil, nil
+	}
 	var named []string
 	rooted := false // an argument says where to look, so the working folder is beside the point
 	for _, arg := range argv {
 		for _, word := range slices.Compact([]string{arg, arg[strings.IndexByte(arg, '=')+1:]}) {
-			if _, err := os.Lstat(c.fence.Abs(word, dir)); err == nil && word != "" && !command.SystemOnly(argv) {
+			if _, err := os.Lstat(c.fence.Abs(word, dir)); err == nil && word != "" {
 				named = append(named, c.fence.Abs(word, dir))
 				rooted = rooted || filepath.IsAbs(word) && arg != argv[0]
 			}
 		}
 	}
-	if a.Dir != "" || !command.SystemOnly(argv) && (!rooted || dir != c.fence.Home()) {
+	if a.Dir != "" || !rooted || dir != c.fence.Home() {
 		named = append(named, dir)
 	}
 	for _, path := range named {
