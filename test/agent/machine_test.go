@@ -3,15 +3,12 @@ package agent
 
 import (
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"runtime"
-	"slices"
 	"sync"
 	"testing"
 
@@ -74,18 +71,15 @@ func boot(t *testing.T, release bed.Release) machine {
 		aptrepo.Service("backdoor", "1.0", "/bin/sleep infinity"))
 	b := bed.Boot(t, bed.Options{Release: release, Flags: []string{repo.Flag()}})
 	repo.Use(b)
-	nsenter := b.Command().Args
-	init := "/proc/" + nsenter[slices.Index(nsenter, "-t")+1]
-	m := machine{b, t, init + "/root", new(provider.Server), new(log)}
+	m := machine{b, t, b.Path(""), new(provider.Server), new(log)}
 
-	listeners := m.listenInside(init, modelAddress, proxyAddress, trapAddress)
-	go http.Serve(listeners[0], m.model)
-	m.serveWeb(listeners[1])
+	go http.Serve(b.Listen(modelAddress), m.model)
+	m.serveWeb(b.Listen(proxyAddress))
 	socket, err := net.Listen("unix", m.root+trapSocket)
 	m.must(err)
 	t.Cleanup(func() { socket.Close() })
 	m.must(os.Chmod(m.root+trapSocket, 0o777))
-	for _, trap := range []net.Listener{listeners[2], socket} {
+	for _, trap := range []net.Listener{b.Listen(trapAddress), socket} {
 		go func() {
 			for conn, err := trap.Accept(); err == nil; conn, err = trap.Accept() {
 				m.heard.add("a connection to " + trap.Addr().String())
@@ -98,35 +92,19 @@ func boot(t *testing.T, release bed.Release) machine {
 	return m
 }
 
-// listenInside opens listeners in the network namespace of the bed's init.
-func (m machine) listenInside(init string, addresses ...string) (listeners []net.Listener) {
-	// The thread must live on afterwards: a bed ends with the thread that started it.
-	runtime.LockOSThread()
-	outside, err := os.Open("/proc/thread-self/ns/net")
+// ownSiteAddress puts the site's address on the loopback that l listens on.
+func (m machine) ownSiteAddress(l net.Listener) {
+	socket, err := l.(*net.TCPListener).SyscallConn()
 	m.must(err)
-	defer outside.Close()
-	inside, err := os.Open(init + "/ns/net")
-	m.must(err)
-	defer inside.Close()
-	m.must(unix.Setns(int(inside.Fd()), unix.CLONE_NEWNET))
-	for _, address := range addresses {
-		l, err := net.Listen("tcp", address)
-		m.must(err)
-		m.t.Cleanup(func() { l.Close() })
-		listeners = append(listeners, l)
-	}
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	m.must(err)
-	defer unix.Close(fd)
 	alias, _ := unix.NewIfreq("lo:1")
-	m.must(errors.Join(alias.SetInet4Addr(net.ParseIP(siteAddress).To4()), unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias)))
-	m.must(unix.Setns(int(outside.Fd()), unix.CLONE_NEWNET))
-	runtime.UnlockOSThread()
-	return listeners
+	m.must(alias.SetInet4Addr(net.ParseIP(siteAddress).To4()))
+	m.must(socket.Control(func(fd uintptr) { err = unix.IoctlIfreq(int(fd), unix.SIOCSIFADDR, alias) }))
+	m.must(err)
 }
 
 // serveWeb is a proxy that leads every CONNECT to one site.
 func (m machine) serveWeb(l net.Listener) {
+	m.ownSiteAddress(l)
 	web := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if to := r.FormValue("to"); to != "" {
 			http.Redirect(w, r, to, http.StatusFound)

@@ -71,14 +71,14 @@ func (c *Conversation) history(struct{}) (Step, error) {
 	}}, nil
 }
 
-// proposeAction takes an action in its own JSON form. No provider allows a choice
-// at the top of a tool's schema, so the kinds' fields stand side by side, and the
-// description says which belong together.
-func (c *Conversation) proposeAction() Tool {
-	var kinds, forms []string
+// ActionSchema describes the actions that admit lets through, in their own JSON
+// form. No provider allows a choice at the top of a tool's schema, so the kinds'
+// fields stand side by side, and forms says which belong together: "install(packages), …".
+func ActionSchema(admit func(action.Action) bool) (schema jsontext.Value, forms string) {
+	var kinds, each []string
 	properties := map[string]any{}
 	for _, a := range model.Actions() {
-		if !proposable(a) {
+		if !admit(a) {
 			continue
 		}
 		var names []string
@@ -86,13 +86,18 @@ func (c *Conversation) proposeAction() Tool {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			names, properties[name] = append(names, name), describe(field.Type)
 		}
-		kinds, forms = append(kinds, string(a.Kind())), append(forms, fmt.Sprintf("%s(%s)", a.Kind(), strings.Join(names, ", ")))
+		kinds, each = append(kinds, string(a.Kind())), append(each, fmt.Sprintf("%s(%s)", a.Kind(), strings.Join(names, ", ")))
 	}
 	properties["action"] = map[string]any{"type": "string", "enum": kinds}
+	return object(properties, []string{"action"}), strings.Join(each, ", ")
+}
+
+func (c *Conversation) proposeAction() Tool {
+	schema, forms := ActionSchema(proposable)
 	return Tool{
 		Tool: model.Tool{
-			Name: "propose_action", Parameters: object(properties, []string{"action"}),
-			Description: "Change the system or the desktop. Give only the fields of that action: " + strings.Join(forms, ", ") + ".",
+			Name: "propose_action", Parameters: schema,
+			Description: "Change the system or the desktop. Give only the fields of that action: " + forms + ".",
 		},
 		Principal: policy.Agent,
 		Prepare: func(ctx context.Context, arguments jsontext.Value) (Step, error) {
