@@ -33,6 +33,7 @@ func TestTheReviewSaysWhatComes(t *testing.T) {
 		aptrepo.Service("ticker", "1.0", "/bin/sleep infinity"),
 		pkg{Name: "player", Depends: "codec"}, pkg{Name: "codec", Component: "non-free"},
 		pkg{Name: "postie", Fields: lines{"Provides: mailer"}}, pkg{Name: "courier", Fields: lines{"Provides: mailer"}},
+		pkg{Name: "booster", Modes: map[string]int64{"/usr/bin/booster": 0o4755}},
 		pkg{Name: "needy", Depends: "absent"})
 
 	m.step("with no lists, and to someone who is not root", func(m machine) {
@@ -46,6 +47,10 @@ func TestTheReviewSaysWhatComes(t *testing.T) {
 		m.refuses(4, "install player", "The licence of codec is not free")
 		m.do("--allow-unfree install player")
 		m.Run("grep", "-r", "codec", "/var/lib/reeve/genome", "--exclude-dir=.git").Exits(0)
+	})
+	m.step("a set-ID program is found in the archive", func(m machine) {
+		m.do("install booster")
+		m.Sh(`cat $(grep -rl booster /var/lib/reeve --include='*.json') | tr -d ' \n' | grep -q '"setid":true'`)
 	})
 	m.step("what cannot be installed", func(m machine) {
 		m.refuses(4, "install mailer", "postie", "courier")

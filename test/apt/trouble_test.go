@@ -65,6 +65,11 @@ func tripwire(script string) string {
 	return `wire=/var/tmp/$DPKG_MAINTSCRIPT_PACKAGE.` + script + `; [ ! -e "$wire" ] || { order=$(cat "$wire"); rm "$wire"; eval "$order"; }`
 }
 
+// killAncestor is an order that kills the program of that name above the script.
+func killAncestor(name string) string {
+	return `p=$PPID; until [ "$(cat /proc/$p/comm)" = ` + name + ` ]; do p=$(($(ps -o ppid= -p $p))); done; kill -KILL $p`
+}
+
 func wired(p pkg) pkg {
 	p = configured(p)
 	p.Scripts = files{}
@@ -87,7 +92,7 @@ func TestInvariant10AChangeCutShortIsRolledBack(t *testing.T) {
 		const killDpkg = `kill -KILL $PPID`
 		cuts := [][2]string{{"rival.postrm", killDpkg}, {"libcore.preinst", killDpkg}, {"gizmo.postinst", "exit 1"}}
 		if release == bed.Debian13 {
-			cuts = [][2]string{{"rival.prerm", "exit 1"}, {"libcore.postrm", killDpkg}, {"gizmo.preinst", killDpkg}}
+			cuts = [][2]string{{"rival.prerm", "exit 1"}, {"libcore.postrm", killDpkg}, {"gizmo.preinst", killAncestor("reeve-stem")}}
 		}
 		for _, cut := range cuts {
 			m.Write("/var/tmp/"+cut[0], cut[1])
@@ -111,6 +116,14 @@ func TestInvariant10AChangeCutShortIsRolledBack(t *testing.T) {
 		m.Crash()
 		client.Wait()
 		m.Run("reeve", "history").Exits(0)
+		m.is(start)
+
+		// The stem outlives its keeper, and the next keeper finishes the change.
+		m.Write("/var/tmp/libcore.postinst", killAncestor("reeve-keeper"))
+		m.try("install gizmo").Exits(1)
+		m.Run("reeve", "why", "gizmo").Exits(0).Says("install gizmo")
+		m.has("gizmo", "libcore=2.0", "-rival")
+		m.do("undo")
 		m.is(start)
 	})
 }

@@ -27,7 +27,9 @@ func TestUpgradesHoldsAndTheirUndos(t *testing.T) {
 		m.Run("reeve", "status", "--json").Says(`"browser"`, `"pinned"`).Omits("libtls")
 		m.do("upgrade").Says("= pinned", "+ libnew", "ticker.service", "restart").Omits("cannot be undone")
 		m.has("browser=2.0", "ticker=2.0", "pinned=1.0")
-		m.Run("sh", "-c", "tar -xOf /var/lib/reeve/apt/snapshots/*.tar etc/test/browser.conf").Says("mine")
+		m.Sh(`echo spoilt >/etc/test/browser.conf; umask 077; mkdir /run/stem; cd /run/stem
+			printf '{"operation": "apt.restore-files", "parameters": {"id": "%s"}}' "$(basename /var/lib/reeve/apt/snapshots/* .tar)" >request.json
+			/opt/reeve/reeve-stem; cd /etc/test; grep mine browser.conf; grep spoilt browser.conf.reeve-old; rm browser.conf.reeve-old`)
 
 		// The mirror drops the old versions, as mirrors do.
 		m.repo.Publish(next...)

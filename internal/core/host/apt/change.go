@@ -18,11 +18,12 @@ const format = 1
 
 // A detail is a plan's Detail: the work, and what an undo needs besides.
 type detail struct {
-	Format int               `json:"format"`
-	Work   work              `json:"work"`
-	Chose  []string          `json:"chose,omitempty"`  // the packages that the genome came to want
-	Forgot map[string]origin `json:"forgot,omitempty"` // what the record said of those removed
-	Unmade []setting         `json:"unmade,omitempty"` // the settings that left the record
+	Format   int               `json:"format"`
+	Work     work              `json:"work"`
+	Examined []string          `json:"examined,omitempty"` // the packages whose facts came from their archives
+	Chose    []string          `json:"chose,omitempty"`    // the packages that the genome came to want
+	Forgot   map[string]origin `json:"forgot,omitempty"`   // what the record said of those removed
+	Unmade   []setting         `json:"unmade,omitempty"`   // the settings that left the record
 }
 
 // A record is what reeve did to this machine, and so may take away again.

@@ -96,23 +96,25 @@ func readControl(ctx context.Context, archive string) (*pkg, error) {
 	return all[0], nil
 }
 
-// brings reports whether an archive holds a service or a set-ID program that
-// the installed version, if any, does not.
-func brings(ctx context.Context, archive string, installed *pkg) (service, setID bool, err error) {
+// A cargo says whether a package has a service, and a set-ID program.
+type cargo struct{ service, setID bool }
+
+// brings returns what an archive holds that the installed version, if any, does not.
+func brings(ctx context.Context, archive string, installed *pkg) (load cargo, err error) {
 	var had []string
 	if installed != nil {
 		had = units(installed.files())
 	}
 	err = walk(ctx, archive, func(name string, mode os.FileMode) {
 		if unit := unitAt(name); unit != "" && !slices.Contains(had, unit) {
-			service = true
+			load.service = true
 		}
 		if bits := mode & (os.ModeSetuid | os.ModeSetgid); bits != 0 && !mode.IsDir() {
 			now, err := os.Stat(name)
-			setID = setID || installed == nil || err != nil || now.Mode()&bits != bits
+			load.setID = load.setID || installed == nil || err != nil || now.Mode()&bits != bits
 		}
 	})
-	return service, setID, err
+	return load, err
 }
 
 // walk calls each with the absolute path and the mode of every file in an archive.

@@ -3,7 +3,6 @@ package apt
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,11 +14,8 @@ import (
 	"reeve/internal/core/host/systemd"
 )
 
-// describe turns the draft into moves, the record and the facts of a review.
+// describe gives the facts of a review.
 func (d *draft) describe(ctx context.Context) error {
-	if err := d.writeMoves(ctx); err != nil {
-		return err
-	}
 	for _, step := range []func(context.Context) error{d.describeMoves, d.describeUndo, d.describeUnits, d.describeClean} {
 		if err := step(ctx); err != nil {
 			return err
@@ -28,87 +24,6 @@ func (d *draft) describe(ctx context.Context) error {
 	d.describeSettings()
 	d.detail.Work.Grows = d.facts.DiskBytes
 	return room("/usr", d.facts.DiskBytes)
-}
-
-func (d *draft) writeMoves(ctx context.Context) error {
-	touched := maps.Clone(d.leaving)
-	for id := range d.arriving {
-		touched[id] = true
-	}
-	var present []release
-	for id := range touched {
-		if version := d.db.version(id); version != "" {
-			present = append(present, release{id, version})
-		}
-	}
-	if err := d.learn(ctx, present); err != nil {
-		return err
-	}
-	for id, auto := range d.marks {
-		if p := d.db.installed[id]; p != nil && p.Auto != auto {
-			touched[id] = true
-		}
-	}
-	d.detail.Forgot = map[string]origin{}
-	despite := d.doneWithout()
-	for _, id := range sorted(touched) {
-		m, p := move{ID: id}, d.db.installed[id]
-		was, recorded := d.record.Packages[id]
-		if p != nil {
-			m.From, m.To = p.deb, p.deb
-			if entry := d.known[release{id, p.Version}]; entry != nil {
-				m.From.SHA256, m.From.Size = entry.SHA256, entry.Size
-			}
-		}
-		if entry := d.arriving[id]; entry != nil {
-			m.To = entry.deb
-			m.To.Auto = p == nil || p.Auto
-		}
-		if auto, marked := d.marks[id]; marked {
-			m.To.Auto = auto
-		}
-		switch {
-		case d.leaving[id]:
-			m.To, m.Purge = deb{}, d.Undoing != nil && was.Brought && !was.Residue
-			d.detail.Forgot[id] = was
-			delete(d.record.Packages, id)
-		case p == nil:
-			m.Purge = d.db.residue[id] == nil
-			if !recorded { // an undo has put back what the record said before
-				d.record.Packages[id] = origin{Brought: true, Residue: !m.Purge, Despite: despite[id]}
-			}
-		case m.From.Auto != m.To.Auto && !was.Brought:
-			d.record.Packages[id] = origin{Promoted: m.From.Auto}
-		}
-		d.detail.Work.Moves = append(d.detail.Work.Moves, m)
-	}
-	maps.DeleteFunc(d.record.Packages, func(_ string, o origin) bool { return !o.Brought && !o.Promoted })
-	return nil
-}
-
-// doneWithout returns, for each new package, the installed ones that recommend it and have done without it.
-func (d *draft) doneWithout() map[string][]string {
-	users := map[string][]string{}
-	for id, p := range d.arriving {
-		if d.db.installed[id] != nil {
-			continue
-		}
-		names := []string{p.Name}
-		for _, relation := range relations(p.provides) {
-			names = append(names, relation.Possibilities[0].Name)
-		}
-		for _, user := range d.db.installed {
-			if slices.ContainsFunc(names, func(name string) bool { return mentions(user.recommends, name) }) {
-				users[id] = append(users[id], user.id)
-			}
-		}
-		slices.Sort(users[id])
-	}
-	return users
-}
-
-func mentions(field, name string) bool {
-	return strings.Contains(field, name) && slices.Contains(strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(" \n,|(:", r) }), name)
 }
 
 func (d *draft) describeMoves(ctx context.Context) error {
@@ -125,6 +40,7 @@ func (d *draft) describeMoves(ctx context.Context) error {
 	var purged []string
 	for i, m := range moves {
 		old, entry := d.db.installed[m.ID], d.arriving[m.ID]
+		load, examined := d.examined[m.ID]
 		if !m.adds() && !m.removes() && m.From.Auto != m.To.Auto {
 			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, either(m.To.Auto, "installed automatically", "chosen by hand")))
 		}
@@ -146,14 +62,16 @@ func (d *draft) describeMoves(ctx context.Context) error {
 				}
 			}
 		case m.adds():
-			// Without Contents, the mark that Debian's tools leave on a package with a service has to do.
-			service := services[entry.Name] || len(services) == 0 && mentions(entry.depends, "init-system-helpers")
-			d.facts.Add = append(d.facts.Add, host.Package{Name: m.ID, Version: entry.Version, Summary: entry.summary, Service: service})
+			if !examined {
+				// Without Contents, the mark that Debian's tools leave on a package with a service has to do.
+				load.service = services[entry.Name] || len(services) == 0 && mentions(entry.depends, "init-system-helpers")
+			}
+			d.facts.Add = append(d.facts.Add, host.Package{Name: m.ID, Version: entry.Version, Summary: entry.summary, Service: load.service, SetID: load.setID})
 			d.consent(entry)
 		default:
 			d.facts.Upgrade = append(d.facts.Upgrade, host.Package{
 				Name: m.ID, Version: entry.Version, From: old.Version, Summary: entry.summary,
-				Security: offers[m.ID].fix(old.Version, entry.Version) != "",
+				Security: offers[m.ID].fix(old.Version, entry.Version) != "", Service: load.service, SetID: load.setID,
 			})
 		}
 		if old != nil {

@@ -38,7 +38,8 @@ type draft struct {
 
 	// What follows from it.
 	known    map[release]*pkg
-	arriving map[string]*pkg // added, or in another version
+	examined map[string]cargo // of those whose archives have been looked into
+	arriving map[string]*pkg  // added, or in another version
 	leaving  set
 	marks    map[string]bool // true for automatic
 }
@@ -55,16 +56,17 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 	d := &draft{
 		backend: b, Request: request, report: report,
 		install: map[string]string{}, remove: set{}, loose: set{},
-		known: map[release]*pkg{}, arriving: map[string]*pkg{}, leaving: set{}, marks: map[string]bool{},
+		known: map[release]*pkg{}, examined: map[string]cargo{}, arriving: map[string]*pkg{}, leaving: set{}, marks: map[string]bool{},
 	}
 	d.After = request.After.Clone()
-	for _, step := range []func(context.Context) error{d.read, d.ask, d.resolve, d.sweep, d.settle, d.guard, d.describe} {
+	for _, step := range []func(context.Context) error{d.read, d.ask, d.resolve, d.sweep, d.settle, d.guard, d.writeMoves, d.describe} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	plan := &host.Plan{Facts: d.facts, Genome: d.After}
 	d.record.Format, d.detail.Format, d.detail.Work.Base = format, format, d.db.sum()
+	d.detail.Examined = sorted(d.examined)
 	var err error
 	if plan.Record, err = encode(d.record); err == nil {
 		plan.Detail, err = encode(d.detail)

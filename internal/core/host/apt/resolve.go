@@ -1,9 +1,12 @@
 package apt
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"reeve/internal/core/fault"
 )
@@ -38,8 +41,13 @@ func (d *draft) resolve(ctx context.Context) error {
 	for _, id := range sorted(d.remove) {
 		args = append(args, d.db.exact(id)+"-")
 	}
-	solution, err := d.solve(ctx, args...)
-	if err != nil {
+	solver := d.oracle // a copy, since asking may change its options
+	solving, solved := context.WithCancel(ctx)
+	var aside errgroup.Group
+	aside.Go(func() error { return d.readAhead(ctx, solving) })
+	solution, err := solver.solve(ctx, args...)
+	solved()
+	if err = cmp.Or(err, aside.Wait()); err != nil {
 		return err
 	}
 	for _, id := range sorted(d.install) {
@@ -48,6 +56,28 @@ func (d *draft) resolve(ctx context.Context) error {
 		}
 	}
 	return d.accept(ctx, solution)
+}
+
+// readAhead uses the time that apt takes to solve: it learns the packages that
+// were asked for and, for as long as solving lasts, looks into those on disk.
+func (d *draft) readAhead(ctx, solving context.Context) error {
+	var releases []release
+	for _, id := range sorted(d.install) {
+		releases = append(releases, release{id, d.install[id]})
+	}
+	if err := d.learn(ctx, releases); err != nil {
+		return err
+	}
+	for _, r := range releases {
+		if p := d.known[r]; p != nil && solving.Err() == nil {
+			if archive := p.intact(); archive != "" {
+				if load, err := brings(solving, archive, d.db.installed[r.id]); err == nil {
+					d.examined[r.id] = load
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // accept takes a solution of apt's into the draft.

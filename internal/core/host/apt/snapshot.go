@@ -144,7 +144,7 @@ func snapper(ctx context.Context) (after func() []string) {
 			post, err = create("--type", "post", "--pre-number", pre)
 		}
 		if err != nil {
-			return []string{fmt.Sprintf("There is no pair of snapper snapshots for this change: %v.", err)}
+			return []string{fmt.Sprintf("There is no pair of snapper snapshots for this change (%v).", err)}
 		}
 		return []string{fmt.Sprintf("snapper has snapshots from before and after: see `snapper status %s..%s`.", pre, post)}
 	}

@@ -44,7 +44,7 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 			return cannot("download the packages", err)
 		}
 	}
-	if err := examine(ctx, &plan.Facts, d.Work.Moves); err != nil {
+	if err := examine(ctx, &plan.Facts, where(d.Work.Moves, func(m move) bool { return !slices.Contains(d.Examined, m.ID) })); err != nil {
 		return err
 	}
 	d.Work.ID = rand.Text()
@@ -67,8 +67,9 @@ func examine(ctx context.Context, facts *host.Facts, moves []move) error {
 		for i := range lines {
 			line := &lines[i]
 			if at := slices.IndexFunc(moves, func(m move) bool { return m.ID == line.Name }); at >= 0 {
-				group.Go(func() (err error) {
-					line.Service, line.SetID, err = brings(ctx, moves[at].To.intact(), db.installed[line.Name])
+				group.Go(func() error {
+					load, err := brings(ctx, moves[at].To.intact(), db.installed[line.Name])
+					line.Service, line.SetID = load.service, load.setID
 					return err
 				})
 			}
