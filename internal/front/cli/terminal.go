@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"reeve/internal/core/fault"
@@ -154,41 +155,60 @@ func (t *terminal) confirm(ctx context.Context, question string) (bool, error) {
 
 // password is ask without an echo.
 func (t *terminal) password(ctx context.Context, question string) ([]byte, error) {
-	if err := t.prompt(question); err != nil {
-		return nil, err
+	if !t.canAsk() {
+		return nil, t.prompt(question)
 	}
 	fd := int(t.in.Fd())
-	state, err := term.GetState(fd)
+	state, err := unix.IoctlGetTermios(fd, unix.TCGETS)
 	if err != nil {
 		return nil, err
 	}
-	defer fmt.Fprintln(t.errOut)
-	defer term.Restore(fd, state)
-	return until(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+	hidden := *state
+	hidden.Lflag = hidden.Lflag&^unix.ECHO | unix.ECHONL
+	if err := unix.IoctlSetTermios(fd, unix.TCSETS, &hidden); err != nil {
+		return nil, err
+	}
+	defer unix.IoctlSetTermios(fd, unix.TCSETS, state)
+	if err := t.prompt(question); err != nil {
+		return nil, err
+	}
+	return t.readLine(ctx)
 }
 
 // readLine reads one line of standard input and no further, since a child such
 // as polkit's agent may be next to read. It returns io.EOF at the end.
-func (t *terminal) readLine(ctx context.Context) ([]byte, error) {
-	line, err := until(ctx, func() (line []byte, err error) {
-		var b [1]byte
-		for len(line) <= 1<<20 {
-			if _, err := t.in.Read(b[:]); err != nil && len(line) == 0 {
-				return nil, err
-			} else if err != nil || b[0] == '\n' {
-				return line, nil
-			}
-			line = append(line, b[0])
+func (t *terminal) readLine(ctx context.Context) (line []byte, err error) {
+	// Room for a password from the start, so that growing leaves no copy of one behind.
+	line = make([]byte, 0, 1<<10)
+	for b := []byte{0}; len(line) <= 1<<20; line = append(line, b[0]) {
+		if err = t.readable(ctx); err == nil {
+			_, err = t.in.Read(b)
 		}
-		return nil, fault.Usage("cannot read the line: it is longer than 1 MiB")
-	})
-	if err != nil && t.canAsk() {
-		fmt.Fprintln(t.errOut)
+		switch {
+		case err == nil && b[0] == '\n', err == io.EOF && len(line) > 0:
+			return line, nil
+		case err != nil && t.canAsk():
+			fmt.Fprintln(t.errOut)
+			fallthrough
+		case err != nil:
+			return nil, err
+		}
 	}
-	return line, err
+	return nil, fault.Usage("cannot read the line: it is longer than 1 MiB")
 }
 
-// until returns what read does, unless ctx ends first.
+// readable waits until a read would not block. A read that was left blocked
+// when ctx ended would swallow the next line.
+func (t *terminal) readable(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.in.Fd()), Events: unix.POLLIN}}, 100); n > 0 {
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+// until returns what read does, unless ctx ends first. It suits a command's last read.
 func until(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
 	var data []byte
 	done := make(chan error, 1)
