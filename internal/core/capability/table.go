@@ -33,7 +33,7 @@ func All() []Row {
 			Instead: list{"docker"},
 		},
 		Debian: Debian{
-			Packages: list{"docker.io"},
+			Packages: list{"docker.io", "docker-cli|docker.io"},
 			Units:    list{"docker.service"},
 			Groups:   list{"docker"},
 			Instead:  list{"docker", "docker.io"},
@@ -112,7 +112,7 @@ func All() []Row {
 		Name: "gamemode", Root: "desktop", Summary: "let games ask for full performance",
 		Words:  list{"game mode"},
 		NixOS:  NixOS{Options: list{"programs.gamemode.enable"}, Groups: list{"gamemode"}, Instead: list{"gamemode"}},
-		Debian: Debian{Packages: list{"gamemode"}},
+		Debian: Debian{Packages: list{"gamemode"}, Groups: list{"gamemode"}},
 	}, {
 		Name: "smartcard", Root: "hardware", Summary: "use smart cards and security keys",
 		Words: list{"smart card", "smart cards", "smartcards", "smart card reader", "yubikey", "pcscd"},

@@ -170,7 +170,9 @@ func (s Subject) lines() []Line {
 		add("~", p.Name, "%s → %s%s", cmp.Or(p.From, "?"), p.Version, map[bool]string{true: " (security)"}[p.Security])
 	}
 	for _, p := range f.Remove {
-		add("-", p.Name, "%s", p.Version)
+		if !slices.ContainsFunc(f.Delete, func(d host.Deletion) bool { return d.Name == p.Name }) {
+			add("-", p.Name, "%s", p.Version)
+		}
 	}
 	for _, p := range f.KeptBack {
 		add("=", p.Name, "kept back from %s", p.Version)
