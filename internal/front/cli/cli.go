@@ -110,6 +110,7 @@ func (a *app) root() *cobra.Command {
 		a.trustCommands(),
 		a.catalogueCommands(),
 		a.askCommands(),
+		a.mcpCommands(),
 		a.providerCommands(),
 		a.egressCommands(),
 	)...)
