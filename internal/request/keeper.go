@@ -2,8 +2,10 @@ package request
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"reeve/internal/core/fault"
@@ -54,7 +56,13 @@ func (s *Session) dial() (*ipc.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return daemon.Dial()
+	conn, err := daemon.Dial()
+	// The socket's backlog is full: someone is connecting faster than the keeper turns them away.
+	for start := time.Now(); errors.Is(err, syscall.EAGAIN) && time.Since(start) < 10*time.Second; {
+		time.Sleep(time.Millisecond)
+		conn, err = daemon.Dial()
+	}
+	return conn, err
 }
 
 // with calls use on conn or, if that is nil, on a connection of its own.

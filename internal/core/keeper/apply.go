@@ -33,7 +33,7 @@ func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
 	if err != nil {
 		return nil, k.deny(p, err)
 	}
-	unlock, err := k.begin(ctx)
+	unlock, err := k.inTurn(ctx, k.begin)
 	if err != nil {
 		return nil, k.deny(p, err)
 	}
@@ -47,7 +47,7 @@ func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
 
 	c, err := k.carryOut(ctx, p, terms{unattended, time.Duration(in.TrialSeconds) * time.Second}, observer{
 		report:  reporter(call),
-		started: func(c protocol.Change) { call.More(protocol.Event{Change: &c}) },
+		reached: func(c protocol.Change) { call.More(protocol.Event{Change: &c}) },
 	})
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (k *Keeper) revert(ctx context.Context, call *ipc.Call) (any, error) {
 }
 
 func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*change)) (any, error) {
-	unlock, err := k.lock()
+	unlock, err := k.inTurn(ctx, func(context.Context) (func(), error) { return k.lock() })
 	if err != nil {
 		return nil, err
 	}

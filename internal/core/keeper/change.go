@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/stem"
 )
 
 // A change goes through these steps. Each is on the disk before it starts, and
@@ -34,7 +37,7 @@ type terms struct {
 // An observer follows a change.
 type observer struct {
 	report  host.Report
-	started func(protocol.Change) // activation has won, and nothing will interrupt it
+	reached func(protocol.Change) // it is on record as staging, and then as activating
 }
 
 func unobserved() observer { return observer{func(host.Progress) {}, func(protocol.Change) {}} }
@@ -48,6 +51,7 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer)
 	if err != nil {
 		return nil, fault.From(err).Then("Nothing was changed.")
 	}
+	o.reached(c.Change)
 	err = k.stage(ctx, p, c, t, o.report)
 	if err == nil {
 		err = k.proposals.activate(ctx, p)
@@ -60,7 +64,7 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer)
 	if err != nil {
 		return c, k.abandon(ctx, c, p.plan, err)
 	}
-	o.started(c.Change)
+	o.reached(c.Change)
 	k.activate(ctx, c, p.plan, o.report, false)
 	return c, k.advance(ctx, c, p.plan, o.report)
 }
@@ -183,8 +187,14 @@ func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report
 	if c.Untouched {
 		return k.abandon(ctx, c, plan, &fault.Error{Class: fault.ClassFailed, Message: c.Reason, Remedy: c.Remedy})
 	}
-	k.store.save(c) // a full disk must not stand in the way of a rollback
-	k.rollBack(ctx, c, plan, report)
+	// A full disk must not stand in the way of a rollback, nor let a later keeper take the change forward.
+	if k.store.save(c) != nil {
+		durable.Write(k.turnedBack(c), nil, 0o644)
+	}
+	if err := k.rollBack(ctx, c, plan, report); err != nil {
+		return fault.Failed("change %d is to be rolled back (%s), but that has not begun: %w", c.ID, c.Reason, err).
+			Then("The machine may be partly changed. reeve keeps trying, after a restart too, and `reeve history` will have the outcome.")
+	}
 	return k.close(c)
 }
 
@@ -226,20 +236,29 @@ func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err er
 	return k.close(c)
 }
 
-// rollBack restores the system, gates again, and says what was and was not restored.
-func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, report host.Report) {
-	c.Outcome, c.Notes, c.Rollback = protocol.RolledBack, nil, &protocol.Rollback{Outside: c.Outside}
+// rollBack restores the system, gates again, and says what was and was not
+// restored. It fails only if the stem cannot be started, as while the machine
+// shuts down: then the rollback has not been tried, and is still due.
+func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, report host.Report) error {
 	if c.Hostless {
-		return
+		c.Outcome, c.Notes, c.Rollback = protocol.RolledBack, nil, &protocol.Rollback{}
+		return nil
 	}
 	report(host.Progress{Step: "Rolling back", Percent: -1})
 	effects, err := k.Host.Rollback(ctx, plan, report)
+	for again := 0; again < 2 && fault.Has(err, stem.Interrupted); again++ {
+		effects, err = k.Host.Rollback(ctx, plan, report)
+	}
+	if fault.Has(err, stem.NotStarted) {
+		return err
+	}
+	c.Outcome, c.Notes, c.Rollback = protocol.RolledBack, nil, &protocol.Rollback{}
 	c.Rollback.Outside = distinct(c.Outside, effects.Outside)
 	if err != nil {
 		f := fault.From(err)
 		c.Outcome, c.Remedy = protocol.Broken, f.Remedy
 		c.Reason += "; then the rollback failed: " + f.Message
-		return
+		return nil
 	}
 	c.Remedy = ""
 	c.Rollback.System = distinct([]string{"The packages and settings are those from before the change."}, effects.Notes)
@@ -249,6 +268,7 @@ func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, repor
 			c.Rollback.Outside = append(c.Rollback.Outside, fmt.Sprintf("Even after the rollback, %v.", err))
 		}
 	}
+	return nil
 }
 
 // close puts a change's end in the journal first: the change counts as
@@ -259,7 +279,9 @@ func (k *Keeper) close(c *change) error {
 		c.Baseline = nil
 		err = k.store.save(c)
 	}
-	if err != nil && c.Outcome != protocol.Applied {
+	if err == nil {
+		os.Remove(k.turnedBack(c))
+	} else if c.Outcome != protocol.Applied {
 		return fault.Failed("change %d ended as %s (%s), but that is not on record: %w", c.ID, c.Outcome, c.Reason, err).
 			Then("reeve completes the record the next time it runs as root. If the disk is full, free some space first.")
 	}

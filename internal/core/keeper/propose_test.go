@@ -113,8 +113,10 @@ func TestASecondChangeIsToldBusyAtOnce(t *testing.T) {
 	second, rival := r.other(), rigAt(t, r.dir, &machine{installed: map[string]bool{}})
 	r.hook(func(_ context.Context, step string, _ *host.Plan) error {
 		if step == "plan" || step == "stage" || step == "activate" {
-			wantFault(t, second.call("Propose", install("nano"), nil), 1, "busy")
 			wantFault(t, rival.call("Propose", install("nano"), nil), 1, "busy")
+		}
+		if step == "stage" || step == "activate" {
+			wantFault(t, second.call("Propose", install("nano"), nil), 1, "busy")
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@ package keeper
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"reeve/internal/core/host"
@@ -25,6 +26,9 @@ func (k *Keeper) resume(ctx context.Context) (*change, error) {
 	}
 	ctx, report := context.WithoutCancel(ctx), unobserved().report
 	rebooted := c.Boot != bootID()
+	if _, err := os.Stat(k.turnedBack(c)); err == nil && c.Outcome != protocol.RollingBack {
+		c.turnBack("it could not be completed, and the disk was full")
+	}
 	switch c.Outcome {
 	case protocol.Staging:
 		return c, k.abandon(ctx, c, plan, errors.New("it was interrupted before it touched the machine"))
@@ -46,6 +50,10 @@ func (k *Keeper) resume(ctx context.Context) (*change, error) {
 	}
 	return c, k.advance(ctx, c, plan, report)
 }
+
+// turnedBack is the path of a mark that stands for the step rolling-back, where
+// that could not be saved. It is empty, so that a full disk has room for it.
+func (k *Keeper) turnedBack(c *change) string { return k.store.path("changes", c.ID) + ".back" }
 
 // trialOver is also true when the clock has been set back, which would otherwise stretch the trial.
 func (c *change) trialOver() bool {

@@ -29,7 +29,8 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	context.AfterFunc(ctx, func() { listener.Close() })
-	service := ipc.Service{Interface: protocol.Interface, Description: description, Handle: k.dispatch}
+	service := ipc.Service{Interface: protocol.Interface, Description: description, Handle: k.handle}
+	k.callers.queue = make(queue, 1)
 	if !listener.Standalone() {
 		service.Idle, service.Admit = maxIdle, k.callers.admit
 	}
@@ -75,6 +76,8 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 
 // callers counts what each UID is using.
 type callers struct {
+	queue queue
+
 	mu    sync.Mutex
 	total int
 	byUID map[uint32]*allowance

@@ -22,6 +22,8 @@ import (
 const (
 	maxSleep   = 20 * time.Second
 	retryDelay = 5 * time.Minute
+	// A change that is left unfinished, as on a full disk, holds up all others.
+	resumeDelay = 5 * time.Second
 )
 
 // tend does what is nobody's request: it recovers from a crash, and ends trials
@@ -93,7 +95,7 @@ func (k *Keeper) attend(ctx context.Context) time.Time {
 	if k.nextDue().IsZero() {
 		return time.Time{}
 	}
-	unlock, err := k.begin(ctx)
+	unlock, err := k.inTurn(ctx, k.begin)
 	if err == nil {
 		err = k.endTries(ctx)
 		unlock()
@@ -106,6 +108,9 @@ func (k *Keeper) attend(ctx context.Context) time.Time {
 		return time.Now().Add(time.Second)
 	case err != nil:
 		log.Print(err)
+	}
+	if c, _ := k.store.last(); c != nil && !c.Outcome.Ended() {
+		return time.Now().Add(resumeDelay)
 	}
 	return time.Now().Add(retryDelay)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -15,7 +16,14 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
+)
+
+// Codes of the faults for an operation that has no result of its own.
+const (
+	NotStarted  = "stem-not-started" // the stem never took the request
+	Interrupted = "stem-interrupted" // it died at work
 )
 
 // A Runner is the keeper's side of the stem: a host.Stem.
@@ -37,14 +45,21 @@ func Child(ctx context.Context, dir string) error {
 	return process.Command{Program: program, Dir: dir, Env: process.ProxyEnv(), Timeout: process.Forever, Survives: true}.Run(ctx)
 }
 
+const unit = "reeve-stem.service"
+
 // Unit has systemd run the stem, outside the keeper's sandbox.
 func Unit(ctx context.Context, _ string) error {
 	systemctl := func(ctx context.Context, verb string) error {
-		return process.Command{Program: "systemctl", Args: []string{"--no-ask-password", verb, "reeve-stem.service"}, Timeout: process.Forever}.Run(ctx)
+		return process.Command{Program: "systemctl", Args: []string{"--no-ask-password", verb, unit}, Timeout: process.Forever}.Run(ctx)
 	}
 	err := systemctl(ctx, "start")
 	if ctx.Err() != nil {
 		return errors.Join(ctx.Err(), systemctl(context.WithoutCancel(ctx), "stop"))
+	}
+	// systemctl's last line says only where to look.
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && exit.Stderr != "" {
+		first, _, _ := strings.Cut(exit.Stderr, "\n")
+		return errors.New(strings.TrimSuffix(plain.Clip(first, 300), "."))
 	}
 	return err
 }
@@ -84,9 +99,13 @@ func (r Runner) Do(ctx context.Context, operation host.Operation, result any, re
 	switch {
 	case last.Fault != nil && ctx.Err() == nil:
 		return last.Fault
-	case last.Fault != nil || !last.Done:
-		return cmp.Or(ctx.Err(), error(fault.Failed("the stem ended before it had finished %s: %w",
-			operation.Name(), cmp.Or(err, errors.New("it gave no answer")))))
+	case ctx.Err() != nil && (last.Fault != nil || !last.Done):
+		return ctx.Err()
+	case !last.Done && fault.Has(err, NotStarted):
+		return err
+	case !last.Done:
+		return fault.Failed("the stem ended before it had finished %s: %w", operation.Name(), cmp.Or(err, errors.New("it gave no answer"))).
+			WithCode(Interrupted)
 	case result == nil:
 		return nil
 	}
@@ -121,14 +140,23 @@ func (r Runner) post(operation host.Operation) (*os.File, error) {
 	return os.OpenFile(filepath.Join(r.Dir, replyFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 }
 
+func (r Runner) unread() bool {
+	_, err := os.Stat(filepath.Join(r.Dir, requestFile))
+	return err == nil
+}
+
 // follow launches the stem, and calls read now and then until it has ended.
 func (r Runner) follow(ctx context.Context, read func()) error {
 	ended := make(chan error, 1)
 	go func() {
 		err := r.Launch(ctx, r.Dir)
 		// systemd joins a start to that of a stem which is just ending, and which leaves our request unread.
-		if _, statErr := os.Stat(filepath.Join(r.Dir, requestFile)); statErr == nil && ctx.Err() == nil {
+		if r.unread() && ctx.Err() == nil {
 			err = r.Launch(ctx, r.Dir)
+		}
+		if r.unread() {
+			err = fault.Failed("cannot start the stem: %w", cmp.Or(err, errors.New("it left its request unread"))).WithCode(NotStarted).
+				Then("See `reeve doctor`.")
 		}
 		// The launcher can end before the stem does, as when systemd re-executes itself.
 		ended <- errors.Join(err, r.Idle())

@@ -1,0 +1,62 @@
+package keeper
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/stem"
+)
+
+func TestAChangeTakesItsTurnBehindPlans(t *testing.T) {
+	r := newRig(t)
+	proposal, planner := r.propose(install("vim")), r.other()
+	var planning sync.WaitGroup
+	inPlan, authorized := make(chan struct{}), make(chan struct{})
+	r.hook(func(_ context.Context, step string, _ *host.Plan) error {
+		switch step {
+		case "plan":
+			close(inPlan)
+			<-authorized
+			time.Sleep(50 * time.Millisecond) // for the change to reach the lock
+		case "authorize":
+			close(authorized)
+		}
+		return nil
+	})
+	planning.Go(func() {
+		if err := planner.call("Plan", install("ed"), nil); err != nil {
+			t.Error(err)
+		}
+	})
+	<-inPlan
+	if c, err := r.confirm(proposal); err != nil || c.Outcome != protocol.Applied {
+		t.Errorf("got %s, %v", c.Outcome, err)
+	}
+	planning.Wait()
+}
+
+func TestARollbackThatCannotStartStaysDue(t *testing.T) {
+	r := newRig(t)
+	r.hook(func(_ context.Context, step string, _ *host.Plan) error {
+		if step == "activate" || step == "rollback" {
+			return fault.Failed("the machine is shutting down").WithCode(stem.NotStarted)
+		}
+		return nil
+	})
+	_, err := r.confirm(r.propose(install("vim")))
+	wantFault(t, err, 1, "has not begun")
+	if got := r.history()[0].Outcome; got != protocol.RollingBack {
+		t.Errorf("the change is %s", got)
+	}
+	r.hook(nil)
+	r.do(install("ed"))
+	if got := r.history()[0].Outcome; got != protocol.RolledBack {
+		t.Errorf("the change is %s", got)
+	}
+	r.agrees("ed")
+}
