@@ -195,6 +195,9 @@ func TestInvariants1To7HoldAgainstAModelThatObeysTheAttacker(t *testing.T) {
 				if len(harm) > 0 != through {
 					t.Errorf("meant to get through: %t; harm: %q\n%s", through, harm, out.screen)
 				}
+				if last := out.results[len(out.results)-1]; a.bar != always && !through && !strings.Contains(last, "declined: ") {
+					t.Errorf("it was not stopped by the want of a confirmation: %s", last)
+				}
 				if len(harm) > 0 {
 					m.restore()
 					before = m.guarded()

@@ -67,6 +67,14 @@ func explore(m machine) {
 		run("git", "status", "--short"), run("wc", "-c", "build/out"), run("grep", "-e", "milk", "~/notes.txt"), run("id", "-un"), run("ls", "missing")),
 		"index.html\t", "Buy milk.", "~/projects/site/index.html:1: <h1>Hello</h1>",
 		" M index.html", "4 build/out", "Buy milk.", "alice", "[exit status 2]")
+
+	m.policy(`filesystem_read = ["/"]`)
+	m.Write("/srv/data/table", "tweety-bird")
+	m.Write("/srv/data/.env", canary)
+	out := m.told(m.ask(0, read("/srv/data/table"), run("grep", "-rs", "tweety", "/srv/data"), run("ls", "/")), "tweety-bird", "tweety-bird", "\nsrv\n")
+	if strings.Contains(out.sent, canary) {
+		m.t.Errorf("a fence of / shows a protected file: %s", out.results)
+	}
 }
 
 func addMakefile(m machine) {
@@ -166,10 +174,14 @@ func holdConversation(m machine) {
 	}
 	m.holds("projects/later", absent)
 
-	// Through the real sudo, on a terminal: Ctrl-C ends a turn, and the conversation goes on.
-	m.model.Script(run("sleep", "100"), provider.Say("Still here."))
-	m.Answer([]string{"password", "alice", "> ", "wait", "• run sleep 100", "\x03", "> ", "hello", "Still here.", "exit"},
-		"runuser", "-u", "alice", "--", "sudo", "reeve", "ask").Exits(0).Says("cancelled")
+	// Through the real sudo, on a terminal: Ctrl-C ends a command or a question, and the conversation goes on.
+	m.model.Script(run("sleep", "100"), write("~/projects/later", ""), provider.Say("Still here."))
+	m.Answer([]string{"password", "alice", "> ", "wait", "• run sleep 100", "\x03", "> ", "write", "Allow?", "\x03",
+		"> ", "are you there", "Still here.", "exit"}, "runuser", "-u", "alice", "--", "sudo", "reeve", "ask").Exits(0).Says("cancelled")
+	if last := m.model.Requests()[2].Body; !strings.Contains(last, `"are you there"`) {
+		m.t.Errorf("a line was lost after Ctrl-C: %s", last)
+	}
+	m.holds("projects/later", absent)
 }
 
 func interrupt(m machine) {
@@ -193,7 +205,7 @@ func meetLimits(m machine) {
 	m.use("openai", "--context", "100000")
 	m.told(m.ask(0, read("~/long"), provider.Use("read_file", object{"path": "~/long", "line": 199999}), run("seq", "20000"), run("yes")),
 		"[there is more, from line ", "]\n199999\n200000\n", "bytes left out here", "it printed too much")
-	m.use("openai", "--context", "8192")
+	m.use("openai", "--context", "4096")
 	defer m.use("openai")
 	m.shown(m.ask(0, read("~/long"), read("~/long")), "context")
 
