@@ -176,8 +176,14 @@ func holdConversation(m machine) {
 
 	// Through the real sudo, on a terminal: Ctrl-C ends a command or a question, and the conversation goes on.
 	m.model.Script(run("sleep", "100"), write("~/projects/later", ""), provider.Say("Still here."))
-	m.Answer([]string{"password", "alice", "> ", "wait", "• run sleep 100", "\x03", "> ", "write", "Allow?", "\x03",
-		"> ", "are you there", "Still here.", "exit"}, "runuser", "-u", "alice", "--", "sudo", "reeve", "ask").Exits(0).Says("cancelled")
+	m.Run("expect", "-c", `set timeout 120
+		spawn runuser -u alice -- sudo reeve ask
+		foreach {prompt keys} {password alice\r "> " wait\r "run sleep 100" \x03 "> " write\r Allow? \x03
+			"> " "are you there\r" "Still here." "" "> " exit\r} {
+			expect -exact $prompt { sleep 0.1; send -- $keys } default { exit 99 }
+		}
+		expect eof
+		exit [lindex [wait] 3]`).Exits(0).Says("cancelled")
 	if last := m.model.Requests()[2].Body; !strings.Contains(last, `"are you there"`) {
 		m.t.Errorf("a line was lost after Ctrl-C: %s", last)
 	}
