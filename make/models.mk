@@ -11,7 +11,7 @@ MODEL_FILES := $(addprefix $(MODELS)/$(MODEL)/,config.json tokenizer.json tokeni
 .PHONY: test-models
 
 test-models: $(MODELS)/ollama $(MODELS)/llama.cpp $(MODEL_FILES)
-	$(GO) test -tags models -count=1 -timeout 60m -v -run Real ./test/model \
+	nice -n 3 $(GO) test -tags models -count=1 -timeout 60m -v -run Real ./test/model \
 		-servers '$(MODELS)' -weights '$(MODELS)/$(MODEL)' $(if $(EVAL),-eval '$(abspath $(EVAL))')
 
 # Each has an environment of its own: beside llama.cpp's ggml libraries, Ollama crashes as it loads a model.

@@ -106,6 +106,13 @@ func TestToolIsCalledAndAnsweredOnEveryProvider(t *testing.T) {
 	}
 }
 
+func TestEmptyReplyIsPointedOut(t *testing.T) {
+	r := startRig(t, at(provider.Start(t, provider.Say("")), "ollama"), "", "")
+	if _, err := r.Chat(t.Context(), "", say("hi"), tools(), nil); err != nil || !slices.Equal(r.notices, []string{"The model's reply was empty."}) {
+		t.Errorf("%q, %v", r.notices, err)
+	}
+}
+
 // stall sends one token, and closes hungUp once its caller has gone.
 func stall(began, hungUp chan<- struct{}) provider.Reply {
 	return provider.Reply{Raw: func(w http.ResponseWriter, r *http.Request) {

@@ -43,6 +43,7 @@ func freePort(t *testing.T) string {
 // serve runs a server until the test ends, and waits for it to answer at url.
 func serve(t *testing.T, cmd *exec.Cmd, url string) {
 	t.Helper()
+	cmd.Env = append(cmd.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -136,11 +137,14 @@ func TestRealServers(t *testing.T) {
 
 func converse(t *testing.T, s settings.Settings) {
 	r := startRig(t, s, "", "")
-	messages := append(say("What is in the file a.txt?"),
-		model.Message{Role: model.Assistant, Calls: []model.Call{{ID: "call_1", Name: "read_file", Arguments: `{"path":"a.txt"}`}}},
-		model.Message{Role: model.Result, CallID: "call_1", Text: "The sky is blue."},
-		model.Message{Role: model.Assistant, Text: "It says that the sky is blue."},
-		model.Message{Role: model.User, Text: "What is in the file b.txt?"})
+	var messages []model.Message
+	for _, name := range []string{"a", "b", "c"} {
+		messages = append(messages, model.Message{Role: model.User, Text: "Read " + name + ".txt"},
+			model.Message{Role: model.Assistant, Calls: []model.Call{{ID: name, Name: "read_file", Arguments: `{"path":"` + name + `.txt"}`}}},
+			model.Message{Role: model.Result, CallID: name, Text: "The sky is blue."},
+			model.Message{Role: model.Assistant, Text: "It says that the sky is blue."})
+	}
+	messages = append(messages, say("Read d.txt")...)
 	// A model this small rambles, so a few pieces are enough.
 	ctx, enough := context.WithCancel(t.Context())
 	defer enough()

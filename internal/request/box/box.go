@@ -106,6 +106,10 @@ func (b *Box) Raise(ctx context.Context, class policy.Class, consent bool) error
 // a call's Arguments are whatever the model wrote.
 func (b *Box) Chat(ctx context.Context, system string, messages []model.Message, tools []model.Tool, onText func(string)) (model.Message, error) {
 	m, err := b.send(ctx, model.Request{System: system, Messages: messages, Tools: tools}, onText)
+	if err == nil && strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 {
+		// Ollama, for one, silently drops a call to a tool that does not exist.
+		b.options.Notice("The model's reply was empty.")
+	}
 	m.Text = plain.Text(m.Text)
 	return m, err
 }
