@@ -36,6 +36,12 @@ func TestTheReviewSaysWhatComes(t *testing.T) {
 		pkg{Name: "booster", Modes: map[string]int64{"/usr/bin/booster": 0o4755}},
 		pkg{Name: "needy", Depends: "absent"})
 
+	m.step("to someone who cannot bring apt's cache up to date", func(m machine) {
+		for _, outdate := range (lines{"touch /var/lib/dpkg/status", "touch /etc/apt/sources.list"}) {
+			m.Sh(outdate)
+			m.As("alice", "reeve", "plan", "install", "player").Exits(0).Says("+ codec")
+		}
+	})
 	m.step("with no lists, and to someone who is not root", func(m machine) {
 		m.Sh("rm -r /var/lib/apt/lists/* /var/cache/apt/*.bin")
 		m.As("bob", "reeve", "plan", "install", "ticker").Exits(0).Says("+ ticker", "A service of its own comes with ticker")
@@ -64,7 +70,7 @@ func TestInvariant13NothingVitalIsRemoved(t *testing.T) {
 		pkg{Name: "usurper", Fields: lines{"Conflicts: grub-pc"}})
 	m.apt("install grub-pc " + kernel)
 	before := m.state()
-	for _, name := range (lines{"bash", "login", "sudo", "polkitd", "systemd", "apt", "grub-pc", kernel, "kernel-helper", "libpam0g"}) {
+	for _, name := range (lines{"bash", "login", "sudo", "polkitd", "systemd", "apt", "git", "grub-pc", kernel, "kernel-helper", "libpam0g"}) {
 		m.try("remove " + name).Exits(3).Says("never removed")
 	}
 	m.try("install usurper").Exits(3).Says("grub-pc", "boot loader")

@@ -80,12 +80,12 @@ func (m machine) attempt(words string) (number string, made bool) {
 
 func TestAnySequenceOfChangesAndUndosReturnsToTheStart(t *testing.T) {
 	eachRelease(t, func(t *testing.T, release bed.Release) {
-		names := lines{"alpha", "bravo", "charlie", "delta", "libone", "libtwo", "elder", "libold"}
+		names := lines{"alpha", "bravo", "charlie", "dingo", "libone", "libtwo", "elder", "libold"}
 		m := boot(t, release,
 			configured(pkg{Name: "alpha", Depends: "libone", Fields: lines{"Recommends: libtwo"}}),
 			pkg{Name: "bravo", Depends: "libone | libtwo, libold"},
 			pkg{Name: "charlie", Depends: "alpha"},
-			configured(pkg{Name: "delta", Depends: "libtwo", Fields: lines{"Conflicts: bravo"}}),
+			configured(pkg{Name: "dingo", Depends: "libtwo", Fields: lines{"Conflicts: bravo"}}),
 			configured(pkg{Name: "libone"}), pkg{Name: "libtwo", Arch: runtime.GOARCH},
 			configured(pkg{Name: "elder", Depends: "libold"}), pkg{Name: "libold"})
 		m.apt("install elder")

@@ -2,6 +2,7 @@ package apt
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"reeve/test/aptrepo"
@@ -95,11 +96,17 @@ func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
 func TestATryEndsButLeavesWhatHasComeToDependOnIt(t *testing.T) {
 	m := boot(t, bed.Debian12, pkg{Name: "toy", Depends: "libtoy"}, pkg{Name: "libtoy"}, pkg{Name: "engine"}, pkg{Name: "car", Depends: "engine"})
 	start := m.state()
-	try := m.change("try toy and engine")
-	m.do("install car")
-	m.do("undo " + try).Says("Other packages need engine")
+	m.do("try toy and engine")
+	car := m.change("install car")
+	// The day ends: a bed shares the host's clock, so the deadline moves instead.
+	m.Sh(`sed -Ei 's/20[0-9]{2}-([0-9]{2}-[0-9]{2}T)/2001-\1/' /var/lib/reeve/genome/*.*`)
+	m.do("sync")
+	m.Eventually("the try is over", func() bool {
+		return strings.Contains(m.Must("reeve", "history", "--json"), "the try is over")
+	})
+	m.Eventually("the keeper is free", func() bool { return m.Run("reeve", "plan", "undo", car).Code == 0 })
 	m.has("-toy", "-libtoy", "engine", "car")
-	m.do("undo")
+	m.do("undo " + car)
 	m.is(start)
 }
 

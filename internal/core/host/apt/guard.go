@@ -25,6 +25,7 @@ func vital(p *pkg, brought bool) string {
 	}{
 		{"apt dpkg", "it installs packages", false},
 		{"reeve", "it is reeve itself", false},
+		{"git", "reeve keeps the genome in it", false},
 		{"login passwd libpam-modules libpam-runtime", "logging in needs it", false},
 		{"sudo sudo-ldap sudo-rs", "administrators become root through it", false},
 		{"grub-common grub2-common grub-pc grub-pc-bin grub-efi* grub-ieee1275* grub-xen grub-cloud-* shim-signed* systemd-boot* " +

@@ -232,7 +232,8 @@ func (b *backend) services(ctx context.Context, report host.Report) map[string]b
 			return services
 		}
 	}
-	if time.Since(modified(own)) < 24*time.Hour || b.refreshOwn(ctx, report) != nil {
+	attempt := modified(own + ".conf") // each Refresh writes it
+	if time.Since(attempt) < 24*time.Hour || b.refreshOwn(ctx, report) != nil {
 		return nil
 	}
 	services, _ := lists.Services(own)

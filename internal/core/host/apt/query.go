@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host/apt/lists"
@@ -41,17 +43,25 @@ func sourceless() []string {
 	return slices.Concat(literal(), uncached(), options("Dir::Etc::sourcelist=/dev/null", "Dir::Etc::sourceparts=/dev/null", "APT::Default-Release="))
 }
 
-// sourced has apt read the lists through a binary cache: the system's while
-// that is current, and otherwise one in cacheDir.
+// sourced has apt read the lists through a binary cache: the system's, where
+// that is current or can be made so, and otherwise one in cacheDir.
 func sourced(cacheDir string) []string {
+	const system = "/var/cache/apt"
 	dir := cmp.Or(listsDir(cacheDir), lists.System)
 	args := append(literal(), options("Dir::State::lists="+dir)...)
-	if dir == lists.System && !modified("/var/cache/apt/srcpkgcache.bin").Before(modified(dir)) {
+	// apt keeps one cache of the lists, which is slow to make, and one with dpkg's status added.
+	listed := dir == lists.System && !modified(system+"/srcpkgcache.bin").Before(modified(dir))
+	if listed && (unix.Access(system, unix.W_OK) == nil || !modified(system+"/pkgcache.bin").Before(modified(dpkgDir+"/status"))) {
 		return args
 	}
 	own := filepath.Join(cacheDir, "apt")
 	if durable.Mkdir(own, 0o755) != nil {
 		return append(args, uncached()...)
+	}
+	if link := own + "/srcpkgcache.bin"; listed && modified(link).Before(modified(dir)) {
+		// If it proves to be of no use, apt renames a new one over the link.
+		os.Remove(link)
+		os.Symlink(system+"/srcpkgcache.bin", link)
 	}
 	return append(args, options("Dir::Cache::pkgcache="+own+"/pkgcache.bin", "Dir::Cache::srcpkgcache="+own+"/srcpkgcache.bin")...)
 }

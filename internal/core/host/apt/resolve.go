@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 )
 
@@ -107,6 +108,11 @@ func (d *draft) accept(ctx context.Context, solution map[string]string) error {
 // sweep works out all that leaves: what was asked to, what cannot stay without
 // that, and what reeve brought for its sake alone.
 func (d *draft) sweep(context.Context) error {
+	if d.Undoing != nil {
+		if _, adoption := d.Undoing.Action.(action.Adopt); adoption {
+			return nil // its undo only forgets
+		}
+	}
 	maps.Copy(d.leaving, d.remove)
 	before := d.db.wants(d.Before)
 	var world graph
