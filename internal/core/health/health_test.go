@@ -49,6 +49,7 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 		"it waits for the network":             {unit: failed(with(func(u *unit) { u.Name = "systemd-networkd-wait-online.service" }))},
 		"it was idle and its socket has it":    {unit: stopped(triggered), ran: true},
 		"the bus starts it on demand":          {unit: failed(with(func(u *unit) { u.File, u.Type = "static", "dbus" })), ran: true},
+		"it is enabled, on the bus, and idle":  {unit: stopped(with(func(u *unit) { u.Type = "dbus" })), ran: true},
 		"someone logged out":                   {unit: stopped(with(func(u *unit) { u.Name = "user@1000.service" })), ran: true},
 		"its condition is not met":             {unit: stopped(daemon), facts: verb(action.Start)},
 		"someone else started it, and it fell": {unit: failed(with(func(u *unit) { u.File = "disabled" }))},

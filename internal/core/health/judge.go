@@ -87,12 +87,13 @@ func (j *judge) counts(u systemd.Unit) bool {
 // onDemand reports whether the unit runs only while something wants it.
 func onDemand(u systemd.Unit) bool {
 	switch {
-	case matches(u.Name, "dbus.*", "dbus-broker.*", "systemd-logind.*", "systemd-journald.*", "systemd-udevd.*"):
-		return false
-	case len(u.TriggeredBy) > 0:
+	case matches(u.Name, "dbus.*", "dbus-broker.*", "systemd-logind.*", "systemd-journald.*", "systemd-udevd.*"),
+		matches(u.Name, "NetworkManager.*", "firewalld.*", "display-manager.*", "gdm*", "sddm.*", "lightdm.*"):
+		return false // these have a socket or a bus name, and yet never leave by themselves
+	case len(u.TriggeredBy) > 0 || u.Type == "dbus":
 		return true
 	}
-	return !u.Enabled() && (u.Type == "dbus" || u.File == "transient" || u.File == "static" || strings.Contains(u.Name, "@"))
+	return !u.Enabled() && (u.File == "transient" || u.File == "static" || strings.Contains(u.Name, "@"))
 }
 
 // weigh returns what is wrong with a unit that started age ago. pending says that time may yet put it right.

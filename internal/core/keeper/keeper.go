@@ -5,7 +5,6 @@ package keeper
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"sync"
@@ -13,13 +12,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/account"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
-	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 )
@@ -71,6 +67,7 @@ type Keeper struct {
 	store     store
 	proposals *proposals
 	callers   *callers
+	queue     *queue
 
 	busy      sync.Mutex    // one plan or change at a time in this process
 	recovered chan struct{} // closed once what a crash left has been dealt with
@@ -86,6 +83,7 @@ func New(config Config) *Keeper {
 		store:     store{config.State},
 		proposals: &proposals{byToken: map[string]*proposal{}},
 		callers:   &callers{byUID: map[uint32]*allowance{}},
+		queue:     &queue{front: make(chan struct{}, 1)},
 		recovered: make(chan struct{}),
 		wake:      make(chan struct{}, 1),
 	}
@@ -96,57 +94,6 @@ func (k *Keeper) policy() (policy.Policy, error) { return policyfile.Load(k.Poli
 // person is the account for which a call is made: the peer, or whoever is behind its sudo.
 func person(call *ipc.Call) (account.Account, error) {
 	return account.Lookup(account.Behind(call.Peer.UID, call.Peer.PID))
-}
-
-func errBusy() error {
-	return fault.Failed("reeve is busy with another change").WithCode(protocol.Busy).
-		Then("Nothing was changed. Try again when it has finished.")
-}
-
-// lock takes the right to plan or change, from this process and from any other
-// keeper, or fails at once.
-func (k *Keeper) lock() (unlock func(), err error) {
-	if !k.busy.TryLock() {
-		return nil, errBusy()
-	}
-	if k.ReadOnly {
-		return k.busy.Unlock, nil
-	}
-	release := func() {}
-	if err = durable.Mkdir(k.State, 0o755); err == nil {
-		release, err = durable.TryLock(filepath.Join(k.State, "lock"))
-	}
-	if err != nil {
-		k.busy.Unlock()
-		if errors.Is(err, durable.ErrLocked) {
-			return nil, errBusy()
-		}
-		return nil, err
-	}
-	return func() {
-		release()
-		k.busy.Unlock()
-	}, nil
-}
-
-// begin is lock, and then sees to it that no earlier change is unfinished.
-func (k *Keeper) begin(ctx context.Context) (unlock func(), err error) {
-	if unlock, err = k.lock(); err != nil {
-		return nil, err
-	}
-	last, err := k.resume(ctx)
-	switch {
-	case err != nil:
-	case last == nil || last.Outcome.Ended():
-		return unlock, nil
-	case last.Outcome == protocol.OnTrial:
-		err = fault.Failed("change %d (%s) is still on trial", last.ID, last.Title).WithCode(protocol.Busy).
-			Then("Run `reeve keep` to keep it, or `reeve undo` to revert it.")
-	default:
-		err = errBusy()
-	}
-	unlock()
-	return nil, err
 }
 
 // bootID tells one boot of the machine from the next.

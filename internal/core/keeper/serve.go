@@ -30,7 +30,6 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	defer stop()
 	context.AfterFunc(ctx, func() { listener.Close() })
 	service := ipc.Service{Interface: protocol.Interface, Description: description, Handle: k.handle}
-	k.callers.queue = make(queue, 1)
 	if !listener.Standalone() {
 		service.Idle, service.Admit = maxIdle, k.callers.admit
 	}
@@ -76,8 +75,6 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 
 // callers counts what each UID is using.
 type callers struct {
-	queue queue
-
 	mu    sync.Mutex
 	total int
 	byUID map[uint32]*allowance

@@ -82,8 +82,10 @@ func checkSandbox(context.Context) error {
 		unix.Close(fd)
 		has = append(has, "IP sockets")
 	}
-	if unix.Access("/etc", unix.W_OK) == nil {
-		has = append(has, "a writable /etc")
+	for _, dir := range []string{"/etc", "/run/systemd/system"} {
+		if unix.Access(dir, unix.W_OK) == nil {
+			has = append(has, "a writable "+dir)
+		}
 	}
 	if len(has) > 0 {
 		return fault.Failed("the keeper has %s", plain.List(has)).Then(seeUnit, "reeve-keeper.service")

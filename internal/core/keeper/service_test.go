@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"testing"
 	"time"
@@ -59,4 +60,24 @@ func TestARollbackThatCannotStartStaysDue(t *testing.T) {
 		t.Errorf("the change is %s", got)
 	}
 	r.agrees("ed")
+}
+
+func TestAnAccountWhoseLongPlanKeptAnotherOutGivesWay(t *testing.T) {
+	t.Parallel()
+	const greedy, other = 1, 2
+	q := &queue{front: make(chan struct{}, 1)}
+	plans := func(uid uint32) error {
+		done, err := q.plan(t.Context(), uid)
+		if err == nil {
+			done()
+		}
+		return err
+	}
+	done, _ := q.plan(t.Context(), greedy)
+	wantFault(t, plans(other), 1, "busy")
+	done()
+	wantFault(t, plans(greedy), 1, "another account's turn")
+	if err := errors.Join(plans(other), plans(greedy), plans(greedy)); err != nil {
+		t.Error(err)
+	}
 }
