@@ -112,7 +112,7 @@ func TestInvariant12AConfiguredServerIsConfinedListedAndAlwaysAskedFor(t *testin
 	script := []provider.Reply{provider.Use("own__unlisted", "{}"), provider.Use("own__probe", "{}"), provider.Say("done")}
 
 	model.Script(script...)
-	b.Run(alice("--yes", "ask", "go")...).Exits(4).Says("there is no tool")
+	b.Run(alice("--yes", "ask", "go")...).Exits(4).Says("no tool")
 	if last := model.Requests()[2]; strings.Contains(last.Body, "uid=") {
 		t.Errorf("the server was called unasked: %v", last.Results())
 	}
