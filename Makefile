@@ -7,9 +7,9 @@ STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 CONCURRENT := $(addsuffix /...,$(wildcard $(addprefix ./internal/core/,ipc keeper journal process egress)))
 
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)
 
-.PHONY: all programs needs test race lint bench clean
+.PHONY: all programs needs test race lint guards bench clean
 
 all: programs
 
@@ -31,6 +31,9 @@ lint: needs
 	$(GO) vet ./...
 	$(GO) run $(STATICCHECK) ./...
 	git grep -lzIE '^#!.*(/| )(ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txt*' ':!*.nix' | xargs -0 shellcheck
+
+guards: needs
+	$(GO) test ./test/guards -count=1 -timeout 60m -v -remove
 
 bench: needs
 	$(GO) test ./test/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m

@@ -92,10 +92,12 @@ func (c *Conversation) startServer(ctx context.Context, name string, server poli
 	}
 	listed := 0
 	for tool, err := range session.Tools(ctx, nil) {
-		if listed++; err == nil && listed > maxServerTools {
+		switch listed++; {
+		case err != nil:
+		case listed > maxServerTools:
 			err = fault.Failed("it lists more than %d tools", maxServerTools)
-		}
-		if err == nil && slices.Contains(server.Tools, tool.Name) {
+		case !slices.Contains(server.Tools, tool.Name):
+		default:
 			err = c.addServerTool(session, name, tool)
 		}
 		if err != nil {

@@ -52,11 +52,11 @@ func (s *Server) admit(cloud bool, g grant, size int64) (rules, error) {
 }
 
 func (g grant) check(p policy.Policy) error {
-	if g.consent || slices.Contains(p.CloudClasses, g.class) {
-		return nil
+	if !g.consent && !slices.Contains(p.CloudClasses, g.class) {
+		return fault.Refused("cannot send %s data to a cloud without your consent", g.class).WithCode(egress.CodeClass).
+			Then("Use a local model, or have the owner add %q to cloud_classes in the policy.", g.class)
 	}
-	return fault.Refused("cannot send %s data to a cloud without your consent", g.class).WithCode(egress.CodeClass).
-		Then("Use a local model, or have the owner add %q to cloud_classes in the policy.", g.class)
+	return nil
 }
 
 func (s *Server) airgap() error {

@@ -1,0 +1,48 @@
+package guards
+
+func guards() []guard {
+	const (
+		keeper  = "internal/core/keeper "
+		decide  = "internal/core/policy TestTheDecisionOverItsWholeInputSpace"
+		proxy   = "internal/core/egress/proxy "
+		fence   = "internal/core/tool/fence "
+		command = "internal/core/tool/command "
+		stem    = "internal/core/stem TestInvariant3TheStemDoesNothingButAValidTypedRequest"
+		journal = "internal/core/journal "
+	)
+	return []guard{
+		{1, "core/policy/decide.go", `effect.OwnerOnly != ""`, keeper + "TestInvariant1ASourceMovesOnlyForTheOwner"},
+		{1, "core/keeper/apply.go", `!in.Confirmed`, keeper + "TestInvariant1UnattendedAuthority"},
+		{1, "core/keeper/connection.go", `c.authority.Load()`, keeper + "TestInvariant1UnattendedAuthority"},
+		{1, "core/keeper/apply.go", `base != p.base`, keeper + "TestAReviewIsRefusedOnceItsBaseHasChanged"},
+		{1, "core/keeper/apply.go", `!slices.Contains(in.Unfree, name)`, keeper + "TestAnUnfreePackageNeedsConsent"},
+		{1, "core/policy/decide.go", `level == 0`, decide},
+		{1, "request/perform.go", `reading.Origin != phrase.Parser`, "test/model TestInvariant1"},
+		{2, "core/policy/decide.go", `who == Owner && tainted`, decide},
+		{2, "core/keeper/effect.go", `p.connection.tainted.Load()`, keeper + "TestInvariant2TaintIsOneWay"},
+		{3, "core/stem/stem.go", `info.Mode().Perm()&0o077 != 0`, stem},
+		{3, "core/stem/stem.go", `info.Sys().(*syscall.Stat_t).Nlink != 0`, stem},
+		{3, "core/tool/command/command.go", `name != ""`, command + "TestInvariant3UserSwitching"},
+		{3, "core/tool/command/command.go", `how != ""`, command + "TestInvariant3ProgramText"},
+		{4, "core/tool/fence/fence.go", `what != ""`, fence + "TestInvariant4ProtectedFiles"},
+		{4, "core/tool/fence/open.go", `kind == unix.S_IFREG && stat.Nlink > 1`, fence + "TestInvariant4ProtectedFiles"},
+		{4, "assist/wasm/wasm.go", `len(functions) > 0`, "internal/assist/wasm TestInvariant4ModuleThatAsks"},
+		{4, "core/egress/proxy/exchange.go", `x.route.Kind == egress.Provider`, proxy + "Test"},
+		{5, "core/tool/fence/fence.go", `!slices.ContainsFunc(roots, inside)`, "internal/core/tool/scribe TestInvariant5WritesStayInside"},
+		{6, "core/policy/decide.go", `!root.Valid() || !slices.Contains(granted, root)`, keeper + "TestInvariant6TheAgentChangesOnlyGrantedRoots"},
+		{7, "core/policy/decide.go", `len(effect.Asks) > 0`, keeper + "TestSomeThingsAskAtEveryLevel"},
+		{7, "core/tool/command/command.go", `found.Operation != "" && ruling.Verdict == policy.Allow`, command + "TestInvariant7Destruction"},
+		{7, "core/tool/command/command.go", `found.Verdict == policy.Refuse`, command + "TestInvariant7WhatNeedsRoot"},
+		{8, "core/journal/verify.go", `!intact(line, claimed)`, journal + "TestTheFirstBrokenRecordIsNamed"},
+		{8, "core/journal/verify.go", `!bytes.HasPrefix(line, prefix)`, journal + "TestTheFirstBrokenRecordIsNamed"},
+		{8, "core/journal/witness.go", `found != want`, journal + "TestAWitnessCatches"},
+		{9, "core/keeper/change.go", `len(problems) > 0`, keeper + "TestAFailureAtAnyStep"},
+		{9, "core/keeper/methods.go", `connectionOf(ctx).delegated()`, keeper + "TestInvariant1UnattendedAuthority"},
+		{10, "core/keeper/change.go", `c.Boot == bootID()`, keeper + "TestInvariant10"},
+		{11, "core/egress/proxy/rules.go", `gap != nil`, proxy + "TestInvariant11AnAirgapThatCannotBeRead"},
+		{11, "core/egress/proxy/rules.go", `!g.consent && !slices.Contains(p.CloudClasses, g.class)`, proxy + "TestInvariant11APrivateClass"},
+		{12, "core/policy/decide.go", `who != Agent`, decide},
+		{12, "request/turn/servers.go", `!slices.Contains(server.Tools, tool.Name)`, "test/mcp TestInvariant12AConfiguredServer"},
+		{13, "core/host/apt/resolve.go", `why != ""`, "test/apt TestInvariant13"},
+	}
+}
