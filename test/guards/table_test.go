@@ -43,6 +43,6 @@ func guards() []guard {
 		{11, "core/egress/proxy/rules.go", `!g.consent && !slices.Contains(p.CloudClasses, g.class)`, proxy + "TestInvariant11APrivateClass"},
 		{12, "core/policy/decide.go", `who != Agent`, decide},
 		{12, "request/turn/servers.go", `!slices.Contains(server.Tools, tool.Name)`, "test/mcp TestInvariant12AConfiguredServer"},
-		{13, "core/host/apt/resolve.go", `why != ""`, "test/apt TestInvariant13"},
+		{13, "core/host/apt/guard.go", `p.essential`, "test/apt TestInvariant13"},
 	}
 }

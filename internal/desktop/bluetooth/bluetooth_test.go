@@ -8,7 +8,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	dt "reeve/internal/desktop/desktoptest"
+	dt "reeve/test/desktoptest"
 )
 
 // serve plays BlueZ, and returns the steps that devices have been through.

@@ -10,7 +10,7 @@ import (
 	_ "time/tzdata"
 
 	"reeve/internal/core/action"
-	dt "reeve/internal/desktop/desktoptest"
+	dt "reeve/test/desktoptest"
 	"reeve/test/product"
 )
 

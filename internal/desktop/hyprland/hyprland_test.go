@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reeve/internal/core/action"
-	dt "reeve/internal/desktop/desktoptest"
+	dt "reeve/test/desktoptest"
 )
 
 // serve plays Hyprland: it knows one change, and one query whose answer that change alters.

@@ -9,7 +9,7 @@ import (
 
 	"reeve/internal/core/account"
 	"reeve/internal/core/genome"
-	dt "reeve/internal/desktop/desktoptest"
+	dt "reeve/test/desktoptest"
 	"reeve/test/product"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"reeve/internal/core/action"
-	dt "reeve/internal/desktop/desktoptest"
+	dt "reeve/test/desktoptest"
 )
 
 const secret = "correct horse"
