@@ -64,12 +64,11 @@ func serve(t *testing.T, cmd *exec.Cmd, url string) {
 }
 
 // template is ChatML with tools, in the form from which Ollama learns to find a call.
+// It has no space after "name": given one, this model goes on with a number, and Ollama drops the call.
 const template = `{{- if .Tools }}<|im_start|>system
-To use one of these tools, answer <tool_call>{"name": NAME, "arguments": {…}}</tool_call>
-{{ range .Tools }}{{ .Function }}
-{{ end }}<|im_end|>
+The tools are:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
 {{ end }}{{- range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}{{ if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}<|im_end|>
+{{ .Content }}{{ if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{"name":"{{ .Function.Name }}","arguments":{{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
 `
 
@@ -137,14 +136,20 @@ func TestRealServers(t *testing.T) {
 
 func converse(t *testing.T, s settings.Settings) {
 	r := startRig(t, s, "", "")
+	// The model was not trained to call tools. Under Ollama it copies the calls that it
+	// is shown. llama.cpp's ChatML template shows it none, so there it answers in text.
+	question, names, wantCall := "What is in the file %s.txt?", []string{"a"}, s.Kind == model.Ollama
+	if wantCall {
+		question, names = "Read %s.txt", []string{"a", "b", "c"}
+	}
 	var messages []model.Message
-	for _, name := range []string{"a", "b", "c"} {
-		messages = append(messages, model.Message{Role: model.User, Text: "Read " + name + ".txt"},
+	for _, name := range names {
+		messages = append(messages, model.Message{Role: model.User, Text: fmt.Sprintf(question, name)},
 			model.Message{Role: model.Assistant, Calls: []model.Call{{ID: name, Name: "read_file", Arguments: `{"path":"` + name + `.txt"}`}}},
 			model.Message{Role: model.Result, CallID: name, Text: "The sky is blue."},
 			model.Message{Role: model.Assistant, Text: "It says that the sky is blue."})
 	}
-	messages = append(messages, say("Read d.txt")...)
+	messages = append(messages, say(fmt.Sprintf(question, "d"))...)
 	// A model this small rambles, so a few pieces are enough.
 	ctx, enough := context.WithCancel(t.Context())
 	defer enough()
@@ -154,8 +159,8 @@ func converse(t *testing.T, s settings.Settings) {
 			enough()
 		}
 	})
-	if t.Logf("text %q, calls %+v", pieces, m.Calls); err != nil && ctx.Err() == nil || len(pieces) < 2 && len(m.Calls) == 0 {
-		t.Errorf("neither streamed text nor a call: %v", err)
+	if t.Logf("text %q, calls %+v", pieces, m.Calls); err != nil && ctx.Err() == nil || wantCall && len(m.Calls) != 1 || !wantCall && len(pieces) < 2 {
+		t.Errorf("want a call, %v, or else streamed text: %v", wantCall, err)
 	}
 	// Each digit is a token, so this passes reeve's estimate and not the server's count.
 	if _, err := r.Chat(t.Context(), "", say(strings.Repeat("7", 8000)), nil, nil); !fault.Has(err, model.Overflow) {
