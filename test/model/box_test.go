@@ -106,6 +106,16 @@ func TestToolIsCalledAndAnsweredOnEveryProvider(t *testing.T) {
 	}
 }
 
+func TestKeptConnectionThatTheServerDropsIsNotAFailure(t *testing.T) {
+	drop := provider.Reply{Raw: func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }}
+	r := startRig(t, at(provider.Start(t, provider.Say("one"), drop, provider.Say("two")), "openai"), "", "")
+	for _, want := range []string{"one", "two"} {
+		if m, err := r.Chat(t.Context(), "", say("hi"), nil, nil); m.Text != want {
+			t.Errorf("got %q, %v; want %q", m.Text, err, want)
+		}
+	}
+}
+
 func TestEmptyReplyIsPointedOut(t *testing.T) {
 	r := startRig(t, at(provider.Start(t, provider.Say("")), "ollama"), "", "")
 	if _, err := r.Chat(t.Context(), "", say("hi"), tools(), nil); err != nil || !slices.Equal(r.notices, []string{"The model's reply was empty."}) {

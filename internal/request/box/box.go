@@ -45,6 +45,7 @@ type Box struct {
 	// Both are nil between a failure and the next call.
 	route *egress.Socket
 	agent *agent
+	used  bool // the route has carried a reply
 
 	class   policy.Class
 	consent bool // the person has agreed to the class
@@ -170,14 +171,21 @@ func (b *Box) send(ctx context.Context, request model.Request, onText func(strin
 		}
 		result, err := b.attempt(ctx, fitted, onText)
 		if err == nil {
+			b.used = true
 			return result.message, nil
 		}
+		reused := b.used
 		b.drop() // its route may be in the middle of a reply
 		if attempt == maxAttempts || result.began {
 			return model.Message{}, err
 		}
 		switch fault.From(err).Code {
 		case call.RouteClosed:
+		case egress.CodeUnreachable:
+			// A server may close a kept connection just as it is used again, as llama.cpp does after a stream.
+			if !reused {
+				return model.Message{}, err
+			}
 		case model.Overflow:
 			smaller := fitted.Size() * 2 / 3
 			if _, _, tooSmall := request.Fit(smaller); tooSmall != nil {
@@ -276,6 +284,6 @@ func (b *Box) drop() {
 	if b.agent != nil {
 		b.route.Close()
 		b.agent.stop()
-		b.route, b.agent = nil, nil
+		b.route, b.agent, b.used = nil, nil, false
 	}
 }
