@@ -51,7 +51,8 @@ func Open(ctx context.Context, options Options) (*Catalogue, error) {
 	return newOpener(options).open(ctx)
 }
 
-// Update is Open, but fetches apt's lists and builds the index however fresh they are.
+// Update is Open, but builds the index however fresh it is, after fetching apt's
+// lists or reading every package set of nixpkgs.
 func Update(ctx context.Context, options Options) (*Catalogue, error) {
 	o := newOpener(options)
 	o.update = true

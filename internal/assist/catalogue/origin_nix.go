@@ -38,7 +38,7 @@ func (p pinned) read(ctx context.Context, o *opener) (map[string][]byte, string,
 	// The parts outlast the index, so that a new reeve or a damaged file costs no evaluation.
 	parts := filepath.Join(o.cache, fmt.Sprintf("nixpkgs-%.8x", sha256.Sum256([]byte(revision))))
 	prune(o.cache, "nixpkgs-", func(path string) bool { return path != parts })
-	set, err := source.Nixpkgs(ctx, path, parts, o.report)
+	set, err := source.Nixpkgs(ctx, path, parts, o.update, o.report)
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot read nixpkgs at %s: %w", path, err)
 	}

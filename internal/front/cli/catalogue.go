@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"reeve/internal/assist/catalogue"
@@ -35,7 +36,7 @@ func (a *app) updateCatalogue(ctx context.Context) error {
 	if a.json {
 		return a.printJSON(map[string]any{"host": c.Host(), "packages": c.Len(), "warnings": c.Warnings})
 	}
-	a.printf("The catalogue has %d packages.", c.Len())
+	a.printf("The catalogue has %s.", english.Plural(c.Len(), "package", ""))
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -86,7 +87,33 @@ func Dump(ctx context.Context, r io.Reader) (Set, error) {
 	if len(all) == 0 {
 		return Set{}, errors.New("it lists no packages")
 	}
+	restoreByName(all)
 	return Set{Packages: nixPackages(all)}, nil
+}
+
+// restoreByName puts back the attributes that nix-env listed under another
+// name, where the package's file is pkgs/by-name/xx/NAME/…: each such folder is an attribute.
+func restoreByName(all map[string]*derivation) {
+	twins := map[string]string{}
+	for attribute, drv := range all {
+		_, rest, _ := strings.Cut(string(drv.Meta.Position), "pkgs/by-name/")
+		segments := strings.Split(rest, "/")
+		if len(segments) < 3 || all[segments[1]] != nil || segments[2] != "package.nix" && !strings.HasPrefix(segments[2], "package.nix:") {
+			continue
+		}
+		// The same name inside a set is the very package. Otherwise the shortest is the plainest variant.
+		name := segments[1]
+		rank := func(a string) string { return fmt.Sprintf("%t %04d %s", !strings.HasSuffix(a, "."+name), len(a), a) }
+		if twin, found := twins[name]; !found || rank(attribute) < rank(twin) {
+			twins[name] = attribute
+		}
+	}
+	for name, twin := range twins {
+		// A folder that makes a set of packages is not itself one.
+		if !strings.HasPrefix(twin, name+".") {
+			all[name] = all[twin]
+		}
+	}
 }
 
 // readDerivations decodes one value at a time, since the whole can be 300 MB.

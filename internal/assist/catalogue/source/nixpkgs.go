@@ -24,10 +24,11 @@ import (
 var partNix string
 
 const (
-	partFormat = 1
-	partSize   = 1000      // attributes in one evaluation
-	heapLimit  = 640 << 20 // of Nix's collected heap; parsed files and symbols come on top
-	maxLost    = 200       // attributes that may fail before the fault is taken to be Nix's
+	partFormat   = 1
+	partSize     = 1000      // attributes in one evaluation
+	heapLimit    = 640 << 20 // of Nix's collected heap; parsed files and symbols come on top
+	maxLost      = 200       // top-level attributes that may fail before the fault is taken to be Nix's
+	maxLostInSet = 4         // attributes of a package set that may fail before the rest of it is left out
 )
 
 // A part is what part.nix returns.
@@ -41,18 +42,19 @@ type evaluation struct {
 	nixpkgs, scratch string
 	report           host.Report
 	all              map[string]*derivation
-	lost             int
+	spare            int // how many more attributes may fail
 }
 
-// Nixpkgs evaluates the nixpkgs in a folder: its top level first, then each of
-// its package sets, a part at a time so that Nix's memory stays bounded. It
+// Nixpkgs evaluates the nixpkgs in a folder: its top level first, then its
+// package sets, a part at a time so that Nix's memory stays bounded. The sets
+// of libraries and plug-ins take longer than all the rest, and are read only if whole is set. It
 // keeps each finished part in scratch, which must be for this revision alone,
 // so a run that was stopped carries on where it was.
-func Nixpkgs(ctx context.Context, nixpkgs, scratch string, report host.Report) (Set, error) {
+func Nixpkgs(ctx context.Context, nixpkgs, scratch string, whole bool, report host.Report) (Set, error) {
 	if err := durable.Mkdir(scratch, 0o755); err != nil {
 		return Set{}, err
 	}
-	e := &evaluation{nixpkgs: nixpkgs, scratch: scratch, report: report, all: map[string]*derivation{}}
+	e := &evaluation{nixpkgs: nixpkgs, scratch: scratch, report: report, all: map[string]*derivation{}, spare: maxLost}
 	top, err := e.evaluate(ctx, "", nil)
 	if err != nil {
 		return Set{}, err
@@ -67,9 +69,13 @@ func Nixpkgs(ctx context.Context, nixpkgs, scratch string, report host.Report) (
 		sets = append(sets, found...)
 	}
 	sets = worthReading(sets, top.Names)
+	if !whole {
+		sets = slices.DeleteFunc(sets, func(set string) bool { return !in(set, programSets) && set != "python3Packages" })
+	}
 	for i, set := range sets {
 		report(host.Progress{Step: "Reading nixpkgs' package sets", Detail: set, Percent: 100 * i / len(sets)})
-		if err := e.describeSet(ctx, set); err != nil {
+		e.spare = maxLostInSet
+		if err := e.describeSet(ctx, set); err != nil && !nixFailed(err) {
 			return Set{}, err
 		}
 	}
@@ -96,7 +102,7 @@ func worthReading(sets, top []string) []string {
 func (e *evaluation) describeSet(ctx context.Context, set string) error {
 	listing, err := e.evaluate(ctx, set, nil)
 	if err != nil {
-		return e.tolerate(err)
+		return err
 	}
 	for names := range slices.Chunk(listing.Names, partSize) {
 		if _, err := e.describe(ctx, set, names); err != nil {
@@ -110,7 +116,7 @@ func (e *evaluation) describeSet(ctx context.Context, set string) error {
 // Nix cannot catch every error, nor running out of heap, so a part that fails is halved.
 func (e *evaluation) describe(ctx context.Context, set string, names []string) (sets []string, err error) {
 	p, err := e.evaluate(ctx, set, names)
-	if _, failed := errors.AsType[*process.ExitError](err); failed && len(names) > 1 {
+	if nixFailed(err) && len(names) > 1 {
 		if sets, err = e.describe(ctx, set, names[:len(names)/2]); err != nil {
 			return nil, err
 		}
@@ -129,11 +135,16 @@ func (e *evaluation) describe(ctx context.Context, set string, names []string) (
 
 // tolerate lets the evaluation go on without an attribute that Nix cannot evaluate.
 func (e *evaluation) tolerate(err error) error {
-	if _, failed := errors.AsType[*process.ExitError](err); failed && e.lost < maxLost {
-		e.lost++
+	if nixFailed(err) && e.spare > 0 {
+		e.spare--
 		return nil
 	}
 	return err
+}
+
+func nixFailed(err error) bool {
+	_, failed := errors.AsType[*process.ExitError](err)
+	return failed
 }
 
 func (e *evaluation) evaluate(ctx context.Context, set string, names []string) (p part, err error) {

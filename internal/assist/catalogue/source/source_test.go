@@ -100,3 +100,17 @@ func FuzzReaders(f *testing.F) {
 		addDeb(map[string]*deb{}, []byte(text), false)
 	})
 }
+
+func TestAnAttributeThatNixEnvListedUnderAnotherNameComesBack(t *testing.T) {
+	at := func(version, name string) string {
+		return `{"version":"` + version + `","meta":{"position":"/n/pkgs/by-name/xx/` + name + `/package.nix:1"}}`
+	}
+	set, err := Dump(t.Context(), strings.NewReader(`{"ninja_1":`+at("1", "ninja")+`,"sdk.ninja":`+at("2", "ninja")+`,"fonts.a":`+at("3", "fonts")+`}`))
+	versions := map[string]string{}
+	for _, p := range set.Packages {
+		versions[p.Name] = p.Version
+	}
+	if err != nil || len(versions) != 4 || versions["ninja"] != "2" {
+		t.Errorf("got %v, %v", versions, err)
+	}
+}

@@ -1,0 +1,176 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/core/account"
+	"reeve/internal/core/host/apt/lists"
+	"reeve/test/bed"
+	"reeve/test/product"
+)
+
+// A searcher is an ordinary account with an index of this machine's own apt sources.
+type searcher struct {
+	b           *testing.B
+	home, reeve string
+}
+
+func newSearcher(b *testing.B) searcher {
+	product.Need(b, "apt-cache")
+	s := searcher{b: b, reeve: filepath.Join(product.Dir(b), "reeve")}
+	var err error
+	if s.home, err = product.Shared("searcher", func(dir string) error { return os.Chmod(dir, 0o777) }); err != nil {
+		b.Fatal(err)
+	}
+	if files, _ := lists.Find(lists.Dir(s.cache())); len(files) == 0 {
+		s.run(0, s.reeve, "catalogue", "update")
+	}
+	s.run(0, s.reeve, "search", "ripgrep")
+	return s
+}
+
+func (s searcher) cache() string { return s.home + "/.cache/reeve" }
+
+// run runs a program, which must end with that code.
+func (s searcher) run(code int, program string, args ...string) product.Result {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = s.home, append(os.Environ(), "HOME="+s.home, "XDG_CACHE_HOME=")
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: account.Nobody, Gid: account.Nobody}}
+	}
+	return product.Run(s.b, cmd).Exits(code)
+}
+
+// resident returns a run's peak memory in MB. A child of this process would count ours too.
+func (s searcher) resident(args ...string) (mb float64) {
+	lines := strings.Fields(s.run(0, product.Need(s.b, "time"), append([]string{"-f", "%M", s.reeve}, args...)...).Stderr)
+	fmt.Sscan(lines[len(lines)-1], &mb)
+	return mb / 1000
+}
+
+func BenchmarkSearch(b *testing.B) {
+	s := newSearcher(b)
+	// Container images turn apt's binary cache off. Give it the one that a real machine has.
+	aptCache := []string{"-o", "Dir::Cache::pkgcache=" + s.home + "/pkgcache.bin", "-o", "Dir::Cache::srcpkgcache=" + s.home + "/srcpkgcache.bin"}
+	for _, query := range []string{"ripgrep", "markdown editor", "libre ofice"} {
+		words := append([]string{"search"}, strings.Fields(query)...)
+		times := alternate(9, nil,
+			func() { s.run(0, "apt-cache", words...) },
+			func() { s.run(0, "apt-cache", slices.Concat(aptCache, words)...) },
+			func() { s.run(0, s.reeve, words...) })
+		compare(b, fmt.Sprintf("apt-cache search %s, as configured here", query), times[2], times[0])
+		compare(b, fmt.Sprintf("apt-cache search %s, with apt's binary cache", query), times[2], times[1])
+	}
+	figure(b, "%.0f MB resident", s.resident("search", "markdown", "editor"))
+}
+
+func BenchmarkIndexBuild(b *testing.B) {
+	s := newSearcher(b)
+	var mb float64
+	times := alternate(2, func() { os.Remove(s.cache() + "/catalogue.index") }, func() { mb = s.resident("search", "ripgrep") })
+	figure(b, "%v and %.0f MB resident, from lists already fetched", times[0].Round(100*time.Millisecond), mb)
+}
+
+func (s searcher) contents() (files []lists.File) {
+	files, _ = lists.Find(lists.Dir(s.cache()))
+	return slices.DeleteFunc(files, func(f lists.File) bool { return f.Kind != lists.Contents })
+}
+
+func BenchmarkCommandsFound(b *testing.B) {
+	s := newSearcher(b)
+	c, err := catalogue.Open(b.Context(), catalogue.Options{CacheDir: s.cache()})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer c.Close()
+	shippers := map[string][]string{}
+	for _, f := range s.contents() {
+		err := f.Read(func(r io.Reader) error {
+			return lists.Shipped(r, func(file, pkg []byte) {
+				if dir, command := path.Split(string(file)); slices.Contains([]string{"bin/", "sbin/", "usr/bin/", "usr/sbin/", "usr/games/"}, dir) {
+					shippers[command] = append(shippers[command], string(pkg))
+				}
+			})
+		})
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	found := 0
+	for command := range maps.Keys(shippers) {
+		if slices.ContainsFunc(c.Search(command, 3), func(e catalogue.Entry) bool { return slices.Contains(shippers[command], e.Name) }) {
+			found++
+		}
+	}
+	figure(b, "%d of %d commands in Contents (%.2f%%) have a package that ships them in the first three results",
+		found, len(shippers), 100*float64(found)/float64(len(shippers)))
+}
+
+// Debian's handler is unpacked and not installed, since it would add a hook to this machine's apt.
+const unpackCommandNotFound = `set -e
+[ ! -e commands.db ] || exit 0
+apt-get download command-not-found
+dpkg -x command-not-found_*.deb cnf
+cd cnf/usr/share/command-not-found
+sed -i "s|^dbpath = .*|dbpath = '$HOME/commands.db'|" CommandNotFound/CommandNotFound.py
+/usr/bin/python3 -c 'import sys, apt_pkg; apt_pkg.init_config()
+from CommandNotFound.db.creator import DbCreator
+DbCreator(sys.argv[2:]).create(sys.argv[1])' "$HOME/commands.db" "$@"
+`
+
+func BenchmarkCommandNotFound(b *testing.B) {
+	s := newSearcher(b)
+	args := []string{"-c", unpackCommandNotFound, "sh"}
+	for _, f := range s.contents() {
+		args = append(args, f.Path)
+	}
+	s.run(0, "sh", args...)
+	times := alternate(15, nil,
+		func() { s.run(127, s.reeve, "command-not-found", "--", "kdenlive").Says("install kdenlive") },
+		func() {
+			s.run(127, "/usr/bin/python3", "cnf/usr/share/command-not-found/command-not-found", "--", "kdenlive").Says("install kdenlive")
+		})
+	compare(b, "command-not-found", times[0], times[1])
+}
+
+// measureInBed prints the median nanoseconds and peak kB of a command, after one run to warm up.
+const measureInBed = `import os, subprocess, sys, time
+runs = []
+for _ in range(6):
+    start = time.perf_counter_ns()
+    _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    runs.append((time.perf_counter_ns() - start, usage.ru_maxrss))
+print(*sorted(runs[1:])[2])
+`
+
+func BenchmarkSearchNixpkgs(b *testing.B) {
+	nixpkgs := os.Getenv("REEVE_NIXPKGS")
+	if nixpkgs == "" {
+		b.Skip("set REEVE_NIXPKGS to a copy of nixpkgs to search it, which takes minutes")
+	}
+	machine := bed.Boot(b, bed.Options{Flags: []string{"--bind-ro=" + nixpkgs + ":/mnt"}})
+	const channels = "/nix/var/nix/profiles/per-user/root/channels"
+	source := machine.Sh("cp -r /mnt /srv/source; nix-store --add /srv/source")
+	machine.Sh("touch /etc/NIXOS; mkdir -p " + channels + "; ln -s " + source + " " + channels + "/nixos")
+	measure := func(args ...string) (median time.Duration, kB float64) {
+		fmt.Sscan(machine.Must(append([]string{"python3", "-c", measureInBed}, args...)...), &median, &kB)
+		return median, kB
+	}
+	ours, ourMemory := measure("reeve", "search", "ripgrep")
+	peer, peerMemory := measure("nix", "--extra-experimental-features", "nix-command flakes", "--quiet", "search", "path:"+source, "ripgrep")
+	compare(b, "nix search, warm", ours, peer)
+	figure(b, "%.2f of its memory (%.0f MB against %.0f MB)", ourMemory/peerMemory, ourMemory/1000, peerMemory/1000)
+}

@@ -1,0 +1,7 @@
+mapAliases:
+self:
+with self;
+mapAliases {
+  seeker = finder;
+  relic = throw "'relic' has been removed, as nobody looked after it";
+}
