@@ -10,7 +10,7 @@ import (
 )
 
 func TestTroubleBeforeTheChangeLeavesTheMachineAlone(t *testing.T) {
-	packages := []pkg{{Name: "wrench"}, {Name: "hammer"}, {Name: "chisel"}, {Name: "remote"}, {Name: "huge", Fields: lines{"Installed-Size: 99999999999"}}}
+	packages := []pkg{{Name: "wrench"}, {Name: "hammer"}, {Name: "chisel"}, {Name: "remote"}, {Name: "faraway"}, {Name: "huge", Fields: lines{"Installed-Size: 99999999999"}}}
 	m := boot(t, bed.Debian13, packages...)
 
 	m.step("the lock is held", func(m machine) {
@@ -49,14 +49,14 @@ func TestTroubleBeforeTheChangeLeavesTheMachineAlone(t *testing.T) {
 	m.step("the lists are stale", func(m machine) {
 		packages[3].Version = "1.1"
 		m.repo.Publish(packages...)
-		m.refuses(1, "install remote", "out of date", "refreshed")
-		m.Run("reeve", "plan", "install", "remote").Says("1.1")
+		m.do("install remote").Says("out of date", "+ remote  1.0", "+ remote  1.1")
+		m.has("remote=1.1")
 	})
 	m.step("there is no network", func(m machine) {
 		m.Sh(`cd /var/lib/apt/lists; for f in _srv*; do mv "$f" "127.0.0.1:9$f"; done; sed -i 's,copy:,http://127.0.0.1:9,' /etc/apt/sources.list`)
-		m.refuses(1, "install remote", "cannot be reached")
+		m.refuses(1, "install faraway", "cannot be reached")
 		m.do("undo")
-		m.has("-hammer")
+		m.has("-remote")
 	})
 }
 
