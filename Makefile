@@ -9,7 +9,7 @@ CONCURRENT := $(addsuffix /...,$(wildcard $(addprefix ./internal/core/,ipc keepe
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)
 
-.PHONY: all programs needs test race lint guards bench clean
+.PHONY: all programs needs test race lint guards accuracy bench clean
 
 all: programs
 
@@ -34,6 +34,9 @@ lint: needs
 
 guards: needs
 	$(GO) test ./test/guards -count=1 -timeout 60m -v -remove
+
+accuracy:
+	REEVE_DEBIAN=1 $(GO) test ./test/requests -count=1 -v
 
 bench: needs
 	$(GO) test ./test/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m

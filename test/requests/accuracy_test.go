@@ -12,6 +12,9 @@ import (
 )
 
 func TestAccuracyOnDebiansCatalogue(t *testing.T) {
+	if os.Getenv("REEVE_DEBIAN") == "" {
+		t.Skip("it fetches the lists of this machine's apt sources: run `make accuracy`")
+	}
 	product.Need(t, "apt-get")
 	c, err := open(t, "")
 	if err != nil {

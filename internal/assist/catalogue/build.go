@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ func build(host string, set source.Set) map[string][]byte {
 	}
 	if host == NixOS {
 		b.addUnlisted()
+	}
+	for _, name := range set.Unread {
+		b.rows[keyUnread+name] = []byte("1")
 	}
 	b.learn()
 	terms := make(chan map[string][]byte)
@@ -92,11 +96,23 @@ func (b *builder) addUnlisted() {
 // find returns those of a table's packages that the catalogue has.
 func (b *builder) find(names []string) (found []*document) {
 	for _, name := range names {
-		if d := cmp.Or(b.byName[name], b.byLeaf[name]); d != nil && !slices.Contains(found, d) {
+		if d := cmp.Or(b.byName[name], b.byLeaf[name], b.python(name)); d != nil && !slices.Contains(found, d) {
 			found = append(found, d)
 		}
 	}
 	return found
+}
+
+// python finds a member of python3Packages in nix-env's listing, which has only
+// the sets of each version. The oldest is the default.
+func (b *builder) python(name string) *document {
+	member, ok := strings.CutPrefix(name, "python3Packages.")
+	for minor := 11; ok && minor < 20; minor++ {
+		if d := b.byName[fmt.Sprintf("python3%dPackages.%s", minor, member)]; d != nil {
+			return d
+		}
+	}
+	return nil
 }
 
 // usable is find, without what is broken or transitional.

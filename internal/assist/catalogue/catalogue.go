@@ -12,6 +12,7 @@ import (
 
 	"reeve/internal/assist/catalogue/source"
 	"reeve/internal/assist/catalogue/store"
+	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 )
 
@@ -151,6 +152,11 @@ func (c *Catalogue) Resolve(text string, hint Hint) Match {
 		return Match{}
 	}
 	return ask(c, func(x index) Match {
+		// The keeper verifies every attribute, so a full name needs no entry here.
+		set, _, nested := strings.Cut(text, ".")
+		if _, err := action.ParsePackage(text); nested && err == nil && len(x.Get(keyUnread+set)) > 0 {
+			return Match{Entry: Entry{Name: text}, Found: true, Exact: true, How: ByName}
+		}
 		f := x.query(text).resolve(hint)
 		if len(f.ids) == 0 {
 			return Match{Note: f.note}

@@ -18,6 +18,7 @@ const (
 	keyStanding = "S" // a byte for each id
 	keyEntry    = "e" // id: name, version, summary, commands and note, parted by NUL
 	keyName     = "n" // name: id
+	keyUnread   = "u" // a package set of nixpkgs whose members are not listed: "1"
 	keyAlias    = "a" // folded name: an encoded alias
 	keyCommand  = "c" // command: ids, best first
 	keyPurpose  = "p" // the sorted head terms of a purpose: ids, best first

@@ -68,6 +68,7 @@ func Nixpkgs(ctx context.Context, nixpkgs, scratch string, whole bool, report ho
 		}
 		sets = append(sets, found...)
 	}
+	unread := slices.Clone(sets)
 	sets = worthReading(sets, top.Names)
 	if !whole {
 		sets = slices.DeleteFunc(sets, func(set string) bool { return !in(set, programSets) && set != "python3Packages" })
@@ -75,7 +76,9 @@ func Nixpkgs(ctx context.Context, nixpkgs, scratch string, whole bool, report ho
 	for i, set := range sets {
 		report(host.Progress{Step: "Reading nixpkgs' package sets", Detail: set, Percent: 100 * i / len(sets)})
 		e.spare = maxLostInSet
-		if err := e.describeSet(ctx, set); err != nil && !nixFailed(err) {
+		if err := e.describeSet(ctx, set); err == nil {
+			unread = slices.DeleteFunc(unread, func(s string) bool { return s == set })
+		} else if !nixFailed(err) {
 			return Set{}, err
 		}
 	}
@@ -83,7 +86,7 @@ func Nixpkgs(ctx context.Context, nixpkgs, scratch string, whole bool, report ho
 	if err != nil {
 		aliases = nil // a package set need not have any
 	}
-	return Set{Packages: nixPackages(e.all), Aliases: parseAliases(string(aliases))}, nil
+	return Set{Packages: nixPackages(e.all), Aliases: parseAliases(string(aliases)), Unread: unread}, nil
 }
 
 // worthReading drops the sets that repeat another for one version of a language

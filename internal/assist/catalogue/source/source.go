@@ -45,6 +45,7 @@ type Alias struct {
 type Set struct {
 	Packages []Package
 	Aliases  []Alias
+	Unread   []string // the package sets of nixpkgs that Packages leaves out
 }
 
 // saturate maps a count to 0..1: steeply at first, and to 1 at full.
