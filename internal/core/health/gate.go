@@ -27,7 +27,7 @@ type Gate struct{}
 // may be read by a later release, so members are only ever added.
 type baseline struct {
 	Running   map[string]string `json:"running"`   // each service and socket that was up, and its invocation
-	Unwell    []string          `json:"unwell"`    // those that had failed, or were restarting by themselves
+	Unwell    []string          `json:"unwell"`    // those that had failed, had not come up, or were restarting by themselves
 	Obstacles []string          `json:"obstacles"` // to logging in
 	Daemons   []string          `json:"daemons"`   // the sockets of reeve's own that were there
 }
@@ -42,7 +42,11 @@ func (Gate) Baseline(ctx context.Context) (jsontext.Value, error) {
 	var young []string
 	for _, u := range units {
 		switch {
-		case u.failing():
+		case u.failing() || u.Active == "activating":
+			// systemd remembers the failure of a unit whose package has gone, which must not excuse its return.
+			if u.Load != "loaded" {
+				continue
+			}
 			before.Unwell = append(before.Unwell, u.Name)
 		case u.running():
 			if before.Running[u.Name] = u.invocation; time.Since(u.started) < patience {

@@ -40,6 +40,7 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 		"it has a socket, is enabled, failed":  {unit: failed(triggered), ran: true, want: "has failed"},
 		"it vanished and no package went":      {unit: gone, ran: true, want: "has stopped"},
 		"the bus has stopped":                  {unit: stopped(unit{Name: "dbus.service", Load: "loaded", File: "static", TriggeredBy: []string{"dbus.socket"}}), ran: true, want: "has stopped"},
+		"it had failed, and was to start":      {unit: failed(daemon), unwell: true, facts: verb(action.Start), want: "has failed"},
 		"it still runs":                        {unit: daemon, ran: true},
 		"it had failed already":                {unit: failed(daemon), unwell: true},
 		"it was meant to stop":                 {unit: stopped(daemon), ran: true, facts: verb(action.Stop)},

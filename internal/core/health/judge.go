@@ -36,6 +36,9 @@ func newJudge(before baseline, expected host.Facts) *judge {
 		replaces: len(expected.Remove)+len(expected.Upgrade) > 0,
 	}
 	for _, change := range expected.Units {
+		if change.Verb == action.Start { // then its past is no excuse
+			j.before.Unwell = slices.DeleteFunc(j.before.Unwell, func(name string) bool { return name == change.Unit })
+		}
 		for _, name := range append([]string{change.Unit}, change.Dependents...) {
 			switch change.Verb {
 			case action.Start, action.Restart:
