@@ -22,6 +22,9 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 	verb := func(v action.Verb) host.Facts {
 		return host.Facts{Units: []host.UnitChange{{Unit: "d.service", Verb: v}}}
 	}
+	along := func(v action.Verb) host.Facts {
+		return host.Facts{Units: []host.UnitChange{{Unit: "a.service", Verb: v, Dependents: []string{"d.service"}}}}
+	}
 	gone := stopped(unit{Name: "d.service", Load: "not-found"})
 	triggered := with(func(u *unit) { u.TriggeredBy = []string{"d.socket"} })
 
@@ -44,7 +47,10 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 		"it still runs":                        {unit: daemon, ran: true},
 		"it had failed already":                {unit: failed(daemon), unwell: true},
 		"it was meant to stop":                 {unit: stopped(daemon), ran: true, facts: verb(action.Stop)},
-		"it went with one that was to stop":    {unit: stopped(daemon), ran: true, facts: host.Facts{Units: []host.UnitChange{{Unit: "a.service", Verb: action.Stop, Dependents: []string{"d.service"}}}}},
+		"it conflicts with one that started":   {unit: stopped(daemon), ran: true, facts: along(action.Start)},
+		"it conflicts with one that restarted": {unit: stopped(daemon), ran: true, facts: along(action.Restart)},
+		"it restarted with another, and fell":  {unit: failed(daemon), ran: true, facts: along(action.Restart), want: "has failed"},
+		"it went with one that was to stop":    {unit: stopped(daemon), ran: true, facts: along(action.Stop)},
 		"it went with its package":             {unit: gone, ran: true, facts: host.Facts{Remove: []host.Package{{Name: "d"}}}},
 		"it is a one-shot":                     {unit: failed(with(func(u *unit) { u.Type = "oneshot" }))},
 		"it waits for the network":             {unit: failed(with(func(u *unit) { u.Name = "systemd-networkd-wait-online.service" }))},

@@ -26,26 +26,30 @@ type judge struct {
 	before   baseline
 	starts   map[string]bool // the units that the change starts or restarts
 	stops    map[string]bool
-	replaces bool           // packages go or change, and may take their units along
-	restarts map[string]int // each unit's count when the gate first saw it
+	along    map[string]bool // those that it takes along, which may stay stopped
+	replaces bool            // packages go or change, and may take their units along
+	restarts map[string]int  // each unit's count when the gate first saw it
 }
 
 func newJudge(before baseline, expected host.Facts) *judge {
 	j := &judge{
-		before: before, starts: map[string]bool{}, stops: map[string]bool{}, restarts: map[string]int{},
+		before: before, starts: map[string]bool{}, stops: map[string]bool{}, along: map[string]bool{}, restarts: map[string]int{},
 		replaces: len(expected.Remove)+len(expected.Upgrade) > 0,
 	}
 	for _, change := range expected.Units {
-		if change.Verb == action.Start { // then its past is no excuse
+		switch change.Verb {
+		case action.Start: // then its past is no excuse
 			j.before.Unwell = slices.DeleteFunc(j.before.Unwell, func(name string) bool { return name == change.Unit })
+			j.starts[change.Unit] = true
+		case action.Restart:
+			j.starts[change.Unit] = true
+		case action.Stop, action.Disable:
+			j.stops[change.Unit] = true
 		}
-		for _, name := range append([]string{change.Unit}, change.Dependents...) {
-			switch change.Verb {
-			case action.Start, action.Restart:
-				j.starts[name] = true
-			case action.Stop, action.Disable:
-				j.stops[name] = true
-			}
+		// A restart brings back what depends on the unit, but not what conflicts with it.
+		for _, name := range change.Dependents {
+			j.along[name] = true
+			j.stops[name] = j.stops[name] || change.Verb != action.Restart
 		}
 	}
 	return j
@@ -120,7 +124,7 @@ func (j *judge) weigh(u systemd.Unit, age time.Duration) (problem string, pendin
 		return u.Name + " has no process", false
 	case u.Sub == "running" && age >= 0 && age < steady:
 		return u.Name + " does not stay up", true
-	case !u.Up() && ran && !onDemand(u):
+	case !u.Up() && ran && !onDemand(u) && !j.along[u.Name]:
 		return u.Name + " has stopped", false
 	}
 	return "", false
