@@ -41,8 +41,8 @@ const daemon = `
 	systemctl restart nix-daemon.socket
 `
 
-// layout adds the marks of NixOS, and a copy of the package set to edit.
-const layout = `
+// marks adds the marks of NixOS, and a copy of the package set to edit.
+const marks = `
 	touch /etc/NIXOS
 	hostname bed
 	mkdir -p /etc/nixos /nix/var/nix/gcroots
@@ -75,7 +75,7 @@ func boot(t *testing.T, flags ...string) machine {
 	}
 	flags = append(flags, "--bind-ro="+testdata+":/mnt", "--bind-ro="+self+":/opt/tests")
 	m := machine{bed.Boot(t, bed.Options{Flags: flags}), t}
-	m.Sh(daemon + layout)
+	m.Sh(daemon + marks)
 	m.Write("/etc/nixos/configuration.nix", configuration)
 	return m
 }

@@ -49,7 +49,7 @@ const settled = `services.gnome.gcr-ssh-agent.enable = false; xdg.portal = { ena
 
 // withRealNixpkgs boots a machine on the nixpkgs that REEVE_NIXPKGS names.
 // Where that copy has modules commented out of its list, the bed sees them all.
-func withRealNixpkgs(t *testing.T) machine {
+func withRealNixpkgs(t *testing.T, flags ...string) machine {
 	nixpkgs := os.Getenv("REEVE_NIXPKGS")
 	if nixpkgs == "" {
 		t.Skip("set REEVE_NIXPKGS to a copy of nixpkgs to evaluate against it, which takes minutes")
@@ -63,7 +63,7 @@ func withRealNixpkgs(t *testing.T) machine {
 	if err := os.WriteFile(whole, regexp.MustCompile(`(?m)^( *)#(\./)`).ReplaceAll(text, []byte("$1$2")), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	m := boot(t, "--bind-ro="+nixpkgs+":/srv/nixpkgs", "--bind-ro="+whole+":/srv/nixpkgs"+list)
+	m := boot(t, append(flags, "--bind-ro="+nixpkgs+":/srv/nixpkgs", "--bind-ro="+whole+":/srv/nixpkgs"+list)...)
 	m.Sh(`mkdir -p /nix/var/nix/profiles/per-user/root/channels; ln -s /srv/nixpkgs /nix/var/nix/profiles/per-user/root/channels/nixos`)
 	m.Write("/etc/nixos/configuration.nix", realConfiguration)
 	return m

@@ -47,12 +47,22 @@ func TestTheStemGuardsItself(t *testing.T) {
 		m.reeve("plan set up printing").Exits(0)
 	})
 
+	m.try("the mounts of services.reeve.readOnlyPaths open one folder of a closed home", func(m machine, t *testing.T) {
+		m.Write("/home/alice/modules/extra.nix", "{ }")
+		m.Sh(`chmod 700 /home/alice; echo '{ imports = [ /home/alice/modules/extra.nix ]; }' >/etc/nixos/hardware-configuration.nix`)
+		m.reeve("plan set up printing").Exits(1).Says("cannot be read without root")
+		m.Must("systemd-run", "--wait", "--pipe", "-p", "TemporaryFileSystem=/home/alice:ro,mode=755", "-p", "BindReadOnlyPaths=/home/alice/modules",
+			"reeve", "plan", "set", "up", "printing")
+		m.Write("/etc/nixos/hardware-configuration.nix", "{ }")
+	})
+
 	m.try("a module that was rewritten by hand is not trusted", func(m machine, t *testing.T) {
 		m.Write("/etc/nixos/.reeve/managed.nix", `{ system.build.reeve = "mine"; }`)
 		m.reeve("plan set up printing").Exits(1).Says("rewritten by hand")
 	})
 
 	m.try("any text reaches Nix as text", quotingHolds)
+	m.try("a folder's hash is Nix's", narHashAgrees)
 
 	m.try("the import is added only where it is plainly safe", func(m machine, t *testing.T) {
 		const module = "./.reeve/managed.nix"
