@@ -102,7 +102,7 @@ func TestRevertingOneChangeLeavesTheOthers(t *testing.T) {
 }
 
 func TestEachChangeIsOneCommitEvenWhenRepeated(t *testing.T) {
-	r := Repository{filepath.Join(t.TempDir(), "gé nome")}
+	r := Repository{Dir: filepath.Join(t.TempDir(), "gé nome")}
 	commit := func(g Genome, change int) string {
 		id, err := r.Commit(t.Context(), g, Commit{Change: change, Subject: "Install", Request: "# hello", Principal: "owner"})
 		if err != nil {

@@ -43,6 +43,7 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 		err = fault.Failed("the machine has drifted from the genome").Then("`reeve status` shows how, and `reeve sync` puts it right.")
 	}
 	check("drift", host.Notice, "the machine agrees with the genome", err)
+	findings = append(findings, k.serviceFindings(ctx)...)
 	return protocol.Findings{Findings: append(findings, k.Host.Check(ctx)...)}, nil
 }
 

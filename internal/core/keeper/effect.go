@@ -20,6 +20,11 @@ func (k *Keeper) decide(p *proposal) (policy.Decision, error) {
 		return policy.Decision{}, err
 	}
 	effect := effectOf(p)
+	if p.principal != policy.Owner && effect.OwnerOnly == "" {
+		if effect.OwnerOnly, err = k.lockOn(effect.Roots); err != nil {
+			return policy.Decision{}, err
+		}
+	}
 	return rules.Decide(p.principal, p.principal != policy.Owner && p.connection.tainted.Load(), effect), nil
 }
 

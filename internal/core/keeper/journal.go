@@ -4,12 +4,19 @@ import (
 	"context"
 
 	"reeve/internal/core/durable"
+	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
 )
 
 const notSealed = "not sealed"
+
+// Trust is a keeper's way to what lies beyond its own files. A nil field is not used.
+type Trust struct {
+	// Restore puts back the configuration files that a plan's packages had before it.
+	Restore func(context.Context, *host.Plan) (paths []string, err error)
+}
 
 // record is the keeper's one way into the journal.
 func (k *Keeper) record(r journal.Record) (journal.Head, error) {

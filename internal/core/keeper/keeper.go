@@ -13,6 +13,7 @@ import (
 
 	"reeve/internal/core/account"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/genome/signing"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
@@ -32,6 +33,7 @@ type Config struct {
 	Host      host.Host
 	Authority Authority
 	Gate      Gate
+	Trust     Trust
 	// Idle waits until no stem is at work, such as one that a dead keeper started.
 	Idle func() error
 }
@@ -64,6 +66,7 @@ type Keeper struct {
 	Config
 	journal   journal.Journal
 	genome    genome.Repository
+	keys      signing.Keyring
 	store     store
 	proposals *proposals
 	callers   *callers
@@ -76,10 +79,12 @@ type Keeper struct {
 
 // New returns a keeper. It touches nothing until Serve.
 func New(config Config) *Keeper {
+	keys := signing.Keyring(config.State)
 	return &Keeper{
 		Config:    config,
 		journal:   journal.At(filepath.Join(config.State, "journal.jsonl")),
-		genome:    genome.Repository{Dir: filepath.Join(config.State, "genome")},
+		genome:    genome.Repository{Dir: filepath.Join(config.State, "genome"), Sign: keys.Sign, Signers: keys.Signers()},
+		keys:      keys,
 		store:     store{config.State},
 		proposals: &proposals{byToken: map[string]*proposal{}},
 		callers:   &callers{byUID: map[uint32]*allowance{}},

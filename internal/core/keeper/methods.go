@@ -44,6 +44,10 @@ func methods() map[string]method {
 		"Taint":         {access: readers, serve: (*Keeper).taint},
 		"ListSecrets":   {access: readers, serve: (*Keeper).listSecrets},
 		"Scrub":         {access: readers, serve: (*Keeper).scrubText},
+		"Owner":         {access: readers, serve: (*Keeper).showOwner},
+		"Export":        {access: readers, serve: (*Keeper).export},
+		"PlanRestore":   {access: readers, serve: (*Keeper).planRestore},
+		"DraftDecree":   {access: members, serve: (*Keeper).draftDecree},
 		"RaiseAirgap":   {access: members, serve: (*Keeper).raiseAirgap, urgent: true},
 		"Propose":       {access: members, serve: (*Keeper).propose},
 		"Cancel":        {access: proposer, serve: (*Keeper).cancel},
@@ -54,6 +58,9 @@ func methods() map[string]method {
 		"LowerAirgap":   {access: owner, serve: (*Keeper).lowerAirgap, prompt: "Lower the airgap"},
 		"AddSecret":     {access: owner, serve: (*Keeper).addSecret, prompt: "Register a secret"},
 		"ForgetSecret":  {access: owner, serve: (*Keeper).forgetSecret, prompt: "Forget a secret"},
+		"SetOwner":      {access: owner, serve: (*Keeper).setOwner, prompt: "Record the owner's key"},
+		"Decree":        {access: owner, serve: (*Keeper).decree, prompt: "Lock or release a part of the genome, or rotate the owner's key"},
+		"Restore":       {access: owner, serve: (*Keeper).restore, prompt: "Restore configuration files"},
 		"LendSecret":    {access: owner, serve: (*Keeper).lendSecret, prompt: "Give a secret to the program that it is bound to"},
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"
-	"reeve/internal/core/secret"
 )
 
 func (k *Keeper) plan(ctx context.Context, call *ipc.Call) (any, error) {
@@ -64,7 +63,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	if err := call.Decode(&in); err != nil {
 		return nil, policy.Decision{}, err
 	}
-	p := &proposal{uid: call.Peer.UID, connection: connectionOf(ctx), words: plain.Line(secret.Scrub(in.Words))}
+	p := &proposal{uid: call.Peer.UID, connection: connectionOf(ctx), words: plain.Line(k.scrub(in.Words))}
 	p.principal = p.connection.principal(in)
 	if in.Action != nil {
 		p.action = in.Action.Action
@@ -76,7 +75,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 		err = fault.Usage("the request is longer than %d bytes", protocol.MaxRequest)
 	case !p.principal.Valid():
 		err = fault.Usage("%.40q is not a principal", p.principal)
-	case in.Sync == (p.action != nil) || !in.Sync && p.action.Kind().Class() != action.Change:
+	case in.Sync == (p.action != nil) || in.Export != nil && !in.Sync || !in.Sync && p.action.Kind().Class() != action.Change:
 		err = fault.Usage("a request needs one action that changes the machine")
 	default:
 		_, err = k.policy() // a policy that cannot be read stops the work before it starts
@@ -92,12 +91,17 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	defer unlock()
 	request, err := k.target(p, in, who)
+	var warnings []string
+	if err == nil && in.Export != nil {
+		request.After, warnings, err = k.imported(*in.Export)
+	}
 	if err == nil {
 		err = k.draft(ctx, p, request, reporter(call))
 	}
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
+	p.review.Warnings = append(p.review.Warnings, warnings...)
 	decision, err := k.decide(p)
 	return p, decision, err
 }
@@ -113,7 +117,7 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 	if err != nil {
 		return request, err
 	}
-	if in.Sync {
+	if in.Sync && in.Export == nil {
 		request.After = onDisk.Clone()
 		return request, nil
 	}

@@ -12,6 +12,10 @@ import (
 )
 
 func (a *app) trustCommands() []*cobra.Command {
+	return append(a.journalCommands(), a.setupCommand(), a.lockCommand(true), a.lockCommand(false), a.exportCommand(), a.syncCommand(), a.restoreCommand())
+}
+
+func (a *app) journalCommands() []*cobra.Command {
 	return []*cobra.Command{{
 		Use:   "verify",
 		Short: "Check that the journal is what was written",
@@ -47,12 +51,6 @@ func (a *app) trustCommands() []*cobra.Command {
 			}
 			a.printf("%s", witness.Line)
 			return nil
-		}),
-	}, {
-		Use:   "sync",
-		Short: "Review and apply the genome as you have edited it",
-		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
-			return a.showChanged(s.Change(ctx, protocol.Request{Sync: true, Words: "sync"}, request.Terms{Trial: a.trial}))
 		}),
 	}}
 }

@@ -40,6 +40,8 @@ type Request struct {
 	Action *action.Box `json:"action,omitzero"`
 	// Sync, in place of an action, asks for the genome as the owner has edited it.
 	Sync bool `json:"sync,omitzero"`
+	// Export, with Sync, gives the genome to have in place of the machine's own.
+	Export *Export `json:"export,omitzero"`
 	// AppImage is the release that an AppImage action installs.
 	AppImage *genome.AppImage `json:"appimage,omitzero"`
 	// Words are what the person said. They are kept on record, and decide nothing.
@@ -152,6 +154,10 @@ type History struct {
 type Verified struct {
 	journal.Report
 	Seal string `json:"seal"` // such as "not sealed"
+	// SealBroken says how the seal was broken, until the owner acknowledges it.
+	SealBroken string `json:"seal_broken,omitempty"`
+	// Genome is given by Verify alone.
+	Genome *Signatures `json:"genome,omitzero"`
 }
 
 // Packages is the input of Status and Why.

@@ -1,0 +1,91 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+	"os/user"
+	"slices"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
+)
+
+// export returns the genome that the machine has. The files on the disk, with
+// the owner's comments, serve where they say the same.
+func (k *Keeper) export(ctx context.Context, _ *ipc.Call) (any, error) {
+	now, err := k.store.applied()
+	if err != nil {
+		return nil, err
+	}
+	files := now.Genome.Files()
+	if onDisk, err := genome.ReadFiles(k.genome.Dir); err == nil && len(onDisk) == len(files) {
+		if said, err := genome.Parse(onDisk); err == nil && said.Digest() == now.Genome.Digest() {
+			files = onDisk
+		}
+	}
+	out := protocol.Export{Files: map[string]string{}}
+	for name, data := range files {
+		out.Files[name] = string(data)
+	}
+	if k.genome.Exists() {
+		if out.Bundle, err = k.genome.Bundle(ctx); err != nil {
+			return nil, fault.Failed("cannot export the genome's history: %w", err).Then("If it is root's alone, run the same command with sudo.")
+		}
+	}
+	return out, nil
+}
+
+// imported checks an export's signature, and returns its genome as this machine can have it.
+func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string, err error) {
+	o, err := k.keys.Owner()
+	if err != nil {
+		return g, nil, err
+	}
+	if o.Key == "" {
+		warnings = append(warnings, "This machine has no owner key, so nothing shows who made this export.")
+	} else if err := o.Check(genome.Manifest(e.Files), e.Signature, genome.ExportNamespace); err != nil {
+		return g, nil, fault.Refused("cannot trust the export: %w", err).WithCode("export-untrusted").
+			Then("Nothing was changed. Make it again with `reeve export`, where the owner's key is at hand.")
+	}
+	files := map[string][]byte{}
+	for name, text := range e.Files {
+		files[name] = []byte(text)
+	}
+	if g, err = genome.Parse(files); err != nil {
+		return g, nil, fault.Usage("cannot read the export: %w", err).Then("Nothing was changed.")
+	}
+	g = g.Clone()
+	for p, want := range g.Packages {
+		if !want.Until.IsZero() { // a try belongs to the day and the machine of its making
+			delete(g.Packages, p)
+		}
+	}
+	if missing := dropStrangers(g); len(missing) > 0 {
+		warnings = append(warnings, fmt.Sprintf("The groups and themes of %s are left out: there is no such account here.", plain.List(missing)))
+	}
+	return g, warnings, nil
+}
+
+// dropStrangers takes out the accounts that this machine lacks, and names them.
+func dropStrangers(g genome.Genome) (missing []string) {
+	stranger := func(name string) bool {
+		_, err := user.Lookup(name)
+		if err != nil {
+			missing = append(missing, name)
+		}
+		return err != nil
+	}
+	for name, grant := range g.Capabilities {
+		g.Capabilities[name] = genome.Grant{Accounts: slices.DeleteFunc(slices.Clone(grant.Accounts), stranger)}
+	}
+	for name := range g.Themes {
+		if stranger(name) {
+			delete(g.Themes, name)
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}

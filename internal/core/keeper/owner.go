@@ -1,0 +1,212 @@
+package keeper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/genome/signing"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
+)
+
+func (k *Keeper) showOwner(context.Context, *ipc.Call) (any, error) {
+	o, err := k.keys.Owner()
+	return describeOwner(o), err
+}
+
+func describeOwner(o signing.Owner) protocol.Owner {
+	locked, _ := o.Locked() // in doubt, that is every root
+	return protocol.Owner{Account: o.Account, Key: o.Key, Fingerprint: signing.Fingerprint(o.Key), KeyFile: o.KeyFile, Locked: locked}
+}
+
+// lockOn says why the roots are the owner's alone, if one is.
+func (k *Keeper) lockOn(roots []policy.Root) (string, error) {
+	o, err := k.keys.Owner()
+	if err != nil {
+		return "", err
+	}
+	locked, err := o.Locked()
+	for _, root := range roots {
+		if slices.Contains(locked, root) {
+			return "it changes the locked file " + genome.FileName(root), err
+		}
+	}
+	return "", err
+}
+
+func (k *Keeper) setOwner(ctx context.Context, call *ipc.Call) (any, error) {
+	var in protocol.SetOwner
+	if err := call.Decode(&in); err != nil {
+		return nil, err
+	}
+	key, err := k.ownerKey(in.Key)
+	if err != nil {
+		return nil, err
+	}
+	who, err := person(call)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := k.inTurn(ctx, k.begin)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	o, err := k.keys.Owner()
+	result := "owner key " + signing.Fingerprint(key) + " recorded"
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Key == key && (in.KeyFile == "" || in.KeyFile == o.KeyFile):
+		return describeOwner(o), nil
+	case o.Key != key && o.Key != "" && !in.Recover:
+		return nil, fault.Refused("cannot record the key: the owner's key is %s", signing.Fingerprint(o.Key)).WithCode("other-owner").
+			Then("Give --rotate to sign the change with that key, or --recover if it is lost.")
+	case o.Key != key && o.Key != "":
+		result += " in place of " + signing.Fingerprint(o.Key) + ", without its signature"
+	}
+	o.Account = who.Name
+	o.PassTo(key, in.KeyFile)
+	if err := k.recordSetting(call, result); err != nil {
+		return nil, err
+	}
+	if _, err := k.keys.Sign(nil); err != nil { // which makes the agent key
+		return nil, err
+	}
+	return describeOwner(o), k.keys.SetOwner(o)
+}
+
+// ownerKey refuses the agent's key, with which the keeper could sign as the owner.
+func (k *Keeper) ownerKey(line string) (string, error) {
+	key, err := signing.ParseKey(line)
+	if err != nil {
+		return "", err
+	}
+	names, err := k.keys.Allowed()
+	if names[key] == signing.ByAgent {
+		return "", fault.Refused("cannot use the owner key: it is this machine's agent key")
+	}
+	return key, err
+}
+
+// A decree is the owner's signed commit, and the record as it will be afterwards.
+type decree struct {
+	subject       string
+	commit        genome.Object
+	before, after signing.Owner
+}
+
+// withDecree composes a decree from the history as it is now, so that a
+// signature serves once, on one machine, for one meaning.
+func (k *Keeper) withDecree(ctx context.Context, call *ipc.Call, use func(decree) (any, error)) (any, error) {
+	var in protocol.Decree
+	if err := call.Decode(&in); err != nil {
+		return nil, err
+	}
+	unlock, err := k.inTurn(ctx, k.begin)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	o, err := k.keys.Owner()
+	if err != nil {
+		return nil, err
+	}
+	d := decree{before: o, after: o}
+	locked := slices.DeleteFunc(describeOwner(o).Locked, func(r policy.Root) bool { return r == in.Lock || r == in.Unlock })
+	switch {
+	case o.Key == "":
+		return nil, fault.Failed("cannot sign as the owner: no owner key is recorded").WithCode("no-owner").Then("Run `sudo reeve setup`.")
+	case in.Lock.Valid() && in.Unlock == "" && in.Key == "":
+		d.subject, locked = "Lock "+genome.FileName(in.Lock), append(locked, in.Lock)
+	case in.Unlock.Valid() && in.Lock == "" && in.Key == "":
+		d.subject = "Release " + genome.FileName(in.Unlock)
+	case in.Key != "" && in.Lock == "" && in.Unlock == "":
+		key, err := k.ownerKey(in.Key)
+		if err != nil {
+			return nil, err
+		}
+		d.subject = "Pass to the owner key " + signing.Fingerprint(key)
+		d.after.PassTo(key, in.KeyFile)
+	default:
+		return nil, fault.Usage("a decree names a new key, or one of the roots %v", policy.Roots())
+	}
+	slices.Sort(locked)
+	if d.commit, err = k.genome.Draft(ctx, o.Account, in.Time.UTC(), signing.DecreeMessage(d.subject, d.after.Key, locked)); err != nil {
+		return nil, fmt.Errorf("cannot read the genome's history: %w", err)
+	}
+	d.commit.Signature = in.Signature
+	d.after.Decree = d.commit
+	return use(d)
+}
+
+func (k *Keeper) draftDecree(ctx context.Context, call *ipc.Call) (any, error) {
+	return k.withDecree(ctx, call, func(d decree) (any, error) { return protocol.Draft{Payload: d.commit.Payload}, nil })
+}
+
+func (k *Keeper) decree(ctx context.Context, call *ipc.Call) (any, error) {
+	return k.withDecree(ctx, call, func(d decree) (any, error) {
+		if err := d.before.Check(d.commit.Payload, d.commit.Signature, genome.CommitNamespace); err != nil {
+			return nil, fault.Refused("cannot commit %q: %w", d.subject, err).Then("Nothing was changed.")
+		}
+		who, err := person(call)
+		if err != nil {
+			return nil, err
+		}
+		id, err := k.genome.Append(context.WithoutCancel(ctx), d.commit)
+		if err == nil {
+			_, err = k.record(journal.Record{Kind: journal.Setting, Principal: string(policy.Owner), Account: who.Name, Result: d.subject, Commit: id})
+		}
+		if err == nil {
+			err = k.keys.SetOwner(d.after)
+		}
+		return describeOwner(d.after), err
+	})
+}
+
+// signatures checks every commit that names one of the machine's keys. The
+// last change's commit must be there, and its ID vouches for all before it.
+func (k *Keeper) signatures(ctx context.Context) (*protocol.Signatures, error) {
+	now, err := k.store.applied()
+	if err != nil {
+		return nil, err
+	}
+	var objects map[string]genome.Object
+	if k.genome.Exists() {
+		if objects, err = k.genome.Objects(ctx); err != nil && k.ReadOnly {
+			return nil, nil // the history may be root's alone
+		} else if err != nil {
+			return &protocol.Signatures{Broken: err.Error()}, nil
+		}
+	}
+	names, err := k.keys.Allowed()
+	if err != nil {
+		return nil, err
+	}
+	var s protocol.Signatures
+	for id, o := range objects {
+		switch key, valid := signing.Signer(o.Payload, o.Signature, genome.CommitNamespace); {
+		case names[key] == "":
+			s.Others++
+		case !valid:
+			s.Broken = fmt.Sprintf("commit %.12s is not what the %s key signed", id, names[key])
+		case names[key] == signing.ByAgent:
+			s.Agent++
+		default:
+			s.Owner++
+		}
+	}
+	if c, err := k.store.change(now.Change); err == nil && c.Commit != "" && objects[c.Commit].Payload == "" && s.Broken == "" {
+		s.Broken = fmt.Sprintf("commit %.12s, of change %d, is no longer in the history", c.Commit, c.ID)
+	}
+	o, err := k.keys.Owner()
+	if _, invalid := o.Locked(); invalid != nil {
+		s.Broken = invalid.Error()
+	}
+	return &s, err
+}

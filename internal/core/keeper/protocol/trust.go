@@ -1,0 +1,86 @@
+package protocol
+
+import (
+	"time"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/policy"
+)
+
+// Owner is the reply to Owner, SetOwner and Decree. Key is empty until one is recorded.
+type Owner struct {
+	Account     string        `json:"account,omitempty"`
+	Key         string        `json:"key,omitempty"`
+	Fingerprint string        `json:"fingerprint,omitempty"`
+	KeyFile     string        `json:"key_file,omitempty"`
+	Locked      []policy.Root `json:"locked"`
+}
+
+// OwnerKey is a public key, and where its private half is, if that is a file.
+type OwnerKey struct {
+	Key     string `json:"key,omitempty"`
+	KeyFile string `json:"key_file,omitempty"`
+}
+
+// SetOwner is the input of SetOwner.
+type SetOwner struct {
+	OwnerKey
+	// Recover replaces a key without its signature.
+	Recover bool `json:"recover,omitzero"`
+}
+
+// A Decree is the input of DraftDecree and Decree. It locks a root, releases one, or names a new key.
+type Decree struct {
+	Lock   policy.Root `json:"lock,omitempty"`
+	Unlock policy.Root `json:"unlock,omitempty"`
+	OwnerKey
+	Time      time.Time `json:"time"`
+	Signature string    `json:"signature,omitempty"` // of the Draft
+}
+
+// A Draft is the reply to DraftDecree: a git commit to sign.
+type Draft struct {
+	Payload string `json:"payload"`
+}
+
+// An Export is a genome on its way between machines.
+type Export struct {
+	Files     map[string]string `json:"files"`
+	Signature string            `json:"signature,omitempty"` // of the files' genome.Manifest
+	Bundle    []byte            `json:"bundle,omitempty"`    // the history, from Export alone
+}
+
+// Signatures counts the genome's commits by who signed them.
+type Signatures struct {
+	Agent  int    `json:"agent"`
+	Owner  int    `json:"owner"`
+	Others int    `json:"others"` // unsigned, or by another key: they confer nothing
+	Broken string `json:"broken,omitempty"`
+}
+
+// Err is nil where the chain, the seal and the signatures all hold.
+func (v Verified) Err() error {
+	switch {
+	case v.Break != nil:
+		return v.Report.Err()
+	case v.SealBroken != "":
+		return fault.Failed("the journal's seal is broken: %s", v.SealBroken).WithCode("seal-broken").
+			Then("Compare the journal with a witness line. Once you know why, `reeve verify --acknowledge` puts that on record.")
+	case v.Genome != nil && v.Genome.Broken != "":
+		return fault.Failed("the genome's signatures are broken: %s", v.Genome.Broken).WithCode("signature-broken").
+			Then("Compare the genome with an export or a backup.")
+	}
+	return nil
+}
+
+// Restore is the input of PlanRestore and Restore.
+type Restore struct {
+	Change int `json:"change"`
+}
+
+// Restored is their reply.
+type Restored struct {
+	Title    string   `json:"title"`
+	Packages []string `json:"packages"`
+	Paths    []string `json:"paths"` // those that Restore changed
+}

@@ -1,0 +1,66 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/ipc"
+	"reeve/internal/core/keeper/protocol"
+)
+
+// restorable returns the plan of the change that a call names, and what a restore of it concerns.
+func (k *Keeper) restorable(call *ipc.Call) (id int, plan *host.Plan, out protocol.Restored, err error) {
+	var in protocol.Restore
+	if err := call.Decode(&in); err != nil {
+		return 0, nil, out, err
+	}
+	if k.Trust.Restore == nil {
+		return 0, nil, out, fault.Failed("cannot restore configuration files: reeve keeps none on this kind of machine").
+			Then("`reeve undo` brings back the configuration that a generation had.")
+	}
+	c, err := k.store.change(in.Change)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fault.Usage("there is no change %d", in.Change).Then("`reeve history` lists them.")
+	}
+	if err == nil {
+		plan, err = k.store.plan(in.Change)
+	}
+	if err != nil {
+		return 0, nil, out, err
+	}
+	out.Title = fmt.Sprintf("Restore the configuration files from before change %d (%s)", c.ID, c.Title)
+	for _, p := range slices.Concat(plan.Facts.Remove, plan.Facts.Upgrade) {
+		out.Packages = append(out.Packages, p.Name)
+	}
+	if len(out.Packages) == 0 {
+		err = fault.Failed("cannot restore configuration files: change %d removed and replaced no package", c.ID)
+	}
+	return c.ID, plan, out, err
+}
+
+func (k *Keeper) planRestore(_ context.Context, call *ipc.Call) (any, error) {
+	_, _, out, err := k.restorable(call)
+	return out, err
+}
+
+// restore records before it acts, so that no file is replaced off the record.
+func (k *Keeper) restore(ctx context.Context, call *ipc.Call) (any, error) {
+	unlock, err := k.inTurn(ctx, k.begin)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	id, plan, out, err := k.restorable(call)
+	if err == nil {
+		err = k.recordSetting(call, fmt.Sprintf("restore of the configuration files from before change %d begun", id))
+	}
+	if err == nil {
+		out.Paths, err = k.Trust.Restore(context.WithoutCancel(ctx), plan)
+	}
+	return out, err
+}

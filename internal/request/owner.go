@@ -1,0 +1,148 @@
+package request
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/process"
+)
+
+// Owner returns the owner's public key, and what it has locked.
+func (s *Session) Owner(ctx context.Context) (owner protocol.Owner, err error) {
+	err = s.Call(ctx, "Owner", nil, &owner)
+	return owner, err
+}
+
+// Decree has the owner sign a lock, a release or a new key, and the keeper
+// commit it. keyFile, if set, is where the owner's present key is.
+func (s *Session) Decree(ctx context.Context, d protocol.Decree, keyFile string) (protocol.Owner, error) {
+	d.Time = time.Now()
+	var draft protocol.Draft
+	owner, err := s.Owner(ctx)
+	if err == nil {
+		err = s.Call(ctx, "DraftDecree", d, &draft)
+	}
+	if err == nil {
+		d.Signature, err = sign(ctx, owner, keyFile, genome.CommitNamespace, draft.Payload)
+	}
+	if err != nil {
+		return owner, err
+	}
+	var after protocol.Owner
+	err = s.CallAsOwner(ctx, "Decree", d, &after)
+	return after, err
+}
+
+// ReadOwnerKey reads a public key from a .pub file, or from beside a private key, which it does not open.
+func ReadOwnerKey(path string) (key protocol.OwnerKey, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return key, err
+	}
+	private := strings.TrimSuffix(path, ".pub")
+	data, err := durable.Read(private+".pub", 64<<10)
+	if err != nil {
+		return key, fault.Usage("cannot read the owner's public key: %w", err).Then("`ssh-keygen -y -f KEY >KEY.pub` writes it.")
+	}
+	if key.Key = strings.ToValidUTF8(string(data), ""); isFile(private) {
+		key.KeyFile = private
+	}
+	return key, nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// sign leaves the private key to ssh-keygen, which knows ssh-agent, hardware
+// tokens and passphrases. No program of reeve's reads it.
+func sign(ctx context.Context, owner protocol.Owner, keyFile, namespace, message string) (string, error) {
+	if keyFile == "" && isFile(owner.KeyFile) {
+		keyFile = owner.KeyFile
+	}
+	if keyFile == "" { // given only a public key, ssh-keygen asks ssh-agent
+		dir, err := os.MkdirTemp("", "reeve-key")
+		if err != nil {
+			return "", err
+		}
+		defer os.RemoveAll(dir)
+		keyFile = filepath.Join(dir, "owner.pub")
+		if err := os.WriteFile(keyFile, []byte(owner.Key+"\n"), 0o600); err != nil {
+			return "", err
+		}
+	}
+	keyFile, err := filepath.Abs(keyFile)
+	if err != nil {
+		return "", err
+	}
+	command := openSSH("ssh-keygen", "-q", "-Y", "sign", "-n", namespace, "-f", keyFile)
+	command.Stdin = strings.NewReader(message)
+	signature, err := command.Output(ctx)
+	if err != nil {
+		return "", fault.Failed("cannot sign with the owner key %s: %w", owner.Fingerprint, err).WithCode("cannot-sign").
+			Then("Nothing was changed. Give the key's file with --key, or add it to ssh-agent (under sudo, with --preserve-env=SSH_AUTH_SOCK).")
+	}
+	return string(signature), nil
+}
+
+// openSSH is one of OpenSSH's programs, with the person's ssh-agent and terminal.
+func openSSH(program string, args ...string) process.Command {
+	command := process.Command{Program: program, Args: args, Terminal: true, Timeout: 5 * time.Minute}
+	for _, name := range []string{"SSH_AUTH_SOCK", "SSH_ASKPASS", "SSH_SK_PROVIDER", "DISPLAY", "WAYLAND_DISPLAY"} {
+		if value, set := os.LookupEnv(name); set {
+			command.Env = append(command.Env, name+"="+value)
+		}
+	}
+	return command
+}
+
+// chooseKey offers the person's SSH keys, and a new one. The result is empty if they want none.
+func (s *Session) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
+	var keys []protocol.OwnerKey
+	var options []string
+	fresh := filepath.Join(s.Person.HomeDir(), ".ssh", "reeve-owner")
+	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(fresh), "*.pub"))
+	for _, path := range paths {
+		if key, err := ReadOwnerKey(path); err == nil && key.KeyFile != "" {
+			keys, options = append(keys, key), append(options, key.KeyFile)
+		}
+	}
+	held, err := openSSH("ssh-add", "-L").Output(ctx)
+	for line := range strings.Lines(string(held)) {
+		if fields := strings.Fields(line); err == nil && len(fields) > 1 {
+			keys = append(keys, protocol.OwnerKey{Key: line})
+			options = append(options, "in ssh-agent: "+fields[0]+" "+strings.Join(fields[2:], " "))
+		}
+	}
+	n, err := s.front.Choose("The owner key locks parts of the genome and signs exports.",
+		append(options, "a new key, in a file under a passphrase", "none for now"))
+	switch {
+	case err != nil || n > len(keys):
+		return protocol.OwnerKey{}, err
+	case n < len(keys):
+		return keys[n], nil
+	}
+	for isFile(fresh) {
+		fresh += "-new"
+	}
+	var as *syscall.Credential
+	if !s.isPerson() {
+		if as, err = s.Person.Credential(); err != nil {
+			return protocol.OwnerKey{}, err
+		}
+	}
+	generate := openSSH("ssh-keygen", "-q", "-t", "ed25519", "-C", "reeve owner", "-f", fresh) // it makes ~/.ssh
+	generate.As, generate.Stdin, generate.Stdout = as, os.Stdin, os.Stderr
+	if err := generate.Run(ctx); err != nil {
+		return protocol.OwnerKey{}, fault.Failed("cannot make the owner key: %w", err)
+	}
+	return ReadOwnerKey(fresh)
+}

@@ -1,0 +1,208 @@
+package request
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"reeve/internal/assist/model"
+	"reeve/internal/core/durable"
+	"reeve/internal/core/egress"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/request/provider"
+)
+
+// Setup is what the person says beforehand to SetUp.
+type Setup struct {
+	OwnerKey        string // a file; without it, the person chooses
+	Rotate, Recover bool   // replace the owner key, with or without its signature
+	OldKey          string // the file of the key that signs a rotation
+	Provider        provider.Settings
+	Yes             bool // ask nothing
+}
+
+// SetUp is what a setup did.
+type SetUp struct {
+	Changed bool           `json:"changed"`
+	Done    []string       `json:"done"`
+	Left    []string       `json:"left"` // for the owner to do
+	Owner   protocol.Owner `json:"owner"`
+}
+
+func (r *SetUp) did(what string) { r.Changed, r.Done = true, append(r.Done, what) }
+
+const firstPolicy = `# reeve's policy. ` + "`reeve policy`" + ` shows every key, and what is in force.
+
+# 0: the agent only reads. 1: it asks before each side effect. 2 to 4: it asks less.
+autonomy = 1
+`
+
+// SetUp takes each step of first use that has not been taken. It ends as the person.
+func (s *Session) SetUp(ctx context.Context, in Setup) (out SetUp, err error) {
+	switch {
+	case os.Geteuid() != 0:
+		return out, fault.Refused("cannot set reeve up without root").WithCode(protocol.NeedsRoot).Then("Run `sudo reeve setup`.")
+	case !in.Yes && !s.front.Interactive():
+		return out, fault.Declined("setup asks questions, and there is no terminal to ask on").Then("Nothing was changed. Give --yes to run it unattended.")
+	case in.Yes && in.OwnerKey == "" && (in.Rotate || in.Recover):
+		return out, fault.Usage("cannot replace the owner key without a new one").Then("Give it with --owner-key.")
+	}
+	for _, step := range []func(context.Context, Setup, *SetUp) error{s.setUpOwner, setUpPolicy, s.setUpNixOS, s.setUpProvider} {
+		if err := step(ctx, in, &out); err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+func (s *Session) setUpOwner(ctx context.Context, in Setup, out *SetUp) (err error) {
+	if out.Owner, err = s.Owner(ctx); err != nil {
+		return err
+	}
+	before := out.Owner
+	var key protocol.OwnerKey
+	if in.OwnerKey != "" {
+		key, err = ReadOwnerKey(in.OwnerKey)
+	} else if !in.Yes && (before.Key == "" || in.Rotate || in.Recover) {
+		key, err = s.chooseKey(ctx)
+	}
+	switch {
+	case err != nil:
+	case key.Key == "" && in.OwnerKey == "":
+		if before.Key == "" {
+			out.Left = append(out.Left, "There is no owner key, so nothing can be locked or signed. `sudo reeve setup --owner-key FILE` records one.")
+		}
+	case in.Rotate && !strings.Contains(key.Key, before.Key):
+		out.Owner, err = s.Decree(ctx, protocol.Decree{OwnerKey: key}, in.OldKey)
+	default:
+		err = s.CallAsOwner(ctx, "SetOwner", protocol.SetOwner{OwnerKey: key, Recover: in.Recover}, &out.Owner)
+	}
+	if err == nil && (out.Owner.Key != before.Key || out.Owner.KeyFile != before.KeyFile) {
+		out.did("Recorded " + out.Owner.Account + " as the owner, with the key " + out.Owner.Fingerprint + ".")
+	}
+	return err
+}
+
+func setUpPolicy(_ context.Context, _ Setup, out *SetUp) error {
+	if _, err := os.Lstat(layout.Policy); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := errors.Join(durable.Mkdir(layout.Config, 0o755), durable.Write(layout.Policy, []byte(firstPolicy), 0o644)); err != nil {
+		return err
+	}
+	out.did("Wrote the policy, " + layout.Policy + ".")
+	return nil
+}
+
+func (s *Session) setUpNixOS(ctx context.Context, in Setup, out *SetUp) error {
+	rules, err := policyfile.Load(layout.Policy)
+	if err != nil || !nixos.Present() {
+		return err
+	}
+	connection, err := nixos.Connect(ctx, rules.NixOS)
+	if err != nil {
+		return err
+	}
+	if connection.Manual != "" {
+		out.Left = append(out.Left, connection.Manual)
+	}
+	if len(connection.Steps) == 0 {
+		return nil
+	}
+	s.front.Tell("To manage this system, reeve needs to:\n  " + strings.Join(connection.Steps, "\n  "))
+	if !in.Yes {
+		if agreed, err := s.front.Confirm("Go ahead?"); err != nil || !agreed {
+			out.Left = append(out.Left, "reeve can change nothing until the configuration imports its module.")
+			return err
+		}
+	}
+	if err := connection.Make(ctx); err != nil {
+		return err
+	}
+	out.did("Put reeve's module in the NixOS configuration's folder.")
+	return nil
+}
+
+func (s *Session) setUpProvider(ctx context.Context, in Setup, out *SetUp) error {
+	if err := s.BecomePerson(); err != nil {
+		return err
+	}
+	before, err := provider.Load(s.Person)
+	want := in.Provider
+	if want == (provider.Settings{}) {
+		if !fault.Has(err, provider.Unset) {
+			return err
+		}
+		models, n := s.ollamaModels(ctx), 0
+		if len(models) > 0 && !in.Yes {
+			if n, err = s.front.Choose("Ollama runs here. Its model would read what the parser cannot.", append(slices.Clone(models), "none")); err != nil {
+				return err
+			}
+		}
+		if n == len(models) {
+			out.Left = append(out.Left, "No model is set, and most requests need none. `reeve provider set` chooses one.")
+			return nil
+		}
+		want = provider.Settings{Kind: model.Ollama, Model: models[n]}
+	}
+	saved, _, err := provider.Save(s.Person, want)
+	if err == nil && saved != before {
+		out.did("Set the model to " + saved.Model + ", at " + saved.URL + ".")
+	}
+	return err
+}
+
+// ollamaModels lists the models that a local Ollama runs itself, if one answers.
+func (s *Session) ollamaModels(ctx context.Context) (names []string) {
+	ctx, stop := context.WithTimeout(ctx, 10*time.Second)
+	defer stop()
+	usual, err := provider.Settings{Kind: model.Ollama, Model: "any"}.Complete()
+	if err != nil {
+		return nil
+	}
+	client, err := egress.Connect(ctx, s.Person)
+	if err != nil {
+		return nil
+	}
+	defer client.Close()
+	const path = "/api/tags"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, usual.Origin()+path, nil)
+	if err != nil {
+		return nil
+	}
+	response, err := client.HTTP(egress.Route{
+		Kind: egress.Provider, Origin: usual.Origin(), Methods: []string{http.MethodGet}, Paths: []string{path},
+		Principal: policy.Owner, Class: policy.Public,
+	}).Do(request)
+	if err != nil {
+		return nil
+	}
+	defer response.Body.Close()
+	var list struct {
+		Models []struct {
+			Name   string `json:"name"`
+			Remote string `json:"remote_host"` // set for a model that Ollama forwards to a cloud
+		} `json:"models"`
+	}
+	if data, err := durable.ReadAll(response.Body, 1<<20); err != nil || json.Unmarshal(data, &list) != nil {
+		return nil
+	}
+	for _, m := range list.Models {
+		if m.Remote == "" && !strings.Contains(m.Name, "embed") {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
