@@ -1,0 +1,218 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/core/account"
+	"reeve/internal/core/egress"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/review"
+	"reeve/internal/request"
+	"reeve/internal/request/turn"
+)
+
+// An echo finds a package named as the words, once its gate is open.
+type echo chan struct{}
+
+func (e echo) close() {}
+func (e echo) find(_ context.Context, words string) ([]catalogue.Entry, error) {
+	<-e
+	return []catalogue.Entry{{Name: words}}, nil
+}
+
+// A bench is a controller whose requests are the test's own functions.
+type bench struct {
+	*Controller
+	draws atomic.Int32
+}
+
+func onBench(t *testing.T, test func(*testing.T, *bench)) {
+	synctest.Test(t, func(t *testing.T) {
+		b, open := new(bench), make(echo)
+		close(open)
+		b.Controller = New(account.Account{}, func() { b.draws.Add(1) })
+		b.search = open
+		defer b.Wait()
+		defer b.Close()
+		test(t, b)
+	})
+}
+
+// settled is the state once nothing more can happen.
+func (b *bench) settled() State {
+	synctest.Wait()
+	return b.State()
+}
+
+// propose puts up a review. The channel gets the answer.
+func (b *bench) propose(unfree ...string) chan error {
+	answer := make(chan error, 1)
+	b.begin("install gimp", func(ctx context.Context) error {
+		answer <- front{b.Controller}.Approve(ctx, request.Approval{Review: review.Review{Title: "Install gimp", Facts: host.Facts{Unfree: unfree}}})
+		return nil
+	})
+	synctest.Wait()
+	return answer
+}
+
+func TestOnlyApplyApplies(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		answer := b.propose()
+		b.Submit()
+		b.Submit()
+		b.Reply(nil, Reply{Agreed: true})
+		q := b.settled().Question
+		if len(answer) > 0 || q == nil {
+			t.Fatal("Enter answered the review")
+		}
+		b.Reply(q, Reply{Agreed: true})
+		b.Reply(q, Reply{Agreed: true})
+		if err := <-answer; err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestEveryOtherWayOutOfAReviewDeclinesIt(t *testing.T) {
+	for name, leave := range map[string]func(*bench){
+		"cancel": (*bench).Cancel,
+		"close":  (*bench).Close,
+		"type":   func(b *bench) { b.Typed("install gimp2") },
+		"ask":    func(b *bench) { b.SetAsking(true) },
+		"newer":  func(b *bench) { b.propose() },
+	} {
+		onBench(t, func(t *testing.T, b *bench) {
+			answer, q := b.propose(), b.State().Question
+			leave(b)
+			newer := b.settled().Question
+			b.Reply(q, Reply{Agreed: true}) // a click on what was still drawn
+			if err := <-answer; fault.ExitCode(err) != 4 {
+				t.Errorf("%s: the answer is %v", name, err)
+			}
+			if s := b.settled(); s.Question != newer || s.Committed {
+				t.Errorf("%s: the click counted", name)
+			}
+		})
+	}
+}
+
+func TestAnUnfreeLicenceNeedsItsOwnConsent(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		answer, q := b.propose("steam"), b.State().Question
+		if b.Reply(q, Reply{Agreed: true}); b.settled().Question != q {
+			t.Fatal("Apply alone accepted the licence")
+		}
+		if b.Reply(q, Reply{Agreed: true, Licences: true}); <-answer != nil {
+			t.Fatal("the consent did not count")
+		}
+	})
+}
+
+// late starts a request that ignores cancellation, and shows all it can once it is let go.
+func (b *bench) late(t *testing.T) (letGo func()) {
+	gate := make(chan struct{})
+	b.begin("slow", func(ctx context.Context) error {
+		<-gate
+		f := turnFront{front{b.Controller}}
+		f.Text("stale")
+		f.Progress(host.Progress{Step: "stale"})
+		if yes, _ := f.Confirm(ctx, turn.Question{}); yes || f.Approve(ctx, request.Approval{}) == nil || ctx.Err() == nil {
+			t.Error("the request was not cancelled")
+		}
+		return errors.New("stale")
+	})
+	synctest.Wait()
+	return func() { close(gate) }
+}
+
+func TestAStaleAnswerNeverReplacesANewerPrompt(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		letGo := b.late(t)
+		b.Typed("vim")
+		before := b.settled()
+		if letGo(); !reflect.DeepEqual(b.settled(), before) || before.Found[0].Name != "vim" {
+			t.Errorf("%+v became %+v", before, b.State())
+		}
+
+		letGo = b.late(t)
+		b.propose()
+		letGo()
+		if s := b.settled(); len(s.Items) != 1 || s.Question.Title != "Install gimp" {
+			t.Errorf("the newer request shows %+v", s)
+		}
+	})
+}
+
+func TestALateResultNeverReopensTheWindow(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		letGo := b.late(t)
+		b.Close()
+		draws := b.draws.Load()
+		letGo()
+		b.Refresh()
+		front{b.Controller}.Badge(egress.Badge{})
+		if b.Wait(); b.draws.Load() != draws {
+			t.Error("the window was drawn after it had closed")
+		}
+	})
+}
+
+func TestStaleSearchResultsAreDropped(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		gate := make(echo)
+		b.search = gate
+		b.Typed("vi")
+		synctest.Wait()
+		b.Typed("vim")
+		if gate <- struct{}{}; b.settled().Found != nil {
+			t.Error("the older words' results were shown")
+		}
+		if close(gate); b.settled().Found[0].Name != "vim" {
+			t.Error("the newer words' results were not shown")
+		}
+	})
+}
+
+func TestOnlyCancelInterruptsAChangeThatWasApplied(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		b.begin("install gimp", func(ctx context.Context) error {
+			front{b.Controller}.Approve(ctx, request.Approval{})
+			<-ctx.Done()
+			return errors.New("rolled back")
+		})
+		b.Reply(b.settled().Question, Reply{Agreed: true})
+		b.Typed("vim")
+		b.Submit()
+		b.Undo(1)
+		b.SetAsking(true)
+		if s := b.settled(); s.Progress == nil || s.Prompt != "install gimp" || len(s.Items) != 1 {
+			t.Fatalf("it was interrupted: %+v", s)
+		}
+		b.Cancel()
+		if s := b.settled(); s.Committed || s.Items[1].Title != "Rolled back" {
+			t.Errorf("its outcome was not shown: %+v", s)
+		}
+	})
+}
+
+func TestAPasswordGoesToItsAskerAndIsNotShown(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		var got []byte
+		b.begin("join home", func(context.Context) (err error) {
+			got, err = front{b.Controller}.Password("Password for home")
+			return err
+		})
+		b.Reply(b.settled().Question, Reply{Agreed: true, Secret: []byte("hunter22")})
+		want := State{Items: []Item{{Kind: Review, Title: "Password for home"}}}
+		if s := b.settled(); string(got) != "hunter22" || !reflect.DeepEqual(s, want) {
+			t.Errorf("it got %q, and the state is %+v", got, s)
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"reeve/internal/core/egress"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/request"
+	"reeve/internal/request/turn"
+)
+
+// A front is the page as a request.Front, for whichever request is running.
+type front struct{ c *Controller }
+
+func (f front) Interactive() bool { return true }
+func (f front) Tell(text string)  { f.c.add(Item{Text: text}) }
+
+// Authenticate has nothing to do: a desktop has its own polkit agent.
+func (f front) Authenticate(context.Context) func() { return func() {} }
+
+func (f front) Progress(p host.Progress) { f.c.show(func(s *State) { s.Progress = &p }) }
+
+// Badge is shown even for a request that has been replaced, whose data may yet leave.
+func (f front) Badge(b egress.Badge) {
+	f.c.update(func(s *State) { s.Badge = fmt.Sprintf("Cloud: %s data goes to %s", b.Class, b.Host) })
+}
+
+func declined() error { return fault.Declined("cancelled").Then("Nothing was changed.") }
+
+// ask shows an item with its question, and returns nil only if the person agrees.
+func (f front) ask(item Item, q Question) (Reply, error) {
+	q.Title, q.replies = item.Title, make(chan Reply, 1)
+	var ctx context.Context
+	f.c.show(func(s *State) {
+		ctx, s.Question = f.c.current.ctx, &q
+		s.add(item)
+	})
+	if ctx == nil {
+		return Reply{}, declined()
+	}
+	select {
+	case r := <-q.replies:
+		if r.Agreed && ctx.Err() == nil {
+			return r, nil
+		}
+		clear(r.Secret)
+	case <-ctx.Done():
+	}
+	return Reply{}, declined()
+}
+
+func (f front) Approve(_ context.Context, a request.Approval) error {
+	item := reviewed(a.Review)
+	if a.Unattended {
+		f.c.add(item)
+		return nil
+	}
+	q := Question{Verb: "Apply", Licences: a.Review.Unfree, Warnings: item.Warnings}
+	if item.Warnings = nil; a.Doubt != "" {
+		q.Warnings = append(slices.Clip(q.Warnings), "Check this one: "+a.Doubt+".")
+	}
+	_, err := f.ask(item, q)
+	return err
+}
+
+func (f front) Confirm(question string) (bool, error) {
+	_, err := f.ask(Item{Kind: Review, Title: question}, Question{Verb: "Confirm"})
+	return err == nil, nil
+}
+
+func (f front) Password(prompt string) ([]byte, error) {
+	r, err := f.ask(Item{Kind: Review, Title: prompt}, Question{Verb: "Continue", Secret: true})
+	return r.Secret, err
+}
+
+func (f front) Choose(question string, options []string) (int, error) {
+	r, err := f.ask(Item{Kind: Review, Title: question}, Question{Options: options})
+	return r.Option, err
+}
+
+// A turnFront is the page as a turn.Front.
+type turnFront struct{ front }
+
+func (f turnFront) Call(line string)           { f.c.add(Item{Kind: Call, Text: line}) }
+func (f turnFront) Notice(sentence string)     { f.Tell(sentence) }
+func (f turnFront) Changed(c *protocol.Change) { f.c.showChange(c) }
+
+func (f turnFront) Text(piece string) {
+	f.c.show(func(s *State) {
+		if last := len(s.Items) - 1; last >= 0 && s.Items[last].Kind == Answer {
+			s.Items, piece = s.Items[:last], s.Items[last].Text+piece
+		}
+		if piece != "" {
+			s.add(Item{Kind: Answer, Text: piece})
+		}
+	})
+}
+
+func (f turnFront) Confirm(_ context.Context, asked turn.Question) (bool, error) {
+	q := Question{Verb: "Allow"}
+	if asked.Warning != "" {
+		q.Warnings = append(q.Warnings, asked.Warning)
+	}
+	if asked.Tainted != "" {
+		q.Warnings = append(q.Warnings, "The model has read untrusted content: "+asked.Tainted+".")
+	}
+	_, err := f.ask(Item{Kind: Review, Title: asked.Title, Text: "This asks because " + asked.Because + ".", Diff: asked.Diff}, q)
+	return err == nil, nil
+}

@@ -1,0 +1,167 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"reeve/internal/assist/phrase"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/secret"
+	"reeve/internal/request"
+	"reeve/internal/request/turn"
+)
+
+// Submit is Enter in the prompt. It starts a request, and never answers a
+// question. A request that is already running for the same words carries on.
+func (c *Controller) Submit() {
+	c.update(func(s *State) {
+		words := strings.TrimSpace(s.Prompt)
+		switch {
+		case words == "" || s.Committed || c.current != nil && !s.Asking:
+		case s.Asking:
+			c.start(func(ctx context.Context) error { return c.answer(ctx, words) })
+			s.said(words)
+		default:
+			c.reset()
+			c.start(c.inSession(func(ctx context.Context, session *request.Session) error { return c.read(ctx, session, words) }))
+		}
+	})
+}
+
+// SetAsking begins or ends a conversation with the agent.
+func (c *Controller) SetAsking(asking bool) {
+	c.update(func(s *State) {
+		if asking != s.Asking && !s.Committed {
+			c.reset()
+			s.Asking = asking
+		}
+	})
+}
+
+// Install reviews the installation of a package that a search found.
+func (c *Controller) Install(name string) {
+	packages, err := action.ParsePackages(name)
+	c.exactly("install "+name, action.Install{Packages: packages}, err)
+}
+
+// Undo reviews the undoing of a change.
+func (c *Controller) Undo(change int) {
+	c.exactly(fmt.Sprint("undo ", change), action.Undo{Change: change}, nil)
+}
+
+func (c *Controller) exactly(words string, a action.Action, invalid error) {
+	c.begin(words, c.inSession(func(ctx context.Context, s *request.Session) error {
+		if invalid != nil {
+			return invalid
+		}
+		return c.perform(ctx, s, words, phrase.Reading{Action: a, Origin: phrase.Parser, Exact: true})
+	}))
+}
+
+// Keep makes the change on trial final.
+func (c *Controller) Keep() {
+	c.begin("", c.inSession(func(ctx context.Context, s *request.Session) error { return c.showChanged(s.Keep(ctx)) }))
+}
+
+// Consider reviews what another agent has proposed.
+func (c *Controller) Consider(p request.Proposed) {
+	c.begin("", c.inSession(func(ctx context.Context, s *request.Session) error { return c.showChanged(s.Review(ctx, p)) }))
+}
+
+// inSession gives work a session of its own, as each run of the command line has.
+func (c *Controller) inSession(work func(context.Context, *request.Session) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		s, err := request.Open(front{c})
+		if err != nil {
+			return err
+		}
+		defer c.Refresh()
+		defer s.Close()
+		return work(ctx, s)
+	}
+}
+
+func (c *Controller) read(ctx context.Context, s *request.Session, words string) error {
+	reading, err := s.Understand(ctx, words)
+	if reading.Secret {
+		c.show(func(s *State) { s.Prompt = "" })
+	}
+	if err != nil {
+		return err
+	}
+	return c.perform(ctx, s, words, reading)
+}
+
+func (c *Controller) perform(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+	out, err := s.Perform(ctx, words, reading, 0)
+	switch {
+	case fault.Has(err, protocol.NeedsRoot):
+		// Nothing can be applied, but the person can still see what it would do.
+		job, _ := request.JobOf(words, reading)
+		r, planErr := s.Preview(ctx, job)
+		if planErr != nil || r.Nothing {
+			return c.showChanged(request.Changed{Review: r}, planErr)
+		}
+		c.add(reviewed(r))
+	case out.Changed != nil:
+		return c.showChanged(*out.Changed, err)
+	case err != nil:
+	case out.Question:
+		c.show(func(s *State) { s.said(words) })
+		return c.answer(ctx, words)
+	case out.Status != nil:
+		asked, _ := reading.Action.(action.Status)
+		c.add(standing(*out.Status, len(asked.Packages) > 0))
+	case len(out.Found) > 0:
+		c.show(func(s *State) { s.Found = out.Found })
+	case out.Found != nil:
+		c.add(Item{Text: "Nothing matches."})
+	default:
+		c.add(Item{Kind: Done, Title: "Done", Text: out.Done})
+	}
+	return err
+}
+
+// said moves words from the prompt into the conversation.
+func (s *State) said(words string) {
+	s.Asking, s.Prompt = true, ""
+	s.add(Item{Kind: Said, Text: secret.Scrub(words)})
+}
+
+// A conversation outlasts the request that began it, so it has a session of its own.
+type conversation struct {
+	*turn.Conversation
+	session *request.Session
+	end     func()
+}
+
+func (c *Controller) answer(ctx context.Context, words string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if c.conversation == nil {
+		s, err := request.Open(front{c})
+		if err != nil {
+			return err
+		}
+		opened, end, err := turn.Open(c.ctx, s, turnFront{front{c}})
+		if err != nil {
+			s.Close()
+			return err
+		}
+		c.conversation = &conversation{opened, s, end}
+	}
+	_, err := c.conversation.Ask(ctx, words)
+	return err
+}
+
+func (c *Controller) endConversation() {
+	if c.conversation != nil {
+		c.conversation.end()
+		c.conversation.session.Close()
+		c.conversation = nil
+	}
+}

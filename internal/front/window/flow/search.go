@@ -1,0 +1,79 @@
+package flow
+
+import (
+	"context"
+	"strings"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/core/host"
+)
+
+const maxFound = 8
+
+// A searcher finds packages while the person types.
+type searcher interface {
+	find(ctx context.Context, words string) ([]catalogue.Entry, error)
+	close()
+}
+
+// An index is the host's catalogue, opened apart from any request's.
+type index struct {
+	report host.Report
+	open   *catalogue.Catalogue
+}
+
+func (x *index) find(ctx context.Context, words string) (_ []catalogue.Entry, err error) {
+	if x.open == nil {
+		if x.open, err = catalogue.Open(ctx, catalogue.Options{Report: x.report}); err != nil {
+			return nil, err
+		}
+	}
+	return x.open.Search(words, maxFound), x.open.Err()
+}
+
+func (x *index) close() {
+	if x.open != nil {
+		x.open.Close()
+	}
+}
+
+func (c *Controller) indexing(p host.Progress) {
+	c.update(func(s *State) { s.Searching = p.Step + "…" })
+}
+
+// Typed takes the prompt's new words. Outside a conversation they replace the
+// request and its review with search results. Typing sends nothing to a model.
+func (c *Controller) Typed(words string) {
+	c.update(func(s *State) {
+		if s.Committed || words == s.Prompt {
+			return
+		}
+		if s.Prompt = words; s.Asking {
+			return
+		}
+		found := s.Found
+		if c.reset(); strings.TrimSpace(words) != "" {
+			s.Found = found // until the new ones come, so that the list does not flicker
+			typing := c.typings
+			c.enqueue(&c.searches, func() { c.find(typing, words) })
+		}
+	})
+}
+
+func (c *Controller) find(typing int, words string) {
+	c.mu.Lock()
+	wanted := typing == c.typings && c.ctx.Err() == nil
+	c.mu.Unlock()
+	if !wanted {
+		return
+	}
+	found, err := c.search.find(c.ctx, words)
+	c.update(func(s *State) {
+		if s.Searching = ""; typing != c.typings {
+			return
+		}
+		if s.Found = found; err != nil {
+			s.Searching = sentence(err.Error()) + "."
+		}
+	})
+}

@@ -1,0 +1,129 @@
+package flow
+
+import (
+	"cmp"
+	"strings"
+
+	"reeve/internal/core/egress/airgap"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/layout"
+	"reeve/internal/request"
+	"reeve/internal/request/provider"
+)
+
+// A quiet front keeps work that is no request off the request's page.
+type quiet struct{ front }
+
+func (quiet) Interactive() bool      { return false }
+func (quiet) Tell(string)            {}
+func (quiet) Progress(host.Progress) {}
+
+func (c *Controller) quietly(work func(*request.Session) error) error {
+	s, err := request.Open(quiet{front{c}})
+	if err = cmp.Or(err, c.ctx.Err()); err != nil {
+		return err
+	}
+	defer s.Close()
+	return work(s)
+}
+
+// Refresh reads the history and the settings again.
+func (c *Controller) Refresh() {
+	c.update(func(*State) {
+		c.enqueue(&c.chores, c.loadSettings)
+		c.enqueue(&c.chores, c.loadRecord)
+	})
+}
+
+func (c *Controller) loadRecord() {
+	var record Record
+	err := c.quietly(func(s *request.Session) error {
+		proposed, proposedErr := s.Proposed()
+		history, err := s.History(c.ctx)
+		record.Changes, record.Proposed = history.Changes, proposed
+		return cmp.Or(err, history.Journal.Err(), proposedErr)
+	})
+	if err != nil {
+		record.Problem = problem(err)
+	}
+	c.update(func(s *State) { s.Record = record })
+}
+
+func (c *Controller) loadSettings() {
+	chosen, err := provider.Load(c.person)
+	if fault.Has(err, provider.Unset) {
+		err = nil
+	}
+	key, keyErr := provider.OpenKey(c.person)
+	key.Close()
+	on, gapErr := airgap.In(layout.State).On()
+	c.update(func(s *State) {
+		s.Settings = Settings{Provider: chosen, Key: key != nil, Airgap: on || gapErr != nil}
+		if err := cmp.Or(err, keyErr, gapErr); err != nil {
+			s.Notice = problem(err)
+		}
+	})
+}
+
+// change makes one change to the settings, and shows what it says of itself.
+func (c *Controller) change(work func() (string, error)) {
+	c.update(func(s *State) {
+		s.Saving, s.Notice = s.Saving+1, Item{}
+		c.enqueue(&c.chores, func() {
+			done, err := work()
+			c.loadSettings()
+			c.update(func(s *State) {
+				title, text, _ := strings.Cut(done, "\n")
+				if s.Saving, s.Notice = s.Saving-1, (Item{Kind: Done, Title: title, Text: text}); err != nil {
+					s.Notice = problem(err)
+				}
+			})
+		})
+	})
+}
+
+// SetProvider chooses the model or, given no kind, forgets it and its key. A
+// key that is not empty replaces the stored one. A conversation with the old model ends.
+func (c *Controller) SetProvider(chosen provider.Settings, key string) {
+	c.SetAsking(false)
+	c.change(func() (string, error) {
+		if chosen.Kind == "" {
+			return "No request goes to a model", provider.Clear(c.person)
+		}
+		if old, err := provider.Load(c.person); err == nil && old.Kind == chosen.Kind && old.URL == chosen.URL {
+			chosen.Context, chosen.Timeout = old.Context, old.Timeout // the window has no fields for these
+		}
+		_, dropped, err := provider.Save(c.person, chosen)
+		switch {
+		case err == nil && key != "":
+			return "The model and its key are saved", provider.SaveKey(c.person, strings.NewReader(key))
+		case dropped:
+			return "The model is saved\nThe key was for another address, and has been removed.", err
+		}
+		return "The model is saved", err
+	})
+}
+
+// RemoveKey forgets the key, and keeps the model.
+func (c *Controller) RemoveKey() {
+	c.SetAsking(false)
+	c.change(func() (string, error) {
+		chosen, unset := provider.Load(c.person)
+		err := provider.Clear(c.person)
+		if err == nil && unset == nil {
+			_, _, err = provider.Save(c.person, chosen)
+		}
+		return "The key is removed", err
+	})
+}
+
+// SetAirgap stops all cloud traffic or, for the owner, allows it again.
+func (c *Controller) SetAirgap(on bool) {
+	c.change(func() (string, error) {
+		if on {
+			return "The airgap is on", c.quietly(func(s *request.Session) error { return s.Call(c.ctx, "RaiseAirgap", nil, nil) })
+		}
+		return "The airgap is off", c.quietly(func(s *request.Session) error { return s.CallAsOwner(c.ctx, "LowerAirgap", nil, nil) })
+	})
+}

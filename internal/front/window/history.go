@@ -1,0 +1,68 @@
+package window
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/front/window/flow"
+	"reeve/internal/front/window/gtk"
+)
+
+const (
+	maxHistory = 200 // the latest changes that are listed
+	minute     = "2 Jan 2006, 15:04"
+)
+
+func (v *view) drawHistory(record flow.Record) {
+	// Each of these is a request, so it has its review on the request's page.
+	button := func(label string, f func()) gtk.Object {
+		return v.button(label, func() {
+			f()
+			v.turnTo("request")
+		})
+	}
+	var parts, proposed, changes []gtk.Object
+	for _, p := range record.Proposed {
+		title := fmt.Sprintf("%s proposes: %s", p.Client, p.Action.Kind())
+		proposed = append(proposed, v.row(title, p.Time.Local().Format(minute), button("Review", func() { v.flow.Consider(p) })))
+	}
+	for _, c := range slices.Backward(record.Changes[max(0, len(record.Changes)-maxHistory):]) {
+		var buttons []gtk.Object
+		outcome := string(c.Outcome)
+		switch {
+		case c.UndoneBy != 0:
+			outcome = fmt.Sprint("undone by ", c.UndoneBy)
+		case c.Outcome == protocol.OnTrial:
+			outcome = "on trial until " + c.Until.Local().Format(minute)
+			buttons = append(buttons, button("Keep", v.flow.Keep))
+			fallthrough
+		case c.Outcome == protocol.Applied:
+			buttons = append(buttons, button("Undo", func() { v.flow.Undo(c.ID) }))
+		}
+		about := []string{fmt.Sprintf("Change %d · %s · %s · %s", c.ID, c.Time.Local().Format(minute), c.Principal, outcome)}
+		if c.Reason != "" {
+			about = append(about, c.Reason)
+		}
+		changes = append(changes, v.row(c.Title, strings.Join(append(about, flow.Restored(c.Rollback)...), "\n"), buttons...))
+	}
+	if record.Problem.Title != "" {
+		parts = append(parts, v.item(record.Problem))
+	}
+	if len(proposed) > 0 {
+		parts = append(parts, v.box(vertical, 12, v.label("Proposed by Other Agents", "heading"), v.list(proposed, nil)))
+	}
+	if len(changes) > 0 {
+		parts = append(parts, v.box(vertical, 12, v.label("Changes", "heading"), v.list(changes, nil)))
+	}
+	if len(record.Changes) > maxHistory {
+		parts = append(parts, v.label("`reeve history` lists the earlier ones.", "dim-label"))
+	}
+	v.fill("changes", parts...)
+	v.get("no-changes").Set("visible", len(parts) == 0)
+	v.get("history-page").Set("needs-attention", len(proposed) > 0)
+	if v.showing("history") {
+		v.turnTo("history")
+	}
+}
