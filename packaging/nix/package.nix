@@ -29,7 +29,8 @@ buildGo126Module {
   src = lib.fileset.toSource {
     root = ../..;
     fileset = lib.fileset.unions (map (name: ../.. + "/${name}")
-      [ "Makefile" "make" "go.mod" "go.sum" "cmd" "internal" "packaging" "docs" "test" ]);
+      [ "Makefile" "make" "go.mod" "go.sum" "cmd" "internal" "packaging" "docs" "test" "flake.nix" "default.nix" ]
+      ++ [ (lib.fileset.maybeMissing ../../LICENSE) ]);
   };
   # `make vendor-hash` writes it.
   vendorHash = lib.fileContents ./vendor-hash;
@@ -57,8 +58,11 @@ buildGo126Module {
     runHook postInstall
   '';
 
+  # `reeve export` copies the source, which comes last so that no fixup rewrites its scripts.
   # The window loads GTK when it starts, so nothing links it.
-  postFixup = lib.optionalString withWindow ''
+  postFixup = ''
+    cp -r "$src" "$out/share/reeve/source"
+  '' + lib.optionalString withWindow ''
     if [ -e "$out/bin/reeve-window" ]; then
       wrapProgram "$out/bin/reeve-window" "''${gappsWrapperArgs[@]}" \
         --prefix LD_LIBRARY_PATH : ${lib.makeLibraryPath [ glib gtk4 libadwaita ]}
