@@ -17,23 +17,39 @@ import (
 
 // A Journal is the file at one path. It holds nothing open, so several
 // processes can use one file.
-type Journal struct{ path string }
+type Journal struct {
+	path string
+	also func(line []byte, r Record, head Head)
+}
 
 // At returns the journal at path, which need not exist yet.
-func At(path string) Journal { return Journal{path} }
+func At(path string) Journal { return Journal{path: path} }
+
+// Path is where the journal is.
+func (j Journal) Path() string { return j.path }
+
+// CopiedTo returns the same journal, which gives also each record that it appends, once that is on the disk.
+func (j Journal) CopiedTo(also func(line []byte, r Record, head Head)) Journal {
+	return Journal{j.path, also}
+}
 
 // Append scrubs credentials from a record, writes it to the disk, and returns
 // the new head. It reads only the end of the file. A broken chain does not stop
 // it: the break stays where it is, for Verify to name.
 func (j Journal) Append(r Record) (Head, error) {
-	head, err := j.append(r)
+	return j.AppendAfter(func(Head) (Record, error) { return r, nil })
+}
+
+// AppendAfter is Append for a record that depends on the head before it.
+func (j Journal) AppendAfter(compose func(Head) (Record, error)) (Head, error) {
+	head, err := j.append(compose)
 	if err != nil {
 		return Head{}, fault.Failed("cannot write the journal: %w", err).WithCode("journal-unwritable")
 	}
 	return head, nil
 }
 
-func (j Journal) append(r Record) (Head, error) {
+func (j Journal) append(compose func(Head) (Record, error)) (Head, error) {
 	unlock, err := durable.Lock(j.path + ".lock")
 	if err != nil {
 		return Head{}, err
@@ -52,7 +68,12 @@ func (j Journal) append(r Record) (Head, error) {
 	if err != nil {
 		return Head{}, err
 	}
-	line, head, err := head.encode(scrubbed(r))
+	r, err := compose(head)
+	if err != nil {
+		return Head{}, err
+	}
+	r = scrubbed(r)
+	line, head, err := head.encode(r)
 	if err != nil {
 		return Head{}, err
 	}
@@ -68,6 +89,9 @@ func (j Journal) append(r Record) (Head, error) {
 	}
 	if after, err := f.Stat(); err == nil && (before.Size() == 0 || j.checked(before)) {
 		j.markChecked(after)
+	}
+	if j.also != nil {
+		j.also(line[:len(line)-1], r, head)
 	}
 	return head, nil
 }

@@ -51,6 +51,7 @@ const (
 	Decision Kind = "decision"
 	Outcome  Kind = "outcome"
 	Setting  Kind = "setting" // the airgap, a secret or an authority came or went
+	Seal     Kind = "seal"    // Data is package seal's
 	Torn     Kind = "torn"    // Detail is the digest of a fragment that a crash left before it
 )
 

@@ -20,8 +20,11 @@ func (j Journal) Witness() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s %d %s", witnessTag, report.Records, report.Head), nil
+	return Head{report.Records, [hashSize]byte([]byte(report.Head))}.Witness(), nil
 }
+
+// Witness is the line that stands for the history up to h.
+func (h Head) Witness() string { return fmt.Sprintf("%s %d %s", witnessTag, h.Records, h.Hash()) }
 
 // Holds returns nil if the journal still begins with the history that a
 // witness line stands for, and otherwise a fault that says what differs.

@@ -67,6 +67,7 @@ type Keeper struct {
 	journal   journal.Journal
 	genome    genome.Repository
 	keys      signing.Keyring
+	started   sync.Once // for CheckSeal
 	store     store
 	proposals *proposals
 	callers   *callers
@@ -82,7 +83,7 @@ func New(config Config) *Keeper {
 	keys := signing.Keyring(config.State)
 	return &Keeper{
 		Config:    config,
-		journal:   journal.At(filepath.Join(config.State, "journal.jsonl")),
+		journal:   journal.At(filepath.Join(config.State, "journal.jsonl")).CopiedTo(config.Trust.Copy),
 		genome:    genome.Repository{Dir: filepath.Join(config.State, "genome"), Sign: keys.Sign, Signers: keys.Signers()},
 		keys:      keys,
 		store:     store{config.State},

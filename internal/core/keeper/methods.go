@@ -60,6 +60,7 @@ func methods() map[string]method {
 		"ForgetSecret":  {access: owner, serve: (*Keeper).forgetSecret, prompt: "Forget a secret"},
 		"SetOwner":      {access: owner, serve: (*Keeper).setOwner, prompt: "Record the owner's key"},
 		"Decree":        {access: owner, serve: (*Keeper).decree, prompt: "Lock or release a part of the genome, or rotate the owner's key"},
+		"Acknowledge":   {access: owner, serve: (*Keeper).acknowledge, prompt: "Acknowledge that the journal's seal was broken"},
 		"Restore":       {access: owner, serve: (*Keeper).restore, prompt: "Restore configuration files"},
 		"LendSecret":    {access: owner, serve: (*Keeper).lendSecret, prompt: "Give a secret to the program that it is bound to"},
 	}

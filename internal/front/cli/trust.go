@@ -16,12 +16,18 @@ func (a *app) trustCommands() []*cobra.Command {
 }
 
 func (a *app) journalCommands() []*cobra.Command {
-	return []*cobra.Command{{
+	var acknowledge bool
+	verify := &cobra.Command{
 		Use:   "verify",
-		Short: "Check that the journal is what was written",
+		Short: "Check the journal's chain and seal, and the genome's signatures",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
 			var verified protocol.Verified
 			err := s.Call(ctx, "Verify", nil, &verified)
+			if err == nil && acknowledge && verified.SealBroken != "" {
+				a.notef("Acknowledging that %s.", verified.SealBroken)
+				verified = protocol.Verified{}
+				err = s.CallAsOwner(ctx, "Acknowledge", nil, &verified)
+			}
 			if err == nil && a.json {
 				err = a.printJSON(verified)
 			}
@@ -30,7 +36,9 @@ func (a *app) journalCommands() []*cobra.Command {
 			}
 			return a.showVerified(verified)
 		}),
-	}, {
+	}
+	verify.Flags().BoolVar(&acknowledge, "acknowledge", false, "put on record that you know why the seal is broken")
+	return []*cobra.Command{verify, {
 		Use:     "witness ['LINE']",
 		Short:   "Print a line that stands for the journal so far, or check one",
 		Long:    "Keep the line somewhere that this machine cannot write. Given back later, it shows whether the journal still holds that history.",
@@ -61,13 +69,6 @@ func (a *app) showVerified(v protocol.Verified) error {
 	if a.json {
 		stream = a.errOut
 	}
-	if v.Break != nil {
-		a.write(stream, "", "Journal: broken, %s.", v.Seal)
-		return v.Err()
-	}
-	a.write(stream, "", "Journal: %d records, chain whole, %s.", v.Records, v.Seal)
-	if v.Torn {
-		a.write(stream, "", "Its last line was torn by a crash. That is not tampering: the next record takes note of it.")
-	}
-	return nil
+	a.write(stream, "", "%s", v)
+	return v.Err()
 }

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"fmt"
 	"time"
 
 	"reeve/internal/core/fault"
@@ -56,6 +57,20 @@ type Signatures struct {
 	Owner  int    `json:"owner"`
 	Others int    `json:"others"` // unsigned, or by another key: they confer nothing
 	Broken string `json:"broken,omitempty"`
+}
+
+// String says how the journal and the genome stand, in a line or two.
+func (v Verified) String() string {
+	text := fmt.Sprintf("Journal: %d records, chain whole, %s.", v.Records, v.Seal)
+	if v.Break != nil {
+		text = fmt.Sprintf("Journal: broken, %s.", v.Seal)
+	} else if v.Torn {
+		text += "\nIts last line was torn by a crash. That is not tampering: the next record takes note of it."
+	}
+	if g := v.Genome; g != nil && g.Broken == "" {
+		text += fmt.Sprintf("\nGenome commits: %d signed by the agent key, %d by the owner, %d by neither.", g.Agent, g.Owner, g.Others)
+	}
+	return text
 }
 
 // Err is nil where the chain, the seal and the signatures all hold.

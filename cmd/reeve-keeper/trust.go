@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	journald "github.com/coreos/go-systemd/v22/journal"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/apt"
+	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/plain"
+)
+
+func trust(stem host.Stem) keeper.Trust {
+	t := keeper.Trust{Seal: true, Copy: toJournald}
+	if !nixos.Present() {
+		t.Restore = func(ctx context.Context, plan *host.Plan) ([]string, error) {
+			return apt.RestoreConfiguration(ctx, stem, plan)
+		}
+	}
+	return t
+}
+
+// toJournald copies a record to the system's log, where there is one. The journal's own file is what counts.
+func toJournald(line []byte, r journal.Record, head journal.Head) {
+	priority := journald.PriInfo
+	if r.Result == "broken" {
+		priority = journald.PriErr
+	}
+	journald.Send(plain.Line(strings.Join([]string{string(r.Kind), r.Result, r.Detail}, " ")), priority, map[string]string{
+		"SYSLOG_IDENTIFIER": "reeve", "REEVE_KIND": string(r.Kind), "REEVE_RECORD": string(line), "REEVE_WITNESS": head.Witness(),
+	})
+}
+
+// command is `reeve-keeper verify`, which needs neither the service nor reeve.
+func command(args []string) error {
+	if len(args) != 1 || args[0] != "verify" {
+		return fault.Usage("the only command is `reeve-keeper verify`")
+	}
+	config := keeper.Config{State: layout.State, Policy: layout.Policy, ReadOnly: os.Geteuid() != 0, Trust: keeper.Trust{Seal: true, Copy: toJournald}}
+	v, err := keeper.New(config).Verify(context.Background())
+	if err != nil {
+		return err
+	}
+	fmt.Println(plain.Text(v.String()))
+	return v.Err()
+}
