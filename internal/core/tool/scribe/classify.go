@@ -2,6 +2,7 @@ package scribe
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,6 +59,12 @@ func inGit(path string) string {
 	if at < 0 {
 		if filepath.Base(path) == "HEAD" {
 			return "git configuration"
+		}
+		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+			_, noHead := os.Lstat(filepath.Join(dir, "HEAD"))
+			if _, noObjects := os.Lstat(filepath.Join(dir, "objects")); noHead == nil && noObjects == nil {
+				return "git configuration"
+			}
 		}
 		return ""
 	}

@@ -24,6 +24,8 @@ import (
 const (
 	snapshotFormat = 1
 	snapshotsKept  = 100
+	// snapshotLife is the least that one lasts, or a run of small writes could make an earlier one permanent.
+	snapshotLife = 7 * 24 * time.Hour
 )
 
 // A History is one person's snapshots: a numbered file for each write that stands.
@@ -96,7 +98,9 @@ func (h History) save(w *Write, who policy.Principal) (string, error) {
 		return "", err
 	}
 	for _, old := range paths[:max(len(paths)+1-snapshotsKept, 0)] {
-		os.Remove(old)
+		if info, err := os.Lstat(old); err == nil && time.Since(info.ModTime()) > snapshotLife {
+			os.Remove(old)
+		}
 	}
 	return path, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -48,25 +47,41 @@ func (w *Write) Diff(clean func(string) string) string {
 		case c.Before.Kind == Absent && c.After.Mode&0o111 != 0:
 			out.WriteString(" (executable)")
 		}
-		if !c.Before.text() || !c.After.text() {
+		before := c.Before.Data
+		if !c.After.text() || !c.Before.text() && c.After.Kind == Absent {
 			fmt.Fprintf(&out, " (not shown as text; %d bytes afterwards)\n", len(c.After.Data))
 			continue
+		} else if !c.Before.text() {
+			out.WriteString(" (what it held is not shown)")
+			before = nil
 		}
 		out.WriteString("\n")
-		hunks := diff.Diff("", []byte(clean(string(c.Before.Data))), "", []byte(clean(string(c.After.Data))))
+		hunks := diff.Diff("", []byte(clean(string(before))), "", []byte(clean(string(c.After.Data))))
 		if start := bytes.Index(hunks, []byte("@@")); start >= 0 {
 			// A carriage return inside a line ends it for some interpreters, so it is made visible.
 			out.WriteString(plain.Text(strings.NewReplacer("\r\n", "\n", "\r", "\uFFFD").Replace(string(hunks[start:]))))
-		} else if c.Before.Kind == c.After.Kind && c.Before.Sum != c.After.Sum {
+		} else if c.Before.text() && c.Before.Kind == c.After.Kind && c.Before.Sum != c.After.Sum {
 			out.WriteString("@@ a credential changes, and is not shown @@\n")
 		}
 	}
 	return out.String()
 }
 
+// Unshown names the files whose new content Diff leaves out, apart from git's own data.
+func (w *Write) Unshown() (paths []string) {
+	for _, c := range w.changes {
+		if gitData := strings.Contains(c.Path, "/.git/") && inGit(c.Path) == ""; !c.After.text() && !gitData {
+			paths = append(paths, plain.Line(w.short(c.Path)))
+		}
+	}
+	return paths
+}
+
+// text allows some stray bytes, since a shell runs a script that has them.
 func (s State) text() bool {
 	large := s.Kind == File && s.Data == nil && !s.Same(Content(nil, s.Mode))
-	return !large && utf8.Valid(s.Data) && bytes.IndexByte(s.Data, 0) < 0
+	stray := bytes.Count(s.Data, []byte{0}) + len(s.Data) - len(bytes.ToValidUTF8(s.Data, nil))
+	return !large && stray <= len(s.Data)/10
 }
 
 func (c change) folder() bool { return c.Before.Kind == Folder || c.After.Kind == Folder }
