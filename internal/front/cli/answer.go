@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
@@ -136,8 +138,15 @@ func (f *turnFront) Changed(change *protocol.Change) {
 	}
 }
 
+// dropTyped discards what was typed ahead. A model can print a harmless question
+// of its own, and the yes to that must not answer the next real one.
+func (t *terminal) dropTyped() {
+	unix.IoctlSetInt(int(t.in.Fd()), unix.TCFLSH, unix.TCIFLUSH) // it fails where there is no terminal
+}
+
 // Confirm never heeds --yes: every question here is about a model's choice.
 func (f *turnFront) Confirm(ctx context.Context, q turn.Question) (bool, error) {
+	f.dropTyped()
 	f.say("", "")
 	for line := range strings.Lines(q.Diff) {
 		colour := map[byte]style{'+': green, '-': red, '@': dim}[line[0]]
