@@ -185,6 +185,7 @@ func (c *Conversation) authorize(ctx context.Context, who policy.Principal, effe
 
 func (c *Conversation) confirm(ctx context.Context, q Question) error {
 	deed := plain.Clip(q.Title, 200)
+	q.Title = reveal(q.Title)
 	q.Title, q.Because, q.Tainted = sentence(q.Title), plain.Line(q.Because), c.taint.String()
 	for _, text := range []*string{&q.Title, &q.Diff, &q.Because, &q.Tainted} {
 		var err error
@@ -192,6 +193,7 @@ func (c *Conversation) confirm(ctx context.Context, q Question) error {
 			return err
 		}
 	}
+	q.Diff = reveal(q.Diff)
 	switch yes, err := c.Front.Confirm(ctx, q); {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -202,6 +204,21 @@ func (c *Conversation) confirm(ctx context.Context, q Question) error {
 		return fault.Declined("cannot %s: the answer was no", deed)
 	}
 	return nil
+}
+
+// reveal spells out each character that would show as nothing, or as a plain
+// space. A run of them can carry any data past the person.
+func reveal(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		blank := r == '\u2800' || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		if r >= utf8.RuneSelf && (blank || !unicode.IsPrint(r)) {
+			fmt.Fprintf(&out, "<%U>", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // scrub removes credentials by identity and then by shape.

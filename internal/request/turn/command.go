@@ -193,7 +193,8 @@ func (c *Conversation) execute(ctx context.Context, run sandbox.Command) (string
 	return output, nil
 }
 
-// secrets returns the environment for the handles. It pins argv's program to the path that they are bound to.
+// secrets returns the environment for the handles. It pins argv's program to the path that they are bound to,
+// since a link such as /proc/self/cwd leads elsewhere in the sandbox. One of the system's keeps its name.
 func (c *Conversation) secrets(ctx context.Context, wanted, argv []string) (env []string, err error) {
 	if len(wanted) > 0 && !filepath.IsAbs(argv[0]) {
 		if strings.Contains(argv[0], "/") {
@@ -201,6 +202,13 @@ func (c *Conversation) secrets(ctx context.Context, wanted, argv []string) (env 
 		} else if argv[0], err = process.Find(argv[0]); err != nil {
 			return nil, err
 		}
+	}
+	if found, _ := process.Find(filepath.Base(argv[0])); len(wanted) > 0 && argv[0] != found {
+		real, err := filepath.EvalSymlinks(argv[0])
+		if err != nil {
+			return nil, fault.Failed("cannot run %s: it is not there", argv[0])
+		}
+		argv[0] = real
 	}
 	for _, entry := range wanted {
 		name, handle, _ := strings.Cut(entry, "=")

@@ -19,6 +19,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/process"
+	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/provenance"
 )
 
@@ -118,18 +119,22 @@ func disks(context.Context) (string, error) {
 	return out.String(), err
 }
 
-// space measures fixed folders, so that no name in the result is anyone else's choice.
-func (c *Conversation) space(ctx context.Context) (string, error) {
-	var folders []string
+// largeFolders are fixed, so that no name in the result is anyone else's choice.
+func (c *Conversation) largeFolders() (folders []string) {
 	for folder := range strings.FieldsSeq(`/var/log /var/cache /var/tmp /tmp /boot /var/lib/systemd/coredump /var/lib/docker
 		/var/lib/containers /var/lib/flatpak /var/lib/snapd /var/lib/libvirt ~/.cache ~/.local/share/Trash
 		~/.local/share/containers ~/.local/share/Steam ~/Downloads ~/Videos /nix/store`) {
-		if _, err := os.Stat(c.abs(folder)); err == nil && c.fence.Protected().Covers(c.abs(folder)) == "" {
+		fenced := folder[0] != '~' || c.fence.Check(c.abs(folder), fence.Read) == nil
+		if _, err := os.Stat(c.abs(folder)); err == nil && fenced && c.fence.Protected().Covers(c.abs(folder)) == "" {
 			folders = append(folders, c.abs(folder))
 		}
 	}
+	return folders
+}
+
+func (c *Conversation) space(ctx context.Context) (string, error) {
 	var out strings.Builder
-	for _, folder := range folders {
+	for _, folder := range c.largeFolders() {
 		sizes, err := process.Command{Program: "du", Args: []string{"-sxB1", folder}, Timeout: 10 * time.Second}.Output(ctx)
 		var size uint64
 		fmt.Sscan(string(sizes), &size)

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"time"
 
@@ -30,7 +32,8 @@ const (
 	maxPage       = MaxResult - 1024
 	maxEntries    = 500
 	maxMatches    = 100
-	maxMatching   = 30 // files
+	maxMatching   = 30   // files
+	maxPattern    = 1000 // steps, once compiled
 	maxSearchTime = 20 * time.Second
 )
 
@@ -129,11 +132,13 @@ func (c *Conversation) searchFiles(a struct {
 	Path    string `json:"path,omitzero" path:"read"`
 	Name    string `json:"name,omitzero" doc:"only files with such a name, like *.go"`
 }) (Step, error) {
-	pattern, err := regexp.Compile(a.Pattern)
+	pattern, err := compile(a.Pattern)
 	if _, bad := filepath.Match(a.Name, ""); err != nil || bad != nil {
 		return Step{}, fault.Usage("cannot search: %v", errors.Join(err, bad))
 	}
 	return c.reading(fmt.Sprintf("search for %q in", a.Pattern), a.Path, func(ctx context.Context, top *os.File, isDir bool) (string, error) {
+		limited, cancel := context.WithTimeout(ctx, maxSearchTime)
+		defer cancel()
 		var found []string
 		var files int
 		search := func(f *os.File) error {
@@ -141,7 +146,7 @@ func (c *Conversation) searchFiles(a struct {
 			if notText != nil {
 				return nil
 			}
-			lines, err := c.matches(ctx, pattern, data)
+			lines, err := c.matches(ctx, limited.Done(), pattern, data)
 			files += min(len(lines), 1)
 			for _, line := range lines {
 				found = append(found, plain.Line(c.fence.Short(f.Name()))+":"+line)
@@ -149,13 +154,13 @@ func (c *Conversation) searchFiles(a struct {
 			return err
 		}
 		var err error
-		if deadline := time.Now().Add(maxSearchTime); !isDir {
+		if !isDir {
 			err = search(top)
 		} else {
 			err = c.fence.Walk(top, func(real string, entry fs.DirEntry) error {
 				named, _ := filepath.Match(a.Name, entry.Name())
 				switch {
-				case len(found) >= maxMatches || files >= maxMatching || time.Now().After(deadline):
+				case len(found) >= maxMatches || files >= maxMatching || limited.Err() != nil && ctx.Err() == nil:
 					return fs.SkipAll
 				case entry.Name() == ".git" || entry.Name() == "node_modules":
 					return fs.SkipDir
@@ -180,12 +185,27 @@ func (c *Conversation) searchFiles(a struct {
 	})
 }
 
-// matches returns the matching lines, numbered. A pattern could ask about a
-// credential one character at a time, so it never meets a known shape, and a
-// line that holds a registered value is left out whether it matches or not.
-func (c *Conversation) matches(ctx context.Context, pattern *regexp.Regexp, data []byte) (lines []string, err error) {
+// compile refuses a large pattern: a match cannot be stopped, and its time grows with the size.
+func compile(pattern string) (*regexp.Regexp, error) {
+	if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil {
+		if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxPattern {
+			return nil, errors.New("the pattern is too large")
+		}
+	}
+	return regexp.Compile(pattern)
+}
+
+// matches returns the matching lines, numbered, or fs.SkipAll once stop is closed. A pattern
+// could ask about a credential one character at a time, so it never meets a known shape,
+// and a line that holds a registered value is left out whether it matches or not.
+func (c *Conversation) matches(ctx context.Context, stop <-chan struct{}, pattern *regexp.Regexp, data []byte) (lines []string, err error) {
 	matching := map[string]bool{}
 	for line := range strings.Lines(secret.Scrub(string(data))) {
+		select {
+		case <-stop:
+			return nil, cmp.Or(ctx.Err(), fs.SkipAll)
+		default:
+		}
 		if pattern.MatchString(strings.TrimRight(line, "\r\n")) {
 			matching[line] = true
 		}
@@ -271,6 +291,9 @@ func (c *Conversation) write(ctx context.Context, w *scribe.Write, asks []string
 	done := "Done: %s. Undo with `reeve undo`."
 	if w.Unsaved() != "" {
 		q.Warning, done = "This cannot be undone: "+plain.Line(w.Unsaved())+".", "Done: %s. It has no snapshot."
+	}
+	if unshown := w.Unshown(); len(unshown) > 0 {
+		q.Warning = strings.TrimSpace(q.Warning + " Not shown, and may hold anything: " + plain.Clip(plain.List(unshown), 300) + ".")
 	}
 	if err := c.authorize(ctx, policy.Agent, effect, q); err != nil {
 		return err

@@ -110,7 +110,14 @@ func (c *Conversation) proposeAction() Tool {
 			form, err := action.Encode(a)
 			step := Step{Title: "propose " + string(form), Label: fact(policy.Request)}
 			// It declares no effect, because the keeper judges the plan and not the verb.
-			step.Do = func(ctx context.Context) (string, error) { return c.Machine.Act(ctx, a, c.words, c.taint.String()) }
+			step.Do = func(ctx context.Context) (string, error) {
+				outcome, err := c.Machine.Act(ctx, a, c.words, c.taint.String())
+				// Such an error can quote a stranger: the name of a device, a network or a release.
+				if _, image := a.(action.AppImage); err != nil && (image || a.Kind().Class() == action.Desktop) {
+					c.taint.Add(provenance.Label{Kind: provenance.Log, Source: "of " + string(a.Kind()), Class: policy.Request})
+				}
+				return outcome, err
+			}
 			return step, err
 		},
 	}

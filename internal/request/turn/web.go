@@ -93,7 +93,12 @@ func page(response *http.Response) (string, error) {
 // prose is what a reader would see of a page, roughly. It only saves context: the result is as untrusted as the page.
 func prose(markup string) string {
 	for _, step := range [][2]string{
-		{`(?is)<!--.*?-->|<script\b.*?</script>|<style\b.*?</style>|<svg\b.*?</svg>|<nav\b.*?</nav>`, " "},
+		// A pass each. As alternatives, one that is never closed would be followed to the end at every match of another.
+		{`(?is)<script\b.*?</script>`, " "},
+		{`(?s)<!--.*?-->`, " "},
+		{`(?is)<style\b.*?</style>`, " "},
+		{`(?is)<svg\b.*?</svg>`, " "},
+		{`(?is)<nav\b.*?</nav>`, " "},
 		{`(?i)</?(p|div|br|li|tr|h[1-6]|pre|dt|dd|title|section)\b[^>]*>`, "\n"},
 		{`(?i)</t[dh]>`, " "},
 		{`<[a-zA-Z/!?][^>]*>`, ""},
