@@ -29,6 +29,7 @@ func (v *view) connectSettings() {
 		v.get("key").Set("text", "")
 	})
 	v.on("remove-key", "clicked", v.flow.RemoveKey)
+	v.on("export", "clicked", func() { v.flow.Export(v.get("folder").Text(), active("signed")) })
 	v.on("airgap", "notify::active", func() { v.flow.SetAirgap(active("airgap")) })
 }
 

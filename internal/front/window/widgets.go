@@ -124,7 +124,7 @@ func (v *view) item(item flow.Item) gtk.Object {
 		for _, line := range item.Lines {
 			lines = append(lines, v.line(line))
 		}
-		parts := append([]gtk.Object{v.label(item.Title, "title-3"), v.label(item.Text, "dim-label")}, v.warnings(item.Warnings)...)
+		parts := append([]gtk.Object{v.label(item.Title, "title-3"), v.label(item.Text)}, v.warnings(item.Warnings)...)
 		return v.box(vertical, 12, append(parts, v.list(lines, nil), v.diff(item.Diff))...)
 	case flow.Done, flow.Problem:
 		icon, tone := "object-select-symbolic", "success"

@@ -56,7 +56,10 @@ func (f front) ask(item Item, q Question) (Reply, error) {
 func (f front) Approve(_ context.Context, a request.Approval) error {
 	item := reviewed(a.Review)
 	if a.Unattended {
-		f.c.add(item)
+		f.c.show(func(s *State) {
+			s.add(item)
+			s.Committed = true
+		})
 		return nil
 	}
 	q := Question{Verb: "Apply", Licences: a.Review.Unfree, Warnings: item.Warnings}

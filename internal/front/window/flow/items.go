@@ -40,7 +40,8 @@ func problem(err error) Item {
 }
 
 func reviewed(r review.Review) Item {
-	return Item{Kind: Review, Title: r.Title, Text: r.Summary, Lines: r.Lines, Warnings: r.Warnings}
+	summary := strings.Replace(r.Summary, "Undo with `reeve undo`.", "It can be undone in History.", 1)
+	return Item{Kind: Review, Title: r.Title, Text: summary, Lines: r.Lines, Warnings: r.Warnings}
 }
 
 // showChanged shows what there is of a change, and passes its error on.

@@ -2,6 +2,8 @@ package flow
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"strings"
 
 	"reeve/internal/core/egress/airgap"
@@ -125,5 +127,30 @@ func (c *Controller) SetAirgap(on bool) {
 			return "The airgap is on", c.quietly(func(s *request.Session) error { return s.Call(c.ctx, "RaiseAirgap", nil, nil) })
 		}
 		return "The airgap is off", c.quietly(func(s *request.Session) error { return s.CallAsOwner(c.ctx, "LowerAirgap", nil, nil) })
+	})
+}
+
+// Export copies the genome into a new folder. A relative path starts at the person's home.
+func (c *Controller) Export(folder string, signed bool) {
+	if folder = strings.TrimPrefix(strings.TrimSpace(folder), "~/"); !filepath.IsAbs(folder) {
+		folder = filepath.Join(c.person.Home, folder)
+	}
+	c.change(func() (string, error) {
+		var out request.Exported
+		err := c.quietly(func(s *request.Session) (err error) {
+			out, err = s.Export(c.ctx, folder, request.ExportOptions{Unsigned: !signed})
+			return err
+		})
+		lines := []string{fmt.Sprintf("Exported %d files to %s", out.Files, out.Dir), "It is not signed."}
+		if out.SignedBy != "" {
+			lines[1] = "It is signed with " + out.SignedBy + "."
+		}
+		for _, what := range out.LeftOut {
+			lines = append(lines, "Left out: "+what+".")
+		}
+		if len(out.Suspects) > 0 {
+			lines = append(lines, "These look as if they hold a secret: "+strings.Join(out.Suspects, ", "))
+		}
+		return strings.Join(lines, "\n"), err
 	})
 }

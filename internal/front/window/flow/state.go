@@ -23,8 +23,8 @@ type State struct {
 	Question  *Question
 	Progress  *host.Progress // nil when no request is running
 	Badge     string         // what has gone to which cloud
-	// Committed says that the person has agreed to something in the running
-	// request. Only Cancel or Close can then interrupt it.
+	// Committed says that the running request may have begun to change
+	// something. Only Cancel or Close can then interrupt it.
 	Committed bool
 
 	Record   Record

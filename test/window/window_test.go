@@ -1,0 +1,131 @@
+package window
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"reeve/test/aptrepo"
+	"reeve/test/bed"
+	"reeve/test/installed"
+	"reeve/test/provider"
+)
+
+// A bed has no desktop whose agent could ask for alice's password.
+const allowAlice = `polkit.addRule(function (action, subject) { if (action.id == "org.reeve.change" && subject.user == "alice") return polkit.Result.YES; });`
+
+func TestTheWindowWorksByKeyboardAlone(t *testing.T) {
+	repo := aptrepo.New(t,
+		aptrepo.Package{Name: "sketchpad", Version: "2.4.1-1", Summary: "draw and retouch pictures", Depends: "libbrush2, sketchpad-data"},
+		aptrepo.Package{Name: "sketchpad-data", Version: "2.4.1-1", Summary: "brushes and palettes for sketchpad"},
+		aptrepo.Package{Name: "libbrush2", Version: "1.6.0-3", Summary: "brush engine"},
+		aptrepo.Package{Name: "sketchy", Summary: `<b>bold</b> & <span size="99999">unclosed`})
+	b := installed.Boot(t, bed.Options{Flags: append(deskFlags(t), repo.Flag())})
+	b.Write("/etc/polkit-1/rules.d/10-alice.rules", allowAlice)
+	b.Must("systemctl", "restart", "polkit")
+	repo.Use(b)
+	b.As("alice", "reeve", "catalogue", "update").Exits(0)
+	d := newDesk(t, b)
+
+	closeIt := d.open("light")
+	d.looks("light")
+	d.shoot("welcome")
+	d.installAndUndo()
+	d.write("install sketchy")
+	d.press("Return")
+	d.sees("Waiting for you: Install sketchy")
+	closeIt()
+	b.Run("test", "-e", "/usr/bin/sketchy").Exits(1)
+
+	closeIt = d.open("dark")
+	d.looks("dark")
+	d.press("ctrl+h")
+	d.sees("History (2)") // closing applied nothing
+	d.shoot("history")
+	d.setUpAndAsk()
+	closeIt()
+
+	b.Must("systemctl", "disable", "--now", "reeve-keeper.socket", "reeve-keeper.service")
+	b.Must("rm", "-f", "/run/reeve/keeper.sock")
+	closeIt = d.open("light")
+	d.write("install sketchy")
+	d.press("Return")
+	d.sees("reeve's service is not installed")
+	d.shoot("no-service")
+	closeIt()
+}
+
+func (d desk) installAndUndo() {
+	d.write("sketch")
+	d.sees("Found sketch")
+	d.shoot("search")
+	d.write("pad")
+	d.sees("Found sketchpad")
+	d.press("Tab", "Tab", "Return") // past Ask, to the first result
+	d.sees("Waiting for you: Install sketchpad")
+	d.shoot("review")
+	d.press("Return", "Return", "Escape")
+	d.sees("Nothing was changed")
+	d.Run("test", "-e", "/usr/bin/sketchpad").Exits(1)
+
+	d.press("Return")
+	d.sees("Waiting for you: Install sketchpad")
+	d.press("alt+a")
+	d.sees("Done: change 1")
+	d.shoot("done")
+	d.Run("sketchpad").Exits(0)
+
+	d.press("ctrl+h")
+	d.sees("History (1)")
+	d.press("Return")
+	d.sees("Waiting for you: Undo")
+	d.press("alt+a")
+	d.sees("Done: change 2")
+	d.Run("test", "-e", "/usr/bin/sketchpad").Exits(1)
+}
+
+func (d desk) setUpAndAsk() {
+	const key = "a-key-for-the-test-0123"
+	model := new(provider.Server)
+	model.Script(provider.Use("write_file", map[string]string{"path": "~/projects/list", "content": "milk\n<b>eggs</b>\n"}), provider.Say("The list is in ~/projects/list."))
+	go http.Serve(d.Listen("127.0.0.1:8080"), model)
+	d.As("alice", "mkdir", "/home/alice/projects").Exits(0)
+	d.As("alice", "reeve", "provider", "set", "openai", "--model", "old", "--url", "http://127.0.0.1:8080/v1", "--cloud").Exits(0)
+
+	d.press("ctrl+comma")
+	d.sees("Settings: old")
+	d.press("Tab", "ctrl+a")
+	d.write("scripted\t\t" + key)
+	d.press("alt+s")
+	d.sees("The model and its key are saved")
+	d.shoot("settings")
+
+	d.press("Escape", "alt+k")
+	d.write("start a shopping list")
+	d.press("Return")
+	d.sees("Waiting for you: Create ~/projects/list")
+	d.shoot("ask")
+	d.Run("test", "-e", "/home/alice/projects/list").Exits(1)
+	d.press("alt+a")
+	d.sees("Answered")
+	d.shoot("answer")
+	d.Run("cat", "/home/alice/projects/list").Exits(0).Says("milk")
+	if sent := model.Requests()[0]; sent.Header.Get("Authorization") != "Bearer "+key || !strings.Contains(sent.Body, `"scripted"`) {
+		d.t.Errorf("the model was not asked as the settings say: %v", sent)
+	}
+
+	d.press("ctrl+comma", "alt+r")
+	d.sees("The key is removed")
+	d.As("alice", "reeve", "provider", "show").Exits(0).Says("scripted").Omits("stored")
+	d.press("alt+e")
+	d.sees("Exported")
+	d.shoot("export")
+	d.Run("test", "-s", "/home/alice/reeve-export/manifest").Exits(0)
+	d.Run("grep", "-r", key, "/home/alice", "/var/lib/reeve").Exits(1)
+	d.press("alt+g")
+	d.sees("The airgap is on")
+	d.Run("reeve", "airgap", "status").Says("is on")
+	d.press("alt+g")
+	d.sees("The airgap is off")
+	d.Run("reeve", "airgap", "status").Says("is off")
+}
