@@ -37,6 +37,9 @@ func main() {
 }
 
 func run() error {
+	if len(os.Args) > 1 {
+		return command(os.Args[1:])
+	}
 	// A standalone keeper may outlive the parent that reads its standard error.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
@@ -59,7 +62,9 @@ func run() error {
 		config.Authority, runner.Launch = polkit.Authority{}, stem.Unit
 	}
 	config.Host, config.Idle = machine(runner, cache), runner.Idle
+	config.Trust = trust(runner)
 	k := keeper.New(config)
+	go k.CheckSeal()
 	if !listener.Standalone() {
 		go watchdog.Run(ctx, k.Probe)
 	}

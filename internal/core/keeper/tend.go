@@ -175,6 +175,10 @@ func (k *Keeper) unasked(ctx context.Context, request host.Request, why string) 
 	if err := k.draft(ctx, p, request, unobserved().report); err != nil {
 		return err
 	}
+	// No refusal, which would keep the package for good: the try stays due.
+	if len(p.plan.Facts.Pending) > 0 {
+		return errors.New("cannot end a try while the system's configuration has edits that are not applied")
+	}
 	if facts := p.plan.Facts; len(facts.Add)+len(facts.Upgrade) > 0 || len(effectOf(p).Asks) > 0 {
 		return fault.Refused("cannot end a try: %q would do more than was agreed", p.name)
 	}
