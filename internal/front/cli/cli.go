@@ -113,6 +113,7 @@ func (a *app) root() *cobra.Command {
 		a.mcpCommands(),
 		a.providerCommands(),
 		a.egressCommands(),
+		a.updateCommands(),
 	)...)
 	checkUsage(root)
 	return root

@@ -1,0 +1,115 @@
+// Package channel is the update channel as reeve sees it: the owner's settings,
+// the signed manifest, and the models that it lists. The signatures are checked
+// in package tuf, which only reeve-channel links.
+package channel
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// MaxManifest is the limit on a manifest, in bytes.
+const MaxManifest = 1 << 20
+
+const (
+	format = 1
+	digits = "0123456789"
+	lower  = "abcdefghijklmnopqrstuvwxyz"
+)
+
+// A Manifest is what a channel's maintainer vouches for.
+type Manifest struct {
+	Format    int      `json:"format"`
+	Release   string   `json:"release"`              // of reeve, such as "1.2.0"
+	Nixpkgs   string   `json:"nixpkgs,omitempty"`    // a git revision
+	CacheKeys []string `json:"cache_keys,omitempty"` // as in Nix's trusted-public-keys
+	Models    []Model  `json:"models,omitempty"`
+}
+
+// A Model is one GGUF file.
+type Model struct {
+	Name    string `json:"name"` // as Ollama is to know it
+	Summary string `json:"summary,omitempty"`
+	Size    int64  `json:"size"`
+	SHA256  string `json:"sha256"`
+	// URL is where the file is. Without one it is the channel's models/SHA256.gguf.
+	URL string `json:"url,omitempty"`
+	// Redirects are the further origins to which URL may lead.
+	Redirects []string `json:"redirects,omitempty"`
+}
+
+// ParseManifest reads a manifest, and checks every field.
+func ParseManifest(data []byte) (Manifest, error) {
+	if len(data) > MaxManifest {
+		return Manifest{}, fmt.Errorf("it is larger than %d bytes", MaxManifest)
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	var head struct {
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return Manifest{}, err
+	} else if head.Format != format {
+		return Manifest{}, fmt.Errorf("it has format %d, and this reeve reads format %d", head.Format, format)
+	}
+	var m Manifest
+	if err := json.Unmarshal(data, &m, json.RejectUnknownMembers(true)); err != nil {
+		return Manifest{}, err
+	}
+	return m, m.check()
+}
+
+func (m Manifest) check() error {
+	if !madeOf(m.Release, digits+lower+".+~") || !madeOf(m.Release[:1], digits) || len(m.Release) > 64 {
+		return fmt.Errorf("the release %.64q is not a version such as 1.2.0", m.Release)
+	}
+	if m.Nixpkgs != "" && !isHex(m.Nixpkgs, 40) {
+		return errors.New("the nixpkgs revision is not 40 lower-case hex digits")
+	}
+	for _, key := range m.CacheKeys {
+		name, text, _ := strings.Cut(key, ":")
+		raw, err := base64.StdEncoding.DecodeString(text)
+		if err != nil || len(raw) != 32 || len(text) != 44 || !madeOf(strings.ToLower(name), digits+lower+"._-") {
+			return fmt.Errorf("the cache key named %.64q is not a Nix public key", name)
+		}
+	}
+	for i, model := range m.Models {
+		if err := model.check(); err != nil {
+			return fmt.Errorf("the model %.80q: %w", model.Name, err)
+		}
+		if slices.ContainsFunc(m.Models[:i], func(other Model) bool { return other.Name == model.Name }) {
+			return fmt.Errorf("the model %q is listed twice", model.Name)
+		}
+	}
+	return nil
+}
+
+func (m Model) check() error {
+	for _, part := range strings.SplitN(m.Name, ":", 2) {
+		if !madeOf(part, digits+lower+"._-") || !madeOf(part[:1], digits+lower) || len(part) > 80 {
+			return errors.New("its name is not NAME or NAME:TAG, in lower case")
+		}
+	}
+	switch u, err := url.Parse(m.URL); {
+	case m.Size <= 0 || m.Size > 1<<40:
+		return errors.New("its size is not between one byte and one tebibyte")
+	case !isHex(m.SHA256, 64):
+		return errors.New("its sha256 is not 64 lower-case hex digits")
+	case m.URL != "" && (err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil):
+		return errors.New("its url is not an https address without credentials")
+	case slices.ContainsFunc(m.Redirects, func(origin string) bool { return !strings.HasPrefix(origin, "https://") }):
+		return errors.New("one of its redirects is not an https origin")
+	}
+	return nil
+}
+
+func madeOf(s, alphabet string) bool { return s != "" && strings.Trim(s, alphabet) == "" }
+
+func isHex(s string, length int) bool { return len(s) == length && madeOf(s, digits+"abcdef") }

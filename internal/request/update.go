@@ -1,0 +1,146 @@
+package request
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"pault.ag/go/debian/version"
+
+	"reeve/internal/assist/model"
+	"reeve/internal/core/action"
+	"reeve/internal/core/channel"
+	"reeve/internal/core/egress"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/layout"
+	"reeve/internal/request/provider"
+)
+
+// An Offer is the channel's verified manifest, beside the release that runs.
+type Offer struct {
+	channel.Manifest
+	Running string `json:"running"`
+	Newer   bool   `json:"newer"` // the manifest's release is later than the one that runs
+}
+
+// withChannel verifies the manifest, and calls use while egress is still there.
+func (s *Session) withChannel(ctx context.Context, use func(channel.Channel, *egress.Client, channel.Manifest) error) error {
+	c, err := channel.Load(layout.Config)
+	if err != nil {
+		return err
+	}
+	out, err := egress.Connect(ctx, s.Person)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	out.Announce = s.front.Badge
+	state := layout.State
+	if os.Geteuid() != 0 {
+		state = s.Person.StateDir()
+	}
+	m, err := c.Manifest(ctx, out, filepath.Join(state, "channel"))
+	if err != nil {
+		return err
+	}
+	return use(c, out, m)
+}
+
+// Offer asks the owner's channel what it offers, and changes nothing.
+func (s *Session) Offer(ctx context.Context) (offer Offer, err error) {
+	err = s.withChannel(ctx, func(_ channel.Channel, _ *egress.Client, m channel.Manifest) error {
+		later := version.Compare(version.Version{Version: m.Release}, version.Version{Version: layout.Version}) > 0
+		offer = Offer{Manifest: m, Running: layout.Version, Newer: later}
+		return nil
+	})
+	return offer, err
+}
+
+// Update upgrades the package reeve as an ordinary change of the owner's, and
+// only to the release that is offered.
+func (s *Session) Update(ctx context.Context, offer Offer, t Terms) (Changed, error) {
+	status, err := s.Status(ctx, protocol.Packages{})
+	if err != nil {
+		return Changed{}, err
+	} else if status.Host == "nixos" {
+		return Changed{}, fault.Failed("cannot update on NixOS: reeve does not apply a channel's release, nixpkgs revision or cache keys there").
+			Then("Nothing was changed. `reeve update --check` shows them, for you to put in your configuration.")
+	}
+	self, err := action.ParsePackages("reeve")
+	if err != nil {
+		return Changed{}, err
+	}
+	front := s.front
+	defer func() { s.front = front }()
+	s.front = onlyRelease{front, offer.Release}
+	out, err := s.Change(ctx, protocol.Request{Action: &action.Box{Action: action.Upgrade{Packages: self}}, Words: "update to " + offer.Release}, t)
+	if err == nil && out.Change == nil {
+		return Changed{}, notOffered(offer.Release, "no upgrade of reeve")
+	}
+	return out, err
+}
+
+// onlyRelease lets a review through only if it takes reeve to one release. The
+// keeper's token is bound to that review, so no other version can be applied.
+type onlyRelease struct {
+	Front
+	release string
+}
+
+func (f onlyRelease) Approve(ctx context.Context, a Approval) error {
+	i := slices.IndexFunc(a.Review.Upgrade, func(p host.Package) bool { return p.Name == "reeve" })
+	if i < 0 {
+		return notOffered(f.release, "no upgrade of reeve")
+	}
+	found := a.Review.Upgrade[i].Version
+	if v, err := version.Parse(found); err != nil || v.Epoch != 0 || v.Version != f.release {
+		return notOffered(f.release, found)
+	}
+	return f.Front.Approve(ctx, a)
+}
+
+func notOffered(release, found string) error {
+	return fault.Refused("cannot update: the channel names release %s, and apt offers %s", release, found).WithCode("release-differs").
+		Then("Nothing was changed. Check that reeve is not held and that apt has its source, or try again when the two agree.")
+}
+
+// Pull takes a model of the manifest to the person's Ollama, or else to one at
+// the usual address. Under sudo, the process becomes the person.
+func (s *Session) Pull(ctx context.Context, name string) (pulled channel.Model, err error) {
+	err = s.withChannel(ctx, func(c channel.Channel, out *egress.Client, m channel.Manifest) error {
+		i := slices.IndexFunc(m.Models, func(m channel.Model) bool { return m.Name == name })
+		if i < 0 {
+			return fault.Usage("the channel has no model named %.80q", name).Then("See `reeve model list`.")
+		}
+		pulled = m.Models[i]
+		if err := s.BecomePerson(); err != nil {
+			return err
+		}
+		settings, err := provider.Load(s.Person)
+		if fault.Has(err, provider.Unset) || err == nil && settings.Kind != model.Ollama {
+			settings, err = provider.Settings{Kind: model.Ollama, Model: name}.Complete()
+		}
+		if err != nil {
+			return err
+		}
+		ollama, err := channel.LocalOllama(settings.URL)
+		if err == nil {
+			var last host.Progress
+			err = c.Pull(ctx, out, pulled, filepath.Join(s.Person.CacheDir(), "models"), ollama, func(p host.Progress) {
+				if p != last {
+					last = p
+					s.front.Progress(p)
+				}
+			})
+		}
+		if err != nil {
+			return fmt.Errorf("cannot pull %s: %w", name, err)
+		}
+		return nil
+	})
+	return pulled, err
+}
