@@ -122,10 +122,11 @@ func TestAnAdoptedMachineCanBeMadeAgainElsewhere(t *testing.T) {
 
 	fresh := machine{bed.Boot(t, bed.Options{Release: bed.Debian12, Flags: []string{m.repo.Flag()}}), t, m.repo}
 	m.repo.Use(fresh.Bed)
-	genome := m.Sh("tar -cz -C /var/lib/reeve --exclude=.git genome | base64 -w0")
-	fresh.Sh("mkdir -p /var/lib/reeve; echo " + genome + " | base64 -d | tar -xz -C /var/lib/reeve")
-	fresh.do("sync")
+	m.do("export /root/export")
+	fresh.Sh("echo " + m.Sh("tar -cz -C /root export | base64 -w0") + " | base64 -d | tar -xz -C /root")
+	fresh.Answer([]string{"Apply?", "y"}, "reeve", "sync", "/root/export").Exits(0)
 	fresh.is(m.state())
+	fresh.do("--json sync /root/export").Says(`"nothing_to_do":true`)
 
 	fresh.Sh("dpkg -P editor; apt-mark unhold pinned")
 	fresh.Run("reeve", "status").Says("editor is not installed", "pinned is not held")

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,19 +57,17 @@ func (a *app) setupCommand() *cobra.Command {
 // lockCommand returns lock, or unlock.
 func (a *app) lockCommand(lock bool) *cobra.Command {
 	var keyFile string
-	cmd := &cobra.Command{Use: "unlock ROOT", Short: "Release a locked part of the genome", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "unlock ROOT", Short: "Release a locked part of the genome", Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs)}
 	if lock {
 		cmd.Use, cmd.Short = "lock ROOT", "Make a part of the genome the owner's alone, by a signed commit"
 	}
 	for _, root := range policy.Roots() {
 		cmd.ValidArgs = append(cmd.ValidArgs, string(root))
 	}
+	cmd.Long = cmd.Short + ". ROOT is one of " + strings.Join(cmd.ValidArgs, ", ") + "."
 	cmd.Flags().StringVar(&keyFile, "key", "", keyUsage)
 	cmd.RunE = a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
 		root := policy.Root(args[0])
-		if !root.Valid() {
-			return fault.Usage("%.40q is not a part of the genome", root).Then("Name one of %v.", policy.Roots())
-		}
 		decree, state := protocol.Decree{Unlock: root}, "not locked"
 		if lock {
 			decree, state = protocol.Decree{Lock: root}, "locked: only the owner can change it"

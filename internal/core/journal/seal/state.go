@@ -61,6 +61,9 @@ type Audit struct {
 	problem string // the first since the last acknowledgement
 }
 
+// Problem is the first fault since the last acknowledgement, or "".
+func (a *Audit) Problem() string { return a.problem }
+
 // Each is for journal.Verify.
 func (a *Audit) Each(line []byte, _ journal.Head) {
 	if !journal.Is(line, journal.Seal) {
