@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxHistory = 200 // the latest changes that are listed
+	maxHistory = 100 // the latest changes that are listed
 	minute     = "2 Jan 2006, 15:04"
 )
 

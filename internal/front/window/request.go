@@ -25,7 +25,8 @@ func (v *view) connectRequest() {
 	})
 	v.on("cancel", "clicked", v.flow.Cancel)
 	v.get("scroll").On("changed", func() {
-		if v.shown.Asking || len(v.shown.Items) > 1 {
+		// A long review is read from its top. Anything else that comes is at the end.
+		if items := v.shown.Items; v.shown.Asking || len(items) > 1 && len(items[len(items)-1].Lines) == 0 {
 			v.Post(v.scrollToEnd)
 		}
 	})

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"fmt"
 	"strings"
 
 	"reeve/internal/core/review"
@@ -89,13 +90,31 @@ func (v *view) line(line review.Line) gtk.Object {
 	return v.box(horizontal, 12, mark, v.label(line.Name), detail).Style("entry-of-list")
 }
 
+// lines gives each line a row or, for a review so long that rows would be slow to lay out, a line of text.
+func (v *view) lines(lines []review.Line) gtk.Object {
+	const maxRows = 40
+	if len(lines) > maxRows {
+		var text strings.Builder
+		for _, line := range lines {
+			fmt.Fprintf(&text, "%1s %-28s  %s\n", line.Mark, line.Name, line.Detail)
+		}
+		return v.diff(text.String())
+	}
+	var rows []gtk.Object
+	for _, line := range lines {
+		rows = append(rows, v.line(line))
+	}
+	return v.list(rows, nil)
+}
+
 // diff makes one label of each run of lines with the same mark.
 func (v *view) diff(text string) gtk.Object {
 	box := v.box(vertical, 0).Style("card", "padded", "monospace").Set("visible", text != "")
 	var run strings.Builder
 	flush := func() {
 		if lines := run.String(); lines != "" {
-			box.Call("gtk_box_append", v.label(strings.TrimSuffix(lines, "\n"), colour(lines[:1])))
+			// Without a least width, GTK measures the text at one character a line.
+			box.Call("gtk_box_append", v.label(strings.TrimSuffix(lines, "\n"), colour(lines[:1])).Set("width-chars", 36))
 			run.Reset()
 		}
 	}
@@ -120,12 +139,8 @@ func (v *view) item(item flow.Item) gtk.Object {
 	case flow.Call:
 		return v.box(horizontal, 9, v.icon("system-run-symbolic"), v.label(item.Text, "caption", "monospace")).Style("dim-label")
 	case flow.Review:
-		var lines []gtk.Object
-		for _, line := range item.Lines {
-			lines = append(lines, v.line(line))
-		}
 		parts := append([]gtk.Object{v.label(item.Title, "title-3"), v.label(item.Text)}, v.warnings(item.Warnings)...)
-		return v.box(vertical, 12, append(parts, v.list(lines, nil), v.diff(item.Diff))...)
+		return v.box(vertical, 12, append(parts, v.lines(item.Lines), v.diff(item.Diff))...)
 	case flow.Done, flow.Problem:
 		icon, tone := "object-select-symbolic", "success"
 		if item.Kind == flow.Problem {
