@@ -22,16 +22,16 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	})
 }
 
-// Stream is Write for content that fill produces. If fill fails, path is untouched.
+// Stream is Write for content that fill produces. If fill fails, path is
+// untouched, and no other account has been able to read what it wrote.
 func Stream(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	dir := filepath.Dir(path)
 	f, err := os.CreateTemp(dir, ".reeve-*.tmp")
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, cause(err))
 	}
-	err = errors.Join(f.Chmod(mode), fill(f))
-	if err == nil {
-		err = f.Sync()
+	if err = fill(f); err == nil {
+		err = errors.Join(f.Chmod(mode), f.Sync())
 	}
 	if err = errors.Join(err, f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)

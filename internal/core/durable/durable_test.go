@@ -49,3 +49,17 @@ func TestALockHasOneHolder(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAFileIsPrivateUntilItsContentHasPassed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	err := Stream(path, 0o644, func(w io.Writer) error {
+		info, err := w.(*os.File).Stat()
+		if err == nil && info.Mode().Perm() != 0o600 {
+			t.Errorf("it is filled with mode %v", info.Mode())
+		}
+		return err
+	})
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || info.Mode().Perm() != 0o644 {
+		t.Errorf("got %v, %v, %v", info, err, statErr)
+	}
+}
