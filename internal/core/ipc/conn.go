@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +33,7 @@ type Conn struct {
 	turn    sync.Mutex
 	pending []byte
 	files   []*os.File
+	waited  time.Duration // for the peer to read the replies to its present call
 }
 
 // Pair returns one end of a new connection, and the other as a file for a child.

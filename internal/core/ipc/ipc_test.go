@@ -111,6 +111,22 @@ func TestHangingUpCancelsTheHandler(t *testing.T) {
 	<-done
 }
 
+func TestTheRepliesToOneCallShareOneAllowanceOfTime(t *testing.T) {
+	client, done := connect(t, Service{Handle: func(_ context.Context, call *Call) (any, error) {
+		if call.More(text{"a"}); call.Conn.waited <= 0 {
+			t.Error("a reply's time was not counted")
+		}
+		call.Conn.waited = patience
+		return nil, call.More(text{"b"})
+	}})
+	var got []string
+	err := Stream(t.Context(), client, "org.example.X", nil, func(reply text) { got = append(got, reply.Text) })
+	if !fault.Has(err, Gone) || !slices.Equal(got, []string{"a"}) {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	<-done
+}
+
 func TestAnIdleConnectionIsDropped(t *testing.T) {
 	client, done := connect(t, Service{Idle: time.Millisecond, Handle: echo})
 	<-done

@@ -64,12 +64,19 @@ func (c *Call) More(reply any) error {
 	return c.Conn.reply(message{Continues: true}, reply)
 }
 
-// reply drops a caller that has stopped reading, so that it cannot hold up the server.
+// patience is how long the replies to one call may wait for their reader, in all.
+const patience = 30 * time.Second
+
+// reply drops a caller that reads too slowly, so that it cannot hold up the server.
 func (c *Conn) reply(m message, parameters any) error {
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	c.socket.SetWriteDeadline(time.Now().Add(30 * time.Second))
+	start := time.Now()
+	c.socket.SetWriteDeadline(start.Add(patience - c.waited))
 	err := c.send(m, parameters)
+	if c.waited += time.Since(start); !m.Continues {
+		c.waited = 0
+	}
 	if err != nil {
 		c.Close()
 	}
