@@ -110,10 +110,16 @@ func (s Subject) warnings() []string {
 			out = append(out, fmt.Sprintf(format, some(subjects, 8)))
 		}
 	}
+	// What the lines do not show is never cut short.
+	sayAll := func(format string, subjects []string) {
+		if len(subjects) > 0 {
+			out = append(out, fmt.Sprintf(format, plain.List(subjects)))
+		}
+	}
 	say("A service of its own comes with %s, and may start at once.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.Service }))
 	say("A program that runs with extra rights (set-id) comes with %s.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.SetID }))
 	say("reeve did not install %s.", names(f.Remove, func(p host.Package) bool { return p.Foreign }))
-	say("The licence of %s is not free, and needs your consent.", f.Unfree)
+	sayAll("The licence of %s is not free, and needs your consent.", f.Unfree)
 	var accounts []string
 	for _, m := range f.Groups {
 		if group, _ := capability.LookupGroup(m.Group); m.Join && group.Powerful {
@@ -127,7 +133,7 @@ func (s Subject) warnings() []string {
 	if slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "appimages" && len(d.After) > 0 }) {
 		out = append(out, "The hash pins this exact file. It does not vouch for the publisher.")
 	}
-	say("Your own edits to the configuration are activated too: %s.", f.Pending)
+	sayAll("Your own edits to the configuration are activated too: %s.", f.Pending)
 	if f.Reboot != "" {
 		out = append(out, "A reboot will be needed: "+f.Reboot+".")
 	}
@@ -200,7 +206,7 @@ func (s Subject) lines() []Line {
 		add("~", mark, "")
 	}
 	for _, d := range s.Diff {
-		if !shown[d.Name] || d.Section == "appimages" {
+		if !shown[d.Name] || slices.Contains([]string{"appimages", "sources", "themes"}, d.Section) {
 			mark, name, detail := describe(d)
 			add(mark, name, "%s", detail)
 		}
