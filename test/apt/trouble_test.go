@@ -137,3 +137,17 @@ func TestARollbackThatLacksAnOldVersionLeavesDpkgInOrder(t *testing.T) {
 	m.has("libcore=2.0", "-gizmo")
 	m.Sh(`[ -z "$(dpkg --audit)" ]; apt-get check`)
 }
+
+func TestARevertedTrialDoesNotBreakWhatHasComeToNeedIt(t *testing.T) {
+	m := boot(t, bed.Debian12, pkg{Name: "editor"}, pkg{Name: "plugin", Depends: "editor"}, pkg{Name: "bystander"})
+	m.do("--trial 1h install editor")
+	m.apt("install bystander")
+	m.do("undo")
+	m.has("-editor", "bystander")
+
+	m.do("--trial 1h install editor")
+	m.apt("install plugin")
+	m.try("undo").Exits(1).Says("other packages have changed since", "apt-get install editor")
+	m.has("editor", "plugin")
+	m.Sh(`[ -z "$(dpkg --audit)" ]; apt-get check`)
+}

@@ -39,6 +39,11 @@ func TestUndoTakesExactlyWhatTheChangeBrought(t *testing.T) {
 		m.do("undo")
 		m.is(start)
 	})
+	m.step("what was only adopted is still not reeve's own", func(m machine) {
+		m.do("adopt elder")
+		m.do("plan remove elder").Says("reeve did not install elder")
+		m.do("undo")
+	})
 	m.step("a change that a later one needs is refused", func(m machine) {
 		first, second := m.change("install editor"), m.change("install plugin")
 		m.refuses(3, "undo "+first, "change "+second, "plugin")

@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"reeve/internal/core/process"
@@ -64,7 +65,7 @@ func (d deb) intact() string {
 }
 
 func (d deb) copyFrom(path string, w io.Writer) error {
-	f, err := os.Open(path)
+	f, _, err := openPlain(path)
 	if err != nil {
 		return err
 	}
@@ -81,6 +82,24 @@ func (d deb) copyFrom(path string, w io.Writer) error {
 		return fmt.Errorf("%s is not the archive that was reviewed", d.file())
 	}
 	return nil
+}
+
+// openPlain opens a file in a folder that may be another account's, such as
+// apt's downloader's or a service's. It refuses a link, a pipe and a device.
+func openPlain(path string) (*os.File, os.FileInfo, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a plain file", path)
+	}
+	if err != nil {
+		f.Close()
+		return nil, nil, err
+	}
+	return f, info, nil
 }
 
 // readControl returns the entry of the package in an archive.

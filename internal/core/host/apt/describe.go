@@ -36,7 +36,6 @@ func (d *draft) describeMoves(ctx context.Context) error {
 	if slices.ContainsFunc(moves, move.adds) {
 		services = d.services(ctx, d.report)
 	}
-	wanted := d.db.wants(d.Before)
 	var purged []string
 	for i, m := range moves {
 		old, entry := d.db.installed[m.ID], d.arriving[m.ID]
@@ -48,7 +47,8 @@ func (d *draft) describeMoves(ctx context.Context) error {
 		case m.marks():
 			continue
 		case m.removes():
-			foreign := !d.detail.Forgot[m.ID].Brought && !wanted[m.ID]
+			// Being in the genome does not count: an adoption would then be a way round the question.
+			foreign := !d.detail.Forgot[m.ID].Brought
 			d.facts.Remove = append(d.facts.Remove, host.Package{Name: m.ID, Version: old.Version, Summary: old.summary, Foreign: foreign})
 			if slices.Contains([]string{"openssh-server", "network-manager", "ifupdown", "netplan.io"}, m.ID) {
 				d.warn("Without %s, you may no longer reach this machine over the network.", m.ID)
@@ -192,6 +192,8 @@ func (d *draft) describeUnits(ctx context.Context) error {
 				if err != nil {
 					return err
 				}
+				// The end of a try was agreed to when it began.
+				change.Sensitive = !d.tryIsOver() && slices.ContainsFunc(append(dependents, unit), systemd.Unit.Protects)
 				for _, dependent := range dependents {
 					change.Dependents = append(change.Dependents, dependent.Name)
 				}

@@ -68,14 +68,7 @@ func choose(ctx context.Context, db *database, selection string, ids ...string) 
 // the system's hooks, but has no sources and no solver: if the moves do not
 // leave every dependency met, it fails before it starts.
 func transact(ctx context.Context, db *database, moves []move, step string, report host.Report) error {
-	var targets []string
-	for _, m := range moves {
-		if m.removes() {
-			targets = append(targets, db.exact(m.ID)+"-")
-		} else if !m.marks() {
-			targets = append(targets, m.To.kept())
-		}
-	}
+	targets := requests(db, moves)
 	if len(targets) == 0 {
 		return nil
 	}
@@ -90,6 +83,18 @@ func transact(ctx context.Context, db *database, moves []move, step string, repo
 		"APT::Get::Upgrade=true", "APT::Get::Only-Upgrade=false", "APT::Get::Download-Only=false", "APT::Get::Simulate=false",
 		"DPkg::Options::=--force-confdef", "DPkg::Options::=--force-confold",
 	), []string{"--yes", "--allow-downgrades", "install"}, targets)...), "pmstatus", step, report)
+}
+
+// requests spells moves as the arguments of `apt-get install`.
+func requests(db *database, moves []move) (targets []string) {
+	for _, m := range moves {
+		if m.removes() {
+			targets = append(targets, db.exact(m.ID)+"-")
+		} else if !m.marks() {
+			targets = append(targets, m.To.kept())
+		}
+	}
+	return targets
 }
 
 // watch runs apt-get, and reports its status lines of one kind as progress.

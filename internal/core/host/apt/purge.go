@@ -58,7 +58,7 @@ func purgeUnused(ctx context.Context, db *database, ids []string) error {
 func atStake(p *pkg) string {
 	configuration := p.configuration()
 	for _, path := range sorted(configuration) {
-		data, err := os.ReadFile(path)
+		data, _, err := readConfiguration(path)
 		if !os.IsNotExist(err) && (err != nil || fmt.Sprintf("%x", md5.Sum(data)) != configuration[path]) {
 			return plain.Line(path) + " was edited"
 		}

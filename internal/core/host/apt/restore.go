@@ -68,7 +68,9 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	}
 	var stayed []move
 	if download(ctx, old, 0, "Rolling back", report) == nil {
-		err = goBack(ctx, db, left, report)
+		if err = goBack(ctx, db, left, db.before(w.Moves).sum() != w.Base, report); fault.Has(err, codeNeeded) {
+			return nil, err
+		}
 	} else {
 		stayed, err = w.goForward(ctx, db)
 	}
@@ -102,10 +104,21 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	return effects, nil
 }
 
-// goBack prefers apt, which knows the safest order but will not work on what dpkg left half done.
-func goBack(ctx context.Context, db *database, moves []move, report host.Report) error {
-	if db.unfinished() == nil && transact(ctx, db, moves, "Rolling back", report) == nil {
-		return nil
+const codeNeeded = "depended-on"
+
+// goBack prefers apt, which knows the safest order but will not work on what
+// dpkg left half done. overtaken says that other packages have moved since, as
+// during a trial: if apt then refuses, force would break those.
+func goBack(ctx context.Context, db *database, moves []move, overtaken bool, report host.Report) error {
+	if db.unfinished() == nil {
+		refusal := transact(ctx, db, moves, "Rolling back", report)
+		if refusal == nil {
+			return nil
+		}
+		if now, err := readDatabase(); overtaken && err == nil && now.unfinished() == nil && now.sum() == db.sum() {
+			return fault.Failed("other packages have changed since, and may need the new ones: %w", refusal).WithCode(codeNeeded).
+				Then("dpkg is in order, with the new set of packages. To go back, run:\n  sudo apt-get install %s", strings.Join(requests(db, moves), " "))
+		}
 	}
 	var archives []string
 	for _, m := range moves {

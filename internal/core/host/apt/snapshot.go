@@ -2,6 +2,7 @@ package apt
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
@@ -48,10 +51,26 @@ func saveFiles(w work, db *database) error {
 	})
 }
 
+// maxConfiguration is the limit on a configuration file, in bytes.
+const maxConfiguration = 256 << 20
+
+// readConfiguration returns a file's content, and the owner and mode of that very file.
+func readConfiguration(path string) ([]byte, os.FileInfo, error) {
+	f, info, err := openPlain(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	data, err := durable.ReadAll(f, maxConfiguration)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return data, info, nil
+}
+
 func saveFile(archive *tar.Writer, path string) error {
-	info, err := os.Lstat(path)
-	data, readErr := os.ReadFile(path)
-	if err = errors.Join(err, readErr); err != nil {
+	data, info, err := readConfiguration(path)
+	if err != nil {
 		return err
 	}
 	header, err := tar.FileInfoHeader(info, "")
@@ -112,18 +131,45 @@ func (r *restoreFiles) Perform(context.Context, host.Report) (any, error) {
 			return nil, err
 		}
 		path := filepath.Join("/", header.Name)
-		if now, err := os.ReadFile(path); err == nil && string(now) == string(data) {
-			continue
-		} else if err == nil {
-			if err := errors.Join(durable.Remove(path+".reeve-old"), os.Link(path, path+".reeve-old")); err != nil {
-				return nil, err
-			}
+		if changed, err := putBack(path, header, data); err != nil {
+			return nil, fmt.Errorf("cannot put %s back: %w", path, err)
+		} else if changed {
+			paths = append(paths, path)
 		}
-		if err := errors.Join(durable.Mkdir(filepath.Dir(path), 0o755), durable.Write(path, data, header.FileInfo().Mode().Perm()), os.Lchown(path, header.Uid, header.Gid)); err != nil {
-			return nil, err
-		}
-		paths = append(paths, path)
 	}
+}
+
+// putBack writes one file of a snapshot. A service's account may own the
+// folder, or one above it, so root follows no link on the way there.
+func putBack(path string, header *tar.Header, data []byte) (changed bool, err error) {
+	how := &unix.OpenHow{Flags: unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	dir, err := unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), how)
+	if err == unix.ENOENT {
+		if err = durable.Mkdir(filepath.Dir(path), 0o755); err == nil {
+			dir, err = unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), how)
+		}
+	}
+	if err == unix.ELOOP {
+		if now, _, err := readConfiguration(path); err == nil && bytes.Equal(now, data) {
+			return false, nil
+		}
+		return false, errors.New("one of its folders is a link")
+	} else if err != nil {
+		return false, err
+	}
+	defer unix.Close(dir)
+	path = fmt.Sprintf("/proc/self/fd/%d/%s", dir, filepath.Base(path))
+	if now, _, err := readConfiguration(path); err == nil && bytes.Equal(now, data) {
+		return false, nil
+	} else if !os.IsNotExist(err) {
+		if err := errors.Join(durable.Remove(path+".reeve-old"), os.Link(path, path+".reeve-old")); err != nil {
+			return false, err
+		}
+	}
+	return true, durable.Stream(path, header.FileInfo().Mode().Perm(), func(w io.Writer) error {
+		_, err := w.Write(data)
+		return errors.Join(err, w.(*os.File).Chown(header.Uid, header.Gid))
+	})
 }
 
 // snapper takes a pre snapshot of the root file system, where snapper is set up
