@@ -72,7 +72,7 @@ func (s *Session) Export(ctx context.Context, dir string, options ExportOptions)
 	manifest := genome.Manifest(e.Files)
 	tree.Add("manifest", []byte(manifest))
 	if (owner.Key != "" || options.KeyFile != "") && !options.Unsigned {
-		signature, err := sign(ctx, owner, options.KeyFile, genome.ExportNamespace, manifest)
+		signature, err := s.sign(ctx, owner, options.KeyFile, genome.ExportNamespace, manifest)
 		if err != nil {
 			return out, fault.From(err).Then("%s --unsigned exports without a signature.", fault.From(err).Remedy)
 		}

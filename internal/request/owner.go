@@ -31,7 +31,7 @@ func (s *Session) Decree(ctx context.Context, d protocol.Decree, keyFile string)
 		err = s.Call(ctx, "DraftDecree", d, &draft)
 	}
 	if err == nil {
-		d.Signature, err = sign(ctx, owner, keyFile, genome.CommitNamespace, draft.Payload)
+		d.Signature, err = s.sign(ctx, owner, keyFile, genome.CommitNamespace, draft.Payload)
 	}
 	if err != nil {
 		return owner, err
@@ -64,7 +64,7 @@ func isFile(path string) bool {
 
 // sign leaves the private key to ssh-keygen, which knows ssh-agent, hardware
 // tokens and passphrases. No program of reeve's reads it.
-func sign(ctx context.Context, owner protocol.Owner, keyFile, namespace, message string) (string, error) {
+func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, namespace, message string) (string, error) {
 	if keyFile == "" && isFile(owner.KeyFile) {
 		keyFile = owner.KeyFile
 	}
@@ -82,6 +82,9 @@ func sign(ctx context.Context, owner protocol.Owner, keyFile, namespace, message
 	keyFile, err := filepath.Abs(keyFile)
 	if err != nil {
 		return "", err
+	}
+	if strings.HasSuffix(keyFile, tpmSuffix) {
+		return s.signInTPM(ctx, keyFile, namespace, message)
 	}
 	command := openSSH("ssh-keygen", "-q", "-Y", "sign", "-n", namespace, "-f", keyFile)
 	command.Stdin = strings.NewReader(message)
@@ -122,11 +125,16 @@ func (s *Session) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
 			options = append(options, "in ssh-agent: "+fields[0]+" "+strings.Join(fields[2:], " "))
 		}
 	}
-	n, err := s.front.Choose("The owner key locks parts of the genome and signs exports.",
-		append(options, "a new key, in a file under a passphrase", "none for now"))
+	options = append(options, "a new key, in a file under a passphrase")
+	if tpmPath() != "" {
+		options = append(options, "a new key, in this machine's TPM under a passphrase")
+	}
+	n, err := s.front.Choose("The owner key locks parts of the genome and signs exports.", append(options, "none for now"))
 	switch {
-	case err != nil || n > len(keys):
+	case err != nil || n == len(options):
 		return protocol.OwnerKey{}, err
+	case n > len(keys):
+		return s.makeTPMKey(ctx)
 	case n < len(keys):
 		return keys[n], nil
 	}

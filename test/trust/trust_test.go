@@ -87,7 +87,10 @@ func TestInvariant6OnlyTheOwnersKeyLocksReleasesAndVouches(t *testing.T) {
 		reeve(fresh, "--yes sync /mnt/unsigned").Exits(4).Says("no owner key", "no such account", "carol")
 		fresh.Answer([]string{"Apply?", "y"}, "reeve", "sync", "/mnt/unsigned").Exits(0)
 		reeve(fresh, "--yes remove second").Exits(0)
-		reeve(fresh, "--yes setup --owner-key /mnt/owner.pub").Exits(0).Says("Wrote the policy")
+		fresh.Write("/srv/ollama/api/tags", `{"models":[{"name":"far:cloud","remote_host":"https://example.org"},{"name":"near:4b"}]}`)
+		fresh.Must("systemd-run", "python3", "-m", "http.server", "--bind", "127.0.0.1", "--directory", "/srv/ollama", "11434")
+		fresh.Eventually("the stand-in for Ollama listens", func() bool { return fresh.Run("bash", "-c", ": </dev/tcp/127.0.0.1/11434").Code == 0 })
+		reeve(fresh, "--yes setup --owner-key /mnt/owner.pub").Exits(0).Says("Wrote the policy", "Set the model to near:4b")
 		reeve(fresh, "--yes sync /mnt/unsigned").Exits(3).Says("not signed")
 		reeve(fresh, "--yes sync /mnt/edited").Exits(3).Says("not what the owner signed")
 		reeve(fresh, "--yes sync /mnt/foreign").Exits(3).Says("the owner's key is")
@@ -116,6 +119,12 @@ func TestInvariant6OnlyTheOwnersKeyLocksReleasesAndVouches(t *testing.T) {
 		b.Sh(`mv /root/owner /root/held; reeve --yes setup --recover --owner-key /root/owner.pub
 			ssh-agent sh -ec 'ssh-add -q /root/held; reeve lock dev'`)
 		reeve(b, "verify").Exits(0)
+	})
+	step("a key that the TPM made signs as git expects", func(t *testing.T, b *bed.Bed) {
+		b.Answer([]string{"Which one?", "2", "passphrase for", "sesame", "again", "sesame"}, "reeve", "setup", "--recover").Exits(0).Says("Recorded")
+		b.Answer([]string{"passphrase:", "barley"}, "reeve", "lock", "user").Exits(1).Says("the passphrase is wrong")
+		b.Answer([]string{"passphrase:", "sesame"}, "reeve", "lock", "user").Exits(0)
+		b.Run("sh", "-c", git+"verify-commit HEAD").Exits(0).Says("for owner with ECDSA key")
 	})
 	step("a cut journal stays in view until it is acknowledged", func(t *testing.T, b *bed.Bed) {
 		witness := b.Must("journalctl", "--output=cat", "--output-fields=REEVE_WITNESS", "--lines=1", "REEVE_KIND=outcome")

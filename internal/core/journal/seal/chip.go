@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net"
-	"os"
-	"time"
 
 	"github.com/google/go-tpm/legacy/tpm2"
 	"github.com/google/go-tpm/tpmutil"
+
+	"reeve/internal/core/tpm"
 )
 
 // Index is the NV index of reeve's counter, in the range that belongs to the TPM's owner.
@@ -24,24 +22,9 @@ const typeCounter tpm2.NVAttr = 1 << 4 // TPM_NT_COUNTER
 
 type chip struct{ io.ReadWriteCloser }
 
-// open reaches a device, or a simulator's socket. Where there is neither, the error matches fs.ErrNotExist.
 func open(path string) (chip, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return chip{}, err
-	case info.Mode()&fs.ModeCharDevice != 0:
-		f, err := os.OpenFile(path, os.O_RDWR, 0)
-		return chip{f}, err
-	case info.Mode()&fs.ModeSocket == 0:
-		return chip{}, fmt.Errorf("%s is neither a device nor a socket", path)
-	}
-	conn, err := net.Dial("unix", path)
-	if err != nil {
-		return chip{}, err
-	}
-	conn.SetDeadline(time.Now().Add(20 * time.Second))
-	tpm2.Startup(conn, tpm2.StartupClear) // a simulator has no firmware to do this; a second time, it is refused
-	return chip{conn}, nil
+	c, err := tpm.Open(path)
+	return chip{c}, err
 }
 
 // A reading is the counter as the chip has it. The zero value is no counter.
