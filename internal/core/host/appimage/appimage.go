@@ -42,7 +42,8 @@ func (w *wrapped) Plan(ctx context.Context, request host.Request, report host.Re
 	if request.Undoing != nil {
 		concern = request.Undoing.Action
 	}
-	if _, p.Alone = concern.(action.AppImage); p.Alone {
+	asked, alone := concern.(action.AppImage)
+	if p.Alone = alone; alone {
 		plan = &host.Plan{Genome: request.After, Record: request.Record}
 	} else if plan, err = w.Host.Plan(ctx, request, report); err != nil {
 		return nil, err
@@ -50,7 +51,8 @@ func (w *wrapped) Plan(ctx context.Context, request host.Request, report host.Re
 	changed := false
 	for _, repository := range sorted(p.After) {
 		image := p.After[repository]
-		if image == p.Before[repository] && (present(repository, image) || !p.Alone && request.Action != nil) {
+		// One that someone has deleted comes back only by name, or with a sync.
+		if image == p.Before[repository] && (present(repository, image) || request.Action != nil && asked.Repository != repository) {
 			continue
 		}
 		changed = true
@@ -99,7 +101,12 @@ func (w *wrapped) step(ctx context.Context, plan *host.Plan, report host.Report,
 func quiet(host.Progress) {}
 
 func (w *wrapped) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
-	inner, err := w.step(ctx, plan, report, func(p part) host.Operation { return &Fetch{p.After} })
+	inner, err := w.step(ctx, plan, report, func(p part) host.Operation {
+		maps.DeleteFunc(p.After, func(r action.Repository, _ genome.AppImage) bool {
+			return !slices.ContainsFunc(plan.Facts.Add, func(line host.Package) bool { return line.Name == r.String() })
+		})
+		return &Fetch{p.After}
+	})
 	if err != nil || !inner {
 		return err
 	}

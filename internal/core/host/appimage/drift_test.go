@@ -1,0 +1,43 @@
+package appimage
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
+)
+
+// fetches is a stem that only notes what it is asked to download.
+type fetches []action.Repository
+
+func (f *fetches) Do(_ context.Context, operation host.Operation, _ any, _ host.Report) error {
+	*f = sorted(operation.(*Fetch).Images)
+	return nil
+}
+
+func TestADeletedAppImageComesBackOnlyWhenItIsAskedFor(t *testing.T) {
+	deleted, _ := action.ParseRepository("example/deleted")
+	other, _ := action.ParseRepository("example/other")
+	before := genome.Genome{AppImages: images{deleted: {Version: "1"}, other: {Version: "1"}}}
+	for asked, want := range map[action.AppImage]fetches{
+		{Repository: other, Remove: true}: nil,
+		{Repository: other}:               {other},
+		{Repository: deleted}:             {deleted},
+	} {
+		var got fetches
+		h, after := Wrap(nil, &got), before.Clone()
+		if asked.Remove {
+			delete(after.AppImages, asked.Repository)
+		}
+		plan, err := h.Plan(t.Context(), host.Request{Action: asked, Before: before, After: after}, quiet)
+		if err == nil {
+			err = h.Stage(t.Context(), plan, quiet)
+		}
+		if err != nil || !slices.Equal(got, want) || len(plan.Facts.Add) != len(want) {
+			t.Errorf("%+v: it fetches %v, want %v (%v)", asked, got, want, err)
+		}
+	}
+}
