@@ -62,7 +62,7 @@ func (r rig) script(account string, args ...string) product.Result {
 // start runs a command in the background. wait returns its exit code and all that it printed.
 func (r rig) start(args ...string) (wait func() (int, string)) {
 	r.t.Helper()
-	cmd := r.Command(append([]string{"sh", "-c", `echo $$ >/run/client; exec "$@" >/var/tmp/client 2>&1`, "-"}, args...)...)
+	cmd := r.Command(append([]string{"sh", "-c", `echo $$ >/run/starting; mv /run/starting /run/client; exec "$@" >/var/tmp/client 2>&1`, "-"}, args...)...)
 	if err := cmd.Start(); err != nil {
 		r.t.Fatal(err)
 	}
@@ -200,6 +200,7 @@ func (r rig) holdAt(step string, args ...string) (wait func() (int, string)) {
 	r.t.Helper()
 	r.Sh(`for tool in apt-get git systemctl; do ln -sf /srv/test/wrap /usr/local/bin/$tool; done
 		echo 1 >/run/client; rm -rf /run/hold /run/reeve/held; mkdir /run/hold; touch /run/hold/` + step)
+	r.t.Cleanup(r.release)
 	wait = r.start(args...)
 	r.Sh(`until [ -e /run/reeve/held ]; do sleep 0.05; kill -0 "$(cat /run/client)" || { cat /var/tmp/client; exit 1; }; done`)
 	return wait
