@@ -36,6 +36,11 @@ func (s *Session) pinAppImage(ctx context.Context, job *Job) error {
 	}
 	// A repository's name can carry data out, as an address can.
 	if job.Principal != policy.Owner {
+		if err := mayAsk(*job, policy.Effect{Reach: policy.Outward}); err != nil {
+			return err
+		} else if job.Doubt != "" {
+			s.front.Tell("Check this one: " + job.Doubt + ".")
+		}
 		if yes, err := s.front.Confirm(fmt.Sprintf("Look up %s on GitHub?", a.Repository)); err != nil {
 			return err
 		} else if !yes {

@@ -180,17 +180,24 @@ func (s *Session) prepare(ctx context.Context, a action.Action) (*desktop.Task, 
 	return task, review.Review{Action: a.Kind(), Title: task.Title, Summary: strings.Join(task.Lines, "\n")}, nil
 }
 
+// mayAsk applies the policy to an effect that the keeper never sees, and that is always put to the person.
+func mayAsk(job Job, effect policy.Effect) error {
+	rules, err := policyfile.Load(layout.Policy)
+	if err != nil {
+		return err
+	}
+	if d := rules.Decide(job.Principal, job.Tainted, effect); d.Verdict == policy.Refuse {
+		return fault.Refused("the policy refuses that: %s", d.Reason).Then(unchanged)
+	}
+	return nil
+}
+
 // onDesktop performs a desktop action. No rollback covers one, so a model's always asks.
 func (s *Session) onDesktop(ctx context.Context, job Job) (string, error) {
 	approval := Approval{Principal: job.Principal, Doubt: job.Doubt}
 	if job.Principal != policy.Owner {
-		rules, err := policyfile.Load(layout.Policy)
-		if err != nil {
+		if err := mayAsk(job, policy.Effect{Reach: policy.Permanent, Roots: []policy.Root{"desktop"}}); err != nil {
 			return "", err
-		}
-		effect := policy.Effect{Reach: policy.Permanent, Roots: []policy.Root{"desktop"}}
-		if d := rules.Decide(job.Principal, job.Tainted, effect); d.Verdict == policy.Refuse {
-			return "", fault.Refused("the policy refuses that: %s", d.Reason).Then(unchanged)
 		}
 		approval.Doubt = cmp.Or(job.Doubt, "a model chose it")
 	}

@@ -56,6 +56,9 @@ func (c *Call) Decode(parameters any) error {
 	return nil
 }
 
+// Peek reads some of the parameters, and passes over the rest. What does not fit is for Decode to report.
+func (c *Call) Peek(some any) { json.Unmarshal(c.request.Parameters, some) }
+
 // More sends a reply before the last, if the caller asked for several.
 func (c *Call) More(reply any) error {
 	if !c.request.More || c.request.Oneway {

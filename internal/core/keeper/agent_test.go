@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"reeve/internal/core/action"
@@ -132,4 +133,23 @@ func TestSomeThingsAskAtEveryLevel(t *testing.T) {
 		t.Errorf("a set-id program that only the download showed: %+v, %v", c, err)
 	}
 	r.agrees()
+}
+
+func TestAPromptSaysWhatIsWeightyAndWhatItIsAbout(t *testing.T) {
+	r := newRig(t)
+	r.amendPlans(func(p *host.Plan) { p.Facts.Remove = []host.Package{{Name: "ed", Foreign: true}} })
+	r.do(install("vim"))
+	r.call("LendSecret", protocol.LendSecret{Name: "forge", Program: "/usr/bin/git"}, nil)
+	r.call("AddSecret", map[string]any{"name": "forge", "value": []byte("x")}, nil)
+	for i, want := range []string{"Install vim: it removes what reeve did not install", ": forge, for /usr/bin/git", "Register a secret: forge"} {
+		if !strings.HasSuffix(r.prompts[i], want) {
+			t.Errorf("got %q, want %q", r.prompts[i], want)
+		}
+	}
+}
+
+func TestAThemeCannotHoldTheMachineOnTrial(t *testing.T) {
+	r := newRig(t)
+	_, err := r.apply(protocol.Apply{Token: r.propose(asking(action.Theme{Scheme: "dark"})).Token, Confirmed: true, TrialSeconds: 60})
+	wantFault(t, err, 2, "no trial")
 }

@@ -9,6 +9,7 @@ import (
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 
@@ -68,6 +69,9 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 	switch {
 	case decision.Verdict == policy.Refuse:
 		return false, refusal(p, decision)
+	case p.hostless && in.TrialSeconds > 0:
+		// It takes no password, and a trial holds up everyone's changes.
+		return false, fault.Usage("a theme has no trial").Then("Nothing was changed. Ask again without --trial.")
 	case allowed && (here.authority.Load() || p.ownTheme()):
 		return true, nil
 	case !in.Confirmed:
@@ -79,18 +83,26 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 				Then("Nothing was changed. Give --allow-unfree to consent.")
 		}
 	}
-	if p.ownTheme() {
+	if locked, err := k.lockOn([]policy.Root{"desktop"}); p.ownTheme() && locked == "" && err == nil {
 		return false, nil
 	}
 	return false, k.Authority.Authorize(ctx, call, p.prompt())
 }
 
-// prompt names the change, and who composed it if that was not the owner.
+// prompt names the change, who composed it if that was not the owner, and what
+// in it is weighty. Any program of the person's can call, and may have shown no review.
 func (p *proposal) prompt() string {
-	if p.principal == policy.Owner {
-		return p.name
+	text := p.name
+	if p.imported {
+		text = "Bring the machine to a genome that " + p.account + " supplied"
 	}
-	return p.name + " (proposed by " + string(p.principal) + ")"
+	if p.principal != policy.Owner {
+		text += " (proposed by " + string(p.principal) + ")"
+	}
+	if asks := effectOf(p).Asks; len(asks) > 0 {
+		text += ": " + plain.List(asks)
+	}
+	return text
 }
 
 func (k *Keeper) cancel(_ context.Context, call *ipc.Call) (any, error) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,6 +84,9 @@ func (k *Keeper) open(p *proposal, t terms) (*change, error) {
 		},
 		Proposal: p.number, Diff: p.diff, Hostless: p.hostless, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
 	}
+	if onDisk, err := k.readGenome(); err == nil {
+		c.OnDisk = onDisk.Digest()
+	}
 	if p.action != nil {
 		c.Asked = &action.Box{Action: p.action}
 	}
@@ -105,8 +110,14 @@ func (k *Keeper) stage(ctx context.Context, p *proposal, c *change, t terms, rep
 	if c.Hostless {
 		return nil
 	}
+	reviewed := effectOf(p).Asks
 	if err := k.Host.Stage(ctx, p.plan, report); err != nil {
 		return err
+	}
+	for _, ask := range effectOf(p).Asks {
+		if !slices.Contains(reviewed, ask) {
+			c.Notes = append(c.Notes, "The download showed that "+ask+".")
+		}
 	}
 	// Only now is it certain what the packages hold.
 	if decision, err := k.decide(p); err != nil {
@@ -209,7 +220,7 @@ func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err er
 	}()
 	if !c.Settled {
 		c.Settled = true
-		if err := k.store.save(c); err != nil {
+		if err := errors.Join(k.spareEdits(c), k.store.save(c)); err != nil {
 			return err
 		}
 	}
@@ -234,6 +245,20 @@ func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err er
 	}
 	c.Outcome = protocol.Applied
 	return k.close(c)
+}
+
+// spareEdits copies aside the genome's files if the owner has edited them since
+// the change began, as during a trial. The commit is about to replace them.
+func (k *Keeper) spareEdits(c *change) error {
+	if onDisk, err := k.readGenome(); err == nil && onDisk.Digest() == c.OnDisk {
+		return nil
+	}
+	files, err := genome.ReadFiles(k.genome.Dir)
+	for name, data := range files {
+		err = errors.Join(err, durable.Write(filepath.Join(k.genome.Dir, name+".reeve-old"), data, 0o644))
+	}
+	c.Notes = append(c.Notes, "The genome was edited during this change. Those files are kept beside it, as NAME.reeve-old.")
+	return err
 }
 
 // rollBack restores the system, gates again, and says what was and was not
@@ -261,7 +286,7 @@ func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, repor
 		return nil
 	}
 	c.Remedy = ""
-	c.Rollback.System = distinct([]string{"The packages and settings are those from before the change."}, effects.Notes)
+	c.Rollback.System = distinct([]string{"The packages and settings are those from before the change, apart from any outside effects."}, effects.Notes)
 	// After a reboot, the units that ran before are no measure of this boot's.
 	if c.Boot == bootID() {
 		if err := k.passGate(ctx, c, host.Facts{}); err != nil {

@@ -277,3 +277,21 @@ func TestATryEndsByItselfUnlessMoreWouldGoWithIt(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatHappensDuringAChangeIsKeptAndTold(t *testing.T) {
+	r := newRig(t)
+	r.do(install("ed"))
+	file := filepath.Join(r.keeper.genome.Dir, "packages.toml")
+	r.hook(func(_ context.Context, step string, p *host.Plan) error {
+		if step == "stage" {
+			p.Facts.Add[0].SetID = true
+			return os.WriteFile(file, []byte("half an edit"), 0o644)
+		}
+		return nil
+	})
+	notes := strings.Join(r.do(install("vim")).Notes, " ")
+	kept, _ := os.ReadFile(file + ".reeve-old")
+	if r.agrees("ed", "vim"); string(kept) != "half an edit" || !strings.Contains(notes, "reeve-old") || !strings.Contains(notes, "set-id") {
+		t.Errorf("kept %q, and said %q", kept, notes)
+	}
+}

@@ -3,10 +3,14 @@ package keeper
 import (
 	"context"
 	_ "embed"
+	"fmt"
+	"strings"
 
 	"reeve/internal/core/fault"
+	"reeve/internal/core/genome/signing"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
 )
 
 //go:embed org.reeve.keeper.varlink
@@ -66,6 +70,41 @@ func methods() map[string]method {
 	}
 }
 
+// subject words what an owner's method is about, for the prompt, so that one
+// approval cannot be spent on another secret, change or key. It never reads a secret's value.
+func subject(call *ipc.Call) string {
+	var in struct {
+		Name    string `json:"name"`
+		Which   string `json:"which"`
+		Program string `json:"program"`
+		Change  int    `json:"change"`
+		Lock    string `json:"lock"`
+		Unlock  string `json:"unlock"`
+		Key     string `json:"key"`
+		Recover bool   `json:"recover"`
+	}
+	call.Peek(&in)
+	var parts []string
+	say := func(when bool, text string) {
+		if when {
+			parts = append(parts, plain.Clip(text, 120))
+		}
+	}
+	say(in.Name+in.Which != "", in.Name+in.Which)
+	say(in.Program != "", "for "+in.Program)
+	say(in.Change != 0, fmt.Sprint("change ", in.Change))
+	say(in.Lock != "", "lock "+in.Lock)
+	say(in.Unlock != "", "release "+in.Unlock)
+	if key, err := signing.ParseKey(in.Key); err == nil {
+		say(true, "the key "+signing.Fingerprint(key))
+	}
+	say(in.Recover, "in place of the present one, without its signature")
+	if len(parts) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(parts, ", ")
+}
+
 func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 	m := methods()[call.Method]
 	if m.access == 0 {
@@ -86,7 +125,7 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 		if connectionOf(ctx).delegated() {
 			return nil, fault.Refused("cannot call %s on a connection that speaks for the agent", call.Method)
 		}
-		if err := k.Authority.Authorize(ctx, call, m.prompt); err != nil {
+		if err := k.Authority.Authorize(ctx, call, m.prompt+subject(call)); err != nil {
 			return nil, err
 		}
 	}

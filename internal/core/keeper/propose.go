@@ -83,7 +83,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
-	p.account = who.Name
+	p.account, p.imported = who.Name, in.Export != nil
 
 	unlock, err := k.begin(ctx)
 	if err != nil {

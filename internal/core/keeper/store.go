@@ -44,6 +44,7 @@ type change struct {
 	Proposal uint64              `json:"proposal"`
 	Diff     []genome.Difference `json:"diff"`
 	Brought  []string            `json:"brought,omitempty"`
+	OnDisk   string              `json:"on_disk,omitempty"` // the digest of the genome's files when it began
 	Hostless bool                `json:"hostless,omitzero"`
 
 	Boot         string         `json:"boot"`

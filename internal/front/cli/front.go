@@ -9,6 +9,7 @@ import (
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
+	"reeve/internal/core/policy"
 	"reeve/internal/request"
 )
 
@@ -28,11 +29,16 @@ type front struct {
 
 func (f front) Interactive() bool                      { return f.canAsk() }
 func (f front) Tell(text string)                       { f.notef("%s", text) }
-func (f front) Confirm(question string) (bool, error)  { return f.confirm(f.ctx, question) }
 func (f front) Password(prompt string) ([]byte, error) { return f.password(f.ctx, prompt+" ") }
 func (f front) Badge(badge egress.Badge)               { f.write(f.errOut, yellow, "%s", badge) }
 
+func (f front) Confirm(question string) (bool, error) {
+	f.dropTyped()
+	return f.confirm(f.ctx, question)
+}
+
 func (f front) Choose(question string, options []string) (int, error) {
+	f.dropTyped()
 	f.notef("%s", question)
 	for i, option := range options {
 		f.notef("  %d. %s", i+1, option)
@@ -72,6 +78,9 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 		if unfree {
 			questions = append(questions, "Accept the unfree licence of "+name+"?")
 		}
+	}
+	if approval.Principal != policy.Owner {
+		f.dropTyped()
 	}
 	f.notef("")
 	if approval.Doubt != "" {

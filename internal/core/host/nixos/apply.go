@@ -138,6 +138,9 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 		// A switch that failed half way has stopped units, with the old system still linked.
 		err = b.stem.Do(ctx, &activate{System: d.Build.Previous}, &effects.Notes, report)
 		effects.Outside = append(effects.Outside, "What the new system's services and activation scripts wrote, as under /var, stays.")
+	} else if _, now, unknown := running(); unknown == nil && d.Write != nil && now.equal(d.Write.To) && !now.equal(d.Write.From) {
+		return effects, errors.Join(fault.Failed("someone has switched to another system that has the change in it").
+			Then("The configuration is as it was: run `sudo nixos-rebuild switch`."), b.Unstage(ctx, plan))
 	} else {
 		effects.Outside = append(effects.Outside, "Someone has switched to another system since, and that one still runs.")
 	}

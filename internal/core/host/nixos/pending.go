@@ -41,7 +41,7 @@ func (c comparison) pending(ctx context.Context, present map[string][]string) ([
 			edits = append(edits, fmt.Sprintf("remove %s %s", name, version))
 		}
 	}
-	units := unitsIn(c.system)
+	packages, units := len(edits), unitsIn(c.system)
 	for _, name := range sorted(slices.Concat(keys(units), keys(c.base.Units))) {
 		if verb := difference(string(units[name]), string(c.base.Units[name])); verb != "" {
 			edits = append(edits, verb+" the unit "+sentence(name))
@@ -54,13 +54,14 @@ func (c comparison) pending(ctx context.Context, present map[string][]string) ([
 			edits = append(edits, verb+" /etc/"+sentence(name))
 		}
 	}
-	if len(edits) > maxPending {
+	// Packages come last, so that a long list of them hides no unit and nothing in /etc.
+	if edits = slices.Concat(edits[packages:], edits[:packages]); len(edits) > maxPending {
 		edits = append(edits[:maxPending], fmt.Sprintf("and %d more", len(edits)-maxPending))
 	}
 	if len(edits) == 0 {
-		edits = []string{"change settings outside packages, units and /etc, such as accounts or boot"}
+		return []string{"change settings outside packages, units and /etc, such as accounts or boot"}, nil
 	}
-	return edits, nil
+	return append(edits, "perhaps settings that cannot be listed, such as accounts or boot"), nil
 }
 
 func difference(now, next string) string {

@@ -3,6 +3,7 @@ package nixos
 import (
 	"context"
 
+	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 )
 
@@ -34,6 +35,9 @@ func (w *write) Perform(ctx context.Context, _ host.Report) (any, error) {
 	c, err := configured()
 	if err != nil {
 		return nil, err
+	}
+	if w.Pin != nil && !w.Back && !c.pinned(w.Pin.From) && !c.pinned(w.Pin.To) {
+		return nil, fault.Failed("cannot move nixpkgs: it has moved since the review").Then("Ask for the upgrade again.")
 	}
 	onDisk, _ := c.read(modulePath)
 	want := w.To.module()
