@@ -1,0 +1,1 @@
+reeve_witness_file: "{{ reeve_witnesses }}/{{ inventory_hostname }}"
