@@ -88,7 +88,7 @@ type UnitChange struct {
 	Unit       string      `json:"unit"`
 	Verb       action.Verb `json:"verb"`
 	Dependents []string    `json:"dependents,omitempty"` // running units that it takes along
-	Sensitive  bool        `json:"sensitive,omitzero"`   // it starts a listener, or stops a firewall or auditing
+	Sensitive  bool        `json:"sensitive,omitzero"`   // it starts a listener, or stops a firewall, auditing or the way in
 }
 
 // A Deletion is something that a clean destroys, by its exact name.

@@ -115,6 +115,7 @@ func TestSomeThingsAskAtEveryLevel(t *testing.T) {
 		"group":    func(f *host.Facts) { f.Groups = []host.Membership{{Group: "docker", Join: true}} },
 		"listener": func(f *host.Facts) { f.Units = []host.UnitChange{{Unit: "ssh.service", Sensitive: true}} },
 		"deletion": func(f *host.Facts) { f.Delete = []host.Deletion{{Name: "generation 1"}} },
+		"option":   func(f *host.Facts) { f.Options = []host.Option{{Name: "services.printing.enable", On: true}} },
 		"pending":  func(f *host.Facts) { f.Pending = []string{"sshd"} },
 	} {
 		r.amendPlans(func(p *host.Plan) { amend(&p.Facts) })

@@ -87,6 +87,9 @@ func effectOf(p *proposal) policy.Effect {
 	for _, pkg := range facts.Remove {
 		ask(pkg.Foreign, "it removes what reeve did not install")
 	}
+	for _, option := range facts.Options {
+		ask(option.On, "a NixOS option can bring a service or a set-id program")
+	}
 	for _, unit := range facts.Units {
 		ask(unit.Sensitive, "it would %s %s", unit.Verb, unit.Unit)
 	}

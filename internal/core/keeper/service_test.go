@@ -55,6 +55,10 @@ func TestARollbackThatCannotStartStaysDue(t *testing.T) {
 		t.Errorf("the change is %s", got)
 	}
 	r.hook(nil)
+	// The keeper tries again by itself, and is busy while it does.
+	for fault.Has(r.call("Plan", install("ed"), nil), protocol.Busy) {
+		time.Sleep(time.Second)
+	}
 	r.do(install("ed"))
 	if got := r.history()[0].Outcome; got != protocol.RolledBack {
 		t.Errorf("the change is %s", got)

@@ -90,7 +90,9 @@ func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb acti
 // listen, so each one that can reach the network counts as a listener.
 func (s sweep) sensitive(verb action.Verb) bool {
 	mayListen := func(u Unit) bool { return len(u.Listen) > 0 || u.Type != "" && !u.Offline }
-	return slices.ContainsFunc(s.stopped, Unit.Protects) || verb != action.Restart && slices.ContainsFunc(s.started, mayListen)
+	connects := func(u Unit) bool { return roleOf(u, connective()) != "" }
+	return slices.ContainsFunc(s.stopped, Unit.Protects) ||
+		verb != action.Restart && (slices.ContainsFunc(s.started, mayListen) || slices.ContainsFunc(s.stopped, connects))
 }
 
 // back returns the steps that take the verb back, without any that would be refused.
