@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt"
 	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper"
 	"reeve/internal/core/layout"
@@ -22,7 +24,7 @@ func trust(stem host.Stem) keeper.Trust {
 	t := keeper.Trust{Seal: true, Copy: toJournald}
 	if !nixos.Present() {
 		t.Restore = func(ctx context.Context, plan *host.Plan) ([]string, error) {
-			return apt.RestoreConfiguration(ctx, stem, plan)
+			return apt.RestoreConfiguration(ctx, stem, cmp.Or(systemd.Inner(plan), plan))
 		}
 	}
 	return t

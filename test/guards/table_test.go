@@ -30,6 +30,7 @@ func guards() []guard {
 		{4, "core/egress/proxy/exchange.go", `x.route.Kind == egress.Provider`, proxy + "Test"},
 		{5, "core/tool/fence/fence.go", `!slices.ContainsFunc(roots, inside)`, "internal/core/tool/scribe TestInvariant5WritesStayInside"},
 		{6, "core/policy/decide.go", `!root.Valid() || !slices.Contains(granted, root)`, keeper + "TestInvariant6TheAgentChangesOnlyGrantedRoots"},
+		{6, "core/keeper/owner.go", `slices.Contains(locked, root)`, "test/trust TestInvariant6"},
 		{7, "core/policy/decide.go", `len(effect.Asks) > 0`, keeper + "TestSomeThingsAskAtEveryLevel"},
 		{7, "core/tool/command/command.go", `found.Operation != "" && ruling.Verdict == policy.Allow`, command + "TestInvariant7Destruction"},
 		{7, "core/tool/command/command.go", `found.Verdict == policy.Refuse`, command + "TestInvariant7WhatNeedsRoot"},

@@ -57,6 +57,12 @@ func open(plan *host.Plan) (e envelope, inner *host.Plan) {
 	return e, &unwrapped
 }
 
+// Inner returns a plan as the wrapped host made it, or nil where that had no part in it.
+func Inner(plan *host.Plan) *host.Plan {
+	_, inner := open(plan)
+	return inner
+}
+
 func (s *services) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
 	e, inner := open(plan)
 	if inner == nil {
