@@ -1,12 +1,12 @@
 - name: Check the variables
   ansible.builtin.assert:
     that:
-      - reeve_export | default('') is abs and (reeve_export ~ '/genome') is directory
+      - reeve_export | default('') is abs and (reeve_export ~ '/manifest.sig') is file
       - reeve_owner_key | default('') is abs and reeve_owner_key is file and reeve_owner_key.endswith('.pub')
       - reeve_witnesses | default('') is abs
       - not ansible_check_mode
     fail_msg: >-
-      Set reeve_export, reeve_owner_key (a .pub file) and reeve_witnesses to absolute paths on the controller.
+      Set reeve_export (a signed export), reeve_owner_key (a .pub file) and reeve_witnesses to absolute paths on the controller.
       The role has no check mode.
     quiet: true
 
@@ -25,15 +25,19 @@
 
 - name: Bring the machine to the genome
   block:
-    - name: Copy the genome, its signature and the owner's public key
+    # One archive, because copying a folder takes several round trips for each file.
+    - name: Copy the genome and its signature
+      ansible.builtin.shell:
+        cmd: base64 -d | tar -xz --no-same-owner
+        chdir: "{{ reeve_folder.path }}"
+        stdin: "{{ lookup('ansible.builtin.pipe', 'tar -cz -C ' ~ (reeve_export | quote) ~ ' genome manifest.sig | base64') }}"
+      changed_when: false
+
+    - name: Copy the owner's public key
       ansible.builtin.copy:
-        src: "{{ item.from }}"
-        dest: "{{ reeve_folder.path }}/{{ item.to }}"
+        src: "{{ reeve_owner_key }}"
+        dest: "{{ reeve_folder.path }}/owner.pub"
         mode: "0600"
-      loop:
-        - { from: "{{ reeve_export }}/genome", to: "" }
-        - { from: "{{ reeve_export }}/manifest.sig", to: "" }
-        - { from: "{{ reeve_owner_key }}", to: owner.pub }
       changed_when: false
 
     - name: Record the owner's key, on first use
