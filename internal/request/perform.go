@@ -137,6 +137,13 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 		return Outcome{}, err
 	}
 	changed, err := s.Change(ctx, job.Request, job.Terms)
+	if _, themed := job.Action.Action.(action.Theme); themed && err == nil && changed.Review.Nothing && job.Principal == policy.Owner {
+		// The genome has it already, but the desktop's own settings may have been used since.
+		var managed protocol.Managed
+		if managed, err = s.Managed(ctx); err == nil {
+			err = theme.Apply(ctx, s.Person, managed.Genome.Themes[s.Person.Name])
+		}
+	}
 	return Outcome{Changed: &changed}, err
 }
 

@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -51,6 +52,27 @@ func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading,
 		Genome: managed().Genome, Recent: s.recent(), Profile: planner.MachineProfile(),
 		Person: s.Person, Badge: s.front.Badge, Notice: s.front.Tell, ShowOnly: s.Options.ShowSent,
 	})
+}
+
+// NeedsRoot reports whether words look like a change of packages that this
+// process could not make. It reads them against an empty catalogue, so that the
+// real one is not built twice around a sudo.
+func (s *Session) NeedsRoot(words string) bool {
+	if os.Geteuid() == 0 || !s.Standalone() {
+		return false
+	}
+	reading, err := phrase.Read(words, phrase.Context{
+		Now:       time.Now(),
+		Catalogue: func() (*catalogue.Catalogue, error) { return catalogue.FromEntries(catalogue.Apt), nil },
+		Installed: func(string) bool { return true }, // so that a question about a package reads as one
+	})
+	switch reading.Action.(type) {
+	case action.Install, action.Remove:
+		return err == nil
+	case action.Unclear:
+		return err == nil && len(reading.Missing) > 0
+	}
+	return false
 }
 
 // installed asks the keeper about each name once.

@@ -61,9 +61,11 @@ func TestSayReviewApplyUndo(t *testing.T) {
 	b.Answer([]string{"password for alice", "alice", "Apply? [y/N]", "y"},
 		"runuser", "-u", "alice", "--", "reeve", "--sudo", "please", "get", "me", "ripgrep").Exits(0).Says("Done: change 1")
 	b.Run("ripgrep").Exits(0)
+	b.Run("test", "-e", "/home/alice/.cache/reeve").Exits(1)
 	b.Run("reeve", "--yes", "install", "ripgrep").Exits(0).Says("already installed")
 	b.As("bob", "reeve", "why", "libgrep").Exits(0).Says("Change 1", `alice asked "please get me ripgrep"`)
 	b.As("bob", "reeve", "status").Exits(0).Says("ripgrep 1.0")
+	b.As("bob", "reeve", "--sudo", "is", "ripgrep", "installed?").Exits(0).Says("is installed")
 	b.Run("reeve", "do", "I", "have", "htop?").Exits(0).Says("htop is not installed")
 	b.Run("reeve", "--json", "--yes", "undo").Exits(0).Says(`"outcome":"applied"`)
 	if after := machine(); after != before {
@@ -144,4 +146,17 @@ func TestAnActivationOutlastsItsClientAndKeepsOthersOut(t *testing.T) {
 	b.Must("touch", "/run/go")
 	b.Eventually("the change is applied", func() bool { return strings.Contains(b.Must("reeve", "history"), "Install slow: applied") })
 	b.Eventually("the keeper has left", func() bool { return b.Run("pgrep", "-x", "reeve-keeper", "-r", "S,R").Code == 1 })
+}
+
+func TestADesktopRequestSaysInOneSentenceWhatIsAbsent(t *testing.T) {
+	b := boot(t)
+	for words, absent := range map[string]string{
+		"join the wifi network Heron": "NetworkManager", "pair with AirPods Pro": "Bluetooth",
+		"go to workspace 4": "Hyprland", "dark mode": "GNOME", "schedule Vet tomorrow at 10:00": "no desktop session",
+	} {
+		if out := b.Run("env", "SUDO_UID=1000", "reeve", "--yes", words).Exits(1).Says(absent); strings.Count(out.Stderr, "\n") > 2 {
+			t.Errorf("got %s", out)
+		}
+	}
+	b.Run("reeve", "history", "--json").Says("[]")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +26,13 @@ func (a *app) changeCommands() []*cobra.Command {
 		Use:     "do WORDS…",
 		Short:   "Treat all the words as a request, even if the first is a command's name",
 		Example: "  reeve do search and destroy",
-		RunE:    a.withReading(a.perform),
+		PreRunE: a.withSession(func(_ context.Context, s *request.Session, args []string) error {
+			if a.sudo && s.NeedsRoot(strings.Join(args, " ")) {
+				elevate(os.Args[1:])
+			}
+			return nil
+		}),
+		RunE: a.withReading(a.perform),
 	})
 	plan := wordy(&cobra.Command{
 		Use:     "plan WORDS…",

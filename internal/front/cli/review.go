@@ -18,7 +18,9 @@ func (a *app) showReview(r review.Review) {
 	} else {
 		a.write(a.out, bold, "%s", r.Title)
 		a.showLines(r.Lines)
-		a.printf("\n%s", indent(r.Summary))
+		if r.Summary != "" {
+			a.printf("\n%s", indent(r.Summary))
+		}
 	}
 	for _, warning := range r.Warnings {
 		a.write(a.out, yellow, "  ! %s", warning)
