@@ -33,8 +33,8 @@ func trusted(t *testing.T) *rig {
 
 func TestInvariant1UnattendedAuthorityBelongsToOneConnection(t *testing.T) {
 	r := trusted(t)
-	if c, err := r.unattended(install("vim")); err != nil || c.Principal != policy.Agent || len(r.prompts) != 1 {
-		t.Errorf("the connection may claim to be the owner, or was asked: %+v, %v, %v", c, err, r.prompts)
+	if c, err := r.unattended(install("vim")); err != nil || c.Principal != policy.Agent || len(r.asked()) != 1 {
+		t.Errorf("the connection may claim to be the owner, or was asked: %+v, %v, %v", c, err, r.asked())
 	}
 	other := r.other()
 	_, err := other.unattended(byAgent(install("nano")))
@@ -63,8 +63,8 @@ func TestAClaimedConfirmationNeverStandsInForTheAuthority(t *testing.T) {
 	r.hook(nil)
 	_, err = r.confirm(p)
 	wantFault(t, err, 3, "has been used")
-	if r.agrees(); r.prompts[1] != "Install vim (proposed by agent)" {
-		t.Errorf("got %q", r.prompts)
+	if r.agrees(); r.asked()[1] != "Install vim (proposed by agent)" {
+		t.Errorf("got %q", r.asked())
 	}
 }
 
@@ -120,7 +120,7 @@ func TestSomeThingsAskAtEveryLevel(t *testing.T) {
 	} {
 		r.amendPlans(func(p *host.Plan) { amend(&p.Facts) })
 		if _, err := r.unattended(install("vim")); fault.ExitCode(err) != 4 {
-			t.Errorf("%s: got %v", name, err)
+			t.Fatalf("%s: got %v", name, err)
 		}
 	}
 	r.amendPlans(nil)
@@ -143,8 +143,8 @@ func TestAPromptSaysWhatIsWeightyAndWhatItIsAbout(t *testing.T) {
 	r.call("LendSecret", protocol.LendSecret{Name: "forge", Program: "/usr/bin/git"}, nil)
 	r.call("AddSecret", map[string]any{"name": "forge", "value": []byte("x")}, nil)
 	for i, want := range []string{"Install vim: it removes what reeve did not install", ": forge, for /usr/bin/git", "Register a secret: forge"} {
-		if !strings.HasSuffix(r.prompts[i], want) {
-			t.Errorf("got %q, want %q", r.prompts[i], want)
+		if !strings.HasSuffix(r.asked()[i], want) {
+			t.Errorf("got %q, want %q", r.asked()[i], want)
 		}
 	}
 }

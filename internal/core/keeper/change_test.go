@@ -3,7 +3,6 @@ package keeper
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,8 +55,8 @@ func TestAnActivationThatNeverBeganIsNotRolledBack(t *testing.T) {
 		}
 		return nil
 	})
-	if c := r.do(install("vim")); c.Outcome != protocol.Failed || r.steps[len(r.steps)-1] != "unstage" {
-		t.Errorf("got %+v after %v", c, r.steps)
+	if c := r.do(install("vim")); c.Outcome != protocol.Failed || r.taken()[len(r.taken())-1] != "unstage" {
+		t.Errorf("got %+v after %v", c, r.taken())
 	}
 }
 
@@ -145,7 +144,7 @@ func crashAt(t *testing.T, step string, trialSeconds int, failing string) (strin
 	r, dir, m := newRig(t), t.TempDir(), &machine{}
 	r.hook(func(_ context.Context, now string, _ *host.Plan) error {
 		if now == step && m.installed == nil {
-			m.installed = maps.Clone(r.installed)
+			m.installed = r.copyInstalled()
 			if err := os.CopyFS(dir, os.DirFS(r.dir)); err != nil {
 				t.Error(err)
 			}
@@ -225,7 +224,7 @@ func TestATrialIsKeptRevertedOrRunsOut(t *testing.T) {
 	}
 	try("vim", 3600)
 	wantFault(t, r.call("Propose", install("ed"), nil), 1, "still on trial")
-	if slices.Contains(r.steps, "settle") {
+	if slices.Contains(r.taken(), "settle") {
 		t.Error("the boot default moved before keep")
 	}
 	r.call("Keep", nil, nil)
@@ -257,7 +256,7 @@ func TestATryEndsByItselfUnlessMoreWouldGoWithIt(t *testing.T) {
 		r.do(asking(action.Try{Packages: packages("htop")}))
 		now, _ := r.keeper.store.applied()
 		now.Genome.Packages[packages("htop")[0]] = genome.Want{Until: time.Now().Add(-time.Minute).UTC()}
-		dir, m := t.TempDir(), &machine{installed: maps.Clone(r.installed)}
+		dir, m := t.TempDir(), &machine{installed: r.copyInstalled()}
 		state := filepath.Join(dir, "state")
 		if err := errors.Join(os.CopyFS(dir, os.DirFS(r.dir)), store{state}.setApplied(now), now.Genome.Write(filepath.Join(state, "genome"))); err != nil {
 			t.Fatal(err)

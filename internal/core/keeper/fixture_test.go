@@ -284,3 +284,19 @@ func wantFault(t *testing.T, err error, exit int, text string) {
 		t.Errorf("want exit %d and %q, got exit %d and %v", exit, text, fault.ExitCode(err), err)
 	}
 }
+
+// taken lists the steps so far, and asked the prompts.
+func (m *machine) taken() []string { return m.copyOf(&m.steps) }
+func (m *machine) asked() []string { return m.copyOf(&m.prompts) }
+
+func (m *machine) copyOf(list *[]string) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(*list)
+}
+
+func (m *machine) copyInstalled() map[string]bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.installed)
+}

@@ -26,8 +26,8 @@ func TestAChangeIsReviewedAppliedCommittedAndJournalled(t *testing.T) {
 		t.Fatalf("got %+v, %v", c, err)
 	}
 	r.agrees("vim")
-	if want := []string{"plan", "authorize", "stage", "activate", "gate", "settle"}; !slices.Equal(r.steps, want) || r.prompts[0] != "Install vim" {
-		t.Errorf("got %v, %v", r.steps, r.prompts)
+	if want := []string{"plan", "authorize", "stage", "activate", "gate", "settle"}; !slices.Equal(r.taken(), want) || r.asked()[0] != "Install vim" {
+		t.Errorf("got %v, %v", r.taken(), r.asked())
 	}
 	journal, _ := os.ReadFile(filepath.Join(r.keeper.State, "journal.jsonl"))
 	for i, line := range slices.Collect(strings.Lines(string(journal))) {
@@ -140,8 +140,8 @@ func TestARequestHoldsOneChangeAndNoAccount(t *testing.T) {
 	}
 	r.setPolicy("autonomy = 9")
 	wantFault(t, r.call("Propose", install("vim"), nil), 1, "cannot use the policy")
-	if len(r.steps) > 0 {
-		t.Errorf("the host was asked to %v", r.steps)
+	if len(r.taken()) > 0 {
+		t.Errorf("the host was asked to %v", r.taken())
 	}
 }
 

@@ -148,3 +148,13 @@ func TestCloudRoutesHonourTheProxyVariablesAndLoopbackIgnoresThem(t *testing.T) 
 	t.Setenv("HTTPS_PROXY", "ftp://localhost")
 	r.fails("", "cannot use the proxy")(post("https://model.invalid"))
 }
+
+func TestAProviderIsNotFollowedEvenToItsOwnPath(t *testing.T) {
+	r := newRig(t)
+	site := r.far(func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.RawQuery == "" {
+			http.Redirect(w, req, "/chat?again", http.StatusTemporaryRedirect)
+		}
+	})
+	r.fails(egress.CodeRoute, "none is followed for a provider")(do(r.client.HTTP(provider(site.URL, false)), "POST", site.URL+"/chat", "{}"))
+}
