@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"reeve/test/bed"
@@ -17,7 +18,11 @@ func withDebiansLists(b *testing.B) *bed.Bed {
 		if debs, _ := filepath.Glob(dir + "/*.deb"); len(debs) > 0 {
 			return nil
 		}
-		const source = "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm main\n"
+		mirrors := strings.Fields(product.Run(b, exec.Command("apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")).Stdout)
+		if len(mirrors) == 0 {
+			product.Skip(b, "this benchmark needs a Debian mirror among apt's sources")
+		}
+		source := "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] " + mirrors[0] + " bookworm main\n"
 		if err := os.WriteFile(dir+"/sources.list", []byte(source), 0o644); err != nil {
 			return err
 		}
