@@ -315,7 +315,7 @@ func TestLimitsAreUsageFaults(t *testing.T) {
 		}
 		return strings.Join(all, separator)
 	}
-	if reading, err := Read("remove "+names(32, ", "), c); err != nil || len(packagesOf(reading.Action)) != 32 {
+	if reading, err := Read("remove "+names(32, ", "), c); err != nil || len(action.PackagesOf(reading.Action)) != 32 {
 		t.Errorf("32 packages: %v, %v", reading.Action, err)
 	}
 	for _, words := range []string{strings.Repeat("a", MaxRequest+1), "remove " + names(33, ", "), "remove " + names(33, " "), "apt remove " + names(33, " "), "install " + names(300, " ")} {

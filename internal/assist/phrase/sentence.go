@@ -53,9 +53,9 @@ func (r *reader) sentence(s span) Reading {
 		return notUnderstood()
 	case changes && t.hedged, result.is("upgrade") && len(t.spared) > 0:
 		return unclear("the request has a condition or an exception that reeve cannot follow; say only what should be done now")
-	case slices.ContainsFunc(packagesOf(result.Action), func(p action.Package) bool { return slices.Contains(t.spared, p) }):
+	case slices.ContainsFunc(action.PackagesOf(result.Action), func(p action.Package) bool { return slices.Contains(t.spared, p) }):
 		return unclear("the request both asks for a package and rules it out")
-	case len(packagesOf(result.Action)) > action.MaxPackages:
+	case len(action.PackagesOf(result.Action)) > action.MaxPackages:
 		return r.tooMany()
 	}
 	return result.sureIf(!t.aside && !t.question && !(t.negated && result.is("upgrade undo")))
@@ -154,7 +154,7 @@ func (r *reader) order(c clause) Reading {
 // both joins the readings of two clauses.
 func both(a, b Reading) Reading {
 	joined := Reading{Exact: a.Exact && b.Exact, Guesses: slices.Concat(a.Guesses, b.Guesses), Missing: slices.Concat(a.Missing, b.Missing), Notes: slices.Concat(a.Notes, b.Notes)}
-	packages := unique(slices.Concat(packagesOf(a.Action), packagesOf(b.Action)))
+	packages := unique(slices.Concat(action.PackagesOf(a.Action), action.PackagesOf(b.Action)))
 	switch first := a.Action.(type) {
 	case action.Status:
 		if !b.is("status unclear") {
@@ -204,24 +204,4 @@ func unique[T comparable](all []T) []T {
 		}
 	}
 	return out
-}
-
-func packagesOf(a action.Action) []action.Package {
-	switch a := a.(type) {
-	case action.Install:
-		return a.Packages
-	case action.Remove:
-		return a.Packages
-	case action.Upgrade:
-		return a.Packages
-	case action.Hold:
-		return a.Packages
-	case action.Release:
-		return a.Packages
-	case action.Try:
-		return a.Packages
-	case action.Adopt:
-		return a.Packages
-	}
-	return nil
 }

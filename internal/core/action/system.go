@@ -170,3 +170,24 @@ func (a AppImage) check() error {
 	}
 	return nil
 }
+
+// PackagesOf returns the packages that a change names, and nil for any other action.
+func PackagesOf(a Action) []Package {
+	switch a := a.(type) {
+	case Install:
+		return a.Packages
+	case Remove:
+		return a.Packages
+	case Upgrade:
+		return a.Packages
+	case Hold:
+		return a.Packages
+	case Release:
+		return a.Packages
+	case Try:
+		return a.Packages
+	case Adopt:
+		return a.Packages
+	}
+	return nil
+}

@@ -86,25 +86,7 @@ func purpose(request host.Request) string {
 }
 
 // named returns the packages that an action names.
-func named(a action.Action) []string {
-	switch a := a.(type) {
-	case action.Install:
-		return action.Names(a.Packages)
-	case action.Try:
-		return action.Names(a.Packages)
-	case action.Remove:
-		return action.Names(a.Packages)
-	case action.Upgrade:
-		return action.Names(a.Packages)
-	case action.Hold:
-		return action.Names(a.Packages)
-	case action.Release:
-		return action.Names(a.Packages)
-	case action.Adopt:
-		return action.Names(a.Packages)
-	}
-	return nil
-}
+func named(a action.Action) []string { return action.Names(action.PackagesOf(a)) }
 
 // key turns an ID into the genome's key. A foreign package has none, and gets the zero value.
 func key(id string) action.Package {
