@@ -23,9 +23,8 @@ func (s *Session) daemon() (_ *ipc.Daemon, err error) {
 	if s.keeper != nil {
 		return s.keeper, nil
 	}
-	if serviceInstalled() {
-		return nil, fault.Failed("cannot reach reeve's service, which is installed but not listening").
-			Then("Start it with `sudo systemctl start reeve-keeper.socket`.")
+	if err := ipc.Stopped(layout.KeeperSocket); err != nil {
+		return nil, err
 	}
 	program, err := process.Sibling("reeve-keeper")
 	if err != nil {
@@ -39,13 +38,6 @@ func (s *Session) daemon() (_ *ipc.Daemon, err error) {
 	}
 	s.keeper, err = ipc.Spawn(process.Command{Program: program, Env: env})
 	return s.keeper, err
-}
-
-// serviceInstalled keeps a stopped socket from being a way round the service.
-func serviceInstalled() bool {
-	_, notBooted := os.Stat("/run/systemd/system")
-	_, notEnabled := os.Stat("/etc/systemd/system/sockets.target.wants/reeve-keeper.socket")
-	return notBooted == nil && notEnabled == nil
 }
 
 // Standalone reports whether the keeper is this process's child, not the service.

@@ -58,11 +58,8 @@ func Connect(ctx context.Context, person account.Account) (*Client, error) {
 	if daemon := ipc.Installed(layout.EgressSocket); daemon != nil {
 		return NewClient(daemon), nil
 	}
-	// A socket that was stopped is no way round the service's ledger and budget.
-	_, notBooted := os.Stat("/run/systemd/system")
-	if _, notEnabled := os.Stat("/etc/systemd/system/sockets.target.wants/reeve-egress.socket"); notBooted == nil && notEnabled == nil {
-		return nil, fault.Failed("cannot reach reeve-egress, which is installed but not listening").
-			Then("Start it with `sudo systemctl start reeve-egress.socket`.")
+	if err := ipc.Stopped(layout.EgressSocket); err != nil {
+		return nil, err
 	}
 	program, err := process.Sibling("reeve-egress")
 	if err != nil {

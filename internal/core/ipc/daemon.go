@@ -39,6 +39,19 @@ func Installed(socket string) *Daemon {
 	return &Daemon{socket: socket}
 }
 
+// Stopped returns an error where the service behind a socket is enabled, and
+// yet its socket is absent. Starting a daemon of one's own would then be a way round the service.
+func Stopped(socket string) error {
+	program := "reeve-" + strings.TrimSuffix(filepath.Base(socket), ".sock")
+	_, notBooted := os.Stat("/run/systemd/system")
+	_, notEnabled := os.Stat("/etc/systemd/system/sockets.target.wants/" + program + ".socket")
+	if notBooted != nil || notEnabled != nil {
+		return nil
+	}
+	return fault.Failed("cannot reach %s, which is installed but not listening", program).
+		Then("Start it with `sudo systemctl start %s.socket`.", program)
+}
+
 // Spawn starts a daemon as a child. Only the command's Program, Env, Dir, As and
 // Stderr are used. The child outlives this process until it has finished its work.
 func Spawn(c process.Command) (*Daemon, error) {

@@ -3,8 +3,10 @@
 package plain
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Text replaces control characters, bidi controls and invalid UTF-8 with
@@ -48,3 +50,23 @@ func List(words []string) string {
 	last := len(words) - 1
 	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
+
+// Some is a List of at most limit items, whose last counts the words left out.
+func Some(words []string, limit int) string {
+	if len(words) > limit {
+		words = append(words[:limit-1:limit-1], strconv.Itoa(len(words)-limit+1)+" more")
+	}
+	return List(words)
+}
+
+// Capital begins s with a capital letter.
+func Capital(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + s[size:]
+}
+
+// Sentence makes a sentence of a clause, such as an error's.
+func Sentence(clause string) string { return Capital(clause) + "." }

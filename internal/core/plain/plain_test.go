@@ -18,3 +18,19 @@ func TestNothingThatActsOnATerminalGetsThrough(t *testing.T) {
 		t.Errorf("Clip gave %q", got)
 	}
 }
+
+func TestSomeCountsWhatItLeavesOut(t *testing.T) {
+	words := []string{"a", "b", "c", "d"}
+	if got := Some(words, 3); got != "a, b and 2 more" || words[2] != "c" {
+		t.Errorf("got %q, and the words are now %q", got, words)
+	}
+	if got := Some(words, 4); got != "a, b, c and d" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASentenceMayBeginWithAnyLetter(t *testing.T) {
+	if got := Sentence("état is missing"); got != "État is missing." {
+		t.Errorf("got %q", got)
+	}
+}

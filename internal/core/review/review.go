@@ -83,7 +83,7 @@ func (s Subject) summary() string {
 		costs = append(costs, "disk -"+size(-f.DiskBytes))
 	}
 	if text := strings.Join(costs, ", "); text != "" {
-		sentences = append(sentences, strings.ToUpper(text[:1])+text[1:]+".")
+		sentences = append(sentences, plain.Sentence(text))
 	}
 	if f.Empty() && !themesOnly(s.Diff) {
 		sentences = append(sentences, "Only reeve's own records change.")
@@ -107,7 +107,7 @@ func (s Subject) warnings() []string {
 	var out []string
 	say := func(format string, subjects []string) {
 		if len(subjects) > 0 {
-			out = append(out, fmt.Sprintf(format, some(subjects, 8)))
+			out = append(out, fmt.Sprintf(format, plain.Some(subjects, 8)))
 		}
 	}
 	// What the lines do not show is never cut short.
@@ -150,14 +150,6 @@ func names(packages []host.Package, match func(host.Package) bool) (out []string
 		}
 	}
 	return out
-}
-
-// some lists at most limit words, and counts the rest.
-func some(words []string, limit int) string {
-	if len(words) > limit {
-		words = append(slices.Clone(words[:limit-1]), fmt.Sprint(len(words)-limit+1, " more"))
-	}
-	return plain.List(words)
 }
 
 func (s Subject) lines() []Line {

@@ -15,7 +15,7 @@ import (
 
 // Name says in a few words what the change is: "Install ripgrep".
 func (s Subject) Name() string {
-	list := func(packages []action.Package) string { return some(action.Names(packages), 6) }
+	list := func(packages []action.Package) string { return plain.Some(action.Names(packages), 6) }
 	switch a := s.Action.(type) {
 	case nil:
 		return "Bring the machine to the genome"
@@ -52,7 +52,7 @@ func (s Subject) Name() string {
 	case action.Follow:
 		return "Follow the running generation"
 	case action.Service:
-		return strings.ToUpper(string(a.Verb[:1])) + string(a.Verb[1:]) + " " + a.Unit.String()
+		return plain.Capital(string(a.Verb)) + " " + a.Unit.String()
 	case action.Clean:
 		return "Free disk space"
 	case action.Theme:
@@ -108,7 +108,7 @@ func (s Subject) whyNothing() string {
 		return are(a.Packages, "not held")
 	case action.Upgrade:
 		if kept := s.Facts.KeptBack; len(kept) > 0 {
-			return "There is nothing to upgrade, apart from what is kept back: " + some(names(kept, all), 8) + "."
+			return "There is nothing to upgrade, apart from what is kept back: " + plain.Some(names(kept, all), 8) + "."
 		}
 		return "There is nothing to upgrade."
 	case action.Setup:

@@ -16,6 +16,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/request"
 	"reeve/internal/request/planner"
@@ -127,7 +128,7 @@ func (a *app) perform(ctx context.Context, s *request.Session, words string, rea
 	out, err := s.Perform(ctx, words, reading, a.trial)
 	switch {
 	case fault.Has(err, protocol.NothingToUndo):
-		return a.showDone(sentence(err.Error()))
+		return a.showDone(plain.Sentence(err.Error()))
 	case out.Changed != nil:
 		if err = a.showChanged(*out.Changed, err); err == nil && out.Changed.Change != nil && s.Standalone() {
 			a.warnOfDeadline(out.Changed.Change)
@@ -151,8 +152,6 @@ func (a *app) warnOfDeadline(c *protocol.Change) {
 		a.notef("reeve's service is not installed. After a reboot, the deadline is acted on the next time reeve runs as root.")
 	}
 }
-
-func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }
 
 func (a *app) showDone(text string) error {
 	if a.json {
@@ -190,7 +189,7 @@ func (a *app) plan(ctx context.Context, s *request.Session, words string, readin
 	s.TellGuesses(reading)
 	r, err := s.Preview(ctx, job)
 	if fault.Has(err, protocol.NothingToUndo) {
-		r.Action, r.Nothing, r.Summary, err = reading.Action.Kind(), true, sentence(err.Error()), nil
+		r.Action, r.Nothing, r.Summary, err = reading.Action.Kind(), true, plain.Sentence(err.Error()), nil
 	}
 	if err != nil {
 		return err

@@ -116,7 +116,7 @@ func (a *app) showStatus(status protocol.Status, asked bool) error {
 	section("Updates", "", updates(status.Updates))
 	section("Drift", yellow, status.Drift)
 	if status.Reboot != "" {
-		section("A reboot is due", yellow, []string{sentence(status.Reboot)})
+		section("A reboot is due", yellow, []string{plain.Sentence(status.Reboot)})
 	}
 	if c := status.Unfinished; c != nil {
 		section("Unfinished", yellow, []string{fmt.Sprintf("Change %d (%s) is %s.", c.ID, c.Title, outcome(*c))})
@@ -182,7 +182,7 @@ func (a *app) history(ctx context.Context, s *request.Session, _ []string) error
 		for _, c := range history.Changes {
 			a.printf("%3d  %s  %-5s  %s: %s", c.ID, c.Time.Local().Format(minute), c.Principal, c.Title, outcome(c))
 			if c.Reason != "" {
-				a.write(a.out, dim, "     %s", sentence(c.Reason))
+				a.write(a.out, dim, "     %s", plain.Sentence(c.Reason))
 			}
 			a.showRollback(c.Rollback, "     ")
 		}

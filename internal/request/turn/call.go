@@ -255,13 +255,6 @@ func shorten(text string, limit int) string {
 }
 
 // sentence is text on one line, with a capital.
-func sentence(text string) string {
-	text = plain.Line(text)
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
-}
+func sentence(text string) string { return plain.Capital(plain.Line(text)) }
 
 func (c *Conversation) abs(path string) string { return c.fence.Abs(path, c.Dir) }

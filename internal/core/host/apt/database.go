@@ -240,10 +240,4 @@ type set = map[string]bool
 func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // some lists names in a sentence, and counts those past the first few.
-func some(names []string) string {
-	const most = 6
-	if len(names) > most+1 {
-		names = append(names[:most:most], fmt.Sprintf("%d more", len(names)-most))
-	}
-	return plain.List(names)
-}
+func some(names []string) string { return plain.Some(names, 7) }

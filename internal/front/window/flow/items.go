@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
@@ -15,19 +14,10 @@ import (
 	"reeve/internal/request/provider"
 )
 
-// sentence gives text a capital.
-func sentence(text string) string {
-	letters := []rune(text)
-	if len(letters) > 0 {
-		letters[0] = unicode.ToUpper(letters[0])
-	}
-	return string(letters)
-}
-
 // problem shows a fault, with the window's own way on where the usual one is a command.
 func problem(err error) Item {
 	f := fault.From(err)
-	item := Item{Kind: Problem, Title: sentence(f.Message), Text: f.Remedy}
+	item := Item{Kind: Problem, Title: plain.Capital(f.Message), Text: f.Remedy}
 	switch {
 	case f.Code == protocol.NeedsRoot:
 		item.Text = "Nothing was changed. Install reeve's package, or its NixOS module, to get the service. Until then, use `sudo reeve` in a terminal."

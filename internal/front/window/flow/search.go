@@ -6,6 +6,7 @@ import (
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
 )
 
 const maxFound = 8
@@ -73,7 +74,7 @@ func (c *Controller) find(typing int, words string) {
 			return
 		}
 		if s.Found = found; err != nil {
-			s.Searching = sentence(err.Error()) + "."
+			s.Searching = plain.Sentence(err.Error())
 		}
 	})
 }
