@@ -100,6 +100,14 @@ func Dir(t testing.TB) string {
 	return built.dir
 }
 
+// Capped makes cmd, and each process that it starts, die past 1 GiB of memory or
+// 10 seconds of CPU time. Unlike a deadline, neither depends on what else runs.
+func Capped(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Args = append([]string{"prlimit", "--data=1073741824", "--cpu=10", "--", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = "/usr/bin/prlimit"
+	return cmd
+}
+
 // A Result is how a command ended.
 type Result struct {
 	Stdout, Stderr string
