@@ -29,7 +29,7 @@ func TestInvariant10AFailedGateRollsBackAndSaysWhatCameBack(t *testing.T) {
 	stubborn.Scripts["prerm"] = "test -e /run/mended"
 	r := boot(t, stubborn,
 		aptrepo.Service("steady", "1.0", forever),
-		aptrepo.Service("faller", "1.0", "/bin/sh -c 'sleep 0.7; exit 1'"),
+		aptrepo.Service("faller", "1.0", "/bin/sh -c 'sleep 0.5; exit 1'"),
 		aptrepo.Service("looper", "1.0", "/bin/sh -c 'sleep 0.3; exit 1'\nRestart=always\nRestartSec=0.3\nStartLimitInterval=0"),
 		withPostinst("breaker", "systemctl kill -s KILL bystander; echo new >/srv/data"),
 		withPostinst("muter", "systemctl stop reeve-egress.socket"),

@@ -135,3 +135,22 @@ func FuzzParsePAM(f *testing.F) {
 		}
 	})
 }
+
+func TestAUnitIsSteadyOnlyByItsOwnStartAndWithNoJobLeft(t *testing.T) {
+	const boot = 90 * time.Hour
+	for name, c := range map[string]struct {
+		since   time.Duration
+		queued  bool
+		pending bool
+	}{
+		"it started long ago":                {since: time.Second},
+		"it has only just started":           {since: boot - steady/2, pending: true},
+		"it started after systemd was asked": {since: boot + time.Second, pending: true},
+		"it is old, and a restart awaits it": {since: time.Second, queued: true, pending: true},
+	} {
+		u := systemd.Unit{Name: "d.service", Load: "loaded", File: "enabled", Active: "active", Sub: "running", Since: c.since, Queued: c.queued}
+		if _, pending := newJudge(baseline{}, host.Facts{}).weigh(u, boot); pending != c.pending {
+			t.Errorf("%s: pending is %v", name, pending)
+		}
+	}
+}

@@ -103,8 +103,10 @@ func onDemand(u systemd.Unit) bool {
 	return !u.Enabled() && (u.File == "transient" || u.File == "static" || strings.Contains(u.Name, "@"))
 }
 
-// weigh returns what is wrong with a unit that started age ago. pending says that time may yet put it right.
-func (j *judge) weigh(u systemd.Unit, age time.Duration) (problem string, pending bool) {
+// weigh returns what is wrong with a unit. asked is the monotonic time just before
+// systemd was asked for it, so a slow answer cannot make the unit seem older.
+// pending says that time may yet put it right.
+func (j *judge) weigh(u systemd.Unit, asked time.Duration) (problem string, pending bool) {
 	if !j.counts(u) {
 		return "", false
 	}
@@ -118,11 +120,11 @@ func (j *judge) weigh(u systemd.Unit, age time.Duration) (problem string, pendin
 		return fmt.Sprintf("%s has failed (%s)", u.Name, u.Result), false
 	case u.Restarts-first >= loop:
 		return u.Name + " is restarting in a loop", false
-	case u.Active == "activating" || u.Active == "deactivating" || awaitsRestart(u.Sub):
+	case u.Active == "activating" || u.Active == "deactivating" || awaitsRestart(u.Sub) || u.Queued:
 		return u.Name + " has not come up", true
 	case vacant(u):
 		return u.Name + " has no process", false
-	case u.Sub == "running" && age >= 0 && age < steady:
+	case u.Sub == "running" && asked-u.Since < steady:
 		return u.Name + " does not stay up", true
 	case !u.Up() && ran && !onDemand(u) && !j.along[u.Name]:
 		return u.Name + " has stopped", false
@@ -140,20 +142,20 @@ func settle(ctx context.Context, j *judge) (units []glimpse, problems []string, 
 		if units, err = survey(ctx); err != nil {
 			return nil, nil, err
 		}
+		asked := monotonic()
 		shown, err := systemd.Show(ctx, j.suspects(units)...)
 		if err != nil {
 			return nil, nil, err
 		}
 		var wrong, waiting []string
 		for _, u := range shown {
-			_, started := invocation(u.Name)
-			if problem, pending := j.weigh(u, time.Since(started)); pending {
+			if problem, pending := j.weigh(u, asked); pending {
 				waiting = append(waiting, problem)
 			} else if problem != "" {
 				wrong = append(wrong, problem)
 			}
 		}
-		// A unit between a stop and a start looks stopped, so a bad verdict takes two looks.
+		// A unit that a script stops and then starts looks stopped in between, so a bad verdict takes two looks.
 		if len(wrong) > 0 && again {
 			return units, wrong, nil
 		} else if again = len(wrong) > 0; !again && (len(waiting) == 0 || time.Since(start) > patience) {

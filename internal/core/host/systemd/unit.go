@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"reeve/internal/core/process"
 )
@@ -34,12 +35,14 @@ type Unit struct {
 	Result       string // "success", or how it last failed
 	Restarts     int    // automatic ones, since it was last started by hand
 	MainPID      int
-	ControlGroup string   // below /sys/fs/cgroup; empty unless it runs
-	Invocation   string   // changes at each start
-	StopsWith    []string // the units that stop or restart when it does
-	Pulls        []string // the units that start when it does
-	Conflicts    []string // the units that stop when it starts
-	TriggeredBy  []string // the sockets, timers and paths that start it
+	ControlGroup string        // below /sys/fs/cgroup; empty unless it runs
+	Invocation   string        // changes at each start
+	Since        time.Duration // when it last became active, on the monotonic clock
+	Queued       bool          // a job, such as the second half of a restart, waits for it
+	StopsWith    []string      // the units that stop or restart when it does
+	Pulls        []string      // the units that start when it does
+	Conflicts    []string      // the units that stop when it starts
+	TriggeredBy  []string      // the sockets, timers and paths that start it
 	Triggers     []string
 	Listen       []string // of a socket: "[::]:22 (Stream)"
 	Offline      bool     // it has a network of its own, which nothing outside can reach
@@ -79,6 +82,7 @@ func properties() map[string]func(*Unit, string) {
 		"MainPID":        func(u *Unit, v string) { u.MainPID, _ = strconv.Atoi(v) },
 		"ControlGroup":   func(u *Unit, v string) { u.ControlGroup = v },
 		"InvocationID":   func(u *Unit, v string) { u.Invocation = v },
+		"Job":            func(u *Unit, v string) { u.Queued = v != "" },
 		"TriggeredBy":    func(u *Unit, v string) { u.TriggeredBy = names(v) },
 		"Triggers":       func(u *Unit, v string) { u.Triggers = names(v) },
 		"PrivateNetwork": func(u *Unit, v string) { u.Offline = v == "yes" },
@@ -90,6 +94,8 @@ func properties() map[string]func(*Unit, string) {
 		"Conflicts": conflicts, "ConflictedBy": conflicts,
 		"RefuseManualStart": manual, "RefuseManualStop": manual,
 		"SuccessAction": ends,
+
+		"ActiveEnterTimestampMonotonic": func(u *Unit, v string) { u.Since, _ = time.ParseDuration(v + "us") },
 	}
 }
 
