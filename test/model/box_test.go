@@ -167,9 +167,30 @@ func TestBusyProviderIsTriedAgainWhenItSays(t *testing.T) {
 	if _, err := r.Chat(t.Context(), "", say("hi"), nil, nil); err == nil || !strings.Contains(fault.From(err).Remedy, "to be left for") || len(server.Requests()) != 1 {
 		t.Errorf("told to wait an hour: %v after %d requests", err, len(server.Requests()))
 	}
+	for _, headers := range [][]string{{"Retry-After-Ms", "60000", "Retry-After", "1"}, {"X-Should-Retry", "false"}} {
+		server.Script(provider.Fail(429, `{}`, headers...))
+		if _, err := r.Chat(t.Context(), "", say("hi"), nil, nil); err == nil || len(server.Requests()) != 1 {
+			t.Errorf("with %q: %v after %d requests", headers, err, len(server.Requests()))
+		}
+	}
 	server.Script(provider.Fail(529, `{}`))
 	if _, err := r.Chat(t.Context(), "", say("hi"), nil, nil); !fault.Has(err, model.Busy) || len(server.Requests()) != 3 {
 		t.Errorf("always overloaded: %v after %d requests", err, len(server.Requests()))
+	}
+}
+
+func TestModelThatTakesToolsOnlyWithoutReasoningIsAskedSo(t *testing.T) {
+	server := provider.Start(t, provider.Fail(400, `{"error":{"message":"Function tools with reasoning_effort are not supported for m"}}`), provider.Say("ok"))
+	r := startRig(t, at(server, "openai"), "", "")
+	for range 2 {
+		if m, err := r.Chat(t.Context(), "", say("hi"), tools(), nil); m.Text != "ok" || len(r.notices) != 1 {
+			t.Fatalf("%+v with %q, %v", m, r.notices, err)
+		}
+	}
+	for i, request := range server.Requests() {
+		if strings.Contains(request.Body, `"reasoning_effort":"none"`) != (i > 0) {
+			t.Errorf("request %d is %s", i, request.Body)
+		}
 	}
 }
 
@@ -185,7 +206,7 @@ func TestContextSmallerThanBelievedIsTrimmedAndThePersonTold(t *testing.T) {
 }
 
 func TestInvariant11ClassRisesOnlyWithConsentAndABadge(t *testing.T) {
-	server := provider.Start(t, provider.Fail(500, `{}`), provider.Say("ok"))
+	server := provider.Start(t, provider.Fail(400, `{}`), provider.Say("ok"))
 	cloud := at(server, "openai")
 	cloud.Cloud = true
 	r := startRig(t, cloud, "", "")

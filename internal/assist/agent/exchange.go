@@ -49,7 +49,11 @@ func exchange(ctx context.Context, route *http.Client, q call.Question, tell fun
 	if response.StatusCode != http.StatusOK {
 		complaint, _ := io.ReadAll(io.LimitReader(response.Body, maxComplaint)) // the status says enough
 		tell(call.Answer{RetryAfter: retryAfter(response.Header, time.Now()).Seconds()})
-		return model.Message{}, q.Endpoint.Failure(response.StatusCode, complaint)
+		failure := fault.From(q.Endpoint.Failure(response.StatusCode, complaint))
+		if failure.Code == model.Busy && response.Header.Get("X-Should-Retry") == "false" {
+			failure.Code = ""
+		}
+		return model.Message{}, failure
 	}
 	return q.Endpoint.Read(q.Request, response.Header.Get("Content-Type"), response.Body, func(text string) {
 		if q.Request.Schema == nil { // half an action is of no use to anyone
@@ -58,8 +62,11 @@ func exchange(ctx context.Context, route *http.Client, q call.Question, tell fun
 	})
 }
 
-// retryAfter reads Retry-After, which is a number of seconds or a date.
+// retryAfter reads Retry-After, which is a number of seconds or a date, unless there is the finer Retry-After-Ms.
 func retryAfter(h http.Header, now time.Time) time.Duration {
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil && ms > 0 {
+		return time.Duration(min(ms, 1e9) * float64(time.Millisecond))
+	}
 	value := h.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
 		return time.Duration(min(seconds, 1e6) * float64(time.Second))

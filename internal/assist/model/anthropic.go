@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -39,8 +40,11 @@ func anthropicBlocks(m Message) (Role, []any) {
 		return User, []any{object{"type": "tool_result", "tool_use_id": m.CallID, "content": m.Text, "is_error": m.Failed}}
 	}
 	var blocks []any
-	for _, thought := range m.Thoughts {
-		blocks = append(blocks, thought)
+	for _, block := range m.Thoughts { // the whole reply: a signature covers the order and the bytes of all before it
+		blocks = append(blocks, block)
+	}
+	if blocks != nil {
+		return m.Role, blocks
 	}
 	if strings.TrimSpace(m.Text) != "" { // a blank block is an error
 		blocks = append(blocks, object{"type": "text", "text": m.Text})
@@ -51,19 +55,38 @@ func anthropicBlocks(m Message) (Role, []any) {
 	return m.Role, blocks
 }
 
-// A thought is a block of reasoning as it arrives.
-type thought struct {
-	text, signature []byte
-	redacted        string
+// A piece is one block of a reply, as it arrives.
+type piece struct {
+	start           anthropicBlock
+	text, signature []byte // its text, its reasoning, or its call's arguments
 }
 
-func (t *thought) block() jsontext.Value {
-	block := object{"type": "thinking", "thinking": string(t.text), "signature": string(t.signature)}
-	if t.redacted != "" {
-		block = object{"type": "redacted_thinking", "data": t.redacted}
+// signedReply returns a reply's blocks as they came, if it has both reasoning and something else.
+func signedReply(pieces []*piece) (blocks []jsontext.Value) {
+	thoughts := 0
+	for _, p := range pieces {
+		block := object{"type": p.start.Type}
+		switch text := string(p.text); {
+		case p.start.Type == "thinking":
+			block["thinking"], block["signature"] = text, string(p.signature)
+			thoughts++
+		case p.start.Type == "redacted_thinking":
+			block["data"] = p.start.Data
+			thoughts++
+		case p.start.Type == "tool_use":
+			block["id"], block["name"], block["input"] = p.start.ID, p.start.Name, Call{Arguments: text}.object()
+		case strings.TrimSpace(text) == "":
+			continue
+		default:
+			block["text"] = text
+		}
+		data, _ := json.Marshal(block, json.Deterministic(true)) // its strings came from valid JSON
+		blocks = append(blocks, data)
 	}
-	data, _ := json.Marshal(block, json.Deterministic(true)) // its strings came from valid JSON
-	return data
+	if thoughts == 0 || thoughts == len(blocks) {
+		return nil
+	}
+	return blocks
 }
 
 // An anthropicBlock is a block of content, or a delta to one.
@@ -120,20 +143,21 @@ func anthropicEvent(a *assembly, data []byte) error {
 
 func (a *assembly) addBlock(index int, b anthropicBlock) error {
 	const framing = 64 // bytes, so that empty blocks count too
+	size := len(b.Thinking) + len(b.Signature) + len(b.Data)
 	switch b.Type {
-	case "text", "text_delta":
-		return a.addText(b.Text)
-	case "tool_use", "input_json_delta":
-		return a.addCall(index, b.ID, b.Name, string(b.Input)+b.Partial)
-	case "thinking", "redacted_thinking":
-		a.thoughts = append(a.thoughts, &thought{[]byte(b.Thinking), []byte(b.Signature), b.Data})
-		return a.spend(framing + len(b.Thinking) + len(b.Signature) + len(b.Data))
-	case "thinking_delta", "signature_delta":
-		if len(a.thoughts) > 0 {
-			last := a.thoughts[len(a.thoughts)-1]
-			last.text, last.signature = append(last.text, b.Thinking...), append(last.signature, b.Signature...)
-		}
-		return a.spend(len(b.Thinking) + len(b.Signature))
+	case "text", "tool_use", "thinking", "redacted_thinking":
+		a.pieces, size = append(a.pieces, &piece{start: b}), size+framing
+	case "text_delta", "input_json_delta", "thinking_delta", "signature_delta":
+	default:
+		return nil
 	}
-	return nil
+	arguments := string(b.Input) + b.Partial
+	if len(a.pieces) > 0 {
+		last := a.pieces[len(a.pieces)-1]
+		last.text, last.signature = append(last.text, b.Text+b.Thinking+arguments...), append(last.signature, b.Signature...)
+	}
+	if b.Type == "tool_use" || b.Type == "input_json_delta" {
+		return cmp.Or(a.spend(size+len(b.Text)), a.addCall(index, b.ID, b.Name, arguments))
+	}
+	return cmp.Or(a.spend(size+len(arguments)), a.addText(b.Text))
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -54,6 +53,8 @@ type Endpoint struct {
 	Model   string `json:"model"`
 	Context int    `json:"context"` // tokens, request and reply together
 	Local   bool   `json:"local"`
+	// Unreasoned turns reasoning off where there are tools. See the code NoReasoning.
+	Unreasoned bool `json:"unreasoned,omitzero"`
 }
 
 // Address is the URL to which requests are posted.
@@ -85,7 +86,7 @@ type object = map[string]any
 // of its text to onText. A reply that is refused, cut off or past a limit is an error.
 func (e Endpoint) Read(r Request, contentType string, body io.Reader, onText func(string)) (Message, error) {
 	dialect, _ := e.Kind.Dialect()
-	a := &assembly{onText: onText, limit: MaxText}
+	a := &assembly{onText: onText, local: e.Local, limit: MaxText}
 	wire := &io.LimitedReader{R: body, N: maxWire}
 	err := events(e.Kind, contentType, wire, func(data []byte) error { return dialect.event(a, data) })
 	switch {
@@ -123,98 +124,4 @@ func events(kind Kind, contentType string, body io.Reader, each func([]byte) err
 		}
 	}
 	return lines.Err()
-}
-
-// An ending is why a reply stopped.
-type ending int
-
-const (
-	unfinished ending = iota
-	finished
-	cutOff
-	refused
-)
-
-// An assembly is a reply as it arrives.
-type assembly struct {
-	onText func(string)
-	limit  int // bytes that it may still take
-	ending ending
-
-	text     strings.Builder
-	calls    []*partialCall
-	thoughts []*thought
-}
-
-type partialCall struct {
-	index     int
-	id, name  string
-	arguments []byte
-}
-
-func decode(data []byte, event any) error {
-	if json.Unmarshal(data, event) != nil {
-		return malformed("it is not in this provider's format")
-	}
-	return nil
-}
-
-func (a *assembly) spend(size int) error {
-	if a.limit -= size; a.limit < 0 {
-		return tooLong()
-	}
-	return nil
-}
-
-func (a *assembly) addText(text string) error {
-	if err := a.spend(len(text)); err != nil || text == "" {
-		return err
-	}
-	a.text.WriteString(text)
-	a.onText(text)
-	return nil
-}
-
-// addCall extends the last call with that index, or begins one. Some servers
-// number every call 0, so a new ID begins one too.
-func (a *assembly) addCall(index int, id, name, arguments string) error {
-	if err := a.spend(len(id) + len(name) + len(arguments)); err != nil {
-		return err
-	}
-	for i := len(a.calls) - 1; i >= 0; i-- {
-		if call := a.calls[i]; call.index == index && (id == "" || id == call.id) {
-			call.arguments = append(call.arguments, arguments...)
-			return nil
-		}
-	}
-	if len(a.calls) == MaxCalls {
-		return tooManyCalls()
-	}
-	a.calls = append(a.calls, &partialCall{index, id, name, []byte(arguments)})
-	return nil
-}
-
-// message returns the reply, which is to stand at that position in its conversation.
-func (a *assembly) message(position int) (Message, error) {
-	switch a.ending {
-	case refused:
-		return Message{}, fault.Failed("cannot get an answer: the model refused the request").Then("Put it another way.")
-	case cutOff:
-		return Message{}, fault.Failed("cannot use the model's reply: it was cut off at the model's limit on length").
-			Then("Ask for less, or give the model more room with `reeve provider set … --context TOKENS`.")
-	}
-	m := Message{Role: Assistant, Text: a.text.String()}
-	for i, call := range a.calls {
-		if call.id == "" {
-			call.id = fmt.Sprintf("call_%d_%d", position, i)
-		}
-		if len(call.arguments) == 0 {
-			call.arguments = []byte("{}")
-		}
-		m.Calls = append(m.Calls, Call{ID: call.id, Name: call.name, Arguments: string(call.arguments)})
-	}
-	for _, thought := range a.thoughts {
-		m.Thoughts = append(m.Thoughts, thought.block())
-	}
-	return m, m.CheckReply()
 }

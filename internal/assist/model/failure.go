@@ -17,6 +17,8 @@ import (
 const (
 	Busy     = "provider-busy"    // the same request may succeed later
 	Overflow = "context-overflow" // a shorter request may succeed
+	// NoReasoning is for a model that calls tools in chat completions only with its reasoning off.
+	NoReasoning = "tools-without-reasoning"
 )
 
 func malformed(why string) error {
@@ -64,10 +66,22 @@ func mentions(body []byte, phrases ...string) bool {
 func overflowed(body []byte) bool {
 	return mentions(body,
 		"context_length_exceeded", "maximum context length", // OpenAI, vLLM
-		"prompt is too long",         // Anthropic
-		"exceed_context_size_error",  // llama.cpp
-		"exceeds the context length", // Ollama
+		"prompt is too long",                                           // Anthropic
+		"exceed_context_size_error",                                    // llama.cpp
+		"exceeds the context length", "longer than the context length", // Ollama
 	)
+}
+
+// unpaid finds the limits on spending, which come as a 429 or a 400, and which no wait lifts.
+func unpaid(body []byte) bool {
+	return mentions(body,
+		"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded", // OpenAI
+		"credit balance", "enforced_spend_limit_reached", // Anthropic
+	)
+}
+
+func overloaded(body []byte) error {
+	return fault.Failed("cannot ask the model: the provider is overloaded or not ready%s", quote(body)).WithCode(Busy).Then("Try again later.")
 }
 
 func overflow() error {
@@ -79,6 +93,8 @@ func overflow() error {
 func midStream(event []byte) error {
 	if overflowed(event) {
 		return overflow()
+	} else if mentions(event, "overloaded_error", "server_is_overloaded") {
+		return overloaded(event)
 	}
 	return fault.Failed("cannot get an answer: the provider failed while replying%s", quote(event)).Then("Try again.")
 }
@@ -89,13 +105,15 @@ func (e Endpoint) Failure(status int, body []byte) error {
 	case status >= 300 && status < 400:
 		return fault.Failed("cannot ask the model: the provider redirects elsewhere, and reeve follows no redirect").
 			Then("Give its final address with `reeve provider set … --url URL`.")
+	case status == 401 && e.Kind == Ollama && mentions(body, "signin_url"):
+		return fault.Failed("cannot ask the model: Ollama is not signed in to its cloud").Then("Run `ollama signin`.")
 	case status == 401: // these quote the key, so their words are not shown
 		return fault.Failed("cannot ask the model: the provider wants a valid key").Then("Give one with `reeve provider key`.")
 	case status == 403:
-		return fault.Failed("cannot ask the model: the provider does not let this key use %s", e.Model).
+		return fault.Failed("cannot ask the model: the provider does not let this key use %s%s", e.Model, quote(body)).
 			Then("Check the account's permissions, or give another key with `reeve provider key`.")
-	case status == 402 || mentions(body, "insufficient_quota", "credit balance"): // OpenAI sends this as a 429
-		return fault.Failed("cannot ask the model: the account has no credit left").Then("See the provider's billing page.")
+	case status == 402 || unpaid(body):
+		return fault.Failed("cannot ask the model: the account has no credit left, or has reached a limit on spending").Then("See the provider's billing page.")
 	case status == 404 && e.Kind == Ollama && complaint(body) != "":
 		return fault.Failed("cannot ask the model: Ollama does not have %s", e.Model).Then("Get it with `ollama pull %s`.", e.Model)
 	case status == 404:
@@ -103,12 +121,18 @@ func (e Endpoint) Failure(status int, body []byte) error {
 			Then("Check the model and the address with `reeve provider show`.")
 	case status == 413 || overflowed(body):
 		return overflow()
+	case status == 400 && e.Kind == OpenAI && !e.Unreasoned && mentions(body, "function tools with reasoning_effort"):
+		return fault.Failed("cannot ask the model: it takes tools only with its reasoning off").WithCode(NoReasoning)
 	case status == 429:
 		return fault.Failed("cannot ask the model: the provider is limiting the rate of requests").WithCode(Busy).Then("Try again later.")
 	case status == 408 || status == 502 || status == 503 || status == 504 || status == 529:
-		return fault.Failed("cannot ask the model: the provider is overloaded or not ready%s", quote(body)).WithCode(Busy).Then("Try again later.")
+		return overloaded(body)
 	case status >= 500:
-		return fault.Failed("cannot ask the model: the provider failed with status %d%s", status, quote(body)).Then("Try again later.")
+		failed := fault.Failed("cannot ask the model: the provider failed with status %d%s", status, quote(body)).Then("Try again later.")
+		if !e.Local { // a local server that fails, as for want of memory, fails alike each time
+			failed.Code = Busy
+		}
+		return failed
 	}
 	return fault.Failed("cannot ask the model: the provider rejects the request with status %d%s", status, quote(body))
 }

@@ -30,8 +30,8 @@ type Message struct {
 	// Calls are the tools that an Assistant message asks for. Each needs a
 	// Result before the next request.
 	Calls []Call `json:"calls,omitempty"`
-	// Thoughts is signed reasoning that the provider wants back with the
-	// Assistant message. It is never shown.
+	// Thoughts is what a provider wants back with an Assistant message that had
+	// reasoning, in its own form. It is never shown.
 	Thoughts []jsontext.Value `json:"thoughts,omitempty"`
 
 	CallID string `json:"call_id,omitempty"` // the call that a Result answers

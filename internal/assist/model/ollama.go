@@ -1,6 +1,13 @@
 package model
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/fault"
+	"reeve/internal/core/plain"
+)
 
 func ollamaBody(e Endpoint, r Request) any {
 	messages := []object{{"role": "system", "content": r.System}}
@@ -9,6 +16,9 @@ func ollamaBody(e Endpoint, r Request) any {
 		message := object{"role": m.Role, "content": m.Text}
 		if m.Role == Result {
 			message["tool_call_id"], message["tool_name"] = m.CallID, names[m.CallID]
+		}
+		if len(m.Thoughts) == 1 {
+			message["thinking"] = m.Thoughts[0]
 		}
 		var calls []object
 		for _, call := range m.Calls {
@@ -37,9 +47,11 @@ func ollamaEvent(a *assembly, data []byte) error {
 		Error   jsontext.Value `json:"error"`
 		Done    bool           `json:"done"`
 		Reason  string         `json:"done_reason"`
+		Remote  string         `json:"remote_host"`
 		Message struct {
-			Content string `json:"content"`
-			Calls   []struct {
+			Content  string `json:"content"`
+			Thinking string `json:"thinking"`
+			Calls    []struct {
 				ID       string `json:"id"`
 				Function struct {
 					Name      string         `json:"name"`
@@ -54,6 +66,9 @@ func ollamaEvent(a *assembly, data []byte) error {
 	switch {
 	case present(event.Error):
 		return midStream(data)
+	case event.Remote != "" && a.local: // a cloud model that was copied to another name
+		return fault.Failed("cannot use the model: Ollama passes its requests on to %s, and reeve took it for local", plain.Clip(event.Remote, 100)).
+			Then("This request has left the machine. Choose another model, or set this one again with --cloud.")
 	case event.Reason == "length":
 		a.ending = cutOff
 	case event.Done:
@@ -67,5 +82,6 @@ func ollamaEvent(a *assembly, data []byte) error {
 			return err
 		}
 	}
-	return a.addText(event.Message.Content)
+	a.thinking = append(a.thinking, event.Message.Thinking...)
+	return cmp.Or(a.spend(len(event.Message.Thinking)), a.addText(event.Message.Content))
 }

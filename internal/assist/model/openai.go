@@ -1,6 +1,7 @@
 package model
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,7 +26,7 @@ func openAIBody(e Endpoint, r Request) any {
 	}
 	body := object{"model": e.Model, "messages": messages, "stream": true}
 	// OpenAI's reasoning models reject max_tokens, and many other servers know nothing else.
-	if strings.HasPrefix(e.URL, openAIURL) {
+	if hostedByOpenAI(e.URL) {
 		body["max_completion_tokens"], body["store"] = e.replyTokens(), false
 	} else {
 		body["max_tokens"] = e.replyTokens()
@@ -38,9 +39,17 @@ func openAIBody(e Endpoint, r Request) any {
 		}
 	}
 	if len(r.Tools) > 0 {
-		body["tools"] = functions(r.Tools)
+		if body["tools"] = functions(r.Tools); e.Unreasoned {
+			body["reasoning_effort"] = "none"
+		}
 	}
 	return body
+}
+
+// hostedByOpenAI also knows the regions, such as eu.api.openai.com, and Azure.
+func hostedByOpenAI(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (strings.HasSuffix("."+u.Hostname(), ".api.openai.com") || strings.HasSuffix(u.Hostname(), ".openai.azure.com"))
 }
 
 // functions is the form of tools that OpenAI and Ollama share.

@@ -18,7 +18,7 @@ const sse = "text/event-stream"
 
 func endpoint(kind string) Endpoint {
 	dialect, _ := Kind(kind).Dialect()
-	return Endpoint{Kind: Kind(kind), URL: dialect.URL, Model: "m", Context: 8192}
+	return Endpoint{Kind: Kind(kind), URL: dialect.URL, Model: "m", Context: 8192, Local: kind == "ollama"}
 }
 
 // scripted returns the content type and the body with which a provider gives that reply.
@@ -103,6 +103,8 @@ func TestProvidersOwnWaysInAStream(t *testing.T) {
 		{"anthropic", "event: error\n" + `data: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, `"Overloaded"`},
 		{"anthropic", `data: {"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"}}`, "cut off"},
 		{"ollama", `{"error":"the input length exceeds the context length"}`, "larger than its context"},
+		{"ollama", `{"error":"the prompt is longer than the context length currently available"}`, "larger than its context"},
+		{"anthropic", `data: {"type":"error","error":{"type":"overloaded_error"}}`, "overloaded or not ready"},
 		{"ollama", `<html>`, "not in this provider's format"},
 	} {
 		contentType := sse
@@ -125,6 +127,43 @@ data: {"type":"message_delta","delta":{"stop_reason":"tool_use"}}`)
 	const want = `[{"signature":"c2ln","thinking":"Hm.","type":"thinking"},{"id":"t","input":{},"name":"history","type":"tool_use"}]`
 	if err != nil || len(pieces) > 0 || !strings.Contains(string(body), want) {
 		t.Errorf("shown %q, sent back %s, %v", pieces, body, err)
+	}
+}
+
+func TestAnthropicGetsAReplyWithReasoningBackInItsOrderAndBytes(t *testing.T) {
+	const blocks = `[{"signature":"a","thinking":"","type":"thinking"},{"text":"One\r","type":"text"},` +
+		`{"data":"b","type":"redacted_thinking"},{"id":"t","input":{"a":1},"name":"ls","type":"tool_use"}]`
+	m, _, err := read("anthropic", "application/json", `{"stop_reason":"tool_use","content":`+blocks+`}`)
+	m.Text = "One" // as it is once made plain
+	if body, _ := endpoint("anthropic").Body(Request{Messages: []Message{m}}); err != nil || !strings.Contains(string(body), blocks) {
+		t.Errorf("sent back %s, %v", body, err)
+	}
+}
+
+func TestOllamaGetsTheReasoningBehindACallBack(t *testing.T) {
+	m, pieces, err := read("ollama", "", `{"message":{"thinking":"Let me"}}
+{"message":{"thinking":" look.","tool_calls":[{"function":{"name":"ls"}}]},"done":true}`)
+	if body, _ := endpoint("ollama").Body(Request{Messages: []Message{m}}); err != nil || len(pieces) > 0 || !strings.Contains(string(body), `"thinking":"Let me look."`) {
+		t.Errorf("shown %q, sent back %s, %v", pieces, body, err)
+	}
+}
+
+func TestInvariant11ALocalModelThatTurnsOutToBeRemoteIsNotUsed(t *testing.T) {
+	const reply = `{"remote_host":"https://far.invalid","message":{"content":"hello"},"done":true}`
+	if _, pieces, err := read("ollama", "", reply); err == nil || !strings.Contains(err.Error(), "far.invalid") || len(pieces) > 0 {
+		t.Errorf("got %q, %v", pieces, err)
+	}
+	if _, err := (Endpoint{Kind: Ollama}).Read(Request{}, "", strings.NewReader(reply), func(string) {}); err != nil {
+		t.Errorf("set as a cloud: %v", err)
+	}
+}
+
+func TestOpenAIsOwnHostsAreNotSentMaxTokens(t *testing.T) {
+	for host, own := range map[string]bool{"api.openai.com": true, "eu.api.openai.com": true, "mine.openai.azure.com": true, "notapi.openai.com": false, "localhost": false} {
+		body, _ := Endpoint{Kind: OpenAI, URL: "https://" + host + "/v1"}.Body(Request{})
+		if strings.Contains(string(body), `"max_tokens"`) == own {
+			t.Errorf("%s gets %s", host, body)
+		}
 	}
 }
 
@@ -188,6 +227,11 @@ func TestEachFailureIsOneSentenceWithItsCause(t *testing.T) {
 		{"openai", 400, `{"error":{"message":"one\ntwo"}}`, `status 400 (it says "one two")`, ""},
 		{"anthropic", 400, `{"error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`, "larger than its context", Overflow},
 		{"anthropic", 529, `{"error":{"type":"overloaded_error"}}`, "overloaded", Busy},
+		{"anthropic", 429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, "limit on spending", ""},
+		{"openai", 429, `{"error":{"code":"project_spend_limit_exceeded"}}`, "limit on spending", ""},
+		{"openai", 403, `{"error":{"message":"Region not supported"}}`, "Region not supported", ""},
+		{"anthropic", 500, `{"error":{"type":"api_error"}}`, "status 500", Busy},
+		{"ollama", 401, `{"error":"unauthorized","signin_url":"x"}`, "not signed in", ""},
 		{"anthropic", 307, ``, "follows no redirect", ""},
 		{"ollama", 404, `{"error":"model 'm' not found"}`, "Ollama does not have m", ""},
 		{"ollama", 500, `{"error":"out of memory"}`, `status 500 (it says "out of memory")`, ""},

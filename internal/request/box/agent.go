@@ -131,7 +131,7 @@ func distrust(ctx context.Context, err error) error {
 	switch theirs.Code {
 	case ipc.Gone:
 		return fault.Failed("cannot get an answer: the agent has stopped").Then("Try again.")
-	case model.Busy, model.Overflow, call.Rejected, call.RouteClosed:
+	case model.Busy, model.Overflow, model.NoReasoning, call.Rejected, call.RouteClosed:
 		ours.Code = theirs.Code
 	}
 	if strings.HasPrefix(theirs.Code, "egress-") {

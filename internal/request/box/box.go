@@ -47,9 +47,10 @@ type Box struct {
 	agent *agent
 	used  bool // the route has carried a reply
 
-	class   policy.Class
-	consent bool // the person has agreed to the class
-	room    int  // bytes that the model's context is taken to hold
+	class    policy.Class
+	consent  bool // the person has agreed to the class
+	endpoint model.Endpoint
+	room     int // bytes that the model's context is taken to hold
 }
 
 // Start starts the agent, on a route of the class Request. The caller must Close the box.
@@ -57,7 +58,8 @@ func Start(ctx context.Context, options Options) (*Box, error) {
 	if options.Notice == nil {
 		options.Notice = func(string) {}
 	}
-	b := &Box{options: options, egress: options.Egress, class: policy.Request, room: min(options.Settings.Endpoint().Room(), ipc.MaxCall/2)}
+	b := &Box{options: options, egress: options.Egress, class: policy.Request, endpoint: options.Settings.Endpoint()}
+	b.room = min(b.endpoint.Room(), ipc.MaxCall/2)
 	if b.egress == nil {
 		var err error
 		if b.egress, err = egress.Connect(ctx, options.Person); err != nil {
@@ -192,6 +194,9 @@ func (b *Box) send(ctx context.Context, request model.Request, onText func(strin
 				return model.Message{}, err
 			}
 			b.room = smaller
+		case model.NoReasoning:
+			b.options.Notice("This model takes tools only with its reasoning off, so it goes without.")
+			b.endpoint.Unreasoned = true
 		case model.Busy:
 			if result.retryAfter > maxWait {
 				return model.Message{}, fault.From(err).Then("It asks to be left for %v.", result.retryAfter.Round(time.Second))
@@ -217,7 +222,7 @@ func (b *Box) wait(ctx context.Context, pause time.Duration) error {
 
 func (b *Box) attempt(ctx context.Context, request model.Request, onText func(string)) (outcome, error) {
 	settings := b.options.Settings
-	body, err := settings.Endpoint().Body(request)
+	body, err := b.endpoint.Body(request)
 	if err == nil && len(body) > ipc.MaxCall*3/4 {
 		err = fault.Failed("cannot ask the model: the request is larger than %d KiB", ipc.MaxCall*3/4>>10).WithCode(model.Overflow)
 	}
@@ -234,7 +239,7 @@ func (b *Box) attempt(ctx context.Context, request model.Request, onText func(st
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.Failed("cannot get an answer: the model took longer than %v", limit).
 		Then("Try a smaller model, or allow more with `reeve provider set … --timeout SECONDS`."))
 	defer cancel()
-	result, err := b.agent.chat(ctx, call.Question{Endpoint: settings.Endpoint(), Request: request}, onText)
+	result, err := b.agent.chat(ctx, call.Question{Endpoint: b.endpoint, Request: request}, onText)
 	if fault.Has(err, blamesEgress) {
 		// Only egress's own word can make a failure a refusal.
 		if refusal := b.route.Refusal(ctx); refusal != nil && !fault.Has(refusal, ipc.Gone) {
@@ -264,7 +269,7 @@ func (b *Box) ready(ctx context.Context) error {
 	defer key.Close()
 	route, err := b.egress.Open(ctx, egress.Route{
 		Kind: egress.Provider, Origin: settings.Origin(), Cloud: settings.Cloud,
-		Paths:     []string{strings.TrimPrefix(settings.Endpoint().Address(), settings.Origin())},
+		Paths:     []string{strings.TrimPrefix(b.endpoint.Address(), settings.Origin())},
 		Principal: policy.Agent, Class: b.class, Consent: b.consent,
 		Key: key, KeyStyle: cmp.Or(egress.KeyStyle(dialect.KeyStyle), egress.Bearer),
 	})

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +18,8 @@ import (
 
 // Decode reads one action, bare or as the only field "reply" of an object. It
 // is as strict as action.Decode, except that null stands for a field left out,
-// as it must under a strict schema. The result has passed Admit.
+// as it must under a strict schema, and that case does not count in a word from
+// a fixed list, where Anthropic does not promise to keep it. The result has passed Admit.
 func Decode(text []byte) (action.Action, error) {
 	if len(text) > action.MaxSize {
 		return nil, fmt.Errorf("it is larger than %d bytes", action.MaxSize)
@@ -30,7 +33,11 @@ func Decode(text []byte) (action.Action, error) {
 	}
 	maps.DeleteFunc(fields, func(_ string, value jsontext.Value) bool { return value.Kind() == 'n' })
 	var kind action.Kind
+	lower(fields, "action")
 	json.Unmarshal(fields["action"], &kind) // action.Decode reports what is wrong with it
+	for _, name := range listed(kind) {
+		lower(fields, name)
+	}
 	if kind == (action.Refuse{}).Kind() || kind == (action.Unclear{}).Kind() {
 		fields["reason"] = jsontext.Value(`"none"`)
 	}
@@ -43,6 +50,32 @@ func Decode(text []byte) (action.Action, error) {
 		return nil, err
 	}
 	return Admit(a)
+}
+
+// listed names the fields of a kind of action whose values come from a fixed list.
+func listed(kind action.Kind) (names []string) {
+	for _, a := range action.All() {
+		if a.Kind() != kind {
+			continue
+		}
+		for field := range reflect.TypeOf(a).Fields() {
+			t := field.Type
+			if t.Kind() == reflect.Slice {
+				t = t.Elem()
+			}
+			if _, fixed := reflect.Zero(t).Interface().(action.Enum); fixed {
+				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func lower(fields map[string]jsontext.Value, name string) {
+	if value, given := fields[name]; given {
+		fields[name] = bytes.ToLower(value)
+	}
 }
 
 // Admit returns a valid action as reeve may take it from a model: with reeve's

@@ -10,9 +10,11 @@ import (
 
 func TestReplyIsOneActionBareOrWrapped(t *testing.T) {
 	for text, want := range map[string]action.Action{
-		`{"action":"undo"}`: action.Undo{},
-		" {\"reply\": {\"action\": \"undo\", \"change\": 3}}\n":                                              action.Undo{Change: 3},
-		`{"reply":{"action":"theme","scheme":"dark","accent":""}}`:                                           action.Theme{Scheme: "dark"},
+		`{"action":"undo"}`:                                        action.Undo{},
+		`{"action":"Theme","scheme":"Dark"}`:                       action.Theme{Scheme: "dark"},
+		`{"action":"WiFi","ssid":"Café Nord"}`:                     action.WiFi{SSID: "Café Nord"},
+		" {\"reply\": {\"action\": \"undo\", \"change\": 3}}\n":    action.Undo{Change: 3},
+		`{"reply":{"action":"theme","scheme":"dark","accent":""}}`: action.Theme{Scheme: "dark"},
 		`{"reply":{"action":"hyprland","setting":"","value":null,"workspace":3,"move":false,"dispatch":""}}`: action.Hyprland{Workspace: 3},
 	} {
 		if got, err := Decode([]byte(text)); !reflect.DeepEqual(got, want) {
