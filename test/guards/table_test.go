@@ -9,6 +9,8 @@ func guards() []guard {
 		command = "internal/core/tool/command "
 		stem    = "internal/core/stem TestInvariant3TheStemDoesNothingButAValidTypedRequest"
 		journal = "internal/core/journal "
+		seal    = "internal/core/journal/seal "
+		health  = "internal/core/health "
 	)
 	return []guard{
 		{1, "core/policy/decide.go", `effect.OwnerOnly != ""`, keeper + "TestInvariant1ASourceMovesOnlyForTheOwner"},
@@ -37,6 +39,17 @@ func guards() []guard {
 		{8, "core/journal/verify.go", `!intact(line, claimed)`, journal + "TestTheFirstBrokenRecordIsNamed"},
 		{8, "core/journal/verify.go", `!bytes.HasPrefix(line, prefix)`, journal + "TestTheFirstBrokenRecordIsNamed"},
 		{8, "core/journal/witness.go", `found != want`, journal + "TestAWitnessCatches"},
+		{8, "core/journal/seal/state.go", `r.value > max(s.Counter, s.Next)`, seal + "TestInvariant8EachBreak"},
+		{8, "core/journal/seal/state.go", `r.value < s.Counter`, seal + "TestAChipThatWentBack"},
+		{8, "core/journal/seal/state.go", `r.id != s.CounterID || r.value == 0`, seal + "TestInvariant8EachBreak"},
+		{8, "core/journal/seal/state.go", `s.CounterID == "" && records > 0 && r.value > 0`, seal + "TestInvariant8EachBreak"},
+		{8, "core/journal/seal/state.go", `m.Data.Length != m.Seq-1 || m.Data.Head != m.Prev`, seal + "TestInvariant8EachBreak"},
+		{8, "core/journal/seal/state.go", `was.Alarm != "" && now.Alarm == ""`, seal + "TestASealMustFollow"},
+		{8, "core/journal/seal/state.go", `now.CounterID != was.CounterID || now.Counter < was.Counter || now.Counter > max(was.Counter, was.Next)`, seal + "TestASealMustFollow"},
+		{9, "core/health/judge.go", `u.Active == "failed"`, health + "TestAUnitCountsAgainst"},
+		{9, "core/health/judge.go", `u.Restarts-first >= loop`, health + "TestOneRestartIsWaitedOut"},
+		{9, "core/health/judge.go", `u.Sub == "running" && asked-u.Since < steady`, health + "TestAUnitIsSteadyOnly"},
+		{13, "core/health/gate.go", `!slices.Contains(before.Obstacles, obstacle)`, "test/installed TestInvariant13"},
 		{9, "core/keeper/change.go", `len(problems) > 0`, keeper + "TestAFailureAtAnyStep"},
 		{9, "core/keeper/methods.go", `connectionOf(ctx).delegated()`, keeper + "TestInvariant1UnattendedAuthority"},
 		{10, "core/keeper/change.go", `c.Boot == bootID()`, keeper + "TestInvariant10"},

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -98,11 +99,19 @@ func (j Journal) append(compose func(Head) (Record, error)) (Head, error) {
 
 func scrubbed(r Record) Record {
 	r.Time = time.Now().UTC()
-	r.Request, r.Detail = secret.Scrub(r.Request), secret.Scrub(r.Detail)
+	r.Request, r.Detail = clipped(secret.Scrub(r.Request)), clipped(secret.Scrub(r.Detail))
 	if secret.Looks(string(r.Action)) {
 		r.Action = []byte(`{"action":"refuse","reason":"left out: it looks like a credential"}`)
 	}
 	return r
+}
+
+// clipped keeps a long reason, such as a child's output, from costing an outcome its record.
+func clipped(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxText-len("…")], "") + "…"
 }
 
 // resume returns the chain's head, and what must be written before the next
@@ -132,6 +141,9 @@ func lastRecord(f *os.File, size int64) (head Head, tail []byte, open bool, err 
 		start := bytes.LastIndexByte(rest[:len(rest)-1], '\n') + 1
 		if claimed, ok := claim(bytes.TrimSuffix(rest[start:], []byte("\n"))); ok {
 			return claimed, end[len(rest):], open, nil
+		}
+		if err := newer(rest[start:]); err != nil {
+			return Head{}, nil, false, err
 		}
 		rest = rest[:start]
 	}

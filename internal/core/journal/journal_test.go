@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 )
 
 // filled returns a journal of n records, and its lines.
@@ -132,6 +133,19 @@ func TestACredentialDoesNotReachTheJournal(t *testing.T) {
 	}
 }
 
+func TestAnOutcomeIsRecordedHoweverLongItsReason(t *testing.T) {
+	j, _ := filled(t, 0)
+	for _, text := range []string{strings.Repeat("\x01", maxLine), strings.Repeat("é", maxLine)} {
+		if _, err := j.Append(Record{Kind: Outcome, Request: text, Detail: text}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	line, _ := j.Last(Outcome)
+	if report, _ := j.Verify(nil); report.Records != 2 || !utf8.Valid(line) || !bytes.Contains(line, []byte(`é…"`)) {
+		t.Errorf("got %+v, ending in %s", report, line)
+	}
+}
+
 func FuzzVerify(f *testing.F) {
 	_, l := filled(f, 3)
 	f.Add([]byte(strings.Join(l, "")))
@@ -143,7 +157,7 @@ func FuzzVerify(f *testing.F) {
 				t.Fatalf("passed %q as record %d", line, seen)
 			}
 		})
-		if err != nil || report.Records > seen {
+		if err != nil && !strings.Contains(err.Error(), "newer reeve") || report.Records > seen {
 			t.Fatalf("got %+v, %v after %d records", report, err, seen)
 		}
 	})

@@ -58,6 +58,7 @@ const (
 const (
 	maxLine = 64 << 10    // bytes in one line
 	maxTail = 2 * maxLine // bytes that crashes may leave between two records
+	maxText = 4096        // bytes of a request or a detail; two fit in a line, however they are escaped
 )
 
 const (
@@ -119,6 +120,16 @@ func claim(line []byte) (Head, bool) {
 		return Head{}, false
 	}
 	return Head{seq, [hashSize]byte(end[len(hashKey):])}, true
+}
+
+// newer returns an error for a line in a later format, which is neither tampering nor ours to continue.
+func newer(line []byte) error {
+	rest, opens := bytes.CutPrefix(line, []byte(`{"format":`))
+	number, _, whole := bytes.Cut(rest, []byte(`,"seq":`))
+	if format, err := strconv.ParseUint(string(number), 10, 16); opens && whole && err == nil && format > 1 {
+		return fmt.Errorf("a newer reeve wrote it (format %d)", format)
+	}
+	return nil
 }
 
 // intact reports whether a line that made a claim still has the hash it claims.

@@ -92,6 +92,9 @@ func verify(r io.Reader, each func([]byte, Head)) (Report, error) {
 		prefix = head.appendPrefix(prefix[:0])
 		switch {
 		case !shaped:
+			if err := newer(line); err != nil {
+				return Report{}, err
+			}
 			if tail = append(tail, raw...); len(tail) > maxTail {
 				return broken("changed")
 			}

@@ -209,3 +209,36 @@ func TestTheLastSealIsFoundBehindManyRecords(t *testing.T) {
 		t.Errorf("got %.200s, %v", line, err)
 	}
 }
+
+// forge appends a seal whose claims about its place are true, and whose state is the last one's, edited.
+func (r *rig) forge(edit func(*state)) {
+	line, err := r.Journal.Last(journal.Seal)
+	r.must(err)
+	m, _ := parse(line)
+	edit(&m.Data)
+	r.must((&session{Sealer: r.Sealer}).write(journal.Record{Result: sealed}, m.Data))
+}
+
+func TestAChipThatWentBackIsNamed(t *testing.T) {
+	r := newRig(t)
+	r.forge(func(s *state) { s.Counter += 5 })
+	if status := r.start(); !strings.Contains(status.Broken, "gone back in time") {
+		t.Errorf("got %+v", status)
+	}
+}
+
+func TestASealMustFollowFromTheOneBefore(t *testing.T) {
+	t.Run("a cut, and then a seal that agrees with the chip", func(t *testing.T) {
+		r := newRig(t)
+		r.keep(4)
+		r.forge(func(s *state) { s.Counter += 2 })
+		r.wants("does not follow")
+	})
+	t.Run("an alarm dropped without an acknowledgement", func(t *testing.T) {
+		r := newRig(t)
+		r.keep(7)
+		r.wants("lost records")
+		r.forge(func(s *state) { s.Alarm = "" })
+		r.wants("lost records")
+	})
+}
