@@ -9,7 +9,7 @@ CONCURRENT := $(addprefix ./internal/,core/ipc core/keeper core/journal/... core
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)
 
-.PHONY: all programs needs test race lint guards accuracy bench clean
+.PHONY: all programs needs test race lint guards fuzz core-size accuracy bench clean
 
 all: programs
 
@@ -34,6 +34,19 @@ lint: needs
 
 guards: needs
 	$(GO) test ./test/guards -count=1 -timeout 60m -v -remove
+
+# Each fuzz target in turn, for FUZZTIME.
+FUZZTIME ?= 3m
+fuzz:
+	@set -e; git grep -oE '^func Fuzz\w+' -- '*_test.go' | sed 's|/[^/]*:func||' | while read -r package target; do \
+		$(GO) test "./$$package" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME); done
+
+# The lines of our own Go, and the other modules, that each trusted program links.
+core-size:
+	@for program in reeve-keeper reeve-stem reeve-egress; do \
+		lines=$$($(GO) list -deps -f '{{if and .Module .Module.Main}}{{range .GoFiles}}{{$$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}' ./cmd/$$program | xargs -rd '\n' cat | wc -l); \
+		modules=$$($(GO) list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}' ./cmd/$$program | sort -u | wc -l); \
+		echo "$$program: $$lines lines, $$modules modules"; done
 
 accuracy:
 	REEVE_DEBIAN=1 $(GO) test ./test/requests -count=1 -v

@@ -4,18 +4,17 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/account"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/test/bed"
 	"reeve/test/product"
@@ -45,12 +44,7 @@ func (s searcher) cache() string { return s.home + "/.cache/reeve" }
 
 // run runs a program, which must end with that code.
 func (s searcher) run(code int, program string, args ...string) product.Result {
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = s.home, append(os.Environ(), "HOME="+s.home, "XDG_CACHE_HOME=")
-	if os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: account.Nobody, Gid: account.Nobody}}
-	}
-	return product.Run(s.b, cmd).Exits(code)
+	return product.Run(s.b, product.Person{Home: s.home}.Command(program, args...)).Exits(code)
 }
 
 // resident returns a run's peak memory in MB. A child of this process would count ours too.
@@ -74,6 +68,8 @@ func BenchmarkSearch(b *testing.B) {
 		compare(b, fmt.Sprintf("apt-cache search %s, with apt's binary cache", query), times[2], times[1])
 	}
 	figure(b, "%.0f MB resident", s.resident("search", "markdown", "editor"))
+	times := alternate(25, nil, func() { s.run(0, s.reeve, "--version") }, func() { s.run(0, s.reeve, "search", "ripgrep") })
+	compare(b, "a search, for starting the process and printing its version", times[0], times[1])
 }
 
 func BenchmarkIndexBuild(b *testing.B) {
@@ -81,6 +77,42 @@ func BenchmarkIndexBuild(b *testing.B) {
 	var mb float64
 	times := alternate(2, func() { os.Remove(s.cache() + "/catalogue.index") }, func() { mb = s.resident("search", "ripgrep") })
 	figure(b, "%v and %.0f MB resident, from lists already fetched", times[0].Round(100*time.Millisecond), mb)
+}
+
+// madeUpDump is a catalogue whose words have the skew of real ones: a few are everywhere, and most are rare.
+func madeUpDump(packages int) []byte {
+	source := rand.New(rand.NewPCG(1, 1))
+	ranks := rand.NewZipf(source, 1.1, 8, uint64(packages))
+	words := func(n int) (text string) {
+		for range n {
+			text += " w" + strconv.FormatUint(ranks.Uint64()*7919, 36)
+		}
+		return text
+	}
+	dump := []byte(`{"hello":{"pname":"hello"}`)
+	for n := range packages {
+		name := strconv.FormatInt(source.Int64N(1<<30), 36) + strconv.Itoa(n)
+		dump = fmt.Appendf(dump, `,%[1]q:{"pname":%[1]q,"version":"1.0","meta":{"mainProgram":%[1]q,"description":%q,"longDescription":%q}}`, name, words(7), words(30))
+	}
+	return append(dump, '}')
+}
+
+func BenchmarkCatalogueGrowth(b *testing.B) {
+	s := searcher{b: b, home: product.NewPerson(b).Home, reeve: filepath.Join(product.Dir(b), "reeve")}
+	var building, searching []func()
+	var builds, searches [2]float64
+	for i, packages := range []int{63_000, 630_000} {
+		file := fmt.Sprintf("%s/%d.json", s.home, packages)
+		if err := os.WriteFile(file, madeUpDump(packages), 0o644); err != nil {
+			b.Fatal(err)
+		}
+		// The words are the 20th and the 200th most common.
+		query := []string{"search", "--catalogue", file, "w" + strconv.FormatInt(20*7919, 36), "w" + strconv.FormatInt(200*7919, 36)}
+		building = append(building, func() { os.Chtimes(file, time.Now(), time.Now()); builds[i] = s.resident(query...) })
+		searching = append(searching, func() { searches[i] = s.resident(query...) })
+	}
+	growth(b, "building the index", alternate(1, nil, building...), builds)
+	growth(b, "a search", alternate(15, nil, searching...), searches)
 }
 
 func (s searcher) contents() (files []lists.File) {

@@ -47,3 +47,9 @@ func figure(b *testing.B, format string, args ...any) {
 	b.ReportMetric(0, "ns/op")
 	b.Logf(format, args...)
 }
+
+// growth prints how time and memory grow from the usual size to ten times that.
+func growth(b *testing.B, work string, times []time.Duration, mb [2]float64) {
+	figure(b, "%s, at ten times the size: %.1f times as long (%v to %v), %.1f times the memory (%.1f to %.1f MB)", work,
+		float64(times[1])/float64(times[0]), times[0].Round(10*time.Microsecond), times[1].Round(10*time.Microsecond), mb[1]/mb[0], mb[0], mb[1])
+}

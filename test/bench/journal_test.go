@@ -3,10 +3,12 @@ package bench
 import (
 	"bufio"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -63,4 +65,40 @@ func BenchmarkVerifyAMillionRecords(b *testing.B) {
 		}
 	}, func() { product.Run(b, exec.Command("sha256sum", path)).Exits(0) })
 	compare(b, "sha256sum", times[0], times[1])
+}
+
+func BenchmarkJournalGrowth(b *testing.B) {
+	var verifying, appending []func()
+	var heaps, allocated [2]float64
+	for i, records := range []int{100_000, 1_000_000} {
+		j := journal.At(longJournal(b, records))
+		verifying = append(verifying, func() {
+			var audit seal.Audit
+			var stats runtime.MemStats
+			report, err := j.Verify(func(line []byte, head journal.Head) {
+				if audit.Each(line, head); head.Records == uint64(records) {
+					runtime.GC()
+					runtime.ReadMemStats(&stats)
+				}
+			})
+			if heaps[i] = float64(stats.HeapAlloc) / 1e6; err != nil || report.Err() != nil {
+				b.Fatal(report, err)
+			}
+		})
+		// This is what the keeper does with the journal at its start, and for `history`.
+		appending = append(appending, func() {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, appendErr := j.Append(journal.Record{Kind: journal.Setting})
+			_, lastErr := j.Last(journal.Seal)
+			report, err := j.Glance()
+			runtime.ReadMemStats(&after)
+			if err := errors.Join(appendErr, lastErr, err, report.Err()); err != nil {
+				b.Fatal(err)
+			}
+			allocated[i] = float64(after.TotalAlloc-before.TotalAlloc) / 1e6
+		})
+	}
+	growth(b, "verify", alternate(3, nil, verifying...), heaps)
+	growth(b, "an append, finding the last seal and the check for history", alternate(25, nil, appending...), allocated)
 }

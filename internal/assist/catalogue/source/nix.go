@@ -116,9 +116,35 @@ func restoreByName(all map[string]*derivation) {
 	}
 }
 
-// readDerivations decodes one value at a time, since the whole can be 300 MB.
+// Limits on a dump, unpacked. All of nixpkgs is about 300 MB, in 150,000 packages.
+const (
+	maxDump       = 2 << 30
+	maxDerivation = 4 << 20
+	maxPackages   = 1_000_000
+)
+
+// A ration stops a dump that is too long, before one endless value has filled the memory.
+type ration struct {
+	io.Reader
+	total, value int64 // bytes read in all, and since the last package
+}
+
+func (r *ration) Read(p []byte) (int, error) {
+	switch {
+	case r.value > maxDerivation:
+		return 0, fmt.Errorf("one package in it is larger than the limit of %d MiB", maxDerivation>>20)
+	case r.total > maxDump:
+		return 0, fmt.Errorf("it is larger than the limit of %d GiB", maxDump>>30)
+	}
+	n, err := r.Reader.Read(p[:min(len(p), 64<<10)])
+	r.total, r.value = r.total+int64(n), r.value+int64(n)
+	return n, err
+}
+
+// readDerivations decodes one value at a time.
 func readDerivations(ctx context.Context, r io.Reader, into map[string]*derivation) error {
-	d := jsontext.NewDecoder(r, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	rationed := &ration{Reader: r}
+	d := jsontext.NewDecoder(rationed, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if d.PeekKind() != '{' {
 		return errors.New("it is not a JSON object")
 	}
@@ -134,6 +160,9 @@ func readDerivations(ctx context.Context, r io.Reader, into map[string]*derivati
 		}
 		if drv.Pname != "" || drv.Version != "" || drv.Meta.Description != "" {
 			into[attribute] = drv
+		}
+		if rationed.value = 0; len(into) > maxPackages {
+			return fmt.Errorf("it lists more than the limit of %d packages", maxPackages)
 		}
 	}
 	d.ReadToken()
