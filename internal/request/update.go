@@ -15,8 +15,10 @@ import (
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
+	"reeve/internal/core/review"
 	"reeve/internal/request/provider"
 )
 
@@ -25,6 +27,14 @@ type Offer struct {
 	channel.Manifest
 	Running string `json:"running"`
 	Newer   bool   `json:"newer"` // the manifest's release is later than the one that runs
+}
+
+// String says how the release stands, in a sentence.
+func (o Offer) String() string {
+	if o.Newer {
+		return fmt.Sprintf("Release %s is available; this is %s.", o.Release, o.Running)
+	}
+	return fmt.Sprintf("reeve %s is up to date: the channel names %s.", o.Running, o.Release)
 }
 
 // withChannel verifies the manifest, and calls use while egress is still there.
@@ -60,15 +70,19 @@ func (s *Session) Offer(ctx context.Context) (offer Offer, err error) {
 	return offer, err
 }
 
-// Update upgrades the package reeve as an ordinary change of the owner's, and
-// only to the release that is offered.
+// Update takes what is offered as an ordinary change of the owner's: on NixOS the
+// system's sources, and elsewhere the package reeve, only at the release that is offered.
 func (s *Session) Update(ctx context.Context, offer Offer, t Terms) (Changed, error) {
-	status, err := s.Status(ctx, protocol.Packages{})
-	if err != nil {
-		return Changed{}, err
-	} else if status.Host == "nixos" {
-		return Changed{}, fault.Failed("cannot update on NixOS: reeve does not apply a channel's release, nixpkgs revision or cache keys there").
-			Then("Nothing was changed. `reeve update --check` shows them, for you to put in your configuration.")
+	if nixos.Present() {
+		if offer.Newer {
+			s.front.Tell(fmt.Sprintf("Release %s of reeve is available, and this update does not bring it: "+
+				"on NixOS reeve is built from the source that your configuration imports. Move that to have it.", offer.Release))
+		}
+		update := &protocol.Update{Nixpkgs: offer.Nixpkgs, CacheKeys: offer.CacheKeys}
+		return s.Change(ctx, protocol.Request{Update: update, Words: "update to " + offer.Release}, t)
+	}
+	if !offer.Newer {
+		return Changed{Review: review.Review{Action: review.Update, Title: "Update reeve", Summary: offer.String(), Nothing: true}}, nil
 	}
 	self, err := action.ParsePackages("reeve")
 	if err != nil {

@@ -72,6 +72,8 @@ func TestChangesWithAFlakeInAHome(t *testing.T) {
 		m.isAsIt(was)
 	})
 
+	m.try("an update locks the revision that was signed, and undo moves it back", updatesAFlake)
+
 	m.try("root writes through no link that the folder's owner plants", func(m machine, t *testing.T) {
 		state := map[string]any{"format": 1}
 		write := func(want string) {

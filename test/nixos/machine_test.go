@@ -32,6 +32,7 @@ const daemon = `
 		fsync-metadata = false
 		flake-registry =
 		experimental-features = nix-command flakes
+		!include /run/current-system/etc/nix.conf
 	END
 	mkdir -p /srv/cache /nix/var/nix/daemon-socket
 	chmod 755 /nix/var/nix/daemon-socket

@@ -5,12 +5,13 @@ package channel
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+
+	"reeve/internal/core/genome"
 
 	"github.com/go-json-experiment/json"
 )
@@ -70,15 +71,11 @@ func (m Manifest) check() error {
 	if !madeOf(m.Release, digits+lower+".+~") || !madeOf(m.Release[:1], digits) || len(m.Release) > 64 {
 		return fmt.Errorf("the release %.64q is not a version such as 1.2.0", m.Release)
 	}
-	if m.Nixpkgs != "" && !isHex(m.Nixpkgs, 40) {
-		return errors.New("the nixpkgs revision is not 40 lower-case hex digits")
+	if err := genome.CheckRevision(m.Nixpkgs); m.Nixpkgs != "" && err != nil {
+		return err
 	}
-	for _, key := range m.CacheKeys {
-		name, text, _ := strings.Cut(key, ":")
-		raw, err := base64.StdEncoding.DecodeString(text)
-		if err != nil || len(raw) != 32 || len(text) != 44 || !madeOf(strings.ToLower(name), digits+lower+"._-") {
-			return fmt.Errorf("the cache key named %.64q is not a Nix public key", name)
-		}
+	if _, err := genome.ParseCacheKeys(m.CacheKeys); err != nil {
+		return err
 	}
 	for i, model := range m.Models {
 		if err := model.check(); err != nil {

@@ -20,7 +20,7 @@ type Key struct {
 	Name    string `json:"name"`
 }
 
-// Root is the option root that holds the entry. Sources have none.
+// Root is the option root that holds the entry. Sources and cache keys have none.
 func (k Key) Root() policy.Root {
 	switch k.Section {
 	case "packages", "holds", "appimages":

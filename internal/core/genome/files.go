@@ -68,8 +68,10 @@ func (g Genome) Files() map[string][]byte {
 
 // A valid genome's strings, numbers, Booleans and lists are spelt alike in JSON and TOML.
 
+const bareKey = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+
 func tomlKey(name string) string {
-	if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == "" {
+	if name != "" && strings.Trim(name, bareKey) == "" {
 		return name
 	}
 	quoted, _ := jsontext.AppendQuote(nil, name)

@@ -17,8 +17,9 @@ type Genome struct {
 	AppImages    map[action.Repository]AppImage `json:"appimages,omitempty"`
 	Capabilities map[action.Capability]Grant    `json:"capabilities,omitempty"`
 	Units        map[action.Unit]Boot           `json:"units,omitempty"`
-	Themes       map[string]Theme               `json:"themes,omitempty"`  // by account
-	Sources      map[string]Source              `json:"sources,omitempty"` // by name, such as "nixpkgs"
+	Themes       map[string]Theme               `json:"themes,omitempty"`     // by account
+	Sources      map[string]Source              `json:"sources,omitempty"`    // by name, such as "nixpkgs"
+	CacheKeys    map[string]CacheKey            `json:"cache_keys,omitempty"` // by name
 }
 
 // A Want is what the genome says of one package. The zero value wants it installed.
@@ -53,17 +54,13 @@ type Theme struct {
 	Accent action.Accent `json:"accent,omitempty"`
 }
 
-// A Source is where packages come from. Only the owner moves one.
-type Source struct {
-	Revision string `json:"revision"`
-}
-
 // Clone returns a genome whose maps exist and can be changed without changing
 // g. Slices inside entries are shared: replace them, and never edit them.
 func (g Genome) Clone() Genome {
 	return Genome{
 		Packages: clone(g.Packages), Holds: clone(g.Holds), AppImages: clone(g.AppImages),
 		Capabilities: clone(g.Capabilities), Units: clone(g.Units), Themes: clone(g.Themes), Sources: clone(g.Sources),
+		CacheKeys: clone(g.CacheKeys),
 	}
 }
 

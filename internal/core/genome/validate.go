@@ -17,7 +17,7 @@ func (g Genome) Validate() error {
 	if n := len(g.Packages) + len(g.Holds) + len(g.AppImages) + len(g.Capabilities) + len(g.Units) + len(g.Themes) + len(g.Sources); n > MaxEntries {
 		return fmt.Errorf("it has %d entries, and the limit is %d", n, MaxEntries)
 	}
-	var errs []error
+	errs := []error{CheckCacheKeys(g.CacheKeys)}
 	for _, want := range g.Packages {
 		for _, name := range want.Unfree {
 			errs = append(errs, checkWord("unfree package", name))

@@ -72,6 +72,8 @@ type Request struct {
 	Action action.Action
 	// Before is the genome now, and After is the keeper's edit of it.
 	Before, After genome.Genome
+	// Revision, in an update, is the one of nixpkgs to build from. After names it too.
+	Revision string
 	// Record is the Record of the last plan that was applied, or empty.
 	Record jsontext.Value
 	// Undoing is the change that an action.Undo takes back.
@@ -84,6 +86,7 @@ type Request struct {
 // A Past is a change that was applied.
 type Past struct {
 	ID     int
+	Title  string
 	Action action.Action
 	Plan   *Plan
 }

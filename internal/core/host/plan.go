@@ -39,6 +39,8 @@ type Facts struct {
 	DownloadBytes int64 `json:"download_bytes"`
 	DiskBytes     int64 `json:"disk_bytes"` // negative where space is freed
 
+	// MovesSource says that the channel or the lock file moves, whatever the genome had on record.
+	MovesSource bool `json:"moves_source,omitzero"`
 	// Unfree names each package whose licence needs a consent not given before.
 	Unfree []string `json:"unfree,omitempty"`
 	// Pending lists the owner's own edits that would be activated too.

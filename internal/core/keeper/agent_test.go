@@ -2,6 +2,8 @@ package keeper
 
 import (
 	"context"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,6 +105,53 @@ func TestInvariant1ASourceMovesOnlyForTheOwnerWhateverTheVerb(t *testing.T) {
 	r.do(asking(action.Upgrade{}))
 	r.amendPlans(nil)
 	wantFault(t, r.call("Propose", byAgent(asking(action.Undo{})), nil), 3, "moves a source")
+}
+
+func TestInvariant1AMoveThatTheGenomeDoesNotShowIsTheOwnersToo(t *testing.T) {
+	r := trusted(t)
+	r.amendPlans(func(p *host.Plan) { p.Facts.MovesSource, p.Facts.Marks = true, []string{"move nixpkgs"} })
+	wantFault(t, r.call("Propose", asking(action.Upgrade{}), nil), 3, "moves a source")
+}
+
+func TestInvariant1OnlyTheOwnerHasAnUpdatePlannedOrUndone(t *testing.T) {
+	r := rigAt(t, t.TempDir(), &machine{nixos: true, installed: map[string]bool{}})
+	r.setPolicy("autonomy = 4")
+	key := "cache-1:" + strings.Repeat("A", 43) + "="
+	update := protocol.Request{Update: &protocol.Update{Nixpkgs: strings.Repeat("a", 40), CacheKeys: []string{key}}}
+	delegated := r.other()
+	delegated.call("OpenAuthority", nil, nil)
+	for _, method := range []string{"Plan", "Propose"} {
+		for _, claim := range []policy.Principal{policy.Agent, policy.Client("editor"), policy.Server("notes")} {
+			wantFault(t, r.call(method, protocol.Request{Update: update.Update, Principal: claim}, nil), 3, "only the owner")
+		}
+		wantFault(t, delegated.call(method, update, nil), 3, "only the owner")
+	}
+	member := &proposal{uid: uint32(os.Geteuid() + 1), principal: policy.Owner}
+	wantFault(t, r.keeper.targetUpdate(&host.Request{After: genome.Genome{}.Clone()}, member, *update.Update), 3, "without root")
+	for _, bad := range []protocol.Request{
+		{Update: &protocol.Update{Nixpkgs: "nixos-unstable"}}, {Update: &protocol.Update{CacheKeys: []string{key, key}}},
+		{Update: &protocol.Update{CacheKeys: []string{"a\nrequire-sigs = false #" + key}}},
+		{Update: update.Update, Sync: true}, {Update: update.Update, Action: install("vim").Action},
+	} {
+		wantFault(t, r.call("Propose", bad, nil), 2, "")
+	}
+	if slices.Contains(r.taken(), "plan") {
+		t.Fatal("the host was asked for a plan")
+	}
+	wantFault(t, newRig(t).call("Propose", update, nil), 2, "does not run NixOS")
+
+	r.do(update)
+	if now, _ := r.keeper.store.applied(); now.Genome.Sources["nixpkgs"].Revision != update.Update.Nixpkgs || len(now.Genome.CacheKeys) != 1 {
+		t.Errorf("the genome is %+v", now.Genome)
+	}
+	if got := r.asked()[1]; got != "Update the system's sources: it trusts the cache key cache-1" {
+		t.Errorf("the prompt is %q", got)
+	}
+	r.do(protocol.Request{Update: &protocol.Update{}})
+	for range 2 { // the key's removal, and then its coming
+		wantFault(t, delegated.call("Propose", asking(action.Undo{}), nil), 3, "moves a source")
+		r.do(asking(action.Undo{}))
+	}
 }
 
 func TestSomeThingsAskAtEveryLevel(t *testing.T) {

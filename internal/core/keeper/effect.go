@@ -49,8 +49,12 @@ func effectOf(p *proposal) policy.Effect {
 		}
 	}
 
+	if facts.MovesSource {
+		e.OwnerOnly = "it moves a source"
+	}
 	viaCapability := false
 	for _, d := range p.diff {
+		ask(d.Section == "cache_keys" && len(d.After) > 0, "it trusts the cache key %s", d.Name)
 		if d.Root() == "" {
 			e.OwnerOnly = "it moves a source"
 			continue

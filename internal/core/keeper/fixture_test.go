@@ -25,6 +25,7 @@ import (
 // or fail the keeper at any step. The real ones are tested in beds.
 type machine struct {
 	mu        sync.Mutex
+	nixos     bool
 	installed map[string]bool
 	steps     []string
 	prompts   []string
@@ -61,7 +62,7 @@ func (m *machine) set(add, remove []host.Package) {
 	}
 }
 
-func (*machine) Name() string                                  { return "test" }
+func (m *machine) Name() string                                { return map[bool]string{true: "nixos", false: "test"}[m.nixos] }
 func (*machine) Check(context.Context) []host.Finding          { return nil }
 func (m *machine) Fingerprint(context.Context) (string, error) { return fmt.Sprint(m.has()), nil }
 

@@ -32,8 +32,9 @@ type proposal struct {
 	words      string
 	number     uint64 // of its record in the journal
 
-	action   action.Action // nil for a sync
-	imported bool          // the sync's genome came from the caller
+	action   action.Action // nil for a sync and an update
+	update   bool
+	imported bool // the sync's genome came from the caller
 	undoes   int
 	plan     *host.Plan
 	hostless bool // only the genome changes, so the host has no part in it

@@ -75,7 +75,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 		err = fault.Usage("the request is longer than %d bytes", protocol.MaxRequest)
 	case !p.principal.Valid():
 		err = fault.Usage("%.40q is not a principal", p.principal)
-	case in.Sync == (p.action != nil) || in.Export != nil && !in.Sync || !in.Sync && p.action.Kind().Class() != action.Change:
+	case !asksOneChange(in):
 		err = fault.Usage("a request needs one action that changes the machine")
 	default:
 		_, err = k.policy() // a policy that cannot be read stops the work before it starts
@@ -83,7 +83,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
-	p.account, p.imported = who.Name, in.Export != nil
+	p.account, p.imported, p.update = who.Name, in.Export != nil, in.Update != nil
 
 	unlock, err := k.begin(ctx)
 	if err != nil {
@@ -106,6 +106,13 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	return p, decision, err
 }
 
+func asksOneChange(in protocol.Request) bool {
+	if in.Action != nil {
+		return in.Action.Kind().Class() == action.Change && !in.Sync && in.Export == nil && in.Update == nil
+	}
+	return in.Sync != (in.Update != nil) && (in.Sync || in.Export == nil)
+}
+
 // target works out the genome that a request asks for.
 func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (host.Request, error) {
 	now, err := k.store.applied()
@@ -126,6 +133,9 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 			Then("Nothing was changed. Run `reeve sync` to review and apply them, or take them back with `git restore`.")
 	}
 	request.After = now.Genome.Edit(p.action, genome.Caller{Account: who.Name, Normal: who.Normal(), Now: time.Now()})
+	if in.Update != nil {
+		err = k.targetUpdate(&request, p, *in.Update)
+	}
 	switch a := p.action.(type) {
 	case action.Undo:
 		err = k.targetUndo(&request, a.Change)
@@ -148,11 +158,11 @@ func (k *Keeper) readGenome() (genome.Genome, error) {
 
 // draft has the host plan a request, and fills in the proposal.
 func (k *Keeper) draft(ctx context.Context, p *proposal, request host.Request, report host.Report) (err error) {
-	subject := review.Subject{Action: p.action}
+	subject := review.Subject{Action: p.action, Update: p.update}
 	concern := p.action
 	if past := request.Undoing; past != nil {
 		concern = past.Action
-		p.undoes, subject.Undoes, subject.Undoing = past.ID, past.ID, review.Subject{Action: past.Action}.Name()
+		p.undoes, subject.Undoes, subject.Undoing = past.ID, past.ID, past.Title
 	}
 	if _, p.hostless = concern.(action.Theme); p.hostless {
 		p.plan = &host.Plan{Genome: request.After, Record: request.Record}

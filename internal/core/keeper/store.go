@@ -170,7 +170,7 @@ func (s store) pasts() ([]host.Past, error) {
 	pasts := make([]host.Past, len(standing))
 	for i := 0; i < len(standing) && err == nil; i++ {
 		c := standing[i]
-		if pasts[i].ID = c.ID; c.Asked != nil {
+		if pasts[i].ID, pasts[i].Title = c.ID, c.Title; c.Asked != nil {
 			pasts[i].Action = c.Asked.Action
 		}
 		pasts[i].Plan, err = s.plan(c.ID)

@@ -35,12 +35,16 @@ type Line struct {
 	Detail string `json:"detail"`
 }
 
-// Sync is the kind of a change whose target is a whole genome, not an action.
-const Sync action.Kind = "sync"
+// The kinds of change that are no action, and so none that words or a model could name.
+const (
+	Sync   action.Kind = "sync"   // its target is a whole genome
+	Update action.Kind = "update" // its target is a signed manifest's sources
+)
 
 // A Subject is what a review is of.
 type Subject struct {
-	Action  action.Action // nil for a sync
+	Action  action.Action // nil for a sync and an update
+	Update  bool
 	Facts   host.Facts
 	Diff    []genome.Difference
 	Undoes  int    // the change that an undo takes back,
@@ -52,6 +56,8 @@ func Make(s Subject) Review {
 	r := Review{Action: Sync, Title: s.Name(), Facts: s.Facts, Nothing: s.nothing()}
 	if s.Action != nil {
 		r.Action = s.Action.Kind()
+	} else if s.Update {
+		r.Action = Update
 	}
 	if r.Nothing {
 		r.Summary = s.whyNothing()
@@ -133,6 +139,13 @@ func (s Subject) warnings() []string {
 	if slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "appimages" && len(d.After) > 0 }) {
 		out = append(out, "The hash pins this exact file. It does not vouch for the publisher.")
 	}
+	var keys []string
+	for _, d := range s.Diff {
+		if d.Section == "cache_keys" && len(d.After) > 0 {
+			keys = append(keys, d.Name)
+		}
+	}
+	sayAll("Whoever holds the cache key %s can supply any program of a NixOS system that trusts it.", keys)
 	sayAll("Your own edits to the configuration are activated too: %s.", f.Pending)
 	if f.Reboot != "" {
 		out = append(out, "A reboot will be needed: "+f.Reboot+".")
@@ -198,7 +211,7 @@ func (s Subject) lines() []Line {
 		add("~", mark, "")
 	}
 	for _, d := range s.Diff {
-		if !shown[d.Name] || slices.Contains([]string{"appimages", "sources", "themes"}, d.Section) {
+		if !shown[d.Name] || slices.Contains([]string{"appimages", "cache_keys", "sources", "themes"}, d.Section) {
 			mark, name, detail := describe(d)
 			add(mark, name, "%s", detail)
 		}

@@ -18,6 +18,9 @@ func (s Subject) Name() string {
 	list := func(packages []action.Package) string { return plain.Some(action.Names(packages), 6) }
 	switch a := s.Action.(type) {
 	case nil:
+		if s.Update {
+			return "Update the system's sources"
+		}
 		return "Bring the machine to the genome"
 	case action.Install:
 		return "Install " + list(a.Packages)
@@ -119,6 +122,9 @@ func (s Subject) whyNothing() string {
 	case action.Clean:
 		return "There is nothing to free."
 	}
+	if s.Update {
+		return "The system's sources are up to date."
+	}
 	return "The machine is already as you asked."
 }
 
@@ -164,6 +170,12 @@ func describe(d genome.Difference) (mark, name, detail string) {
 		if json.Unmarshal(d.After, &image) == nil {
 			return "+", image.URL, image.Hash
 		}
+	case "cache_keys":
+		var key genome.CacheKey
+		if json.Unmarshal(d.After, &key) == nil {
+			return "+", "cache key " + d.Name, key.Key
+		}
+		return "-", "cache key " + d.Name, "what it signed stays installed"
 	case "sources":
 		var before, after genome.Source
 		json.Unmarshal(d.Before, &before)

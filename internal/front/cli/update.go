@@ -14,13 +14,13 @@ func (a *app) updateCommands() []*cobra.Command {
 	var check bool
 	update := &cobra.Command{
 		Use:   "update",
-		Short: "Update reeve itself to the release that the owner's channel has signed",
+		Short: "Take what the owner's channel has signed: reeve's release or, on NixOS, nixpkgs and its cache keys",
 		Long:  "Follows the signed channel in /etc/reeve/channel.toml. For the machine's packages, use `reeve upgrade`.",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
 			offer, err := s.Offer(ctx)
 			if err != nil {
 				return err
-			} else if check || !offer.Newer {
+			} else if check {
 				return a.showOffer(offer)
 			}
 			return a.showChanged(s.Update(ctx, offer, request.Terms{Trial: a.trial}))
@@ -37,14 +37,10 @@ func (a *app) updateCommands() []*cobra.Command {
 }
 
 func (a *app) showOffer(offer request.Offer) error {
-	switch {
-	case a.json:
+	if a.json {
 		return a.printJSON(offer)
-	case offer.Newer:
-		a.printf("Release %s is available; this is %s.", offer.Release, offer.Running)
-	default:
-		a.printf("reeve %s is up to date: the channel names %s.", offer.Running, offer.Release)
 	}
+	a.printf("%s", offer)
 	if offer.Nixpkgs != "" {
 		a.printf("  nixpkgs    %s", offer.Nixpkgs)
 	}

@@ -58,7 +58,7 @@ func (n *client) close() { os.RemoveAll(n.home) }
 
 func (n *client) command(program string, args ...string) process.Command {
 	if n.as != nil {
-		os.Chown(n.home, int(n.as.Uid), int(n.as.Gid)) // if this fails, Nix says that it has no home
+		os.Lchown(n.home, int(n.as.Uid), int(n.as.Gid)) // if this fails, Nix says that it has no home
 	}
 	if program == "nix" {
 		args = append([]string{"--extra-experimental-features", "nix-command flakes"}, args...)

@@ -38,6 +38,7 @@ type evaluation struct {
 
 	Derivation storePath            `json:"derivation"`
 	System     storePath            `json:"system"`
+	Revision   string               `json:"revision"` // of the nixpkgs that it is built from, where that knows its own
 	Managed    []managed            `json:"managed"`
 	Packages   []string             `json:"packages"` // environment.systemPackages, as paths
 	Units      map[string]storePath `json:"units"`

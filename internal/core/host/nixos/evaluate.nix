@@ -49,6 +49,7 @@ let
   # The system comes first: its assertions explain more than what they guard against.
   result = seq config.system.build.toplevel.drvPath {
     inherit managed boot;
+    revision = config.system.nixos.revision or null;
     derivation = config.system.build.toplevel.drvPath;
     system = config.system.build.toplevel.outPath;
     packages = map (package: "${package}") config.environment.systemPackages;

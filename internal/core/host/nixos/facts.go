@@ -28,7 +28,7 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 	before, after := c.before.settings(), c.after.settings()
 	c.packages(facts, present)
 	// A change that only takes away needs nothing but those tools, which join no system.
-	if c.after.equal(c.before) || len(without(c.after.things(), c.before.things())) > 0 {
+	if facts.MovesSource || len(without(c.after.things(), c.before.things())) > 0 {
 		c.dependencies(facts, present)
 	}
 	for _, name := range without(after.options, before.options) {

@@ -55,6 +55,9 @@ const moduleMembers = `  users.groups.%s.members =
     builtins.filter (name: config.users.users.${name}.isNormalUser or false) %s;
 `
 
+// Of two keys with one name Nix uses the first, so these come last and displace none of the owner's.
+const moduleKeys = "\n  nix.settings.trusted-public-keys = lib.mkAfter %s;\n"
+
 // A low priority keeps an AppImage from taking the name of a system's command.
 const moduleAppImage = `    (lib.lowPrio (pkgs.appimageTools.wrapType2 {
       pname = %s;
@@ -90,6 +93,13 @@ func (s state) module() string {
 	}
 	for _, group := range keys(set.members) {
 		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.members[group]))
+	}
+	if len(s.CacheKeys) > 0 {
+		var trusted []string
+		for _, name := range keys(s.CacheKeys) {
+			trusted = append(trusted, name+":"+s.CacheKeys[name].Key)
+		}
+		fmt.Fprintf(&b, moduleKeys, list(trusted))
 	}
 	if len(set.unfree) > 0 {
 		fmt.Fprintf(&b, moduleUnfree, list(set.unfree))

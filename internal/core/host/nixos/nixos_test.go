@@ -185,3 +185,24 @@ func FuzzDiagnose(f *testing.F) {
 		}
 	})
 }
+
+func lockOf(locked string) string {
+	return `{"root":"root","version":7,"nodes":{"root":{"inputs":{"nixpkgs":"nixpkgs_2","same":["nixpkgs"]}},"nixpkgs_2":{"locked":{` + locked + `}}}}`
+}
+
+func TestAnotherRevisionComesFromTheSameRepository(t *testing.T) {
+	const old = `"rev":"old","narHash":"sha256-A","lastModified":1,`
+	for locked, want := range map[string]string{
+		old + `"type":"github","owner":"NixOS","repo":"nixpkgs","ref":"main"`: `{"type":"github","rev":"new","owner":"NixOS","repo":"nixpkgs"}`,
+		old + `"type":"git","url":"https://a/b","ref":"main","revCount":9`:    `{"type":"git","rev":"new","ref":"main","url":"https://a/b"}`,
+		old + `"type":"tarball","url":"https://a/b.tar.xz"`:                   "",
+	} {
+		inputs, err := inputsIn(lockOf(locked))
+		if err != nil || len(inputs) != 1 {
+			t.Fatal(inputs, err)
+		}
+		if got, err := inputs["nixpkgs"].at("new"); got != want || fault.Has(err, otherRevision) != (want == "") {
+			t.Errorf("%s: got %s, %v", locked, got, err)
+		}
+	}
+}

@@ -1,21 +1,19 @@
 package nixos
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/process"
 )
@@ -37,11 +35,18 @@ type move struct {
 // refresh is the operation that fetches the newest sources into the store,
 // and returns the move to them. The channel and the lock file stay as they are.
 type refresh struct {
-	Stay bool `json:"stay,omitzero"` // fetch nothing, and only say where the pin is
+	Stay     bool   `json:"stay,omitzero"`      // fetch nothing, and only say where the pin is
+	Revision string `json:"revision,omitempty"` // fetch this one of nixpkgs, and move nothing else
 }
 
-func (*refresh) Name() string    { return "nixos.refresh" }
-func (*refresh) Validate() error { return nil }
+func (*refresh) Name() string { return "nixos.refresh" }
+
+func (r *refresh) Validate() error {
+	if r.Revision == "" {
+		return nil
+	}
+	return genome.CheckRevision(r.Revision)
+}
 
 func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
 	c, err := configured()
@@ -62,8 +67,10 @@ func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
 	switch {
 	case err != nil || r.Stay:
 		m.To = m.From
+	case r.Revision != "":
+		m.To, err = nix.reach(ctx, c, m.From, r.Revision)
 	case c.flake:
-		m.To, err = nix.newestLock(ctx, c)
+		m.To, err = nix.relock(ctx, c, "look for upgrades", "update")
 	default:
 		m.To, err = nix.newestChannel(ctx)
 	}
@@ -78,12 +85,13 @@ func (n *client) add(ctx context.Context, file string) (storePath, error) {
 	return storePath(strings.TrimSpace(string(out))), nil
 }
 
-func (n *client) newestLock(ctx context.Context, c configuration) (storePath, error) {
+// relock has a command of `nix flake` write a lock file aside, and adds that to the store.
+func (n *client) relock(ctx context.Context, c configuration, doing string, args ...string) (storePath, error) {
 	lock := filepath.Join(n.home, lockName)
-	command := n.command("nix", "flake", "update", "--output-lock-file", lock)
+	command := n.command("nix", slices.Concat([]string{"flake"}, args, []string{"--output-lock-file", lock})...)
 	command.Dir = c.folder
 	if err := command.Run(ctx); err != nil {
-		return "", diagnose("look for upgrades", err)
+		return "", diagnose(doing, err)
 	}
 	if !exists(lock) {
 		lock = filepath.Join(c.folder, lockName)
@@ -128,40 +136,6 @@ func readLock(pin storePath) (string, error) {
 	}
 	data, err := durable.Read(string(pin), 16<<20)
 	return string(data), err
-}
-
-// revisions names what a pin holds: nixpkgs, or each input of the flake.
-func revisions(pin storePath) (map[string]string, error) {
-	if !isLock(pin) {
-		text, _ := os.ReadFile(pin.file(channelName + "/.git-revision"))
-		return map[string]string{"nixpkgs": cmp.Or(storeWord(string(text), ""), string(pin[len(store):][:hashLength]))}, nil
-	}
-	text, err := readLock(pin)
-	if err != nil {
-		return nil, err
-	}
-	var lock struct {
-		Root  string `json:"root"`
-		Nodes map[string]struct {
-			Inputs map[string]jsontext.Value `json:"inputs"`
-			Locked struct {
-				Rev     string `json:"rev"`
-				NarHash string `json:"narHash"`
-			} `json:"locked"`
-		} `json:"nodes"`
-	}
-	if err := json.Unmarshal([]byte(text), &lock); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", lockName, err)
-	}
-	found := map[string]string{}
-	for name, input := range lock.Nodes[lock.Root].Inputs {
-		var node string // an input that follows another is a list, and has no revision of its own
-		if json.Unmarshal(input, &node) == nil {
-			locked := lock.Nodes[node].Locked
-			found[name] = cmp.Or(locked.Rev, hash(locked.NarHash)[:40])
-		}
-	}
-	return found, nil
 }
 
 // pinned reports whether the configuration is at pin.

@@ -3,12 +3,10 @@ package nixos
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 )
 
@@ -46,10 +44,10 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if err != nil {
 		return nil, err
 	}
-	if pin == nil && stateOf(plan.Genome).equal(before) {
+	if pin == nil && stateOf(plan.Genome).equal(before) && !unrecorded(request) {
 		return plan, nil
 	}
-	return b.planSystem(ctx, plan, system, before, pin, report)
+	return b.planSystem(ctx, plan, system, before, pin, request.Revision, report)
 }
 
 // noSuchThing refuses the actions that have no meaning on NixOS.
@@ -130,69 +128,10 @@ func (s state) things() []string {
 	for _, name := range keys(s.AppImages) {
 		things = append(things, fmt.Sprintf("the AppImage %s %s", name, sentence(s.AppImages[name].Version)))
 	}
+	for _, name := range keys(s.CacheKeys) {
+		things = append(things, fmt.Sprintf("the cache key %s:%s", name, s.CacheKeys[name].Key))
+	}
 	return things
-}
-
-// planPin returns the move of the channel or the lock file, which only an
-// upgrade and its undo have, and records it in the genome's sources.
-func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Request, report host.Report) (*move, error) {
-	var pin move
-	var undone detail
-	if request.Undoing != nil {
-		var err error
-		if undone, err = detailOf(request.Undoing.Plan); err != nil {
-			return nil, err
-		}
-	}
-	if _, upgrade := request.Action.(action.Upgrade); upgrade {
-		report(host.Progress{Step: "Looking for upgrades", Percent: -1})
-		if err := b.stem.Do(ctx, &refresh{}, &pin, report); err != nil {
-			return nil, err
-		}
-	} else if undone.Write != nil && undone.Write.Pin != nil {
-		if err := b.stem.Do(ctx, &refresh{Stay: true}, &pin, report); err != nil {
-			return nil, err
-		}
-		if pin.To = undone.Write.Pin.From; pin.From != undone.Write.Pin.To && pin.From != pin.To {
-			return nil, fault.Failed("cannot undo change %d: nixpkgs has moved again since", request.Undoing.ID).Then("Undo the later upgrade first.")
-		} else if !exists(string(pin.To)) {
-			return nil, fault.Failed("cannot undo change %d: the earlier nixpkgs has been deleted from the store", request.Undoing.ID)
-		}
-	} else if !maps.Equal(plan.Genome.Sources, request.Before.Sources) {
-		plan.Genome.Sources = maps.Clone(request.Before.Sources)
-		plan.Facts.Warnings = append(plan.Facts.Warnings, "The genome names another revision of nixpkgs. This machine keeps its own, which only `reeve upgrade` moves.")
-	}
-	if pin.From == pin.To {
-		return nil, nil
-	}
-	return &pin, recordMove(plan, pin, request.Undoing == nil)
-}
-
-func recordMove(plan *host.Plan, pin move, amend bool) error {
-	from, err := revisions(pin.From)
-	if err != nil {
-		return err
-	}
-	to, err := revisions(pin.To)
-	if err != nil {
-		return err
-	}
-	moved := slices.DeleteFunc(keys(to), func(name string) bool { return from[name] == to[name] })
-	if len(moved) == 0 { // only an input of an input
-		from[lockName], to[lockName], moved = hash(string(pin.From))[:40], hash(string(pin.To))[:40], []string{lockName}
-	}
-	for _, name := range moved {
-		plan.Facts.Marks = append(plan.Facts.Marks, fmt.Sprintf("move %s from %.12s to %.12s", sentence(name), from[name], to[name]))
-		switch {
-		case !amend:
-		case plan.Genome.Sources[name].Revision == to[name]:
-			// Someone moved the pin back by hand. Policy judges the genome's difference, so there must be one.
-			delete(plan.Genome.Sources, name)
-		default:
-			plan.Genome.Sources[name] = genome.Source{Revision: to[name]}
-		}
-	}
-	return nil
 }
 
 // maxConsents bounds the evaluations of one plan, each of which finds one unfree package.
@@ -200,7 +139,7 @@ const maxConsents = 64
 
 // planSystem evaluates the configuration twice: with the change, for what to
 // build, and without it, to tell the change from the owner's pending edits.
-func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system storePath, before state, pin *move, report host.Report) (*host.Plan, error) {
+func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system storePath, before state, pin *move, revision string, report host.Report) (*host.Plan, error) {
 	report(host.Progress{Step: "Evaluating the configuration", Percent: -1})
 	op := &evaluate{Estimate: true}
 	if pin != nil {
@@ -228,6 +167,10 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system storeP
 		}
 		want.Unfree = sorted(slices.Concat(want.Unfree, []string{next.Needs.Name}))
 		plan.Genome.Packages[name] = want
+	}
+	if revision != "" && next.Revision != revision {
+		return nil, fault.Failed("cannot move nixpkgs to %s: the system is built from another nixpkgs than the one that would move", revision).
+			WithCode(otherRevision).Then("Nothing was changed. In a flake, take nixosSystem from the input named nixpkgs.")
 	}
 
 	report(host.Progress{Step: "Comparing with the running system", Percent: -1})

@@ -21,6 +21,7 @@ type state struct {
 	Packages     map[action.Package]consents           `json:"packages,omitempty"`
 	Capabilities map[action.Capability]genome.Grant    `json:"capabilities,omitempty"`
 	AppImages    map[action.Repository]genome.AppImage `json:"appimages,omitempty"`
+	CacheKeys    map[string]genome.CacheKey            `json:"cache_keys,omitempty"`
 }
 
 // consents are the unfree packages that were agreed to for one package's sake.
@@ -28,7 +29,7 @@ type consents []string
 
 func stateOf(g genome.Genome) state {
 	g = g.Clone()
-	s := state{stateFormat, map[action.Package]consents{}, g.Capabilities, g.AppImages}
+	s := state{stateFormat, map[action.Package]consents{}, g.Capabilities, g.AppImages, g.CacheKeys}
 	for name, want := range g.Packages {
 		if !want.Absent {
 			s.Packages[name] = sorted(want.Unfree)
@@ -40,7 +41,7 @@ func stateOf(g genome.Genome) state {
 // into returns g as it would be had it led to s.
 func (s state) into(g genome.Genome) genome.Genome {
 	wants := g.Packages
-	g.Packages, g.Capabilities, g.AppImages = nil, s.Capabilities, s.AppImages
+	g.Packages, g.Capabilities, g.AppImages, g.CacheKeys = nil, s.Capabilities, s.AppImages, s.CacheKeys
 	g = g.Clone()
 	for name, unfree := range s.Packages {
 		g.Packages[name] = genome.Want{Unfree: sorted(unfree), Until: wants[name].Until}
@@ -81,7 +82,7 @@ func (s state) validate() error {
 	if _, err := json.Marshal(s); err != nil {
 		return err
 	}
-	return nil
+	return genome.CheckCacheKeys(s.CacheKeys)
 }
 
 // text is the canonical form of a valid state.
@@ -92,7 +93,9 @@ func (s state) text() string {
 
 func (s state) equal(t state) bool { return s.text() == t.text() }
 
-func (s state) empty() bool { return len(s.Packages)+len(s.Capabilities)+len(s.AppImages) == 0 }
+func (s state) empty() bool {
+	return len(s.Packages)+len(s.Capabilities)+len(s.AppImages)+len(s.CacheKeys) == 0
+}
 
 // settings are what a state comes to once its capabilities are spelt out. Each
 // list is sorted and holds nothing twice, so what two capabilities share stays

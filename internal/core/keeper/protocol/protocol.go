@@ -42,6 +42,8 @@ type Request struct {
 	Sync bool `json:"sync,omitzero"`
 	// Export, with Sync, gives the genome to have in place of the machine's own.
 	Export *Export `json:"export,omitzero"`
+	// Update, in place of an action, asks for other sources. Only root may, as the owner.
+	Update *Update `json:"update,omitzero"`
 	// AppImage is the release that an AppImage action installs.
 	AppImage *genome.AppImage `json:"appimage,omitzero"`
 	// Words are what the person said. They are kept on record, and decide nothing.
@@ -49,6 +51,12 @@ type Request struct {
 	// Principal and Tainted can only lower the caller's rights. Empty means the owner.
 	Principal policy.Principal `json:"principal,omitempty"`
 	Tainted   bool             `json:"tainted,omitzero"`
+}
+
+// An Update is what a signed manifest says of a NixOS system's sources.
+type Update struct {
+	Nixpkgs   string   `json:"nixpkgs,omitempty"`    // a git revision; without one, nixpkgs stays
+	CacheKeys []string `json:"cache_keys,omitempty"` // NAME:BASE64, in place of all that the genome has
 }
 
 // A Proposal is the reply to Plan and Propose.

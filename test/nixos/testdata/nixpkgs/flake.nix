@@ -1,3 +1,3 @@
 {
-  outputs = _: { lib.nixosSystem = import ./nixos/lib/eval-config.nix; };
+  outputs = { self }: { lib.nixosSystem = args: import ./nixos/lib/eval-config.nix (args // { revision = self.rev; }); };
 }

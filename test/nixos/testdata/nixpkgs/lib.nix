@@ -4,6 +4,7 @@ rec {
   versionAtLeast = a: b: builtins.compareVersions a b >= 0;
   optionalAttrs = condition: attrs: if condition then attrs else { };
   mkIf = optionalAttrs;
+  mkAfter = list: list;
   lowPrio = package: package;
   getName = package: (builtins.parseDrvName package.name).name;
   isDerivation = value: value.type or null == "derivation";

@@ -19,6 +19,7 @@ in
 {
   environment.systemPackages = [ pkgs.coreutils ];
   environment.etc.members.text = each (config.users.groups or { }) (group: it: "${group}:${toString it.members}");
+  environment.etc."nix.conf".text = "trusted-public-keys = ${toString config.nix.settings.trusted-public-keys or [ ]}";
 
   boot = { kernel.enable = true; initrd.enable = false; kernelPackages.kernel = pkgs.linux; };
   system.modulesTree = pkgs.linux;

@@ -1,5 +1,5 @@
 # A module system in miniature: sets merge, lists join, and other values must agree.
-{ modules, specialArgs ? { } }:
+{ modules, specialArgs ? { }, revision ? builtins.replaceStrings [ "\n" ] [ "" ] (builtins.readFile ../../.git-revision) }:
 let
   lib = import ../../lib.nix;
   pkgs = import ../.. { config = config.nixpkgs.config or { }; };
@@ -28,10 +28,13 @@ let
     enable = true;
     source = pkgs.run "etc-${target}" { text = forced; } ''printf %s "$text" >$out'';
   };
-  config = merged // { environment = merged.environment // { etc = builtins.mapAttrs etcFile merged.environment.etc; }; };
+  config = merged // {
+    environment = merged.environment // { etc = builtins.mapAttrs etcFile merged.environment.etc; };
+    system = merged.system // { nixos.revision = merged.system.nixos.forcedRevision or revision; };
+  };
 in
 {
   inherit config;
   _module.args = { inherit pkgs; };
-  extendModules = more: import ./eval-config.nix { inherit modules; inherit (more) specialArgs; };
+  extendModules = more: import ./eval-config.nix { inherit modules revision; inherit (more) specialArgs; };
 }
