@@ -137,8 +137,8 @@ func TestAnAdoptedMachineCanBeMadeAgainElsewhere(t *testing.T) {
 func TestSnapperTakesAPairOfSnapshotsAroundARemoval(t *testing.T) {
 	m := boot(t, bed.Debian13, pkg{Name: "toy"})
 	m.apt("install toy")
-	// The loop device is freed with the bed's mounts.
-	if result := m.Run("sh", "-ec", `mknod /dev/loop-control c 10 237; loop=$(losetup -f); loop=${loop% *}; mknod "$loop" b 7 "${loop#/dev/loop}"
+	// The loop device is freed with the bed's mounts. Which one is free is not known until it is taken.
+	if result := m.Run("sh", "-ec", `mknod /dev/loop-control c 10 237; for n in $(seq 0 63); do mknod /dev/loop$n b 7 $n; done
 		truncate -s 128m /var/tmp/disk; mkfs.btrfs -q /var/tmp/disk; mount -o loop /var/tmp/disk /mnt`); result.Code != 0 {
 		product.Skip(t, "this test needs btrfs on a loop device: %s", result)
 	}

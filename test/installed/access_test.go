@@ -81,7 +81,7 @@ func TestOnlyAnAdministratorWhoGivesAPasswordChangesTheMachine(t *testing.T) {
 		})
 		r.part("a flood stops only its sender", func(r rig) {
 			r.script("carol", "limits", "never").Says("ninth proposal: too many", "fifth connection: your account already has 4",
-				"large message: dropped", "call 121: your account has made more than 120")
+				"large message: dropped", "by call 121: your account has made more than 120")
 			r.Write("/run/flood", "")
 			flood := r.start("runuser", "-u", "dave", "--", "python3", "-B", "/srv/test/client.py", "flood", "never", "/run/flood")
 			r.Eventually("the flood has begun", func() bool { return r.exists("/tmp/flooding") })

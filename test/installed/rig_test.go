@@ -1,6 +1,8 @@
 package installed
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,7 +77,10 @@ func (r rig) start(args ...string) (wait func() (int, string)) {
 // printed is what the command in the background has printed so far.
 func (r rig) printed() string { return r.Must("cat", "/var/tmp/client") }
 
-func (r rig) exists(path string) bool { return r.Run("test", "-e", path).Code == 0 }
+func (r rig) exists(path string) bool {
+	_, err := os.Stat(r.Path(path))
+	return err == nil
+}
 
 func (r rig) has(name string) bool {
 	return r.Run("dpkg-query", "-Wf", "${db:Status-Status}", name).Stdout == "installed"
@@ -88,7 +93,7 @@ func (r rig) show(unit, property string) string {
 // override adds settings to a unit until the test ends.
 func (r rig) override(unit, settings string) {
 	dir := "/run/systemd/system/" + unit + ".d"
-	reload := func() { r.Sh("systemctl daemon-reload; systemctl restart " + unit) }
+	reload := func() { r.Sh("systemctl daemon-reload; systemctl reset-failed; systemctl restart " + unit) }
 	r.Write(dir+"/test.conf", "[Service]\n"+settings+"\n")
 	reload()
 	r.t.Cleanup(func() {
@@ -101,8 +106,9 @@ func (r rig) override(unit, settings string) {
 func (r rig) trust() {
 	const rule = "/etc/polkit-1/rules.d/00-test.rules"
 	r.Write(rule, `polkit.addRule(function(action) { if (action.id == "org.reeve.change") return polkit.Result.YES; });`)
-	r.Must("systemctl", "restart", "polkit")
-	r.t.Cleanup(func() { r.Sh("rm " + rule + "; systemctl reset-failed polkit; systemctl restart polkit") })
+	const restart = "systemctl reset-failed; systemctl restart polkit"
+	r.Sh(restart)
+	r.t.Cleanup(func() { r.Sh("rm " + rule + "; " + restart) })
 }
 
 func decode[T any](r rig, text string) (value T) {
@@ -137,10 +143,12 @@ func (r rig) troubles() map[string]host.Level {
 func (r rig) awaitEnd() {
 	r.t.Helper()
 	r.Eventually("the change has ended", func() bool {
-		stored := r.Sh(`cd /var/lib/reeve/changes; cat "$(ls -v *.json | tail -1)"`)
-		return decode[struct {
+		dir := r.Path("/var/lib/reeve/changes")
+		all, _ := filepath.Glob(dir + "/*.json")
+		stored, err := os.ReadFile(fmt.Sprintf("%s/%d.json", dir, len(all)))
+		return err == nil && decode[struct {
 			Data protocol.Change `json:"data"`
-		}](r, stored).Data.Outcome.Ended()
+		}](r, string(stored)).Data.Outcome.Ended()
 	})
 }
 

@@ -1,6 +1,7 @@
 package installed
 
 import (
+	"strings"
 	"testing"
 
 	"reeve/internal/core/keeper/protocol"
@@ -46,27 +47,34 @@ func TestTheUnitsConfineAndWatchTheDaemons(t *testing.T) {
 		r.Must("rm", "-r", "/var/cache/reeve")
 		r.reeve("--yes", "install", "hello").Exits(0)
 	})
-	r.part("a stuck daemon is restarted, and a long change is not", func(r rig) {
-		units := []string{"reeve-keeper.service", "reeve-egress.service"}
-		for _, unit := range units {
-			r.override(unit, "WatchdogSec=3\nWatchdogSignal=SIGKILL")
-		}
-		before := r.show(units[0], "InvocationID")
+	r.part("the watchdog is fed during a long change", func(r rig) {
+		// The keeper takes itself for hurried, while systemd keeps its patience.
+		r.override("reeve-keeper.service", "Environment=WATCHDOG_USEC=3000000")
 		wait := r.holdAt(configure, "reeve", "--yes", "install", "slow")
-		stuck := func(unit string) {
-			was := r.show(unit, "InvocationID")
-			r.kill(unit, "STOP")
-			r.Eventually(unit+" runs again", func() bool { return r.show(unit, "InvocationID") != was && r.show(unit, "SubState") == "running" })
-			r.Run("journalctl", "-u", unit).Says("Watchdog timeout")
+		fed := func() string { return r.show("reeve-keeper", "WatchdogTimestampMonotonic") }
+		for range 2 { // the first probe may have been under way
+			before := fed()
+			r.Eventually("the watchdog is fed", func() bool { return fed() != before })
 		}
-		stuck(units[1]) // which takes longer than the keeper's own watchdog
 		r.release()
 		wait()
 		r.ends([]string{"slow"}, protocol.Applied)
-		if r.show(units[0], "InvocationID") != before {
-			r.t.Error("the keeper was restarted during a long change")
+	})
+	r.part("a stuck daemon is restarted", func(r rig) {
+		stuck := map[string]string{"reeve-keeper.service": "", "reeve-egress.service": ""}
+		for unit := range stuck {
+			r.override(unit, "WatchdogSec=2\nWatchdogSignal=SIGKILL")
+			r.Eventually(unit+" is stuck", func() bool {
+				stuck[unit] = r.show(unit, "InvocationID")
+				return r.Run("systemctl", "kill", "--kill-whom=main", "--signal=STOP", unit).Code == 0
+			})
 		}
-		stuck(units[0])
+		for unit, was := range stuck {
+			r.Eventually(unit+" runs again, for its watchdog", func() bool {
+				return r.show(unit, "InvocationID") != was && r.show(unit, "SubState") == "running" &&
+					strings.Contains(r.Must("journalctl", "-u", unit), "Watchdog timeout")
+			})
+		}
 	})
 	r.part("the doctor finds each thing that is wrong", func(r rig) {
 		if troubles := r.troubles(); len(troubles) > 0 {

@@ -44,7 +44,7 @@ func boot(t *testing.T, start func(testing.TB, bed.Options) *bed.Bed) machine {
 		"trojan":     "[Unit]\nWants=debug-shell.service\n" + sleeps,
 		"reeve-idle": sleeps,
 	} {
-		m.Write("/etc/systemd/system/"+name+".service", text)
+		m.Write("/etc/systemd/system/"+name+".service", "[Unit]\nStartLimitIntervalSec=0\n"+text)
 	}
 	m.Sh(`systemctl enable database; systemctl start web 'we\x2dird' firewall getty@bed`)
 	return m
@@ -71,6 +71,8 @@ func (m machine) plan(words string) (facts host.Facts) {
 // are checks for "up" or "down" of each of the watched units.
 func (m machine) are(want string) {
 	m.t.Helper()
+	// Nothing orders these units, so systemctl waits only for the one that it names.
+	m.Eventually("systemd has no job left", func() bool { return m.Must("systemctl", "list-jobs", "--no-legend") == "" })
 	out := m.Run(append([]string{"systemctl", "is-active"}, strings.Fields(watched)...)...).Stdout
 	if got := strings.Join(strings.Fields(strings.NewReplacer("inactive", "down", "active", "up").Replace(out)), " "); got != want {
 		m.t.Fatalf("%s are %s, and should be %s", watched, got, want)

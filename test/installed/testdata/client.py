@@ -79,7 +79,8 @@ def limits(package):
         others[0].call("Plan", words="a" * (2 << 20))
     except OSError:
         print("large message: dropped")
-    say("call 121", [keeper.call("Genome") for _ in range(121)][-1])
+    replies = [keeper.call("Genome") for _ in range(121)]
+    say("by call 121", next(reply for reply in replies if "message" in reply))
 
 
 def flood(package, until):
