@@ -115,10 +115,8 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 			WithCode(protocol.NeedsRoot).Then("Nothing was changed. Run the same command with sudo.")
 	}
 	if !m.urgent {
-		select {
-		case <-k.recovered:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := k.awaitRecovery(ctx); err != nil {
+			return nil, err
 		}
 	}
 	if m.access == owner {

@@ -43,7 +43,7 @@ type proposal struct {
 	review   review.Review
 	base     string // all of the state that the plan rests on
 
-	made time.Time
+	made, madeByWall time.Time // on the steady clock, and on the other
 	// The rest is guarded by the proposals' mutex.
 	state proposalState
 	stop  context.CancelFunc
@@ -61,7 +61,7 @@ const (
 // expired goes by both clocks: the steady one stands still while the machine
 // sleeps, and the other can be set back.
 func (p *proposal) expired() bool {
-	return p.state == waiting && max(time.Since(p.made), time.Since(p.made.Round(0))) > proposalLife
+	return p.state == waiting && max(time.Since(p.made), time.Since(p.madeByWall)) > proposalLife
 }
 
 type proposals struct {
@@ -69,7 +69,7 @@ type proposals struct {
 	byToken map[string]*proposal
 }
 
-// room fails if the UID may not have another proposal.
+// room fails if the UID may not have another proposal. Others cannot crowd root out.
 func (ps *proposals) room(uid uint32) error {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
@@ -80,7 +80,7 @@ func (ps *proposals) room(uid uint32) error {
 			own++
 		}
 	}
-	if own >= maxProposalsPerUID || len(ps.byToken) >= maxProposals {
+	if own >= maxProposalsPerUID || len(ps.byToken) >= maxProposals && uid != 0 {
 		return errLimit("too many proposals are waiting for an answer (%d of yours, %d in all)", own, len(ps.byToken))
 	}
 	return nil
@@ -90,6 +90,7 @@ func (ps *proposals) add(p *proposal) (token string) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	token, p.made = rand.Text(), time.Now()
+	p.madeByWall = p.made.Round(0)
 	ps.byToken[token] = p
 	return token
 }

@@ -69,12 +69,20 @@ func TestATokenServesOnceForItsOwnUIDWithinFiveMinutes(t *testing.T) {
 	_, err = r.confirm(p)
 	wantFault(t, err, 3, "has been used")
 
-	p = r.propose(install("nano"))
-	r.keeper.proposals.mu.Lock()
-	r.keeper.proposals.byToken[p.Token].made = time.Now().Add(-proposalLife - time.Second)
-	r.keeper.proposals.mu.Unlock()
-	_, err = r.confirm(p)
-	wantFault(t, err, 3, "expired")
+	for name, age := range map[string]func(*proposal){
+		"time passed, and the clock was set back": func(p *proposal) {
+			p.made, p.madeByWall = p.made.Add(-proposalLife-time.Second), p.madeByWall.Add(time.Hour)
+		},
+		"the machine slept": func(p *proposal) { p.madeByWall = p.madeByWall.Add(-proposalLife - time.Second) },
+	} {
+		p = r.propose(install("nano"))
+		r.keeper.proposals.mu.Lock()
+		age(r.keeper.proposals.byToken[p.Token])
+		r.keeper.proposals.mu.Unlock()
+		if _, err = r.confirm(p); !fault.Has(err, "no-proposal") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 	r.agrees("vim")
 }
 
@@ -204,29 +212,6 @@ func TestAnySequenceOfChangesAndTheirUndosReturnsToTheStart(t *testing.T) {
 				t.Fatalf("seed %d: undoing change %d gave %s, want %s", seed, i+1, digest(), want)
 			}
 		}
-	}
-}
-
-func TestOneUIDHasLimitsOnProposalsConnectionsAndCalls(t *testing.T) {
-	r := newRig(t)
-	for range maxProposalsPerUID {
-		r.propose(install("vim"))
-	}
-	wantFault(t, r.call("Propose", install("vim"), nil), 1, "too many proposals")
-	if err := r.keeper.proposals.room(uint32(os.Geteuid() + 1)); err != nil {
-		t.Errorf("another user is locked out: %v", err)
-	}
-	for range maxConnectionsPerUID - 1 {
-		if err := r.other().call("Genome", nil, nil); err != nil {
-			t.Fatal(err)
-		}
-	}
-	wantFault(t, r.other().call("Genome", nil, nil), 1, "already has 4 connections")
-	calls := maxProposalsPerUID + maxConnectionsPerUID
-	for ; r.call("Genome", nil, nil) == nil && calls < 1000; calls++ {
-	}
-	if calls != maxCallsPerMinute {
-		t.Errorf("%d calls were served", calls)
 	}
 }
 

@@ -51,6 +51,16 @@ func (k *Keeper) resume(ctx context.Context) (*change, error) {
 	return c, k.advance(ctx, c, plan, report)
 }
 
+// awaitRecovery waits until this keeper has dealt with what was due when it started.
+func (k *Keeper) awaitRecovery(ctx context.Context) error {
+	select {
+	case <-k.recovered:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // turnedBack is the path of a mark that stands for the step rolling-back, where
 // that could not be saved. It is empty, so that a full disk has room for it.
 func (k *Keeper) turnedBack(c *change) string { return k.store.path("changes", c.ID) + ".back" }

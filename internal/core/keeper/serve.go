@@ -15,6 +15,7 @@ import (
 )
 
 // Limits on callers. Those for one UID are what keep one user from locking out another.
+// Root has none but the last, and uses up nobody's: the watchdog and the gate call as root.
 const (
 	maxConnections       = 16
 	maxConnectionsPerUID = 4
@@ -47,7 +48,11 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 		} else if err != nil {
 			return err
 		}
-		leave, err := k.callers.enter(conn)
+		peer, err := conn.Peer()
+		var leave func()
+		if err == nil {
+			leave, err = k.callers.enter(peer)
+		}
 		if err != nil {
 			service.Reject(conn, err)
 			continue
@@ -89,10 +94,9 @@ func errLimit(format string, args ...any) *fault.Error {
 	return fault.Failed(format, args...).WithCode(protocol.Limit).Then("Nothing was changed. Try again in a moment.")
 }
 
-func (c *callers) enter(conn *ipc.Conn) (leave func(), err error) {
-	peer, err := conn.Peer()
-	if err != nil {
-		return nil, err
+func (c *callers) enter(peer ipc.Peer) (leave func(), err error) {
+	if peer.UID == 0 {
+		return func() {}, nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -104,7 +108,7 @@ func (c *callers) enter(conn *ipc.Conn) (leave func(), err error) {
 	switch {
 	case a.connections >= maxConnectionsPerUID:
 		return nil, errLimit("your account already has %d connections to reeve's service", maxConnectionsPerUID).WithCode(protocol.Crowded)
-	case c.total >= maxConnections && peer.UID != 0: // one person may hold many subordinate UIDs
+	case c.total >= maxConnections: // one person may hold many subordinate UIDs
 		return nil, errLimit("reeve's service already has %d connections", maxConnections).WithCode(protocol.Crowded)
 	}
 	a.connections++
@@ -118,6 +122,9 @@ func (c *callers) enter(conn *ipc.Conn) (leave func(), err error) {
 }
 
 func (c *callers) admit(peer ipc.Peer) error {
+	if peer.UID == 0 {
+		return nil
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := c.byUID[peer.UID]

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/stem"
 )
@@ -84,4 +86,17 @@ func TestAnAccountWhoseLongPlanKeptAnotherOutGivesWay(t *testing.T) {
 	if err := errors.Join(plans(other), plans(greedy), plans(greedy)); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestAPlanThatComesFirstLeavesRecoveryItsTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k := New(Config{})
+		ctx, hangUp := context.WithCancel(t.Context())
+		defer hangUp()
+		go k.handle(ctx, &ipc.Call{Method: "Plan"})
+		synctest.Wait()
+		if _, err := k.inTurn(ctx, func(context.Context) (func(), error) { return nil, nil }); err != nil {
+			t.Error(err)
+		}
+	})
 }

@@ -121,6 +121,10 @@ func (q *queue) plan(ctx context.Context, uid uint32) (done func(), err error) {
 // handle is dispatch, with plans in their turn.
 func (k *Keeper) handle(ctx context.Context, call *ipc.Call) (any, error) {
 	if call.Method == "Plan" || call.Method == "Propose" {
+		// Recovery needs a turn of its own, so it comes first.
+		if err := k.awaitRecovery(ctx); err != nil {
+			return nil, err
+		}
 		done, err := k.queue.plan(ctx, call.Peer.UID)
 		if err != nil {
 			return nil, err
