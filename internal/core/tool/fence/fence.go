@@ -80,10 +80,13 @@ func (f *Fence) Abs(path, dir string) string {
 	return filepath.Join(dir, path)
 }
 
+// Short is the package's Short, for the person's home.
+func (f *Fence) Short(path string) string { return Short(path, f.home) }
+
 // Short is an absolute path as a person would write it, with ~ for the home.
-func (f *Fence) Short(path string) string {
-	if Within(path, f.home) && f.home != "/" {
-		return "~" + path[len(f.home):]
+func Short(path, home string) string {
+	if home = filepath.Clean(home); Within(path, home) && home != "/" {
+		return "~" + path[len(home):]
 	}
 	return path
 }

@@ -90,9 +90,12 @@ func (c *Copy) add(real string, entry fs.DirEntry) (string, error) {
 		return path, os.Symlink(target, path)
 	}
 	info, gone := entry.Info()
+	if gone != nil || info.Size() > scribe.MaxBytes && !info.IsDir() {
+		return "", fs.SkipDir
+	}
 	state, unreadable := scribe.Inspect(real)
 	switch {
-	case gone != nil || unreadable != nil || state.Kind == scribe.Absent || state.Kind == scribe.File && state.Data == nil:
+	case unreadable != nil || state.Kind == scribe.Absent || state.Kind == scribe.File && state.Data == nil:
 		return "", fs.SkipDir
 	case state.Kind == scribe.Folder:
 		c.before[name] = state
@@ -108,7 +111,7 @@ func (c *Copy) add(real string, entry fs.DirEntry) (string, error) {
 type budget struct{ bytes, entries int64 }
 
 func (b *budget) spend(entry fs.DirEntry) error {
-	if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+	if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= scribe.MaxBytes {
 		b.bytes += info.Size()
 	}
 	if b.entries++; b.bytes > maxCopyBytes || b.entries > maxCopyEntries {
@@ -156,7 +159,7 @@ func (c *Copy) Edits() (edits []scribe.Edit, left []string, err error) {
 			return nil
 		}
 		if changed += len(now.Data); changed > scribe.MaxBytes {
-			return fmt.Errorf("it wrote more than %d MiB", scribe.MaxBytes>>20)
+			return wroteTooMuch()
 		}
 		edits = append(edits, scribe.Edit{Path: real, From: &before, To: now})
 		return nil
@@ -174,6 +177,8 @@ func (c *Copy) Edits() (edits []scribe.Edit, left []string, err error) {
 	return edits, left, nil
 }
 
+func wroteTooMuch() error { return fmt.Errorf("it wrote more than %d MiB", scribe.MaxBytes>>20) }
+
 // stateOf returns the zero State for what is neither a file nor a folder.
 func stateOf(root *os.Root, name string, entry fs.DirEntry) (scribe.State, error) {
 	info, err := entry.Info()
@@ -184,6 +189,8 @@ func stateOf(root *os.Root, name string, entry fs.DirEntry) (scribe.State, error
 		return scribe.State{Kind: scribe.Folder, Mode: info.Mode().Perm()}, nil
 	case !info.Mode().IsRegular():
 		return scribe.State{}, nil
+	case info.Size() > scribe.MaxBytes: // no such file was copied, so the command made it
+		return scribe.State{}, wroteTooMuch()
 	}
 	data, err := root.ReadFile(name)
 	return scribe.Content(data, info.Mode()), err

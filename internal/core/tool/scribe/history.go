@@ -1,6 +1,7 @@
 package scribe
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/account"
@@ -26,6 +28,7 @@ const (
 	snapshotsKept  = 100
 	// snapshotLife is the least that one lasts, or a run of small writes could make an earlier one permanent.
 	snapshotLife = 7 * 24 * time.Hour
+	maxSnapshots = 1 << 30 // bytes, of all together
 )
 
 // A History is one person's snapshots: a numbered file for each write that stands.
@@ -54,7 +57,8 @@ type stored struct {
 	Changes   []change         `json:"changes"` // with no Data in After
 }
 
-func (h History) ready() error {
+// ready returns why there can be no snapshot of w, or nil.
+func (h History) ready(w *Write) error {
 	err := durable.Mkdir(h.dir(), 0o700)
 	if err == nil {
 		err = unix.Access(h.dir(), unix.W_OK)
@@ -62,7 +66,49 @@ func (h History) ready() error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be written", h.dir())
 	}
-	return nil
+	size, err := w.storedSize()
+	if err != nil {
+		return err
+	}
+	paths, _, _ := h.files() // save reports what is wrong with the folder
+	_, err = makeRoom(paths, size)
+	return err
+}
+
+// storedSize is the most that w's snapshot takes.
+func (w *Write) storedSize() (size int64, err error) {
+	const fields = 400 // bytes of a change, beside its path and data
+	for _, c := range w.changes {
+		path, err := jsontext.AppendQuote(nil, c.Path)
+		if err != nil {
+			return 0, errors.New("a name in it is not UTF-8")
+		}
+		size += int64(fields + len(path) + base64.StdEncoding.EncodedLen(len(c.Before.Data)))
+	}
+	if size > 2*MaxBytes-fields { // or it could not be loaded
+		return 0, errors.New("it changes too many files")
+	}
+	return size, nil
+}
+
+// makeRoom returns the snapshots that must go for one more of that size. It
+// fails where only one that is younger than snapshotLife would make room.
+func makeRoom(paths []string, size int64) (stale []string, err error) {
+	infos := make([]fs.FileInfo, len(paths))
+	for i, path := range paths {
+		if infos[i], err = os.Lstat(path); err == nil {
+			size += infos[i].Size()
+		}
+	}
+	for i, info := range infos {
+		if info != nil && time.Since(info.ModTime()) > snapshotLife && (size > maxSnapshots || len(paths)-i >= snapshotsKept) {
+			stale, size = append(stale, paths[i]), size-info.Size()
+		}
+	}
+	if size > maxSnapshots {
+		return nil, fmt.Errorf("the last week's snapshots in %s have reached %d GiB", filepath.Dir(paths[0]), maxSnapshots>>30)
+	}
+	return stale, nil
 }
 
 // files returns the snapshots' paths, oldest first, and the highest number.
@@ -77,15 +123,17 @@ func (h History) files() (paths []string, highest int, err error) {
 }
 
 func (h History) save(w *Write, who policy.Principal) (string, error) {
-	lock, err := os.Open(h.dir())
+	unlock, err := durable.Lock(filepath.Join(h.dir(), "lock"))
 	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+	defer unlock()
+	paths, highest, err := h.files()
+	if err != nil {
 		return "", err
 	}
-	paths, highest, err := h.files()
+	size, _ := w.storedSize() // the plan has checked it
+	stale, err := makeRoom(paths, size)
 	if err != nil {
 		return "", err
 	}
@@ -97,10 +145,8 @@ func (h History) save(w *Write, who policy.Principal) (string, error) {
 	if err := durable.Save(path, snapshotFormat, record, 0o600); err != nil {
 		return "", err
 	}
-	for _, old := range paths[:max(len(paths)+1-snapshotsKept, 0)] {
-		if info, err := os.Lstat(old); err == nil && time.Since(info.ModTime()) > snapshotLife {
-			os.Remove(old)
-		}
+	for _, old := range stale {
+		os.Remove(old)
 	}
 	return path, nil
 }
@@ -122,12 +168,7 @@ func (h History) Last() (*Snapshot, error) {
 	return &Snapshot{record.Time, record.Principal, did.Summary(), h, path, record.Changes}, nil
 }
 
-func (h History) short(path string) string {
-	if home := h.person.HomeDir(); fence.Within(path, home) && home != "/" {
-		return "~" + path[len(home):]
-	}
-	return path
-}
+func (h History) short(path string) string { return fence.Short(path, h.person.HomeDir()) }
 
 // An Undo is the planned way back from a snapshot. Its Summary and Diff are its review.
 type Undo struct {

@@ -60,7 +60,9 @@ func (w *Write) Diff(clean func(string) string) string {
 		if start := bytes.Index(hunks, []byte("@@")); start >= 0 {
 			// A carriage return inside a line ends it for some interpreters, so it is made visible.
 			out.WriteString(plain.Text(strings.NewReplacer("\r\n", "\n", "\r", "\uFFFD").Replace(string(hunks[start:]))))
-		} else if c.Before.text() && c.Before.Kind == c.After.Kind && c.Before.Sum != c.After.Sum {
+		} else if c.Before.Kind == File && c.Before.Sum == c.After.Sum {
+			out.WriteString("@@ the content stays as it is @@\n")
+		} else if c.Before.text() && c.Before.Kind == c.After.Kind {
 			out.WriteString("@@ a credential changes, and is not shown @@\n")
 		}
 	}

@@ -4,6 +4,7 @@
 package scribe
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -87,7 +88,8 @@ type Write struct {
 }
 
 // Plan judges the edits, reads what they would replace, and adds the folders
-// that they need. It drops an edit that would change nothing.
+// that they need. A file that is given the content that it has is written like
+// any other, or the outcome would confirm a guess at a file that may not be read.
 func (s *Scribe) Plan(edits ...Edit) (*Write, error) {
 	w := &Write{short: s.fence.Short}
 	planned := map[string]bool{}
@@ -114,7 +116,7 @@ func (s *Scribe) Plan(edits ...Edit) (*Write, error) {
 				after.Mode = before.Mode
 			}
 		}
-		if before.Same(after) || planned[real] {
+		if before.Same(after) && after.Kind != File || planned[real] {
 			continue
 		}
 		planned[real] = true
@@ -131,8 +133,8 @@ func (s *Scribe) Plan(edits ...Edit) (*Write, error) {
 	if err := s.check(w); err != nil {
 		return nil, err
 	}
-	if err := s.history.ready(); err != nil {
-		w.unsaved = err.Error()
+	if err := s.history.ready(w); err != nil {
+		w.unsaved = cmp.Or(w.unsaved, err.Error())
 	}
 	return w, nil
 }

@@ -176,3 +176,30 @@ func TestManyWritesPushOutOnlyOldSnapshots(t *testing.T) {
 		t.Errorf("the old one: %v; the recent one: %v", old, recent)
 	}
 }
+
+func TestSnapshotsHaveACapThatMakesNoRecentWritePermanent(t *testing.T) {
+	d := newDesk(t, "projects/a", "precious")
+	d.Must(d.Apply(d.plan(d.edit("projects/a", "new")), policy.Agent))
+	first := filepath.Join(d.Person.StateDir(), "snapshots", "000000001.json")
+	d.Must(os.Truncate(first, 1<<30))
+	if w := d.plan(d.edit("projects/a", "newer")); w.Effect().Reach != policy.Permanent || !strings.Contains(w.Unsaved(), "1 GiB") {
+		t.Errorf("with the week's room taken, a write is %v: %q", w.Effect().Reach, w.Unsaved())
+	}
+	d.Must(os.Chtimes(first, time.Time{}, time.Now().AddDate(0, 0, -8)))
+	d.Must(d.Apply(d.plan(d.edit("projects/a", "newer")), policy.Agent))
+	if _, err := os.Stat(first); err == nil {
+		t.Error("the old snapshot has not made room")
+	}
+	d.Must(d.undo().Apply(false))
+	d.Holds("projects/a", "new")
+}
+
+func TestAWriteWhoseSnapshotCouldNotBeReadBackSaysSo(t *testing.T) {
+	d := newDesk(t, "projects/caf\xe9", "old")
+	w := d.plan(d.edit("projects/caf\xe9", "new"))
+	if !strings.Contains(w.Unsaved(), "not UTF-8") {
+		t.Errorf("it is unsaved because %q", w.Unsaved())
+	}
+	d.Must(d.Apply(w, policy.Agent))
+	d.Holds("projects/caf\xe9", "new")
+}
