@@ -3,6 +3,8 @@ package request
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +24,8 @@ const (
 	maxProposed  = 16 // from one client
 	proposedLife = 24 * time.Hour
 )
+
+const proposedFormat = 1
 
 // A Proposed is an action that another agent has left for the person. It holds
 // no token and no review: the keeper plans it afresh when the person looks.
@@ -72,11 +76,11 @@ func (s *Session) Leave(ctx context.Context, client string, a action.Action) (re
 		return r, err
 	}
 	p := Proposed{Client: client, Action: action.Box{Action: a}, Time: time.Now()}
-	return r, durable.Save(filepath.Join(s.proposedDir(), rand.Text()+".json"), 1, p, 0o600)
+	return r, durable.Save(filepath.Join(s.proposedDir(), rand.Text()+".json"), proposedFormat, p, 0o600)
 }
 
 // Proposed returns what waits for the person, oldest first, and forgets what is
-// stale or unreadable. Under sudo, the process becomes the person.
+// stale. Under sudo, the process becomes the person.
 func (s *Session) Proposed() (waiting []Proposed, err error) {
 	if err := s.BecomePerson(); err != nil {
 		return nil, err
@@ -84,9 +88,14 @@ func (s *Session) Proposed() (waiting []Proposed, err error) {
 	entries, _ := os.ReadDir(s.proposedDir())
 	for _, entry := range entries {
 		p := Proposed{path: filepath.Join(s.proposedDir(), entry.Name())}
-		switch {
-		case !strings.HasSuffix(p.path, ".json"):
-		case durable.Load(p.path, 1, &p) != nil || p.Action.Action == nil || time.Since(p.Time) > proposedLife:
+		if !strings.HasSuffix(p.path, ".json") {
+			continue
+		}
+		switch err := durable.Load(p.path, proposedFormat, &p); {
+		case errors.Is(err, fs.ErrNotExist): // another review has just answered it
+		case err != nil:
+			return nil, fault.Failed("%w", err).Then("Remove that file to go on without it.")
+		case p.Action.Action == nil || time.Since(p.Time).Abs() > proposedLife: // the clock may have been set back
 			os.Remove(p.path)
 		default:
 			waiting = append(waiting, p)

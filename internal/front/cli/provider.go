@@ -47,7 +47,7 @@ func (a *app) providerCommands() []*cobra.Command {
 	parent.AddCommand(set,
 		&cobra.Command{Use: "key", Short: "Store the provider's key, read from standard input", Args: noKeyInArguments, RunE: asPerson(a.storeKey)},
 		&cobra.Command{Use: "show", Short: "Show the provider, and whether it has a key", RunE: show},
-		&cobra.Command{Use: "clear", Short: "Forget the provider and its key", RunE: asPerson(a.clearProvider)},
+		a.clearProviderCommand(),
 	)
 	return []*cobra.Command{parent, a.evalCommand()}
 }
@@ -94,11 +94,20 @@ func (a *app) storeKey(cmd *cobra.Command, _ []string, person account.Account) e
 	return nil
 }
 
-func (a *app) clearProvider(_ *cobra.Command, _ []string, person account.Account) error {
-	if err := provider.Clear(person); err != nil {
-		return err
-	}
-	return a.showProvider(person)
+func (a *app) clearProviderCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "clear", Short: "Forget the provider and its key, or the key alone"}
+	keyOnly := cmd.Flags().Bool("key", false, "forget only the key")
+	cmd.RunE = asPerson(func(_ *cobra.Command, _ []string, person account.Account) error {
+		forget := provider.Clear
+		if *keyOnly {
+			forget = provider.ClearKey
+		}
+		if err := forget(person); err != nil {
+			return err
+		}
+		return a.showProvider(person)
+	})
+	return cmd
 }
 
 func (a *app) showProvider(person account.Account) error {

@@ -27,12 +27,21 @@ func SaveKey(person account.Account, r io.Reader) error {
 		return fault.Usage("cannot read the key: %w", err)
 	}
 	defer clear(data)
-	key := bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	key := bare(data)
 	if len(key) == 0 || bytes.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return fault.Usage("cannot store the key: it must be one word of printable ASCII").Then("Give the key alone, on standard input.")
 	}
 	return write(person, keyName, key)
 }
+
+// ClearKey removes the key, if there is one, and leaves the settings.
+func ClearKey(person account.Account) error {
+	_, err := remove(person, keyName)
+	return err
+}
+
+// bare returns a key without what an editor puts around it.
+func bare(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))) }
 
 // OpenKey opens the key for egress to read. The file is nil where there is no key.
 func OpenKey(person account.Account) (*os.File, error) {
@@ -52,7 +61,7 @@ func CheckKeyless(person account.Account, text []byte) error {
 		return err
 	}
 	defer clear(data)
-	if key := bytes.TrimSpace(data); len(key) >= minMatch && bytes.Contains(text, key) {
+	if key := bare(data); len(key) >= minMatch && bytes.Contains(text, key) {
 		return fault.Refused("cannot ask the model: the request contains the provider's key").Then("Nothing was sent.")
 	}
 	return nil

@@ -133,6 +133,8 @@ func TestEditedSettingsAreReadOrNamed(t *testing.T) {
 		"kind = 'ollama'\nmodel = 'm'\nkey = 'x'\n":              `line 3: unknown key "key"`,
 		"kind = 'openai'\nmodel = 'm'\nurl = 'http://h'\n":       "https",
 		"format = 2\nfuture = true\n":                            "a newer reeve",
+		"\ufeffformat = 2\nkind = 'ollama'\nmodel = 'm'\n":       "a newer reeve",
+		"format = 2\nmodel = { name = 'm' }\n":                   "a newer reeve",
 	} {
 		os.WriteFile(filepath.Join(p.ConfigDir(), settingsName), []byte(text), 0o600)
 		if _, err := Load(p); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {

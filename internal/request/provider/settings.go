@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
+	"reeve/internal/core/secret"
 )
 
 // Settings say which model a person uses.
@@ -64,8 +64,7 @@ func (s Settings) Complete() (Settings, error) {
 		return s, errors.New("the URL may have no password, query or fragment; a key goes to `reeve provider key`")
 	}
 	u.Host = strings.ToLower(u.Host)
-	address, _ := netip.ParseAddr(u.Hostname())
-	loopback := address.IsLoopback() || u.Hostname() == "localhost"
+	loopback := secret.Loopback(u.Hostname())
 	switch {
 	case !loopback && s.Kind == model.Ollama:
 		return s, errors.New("reeve uses Ollama only on loopback; for one elsewhere, use the kind openai with an https URL")
@@ -103,6 +102,8 @@ type document struct {
 // Unset is the code of the fault that Load returns where no provider is set.
 const Unset = "no-provider"
 
+const newer = "newer-format"
+
 // Load returns the person's settings, which are complete.
 func Load(person account.Account) (Settings, error) {
 	data, err := read(person, settingsName, maxSettings)
@@ -114,10 +115,11 @@ func Load(person account.Account) (Settings, error) {
 	}
 	path := filepath.Join(person.ConfigDir(), settingsName)
 	var doc document
-	if toml.Unmarshal(data, &doc); doc.Format > format {
-		return Settings{}, fault.Failed("cannot read %s: a newer reeve wrote it (format %d)", path, doc.Format)
-	}
-	if err = durable.DecodeTOML(path, data, &doc); err == nil {
+	// Beside an unknown key, the known ones are still decoded.
+	if err = durable.DecodeTOML(path, data, &doc); doc.Format > format {
+		return Settings{}, fault.Failed("cannot read %s: a newer reeve wrote it (format %d)", path, doc.Format).WithCode(newer).
+			Then("Use that reeve, or start afresh with `reeve provider clear`.")
+	} else if err == nil {
 		if doc.Settings, err = doc.Complete(); err == nil {
 			return doc.Settings, nil
 		}
@@ -137,7 +139,9 @@ func Save(person account.Account, s Settings) (saved Settings, dropped bool, err
 	if err != nil {
 		return s, false, err
 	}
-	if old, err := Load(person); !fault.Has(err, Unset) && old.Origin() != s.Origin() {
+	if old, err := Load(person); fault.Has(err, newer) {
+		return s, false, err
+	} else if !fault.Has(err, Unset) && old.Origin() != s.Origin() {
 		if dropped, err = remove(person, keyName); err != nil {
 			return s, false, err
 		}
@@ -147,7 +151,7 @@ func Save(person account.Account, s Settings) (saved Settings, dropped bool, err
 
 // Clear removes the key and the settings.
 func Clear(person account.Account) error {
-	_, err := remove(person, keyName)
+	err := ClearKey(person)
 	if err == nil {
 		_, err = remove(person, settingsName)
 	}
