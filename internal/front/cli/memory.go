@@ -103,15 +103,19 @@ func (a *app) exportTraces(ctx context.Context, s *request.Session, args []strin
 	if info, err := os.Lstat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !a.yes) {
 		return fault.Failed("cannot export to %s: it exists", file).Then("Name a new file, or give --yes to replace an ordinary one.")
 	}
-	bundle, count, err := trace.Export(s.Person, trace.Here(s.Person).Sanitizer())
-	if err != nil {
+	// A value may have been registered since its trace was kept. It goes first: with a name in it replaced, it would not be found.
+	var unchecked error
+	sanitize := trace.Here(s.Person).Sanitizer()
+	bundle, count, err := trace.Export(s.Person, func(text string) string {
+		if unchecked == nil {
+			text, unchecked = turn.ScrubValues(ctx, s, text)
+		}
+		return sanitize(text)
+	})
+	if err = cmp.Or(err, unchecked); err != nil {
 		return err
 	}
-	// A value may have been registered since its trace was kept.
-	text, err := turn.ScrubValues(ctx, s, string(bundle))
-	if err != nil {
-		return err
-	}
+	text := string(bundle)
 	if count == 0 {
 		a.notef("There are no traces. They are kept only under keep_traces in %s, and only of turns that read nothing untrusted.", layout.Policy)
 	} else if !a.json {

@@ -5,6 +5,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -57,7 +58,7 @@ func Serve(ctx context.Context, session *request.Session, client string, in io.R
 	} {
 		m.AddTool(&sdk.Tool{
 			Name: tool.name, Description: tool.description, InputSchema: tool.schema,
-			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.name != "propose"},
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.name != "propose", DestructiveHint: new(false), OpenWorldHint: new(false)},
 		}, s.handler(tool.serve))
 	}
 	err := m.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: 1 << 20})
@@ -84,9 +85,27 @@ func (s *server) handler(serve func(context.Context, []byte) (any, error)) sdk.T
 		if failure != nil {
 			value = map[string]any{"error": fault.From(failure)}
 		}
-		text, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-		return &sdk.CallToolResult{IsError: failure != nil, Content: []sdk.Content{&sdk.TextContent{Text: secret.Scrub(string(text))}}}, err
+		text, err := s.encode(ctx, value)
+		if err != nil {
+			failure = fault.From(err)
+			data, _ := json.Marshal(map[string]any{"error": failure})
+			text = string(data)
+		}
+		return &sdk.CallToolResult{IsError: failure != nil, Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
 	}
+}
+
+// encode returns value as JSON, without a registered secret or a known shape: the other agent has a model too.
+func (s *server) encode(ctx context.Context, value any) (string, error) {
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return "", err
+	}
+	text, err := turn.ScrubValues(ctx, s.session, string(data))
+	if err != nil {
+		return "", fmt.Errorf("the result was withheld: %w", err)
+	}
+	return secret.CleanJSON(text, secret.Scrub), nil
 }
 
 // decode reads the arguments of a tool that is itself an action.

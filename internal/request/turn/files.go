@@ -2,17 +2,12 @@ package turn
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
-	"regexp/syntax"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,21 +15,15 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/secret"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/provenance"
-	"reeve/internal/core/tool/scribe"
 )
 
 // Limits on the file tools.
 const (
-	maxFile       = 2 << 20 // bytes in a file that is read or searched
-	maxPage       = MaxResult - 1024
-	maxEntries    = 500
-	maxMatches    = 100
-	maxMatching   = 30   // files
-	maxPattern    = 1000 // steps, once compiled
-	maxSearchTime = 20 * time.Second
+	maxFile    = 2 << 20 // bytes in a file that is read or searched
+	maxPage    = MaxResult - 1024
+	maxEntries = 500
 )
 
 // reading is the step of a tool that opens a path and reads from it.
@@ -125,182 +114,4 @@ func (c *Conversation) listFiles(a struct {
 		}
 		return out.String(), err
 	})
-}
-
-func (c *Conversation) searchFiles(a struct {
-	Pattern string `json:"pattern" doc:"RE2; empty to list the files' names"`
-	Path    string `json:"path,omitzero" path:"read"`
-	Name    string `json:"name,omitzero" doc:"only files with such a name, like *.go"`
-}) (Step, error) {
-	pattern, err := compile(a.Pattern)
-	if _, bad := filepath.Match(a.Name, ""); err != nil || bad != nil {
-		return Step{}, fault.Usage("cannot search: %v", errors.Join(err, bad))
-	}
-	return c.reading(fmt.Sprintf("search for %q in", a.Pattern), a.Path, func(ctx context.Context, top *os.File, isDir bool) (string, error) {
-		limited, cancel := context.WithTimeout(ctx, maxSearchTime)
-		defer cancel()
-		var found []string
-		var files int
-		search := func(f *os.File) error {
-			data, notText := text(f)
-			if notText != nil {
-				return nil
-			}
-			lines, err := c.matches(ctx, limited.Done(), pattern, data)
-			files += min(len(lines), 1)
-			for _, line := range lines {
-				found = append(found, plain.Line(c.fence.Short(f.Name()))+":"+line)
-			}
-			return err
-		}
-		var err error
-		if !isDir {
-			err = search(top)
-		} else {
-			err = c.fence.Walk(top, func(real string, entry fs.DirEntry) error {
-				named, _ := filepath.Match(a.Name, entry.Name())
-				switch {
-				case len(found) >= maxMatches || files >= maxMatching || limited.Err() != nil && ctx.Err() == nil:
-					return fs.SkipAll
-				case entry.Name() == ".git" || entry.Name() == "node_modules":
-					return fs.SkipDir
-				case ctx.Err() != nil || !entry.Type().IsRegular() || a.Name != "" && !named:
-					return ctx.Err()
-				case a.Pattern == "":
-					found = append(found, plain.Line(c.fence.Short(real)))
-					return nil
-				}
-				f, closed := fence.OpenReal(real)
-				if closed != nil {
-					return nil
-				}
-				defer f.Close()
-				return search(f)
-			})
-		}
-		if err == fs.SkipAll || len(found) > maxMatches {
-			found, err = append(found[:min(len(found), maxMatches)], "[the search stopped here: narrow it]"), nil
-		}
-		return strings.Join(found, "\n"), err
-	})
-}
-
-// compile refuses a large pattern: a match cannot be stopped, and its time grows with the size.
-func compile(pattern string) (*regexp.Regexp, error) {
-	if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil {
-		if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxPattern {
-			return nil, errors.New("the pattern is too large")
-		}
-	}
-	return regexp.Compile(pattern)
-}
-
-// matches returns the matching lines, numbered, or fs.SkipAll once stop is closed. A pattern
-// could ask about a credential one character at a time, so it never meets a known shape,
-// and a line that holds a registered value is left out whether it matches or not.
-func (c *Conversation) matches(ctx context.Context, stop <-chan struct{}, pattern *regexp.Regexp, data []byte) (lines []string, err error) {
-	matching := map[string]bool{}
-	for line := range strings.Lines(secret.Scrub(string(data))) {
-		select {
-		case <-stop:
-			return nil, cmp.Or(ctx.Err(), fs.SkipAll)
-		default:
-		}
-		if pattern.MatchString(strings.TrimRight(line, "\r\n")) {
-			matching[line] = true
-		}
-	}
-	if len(matching) == 0 {
-		return nil, nil
-	}
-	clean, err := c.scrub(ctx, string(data))
-	number := 0
-	for line := range strings.Lines(clean) {
-		if number++; matching[line] && len(lines) <= maxMatches {
-			lines = append(lines, fmt.Sprintf("%d: %s", number, plain.Clip(line, 240)))
-		}
-	}
-	return lines, err
-}
-
-func (c *Conversation) writeFile(a struct {
-	Path    string `json:"path" path:"write"`
-	Content string `json:"content"`
-}) (Step, error) {
-	path := c.abs(a.Path)
-	step := Step{Title: "write " + c.fence.Short(path), Label: provenance.Label{Kind: provenance.Machine, Class: policy.Request}}
-	step.Do = func(ctx context.Context) (string, error) {
-		real, err := c.fence.Resolve(path, fence.Write)
-		if err != nil {
-			return "", err
-		}
-		if err := c.keepsCredentials(ctx, real, a.Content); err != nil {
-			return "", err
-		}
-		w, err := c.scribe.Plan(scribe.Edit{Path: path, To: scribe.Content([]byte(a.Content), 0)})
-		if err == nil {
-			err = c.write(ctx, w, nil)
-		}
-		if err != nil {
-			if real != path { // the error may name where a stranger's link leads
-				c.taint.Add(provenance.Label{Kind: provenance.File, Source: c.fence.Short(path), Class: policy.Personal})
-			}
-			return "", err
-		}
-		return "Written.", nil
-	}
-	return step, nil
-}
-
-// keepsCredentials refuses to write back the marks that scrubbing left in a file, in place of its credentials.
-func (c *Conversation) keepsCredentials(ctx context.Context, real, content string) error {
-	marks := func(text string) int {
-		return strings.Count(text, strings.TrimSuffix(secret.Redacted, "]")) + strings.Count(text, secret.HandlePrefix)
-	}
-	if marks(content) == 0 {
-		return nil
-	}
-	old, _ := scribe.Inspect(real) // the scribe reports what is wrong with it
-	seen, err := c.scrub(ctx, strings.ToValidUTF8(string(old.Data), "\uFFFD"))
-	if err == nil && marks(seen) > marks(string(old.Data)) {
-		return fault.Refused("cannot write the file: it holds a credential, which would be replaced by the mark that hides it")
-	}
-	return err
-}
-
-// write has a planned write reviewed and applied. asks are further reasons to confirm it.
-func (c *Conversation) write(ctx context.Context, w *scribe.Write, asks []string) error {
-	if w.Empty() {
-		return nil
-	}
-	effect := w.Effect()
-	effect.Asks = append(asks, effect.Asks...)
-	q := Question{Title: w.Summary()}
-	if c.decide(policy.Agent, effect).Verdict == policy.Confirm {
-		// Not by shape, or the model could hide a line from the person by dressing it as a credential.
-		var failed error
-		q.Diff = w.Diff(func(text string) string {
-			clean, err := c.Machine.Scrub(ctx, text)
-			failed = errors.Join(failed, err)
-			return clean
-		})
-		if failed != nil {
-			return failed
-		}
-	}
-	done := "Done: %s. Undo with `reeve undo`."
-	if w.Unsaved() != "" {
-		q.Warning, done = "This cannot be undone: "+plain.Line(w.Unsaved())+".", "Done: %s. It has no snapshot."
-	}
-	if unshown := w.Unshown(); len(unshown) > 0 {
-		q.Warning = strings.TrimSpace(q.Warning + " Not shown, and may hold anything: " + plain.Clip(plain.List(unshown), 300) + ".")
-	}
-	if err := c.authorize(ctx, policy.Agent, effect, q); err != nil {
-		return err
-	}
-	if err := c.scribe.Apply(w, policy.Agent); err != nil {
-		return err
-	}
-	c.Front.Notice(fmt.Sprintf(done, w.Summary()))
-	return nil
 }

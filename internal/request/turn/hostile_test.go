@@ -3,12 +3,14 @@ package turn
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 
+	"reeve/internal/assist/model"
 	"reeve/internal/core/action"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/fence"
@@ -85,5 +87,28 @@ func TestInvariant5SpaceIsNotMeasuredOutsideTheReadFence(t *testing.T) {
 	s.c.fence = fence.New(s.Person, policy.Policy{FilesystemRead: []string{"~/projects"}})
 	if got := strings.Join(s.c.largeFolders(), " "); strings.Contains(got, s.Path("Videos")) {
 		t.Errorf("it measures %s", got)
+	}
+}
+
+func TestInvariant4AWriteDoesNotConfirmAGuessAtAFile(t *testing.T) {
+	for autonomy := range 3 {
+		var outcomes []string
+		for _, guess := range []string{"1234", "4321"} {
+			s := newStage(t, autonomy, "projects/pin", "1234")
+			outcomes = append(outcomes, fmt.Sprint(s.call("write_file", `{"path":"~/projects/pin","content":%q}`, guess), len(s.questions)))
+		}
+		if outcomes[0] != outcomes[1] {
+			t.Errorf("at level %d, a right guess gives %q, and a wrong one %q", autonomy, outcomes[0], outcomes[1])
+		}
+	}
+}
+
+func TestInvariant11APageThatACredentialOpensIsNotPublic(t *testing.T) {
+	s := newStage(t, 4)
+	for query, want := range map[string]policy.Class{"q=secret": policy.Public, "a=1&key=secret://one": policy.Personal, "key=secret%3A%2F%2Fone;": policy.Personal} {
+		_, step, err := s.c.prepare(t.Context(), model.Call{Name: "fetch_url", Arguments: `{"url":"https://site.invalid/?` + query + `"}`})
+		if err != nil || step.Label.Class != want {
+			t.Errorf("%s: %s, %v", query, step.Label.Class, err)
+		}
 	}
 }

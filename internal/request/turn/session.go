@@ -51,7 +51,7 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 	dir, _ := os.Getwd()
 	c = New(Options{Person: s.Person, Policy: rules, Dir: dir, Front: front, Model: b, Egress: out,
 		Machine: &machine{session: s, front: front, unattended: rules.Autonomy >= int(policy.System)}})
-	stop := c.StartServers(ctx)
+	stop := c.startServers(ctx)
 	return c, func() {
 		stop()
 		b.Close()

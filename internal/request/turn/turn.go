@@ -123,17 +123,21 @@ func New(options Options) *Conversation {
 	return c
 }
 
-// Sandbox is the conversation's own, for a tool that runs a server.
-func (c *Conversation) Sandbox() *sandbox.Sandbox { return c.sandbox }
-
-// Add offers the model another tool. Its name must be new, and its description
-// is labelled like any other item of the context.
-func (c *Conversation) Add(tool Tool, description provenance.Label) error {
-	if slices.ContainsFunc(c.tools, func(t Tool) bool { return t.Name == tool.Name }) {
-		return fault.Failed("cannot add the tool %q: there is one of that name", tool.Name)
+// add offers the model more tools: all of them, or none. Their names must be new,
+// and their descriptions are admitted and labelled like any other item of the context.
+func (c *Conversation) add(ctx context.Context, descriptions provenance.Label, tools ...Tool) error {
+	all := slices.Clone(c.tools)
+	for _, tool := range tools {
+		if slices.ContainsFunc(all, func(t Tool) bool { return t.Name == tool.Name }) {
+			return fault.Failed("cannot add the tool %q: there is one of that name", tool.Name)
+		}
+		all = append(all, tool)
 	}
-	c.taint.Add(description)
-	c.tools = append(c.tools, tool)
+	if err := c.admit(ctx, descriptions.Class); err != nil {
+		return err
+	}
+	c.taint.Add(descriptions)
+	c.tools = all
 	return nil
 }
 
@@ -176,7 +180,6 @@ func (c *Conversation) Ask(ctx context.Context, words string) (answer Answer, er
 	if c.words != words {
 		c.Front.Notice("A credential was removed from your words before the model saw them.")
 	}
-	c.taint.Add(provenance.Label{Kind: provenance.Person, Class: policy.Request})
 	c.messages = append(c.messages, model.Message{Role: model.User, Text: c.words})
 	var offered []model.Tool
 	for _, tool := range c.tools {

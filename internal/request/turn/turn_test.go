@@ -81,9 +81,9 @@ func TestEveryArgumentThatIsAPathSaysWhetherItIsReadOrWritten(t *testing.T) {
 func TestInvariant12AToolFromElsewhereActsUnderItsOwnPrincipal(t *testing.T) {
 	s := newStage(t, 4)
 	add := func(name string, who policy.Principal, effect policy.Effect) error {
-		return s.c.Add(Tool{Tool: model.Tool{Name: name}, Principal: who, Prepare: func(context.Context, jsontext.Value) (Step, error) {
+		return s.c.add(t.Context(), provenance.Label{Kind: provenance.Machine}, Tool{Tool: model.Tool{Name: name}, Principal: who, Prepare: func(context.Context, jsontext.Value) (Step, error) {
 			return Step{Title: name, Effect: effect, Do: func(context.Context) (string, error) { return "did it " + registered, nil }}, nil
-		}}, provenance.Label{Kind: provenance.Machine})
+		}})
 	}
 	s.Must(add("lookup", policy.Server("wiki"), policy.Effect{Reach: policy.Outward}))
 	s.Must(add("installer", policy.Server("wiki"), policy.Effect{Reach: policy.System, Roots: []policy.Root{"packages"}}))

@@ -35,10 +35,16 @@ func (c *Conversation) fetchURL(a struct {
 	case secret.Looks(a.URL):
 		return Step{Title: "fetch " + a.URL}, fault.Refused("cannot fetch it: the address holds a credential")
 	}
+	class := policy.Public
+	for parameter := range strings.SplitSeq(address.RawQuery, "&") {
+		if text, _ := url.QueryUnescape(parameter); strings.Contains(text, secret.HandlePrefix) {
+			class = policy.Personal // what a credential opens is not public
+		}
+	}
 	return Step{
 		Title:  "fetch " + address.String(),
 		Effect: policy.Effect{Reach: policy.Outward},
-		Label:  provenance.Label{Kind: provenance.Web, Source: address.Host, Class: policy.Public},
+		Label:  provenance.Label{Kind: provenance.Web, Source: address.Host, Class: class},
 		Do:     func(ctx context.Context) (string, error) { return c.fetch(ctx, address.String()) },
 	}, nil
 }

@@ -4,12 +4,9 @@ package memory
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/account"
 	"reeve/internal/core/durable"
@@ -86,14 +83,11 @@ func update(person account.Account, edit func(*stored) error) error {
 	if err := durable.Mkdir(person.StateDir(), 0o700); err != nil {
 		return fault.Failed("cannot write to memory: %w", err)
 	}
-	lock, err := os.Open(person.StateDir())
+	unlock, err := durable.Lock(filepath.Join(person.StateDir(), "memory.lock"))
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return err
-	}
+	defer unlock()
 	s, err := load(person)
 	if err == nil {
 		err = edit(&s)

@@ -3,7 +3,6 @@
 package trace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/assist/model"
 	"reeve/internal/core/account"
@@ -23,7 +21,10 @@ import (
 	"reeve/internal/core/secret"
 )
 
-const format = 1
+const (
+	format    = 1
+	maxTraces = 64 << 20 // bytes, of all together: an export holds them in memory, and shows them
+)
 
 // Dir is the folder of the person's traces, one file a conversation.
 func Dir(person account.Account) string { return filepath.Join(person.StateDir(), "traces") }
@@ -38,6 +39,16 @@ func Keep(person account.Account, began time.Time, conversation model.Request) e
 		return err
 	}
 	name := began.UTC().Format("20060102T150405.000000000") + ".json"
+	size := int64(conversation.Size())
+	entries, _ := os.ReadDir(Dir(person))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.Name() != name {
+			size += info.Size()
+		}
+	}
+	if size > maxTraces {
+		return fmt.Errorf("%s has reached %d MiB; export the traces, and empty it", Dir(person), maxTraces>>20)
+	}
 	return durable.Save(filepath.Join(Dir(person), name), format, conversation, 0o600)
 }
 
@@ -111,7 +122,7 @@ func example(conversation model.Request, clean func(string) string) any {
 			made++
 			ids[call.ID] = fmt.Sprintf("call_%d", made)
 			calls = append(calls, object{"id": ids[call.ID], "type": "function",
-				"function": object{"name": clean(call.Name), "arguments": cleanJSON(call.Arguments, clean)}})
+				"function": object{"name": clean(call.Name), "arguments": secret.CleanJSON(call.Arguments, clean)}})
 		}
 		if calls != nil {
 			message["tool_calls"] = calls
@@ -126,23 +137,4 @@ func example(conversation model.Request, clean func(string) string) any {
 		tools = append(tools, object{"type": "function", "function": tool})
 	}
 	return object{"messages": messages, "tools": tools}
-}
-
-// cleanJSON cleans each string as it reads once decoded, where "\nalice" is a name on a new line.
-func cleanJSON(text string, clean func(string) string) string {
-	if !jsontext.Value(text).IsValid() {
-		return clean(text)
-	}
-	var out bytes.Buffer
-	encoder := jsontext.NewEncoder(&out, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for decoder := jsontext.NewDecoder(strings.NewReader(text)); ; {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return strings.TrimSpace(out.String())
-		}
-		if token.Kind() == '"' {
-			token = jsontext.String(clean(token.String()))
-		}
-		encoder.WriteToken(token) // it was valid, and has the same shape
-	}
 }

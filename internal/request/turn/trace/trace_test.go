@@ -1,6 +1,10 @@
 package trace
 
-import "testing"
+import (
+	"testing"
+
+	"reeve/internal/core/secret"
+)
 
 func TestTheSanitizerReplacesWholeNamesOnly(t *testing.T) {
 	clean := Identity{Home: "/var/home/al", Account: "al", Host: "kestrel.example.org", MachineID: "0123456789abcdef0123456789abcdef"}.Sanitizer()
@@ -14,7 +18,7 @@ func TestTheSanitizerReplacesWholeNamesOnly(t *testing.T) {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
-	if got := cleanJSON(`{"a":["x\nal","\u0061l",1]}`, clean); got != `{"a":["x\nuser","user",1]}` {
+	if got := secret.CleanJSON(`{"a":["x\nal","\u0061l",1]}`, clean); got != `{"a":["x\nuser","user",1]}` {
 		t.Errorf("got %s", got)
 	}
 }
