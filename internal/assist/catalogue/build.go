@@ -151,6 +151,9 @@ func (b *builder) learn() {
 		if d.fame > 0 {
 			d.Class = max(d.Class, source.Program)
 		}
+		if b.host == NixOS && b.pythonLibrary(d) != "" { // ahead of its copies for other versions and programs
+			d.Popularity = min(d.Popularity+0.15, 1)
+		}
 		base := [...]float64{source.Obsolete: 0, source.Support: 20, source.Library: 40, source.Extra: 70, source.Program: 110, source.Application: 125}
 		d.standing = uint8(base[d.Class] + 65*d.Popularity + 65*d.fame)
 	}

@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -65,12 +66,14 @@ func (b *builder) writeAliases(retired []source.Alias) {
 		return d.Provides
 	})
 	round(derived, func(d *document) []string { return slices.DeleteFunc(slices.Clone(d.Titles), b.generic) })
+	// Of the libraries with one name, people mostly mean Python's.
 	round(loose, func(d *document) []string {
-		if short := strings.TrimPrefix(b.leaf(d.Name), "python3-"); short != d.Name {
-			return []string{short}
+		if short := b.pythonLibrary(d); short != "" {
+			return []string{short, "python " + short, "python3 " + short}
 		}
 		return nil
 	})
+	round(loose, func(d *document) []string { return []string{b.leaf(d.Name)} })
 
 	var guessable []string
 	for key, a := range aliases {
@@ -83,6 +86,21 @@ func (b *builder) writeAliases(retired []source.Alias) {
 	for _, key := range guessable {
 		appendByLength(b.rows, keyNames, key)
 	}
+}
+
+// pythonLibrary returns the bare name of a library for the default Python, or "".
+func (b *builder) pythonLibrary(d *document) string {
+	if short, ok := strings.CutPrefix(d.Name, "python3-"); ok {
+		return short
+	}
+	if !strings.HasPrefix(d.Name, "python3") {
+		return ""
+	}
+	lasting := "python3Packages." + b.leaf(d.Name)
+	if cmp.Or(b.byName[lasting], b.python(lasting)) == d {
+		return b.leaf(d.Name)
+	}
+	return ""
 }
 
 func (b *builder) product(name string, row knowledge.Row) alias {

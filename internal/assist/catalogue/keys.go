@@ -8,7 +8,7 @@ import (
 )
 
 // revision is raised whenever the same sources would give another index.
-const revision = 2
+const revision = 3
 
 // The index is one store.Table, and a key's first byte says what it holds. A
 // package's id is its place in the order of standing, so a list of ids in

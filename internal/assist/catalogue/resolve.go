@@ -120,8 +120,8 @@ func (q *query) byCommand() finding {
 }
 
 func (q *query) byLooseAlias() finding {
-	// Some library is named for nearly every common word.
-	if a, ok := q.alias(q.folded); ok && (q.Get(keyStanding)[a.ids[0]] >= popularLibrary || !q.ordinary()) {
+	// Some library is named for nearly every common word, so an obscure one must be asked for with its language.
+	if a, ok := q.alias(q.folded); ok && (q.Get(keyStanding)[a.ids[0]] >= popularLibrary || !q.ordinary() || strings.HasPrefix(q.folded, "python")) {
 		return finding{ids: a.ids, how: ByAlias}
 	}
 	return finding{}

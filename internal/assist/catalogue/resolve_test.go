@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/store"
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
 )
@@ -157,4 +159,22 @@ func FuzzQuery(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALibrarysBareNameMeansTheDefaultPythons(t *testing.T) {
+	for kind, names := range map[string][]string{
+		Apt:   {"python3-requests", "python3-requests-file"},
+		NixOS: {"python313Packages.requests", "kodiPackages.requests", "python314Packages.requests", "python313Packages.requests-file"},
+	} {
+		var set source.Set
+		for _, name := range names {
+			set.Packages = append(set.Packages, source.Package{Name: name, Summary: "HTTP library", Class: source.Library})
+		}
+		table, _ := store.Decode(store.Encode(store.Stamp{}, build(kind, set)))
+		for _, words := range []string{"requests", "python requests"} {
+			if m := (&Catalogue{table: table}).Resolve(words, Any); m.Name != names[0] || m.Exact {
+				t.Errorf("%s on %s: got %+v, want %s as a guess", words, kind, m, names[0])
+			}
+		}
+	}
 }
