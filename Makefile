@@ -9,7 +9,7 @@ CONCURRENT := $(addprefix ./internal/,core/ipc core/keeper core/journal/... core
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)
 
-.PHONY: all programs needs test race lint guards fuzz core-size accuracy bench clean
+.PHONY: all programs needs beds test race lint guards fuzz core-size accuracy bench clean
 
 all: programs
 
@@ -19,8 +19,11 @@ programs:
 needs:
 	test/needs/install
 
+beds: needs
+	$(GO) run ./test/bed/prepare
+
 # The whole-product tests build the programs themselves, so go's result cache cannot see their inputs.
-test: needs
+test: beds
 	$(GO) test -count=1 -p 3 -timeout 30m ./...
 
 race:
@@ -32,7 +35,7 @@ lint: needs
 	$(GO) run $(STATICCHECK) ./...
 	git grep -lzIE '^#!.*(/| )(ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txt*' ':!*.nix' | xargs -0 shellcheck
 
-guards: needs
+guards: beds
 	$(GO) test ./test/guards -count=1 -timeout 60m -v -remove
 
 # Each fuzz target in turn, for FUZZTIME.
@@ -51,7 +54,7 @@ core-size:
 accuracy:
 	REEVE_DEBIAN=1 $(GO) test ./test/requests -count=1 -v
 
-bench: needs
+bench: beds
 	$(GO) test ./test/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m
 
 clean:

@@ -43,11 +43,10 @@ type Bed struct {
 func Boot(t testing.TB, options Options) *Bed {
 	t.Helper()
 	product.NeedRoot(t)
-	product.Need(t, "mmdebstrap")
 	product.Need(t, "systemd-nspawn")
-	lower, err := cmp.Or(options.Release, Debian13).root()
+	lower, err := cmp.Or(options.Release, Debian13).root(false)
 	if err != nil {
-		t.Fatalf("cannot make the bed's root: %v", err)
+		product.Skip(t, "this test needs `make beds`: %v", err)
 	}
 	mounts := product.Run(t, exec.Command("findmnt", "-n", "-t", "cgroup2", "-o", "TARGET")).Exits(0)
 	b := &Bed{t: t, options: options, lower: lower, disk: t.TempDir(),

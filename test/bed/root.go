@@ -27,10 +27,16 @@ func (r Release) packages() string {
 	return base
 }
 
-// root returns the release's root file system, and makes it on first use,
-// which takes about a minute. It has no apt sources, and two accounts besides
-// root: alice, an administrator, and bob. Each one's password is their name.
-func (r Release) root() (string, error) {
+// Prepare makes the release's root file system from Debian's archive, unless
+// that has been done. It takes about a minute, and keeps the tests themselves off the network.
+func (r Release) Prepare() error {
+	_, err := r.root(true)
+	return err
+}
+
+// root returns the release's root file system. It has no apt sources, and two accounts
+// besides root: alice, an administrator, and bob. Each one's password is their name.
+func (r Release) root(fetch bool) (string, error) {
 	args := []string{
 		"--quiet", "--variant=apt", "--include=" + r.packages(),
 		`--customize-hook=chroot "$1" sh -ec '
@@ -42,8 +48,8 @@ func (r Release) root() (string, error) {
 		string(r),
 	}
 	dir, err := product.Shared(fmt.Sprintf("%s-%.4x", r, sha256.Sum256(fmt.Append(nil, args))), func(dir string) error {
-		if _, err := os.Stat(filepath.Join(dir, "root")); err == nil {
-			return nil
+		if _, err := os.Stat(filepath.Join(dir, "root")); err == nil || !fetch {
+			return err
 		}
 		work, err := os.MkdirTemp(dir, "partial")
 		if err != nil {

@@ -1,0 +1,26 @@
+// Command prepare makes the root file systems that the beds boot from.
+package main
+
+import (
+	"log"
+	"os"
+	"os/exec"
+
+	"golang.org/x/sync/errgroup"
+
+	"reeve/test/bed"
+)
+
+func main() {
+	log.SetFlags(0)
+	if _, err := exec.LookPath("mmdebstrap"); err != nil || os.Geteuid() != 0 {
+		log.Print("Beds need root and mmdebstrap: the tests that boot one will skip.")
+		return
+	}
+	var releases errgroup.Group
+	releases.Go(bed.Debian12.Prepare)
+	releases.Go(bed.Debian13.Prepare)
+	if err := releases.Wait(); err != nil {
+		log.Fatalf("cannot make a bed's root: %v", err)
+	}
+}
