@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -120,12 +121,12 @@ func assignment(before, view []byte) span {
 	if view[0] == ':' && len(before)-len(lead) == len("PASS") && bytes.HasSuffix(before, []byte("PASS")) { // a test's verdict
 		return span{}
 	}
-	found, quoted := value(view, start)
-	if n := len(lead); !quoted && n > 0 && (lead[n-1] == '?' || lead[n-1] == '&') {
-		if end := bytes.IndexByte(view[:found.end], '&'); end >= 0 { // the next parameter of a URL
-			found.end = end
+	if n := len(lead); n > 0 && (lead[n-1] == '?' || lead[n-1] == '&') && !opensQuote(view[start:]) {
+		if end := bytes.IndexByte(view, '&'); end >= 0 { // the next parameter of a URL
+			view = view[:end]
 		}
 	}
+	found, quoted := value(view[:min(start+glance, len(view))], start)
 	text := view[found.start:found.end]
 	// Without quotes, "password = x" and "Password: x," may be a program or a sentence.
 	tight := view[0] == '=' && start == 1
@@ -140,18 +141,25 @@ func assignment(before, view []byte) span {
 			h = generated
 		}
 	}
+	if found.end == start+glance && classes(text)&blank == 0 { // too long for a word
+		h = chosen
+	}
 	if !credible(text, h) {
 		return span{}
 	}
+	found, _ = value(view, start)
 	return found
 }
 
 // option finds the value in "--password VALUE".
 func option(before, view []byte) span {
-	end := word.run(view[:min(len(view), behind)])
+	if !startsWord(before) {
+		return span{}
+	}
+	end := len(word.glimpse(view))
 	h, _ := nameHint(view[:end])
 	start := end + blank.run(view[end:])
-	if h == ordinary || start == end || !startsWord(before) || hasPrefix(view[start:], "-") {
+	if h == ordinary || start == end || hasPrefix(view[start:], "-") {
 		return span{}
 	}
 	found, quoted := value(view, start)
@@ -176,23 +184,29 @@ func authorization(before, view []byte) span {
 		case "digest", "oauth", "aws4-hmac-sha256": // a list of parameters
 			const list = bare | blank | quote | backslash
 			start += scheme + gap
-			if end := start + list.run(view[start:]); !placeholder(view[start:end]) {
-				return span{start, end, list}
+			if !placeholder(list.glimpse(view[start:])) {
+				return span{start, start + list.run(view[start:]), list}
 			}
 			return span{}
 		}
 	}
-	end := start + bare.run(view[start:])
-	if !credible(view[start:end], h) {
+	text := bare.glimpse(view[start:])
+	if len(text) == glance {
+		h = chosen
+	}
+	if !credible(text, h) {
 		return span{}
 	}
-	return span{start, end, bare}
+	return span{start, start + bare.run(view[start:]), bare}
 }
 
 func bearer(before, view []byte) span {
 	start := len("Bearer") + blank.run(view[len("Bearer"):])
+	if start == len("Bearer") || !startsWord(before) {
+		return span{}
+	}
 	end := start + (dotted | sign).run(view[start:])
-	if start == len("Bearer") || end-start < 16 || !startsWord(before) || !credible(view[start:end], generated) {
+	if end-start < 16 || !credible(view[start:end], generated) {
 		return span{}
 	}
 	return span{start, end, dotted | sign}
@@ -200,11 +214,10 @@ func bearer(before, view []byte) span {
 
 // value finds the value that starts at view[start], inside its quotes if it has any.
 func value(view []byte, start int) (found span, quoted bool) {
-	opening := backslash.run(view[start:]) // as in a string inside a string
-	if start+opening == len(view) || !quote.has(view[start+opening]) {
+	if !opensQuote(view[start:]) {
 		return span{start, start + bare.run(view[start:]), bare}, false
 	}
-	closing := view[start : start+opening+1]
+	closing := view[start : start+backslash.run(view[start:])+1]
 	start += len(closing)
 	end := start
 	for end < len(view) && !newline.has(view[end]) && !bytes.HasPrefix(view[end:], closing) {
@@ -217,6 +230,12 @@ func value(view []byte, start int) (found span, quoted bool) {
 		end = start
 	}
 	return span{start, end, bare | blank | backslash}, true
+}
+
+// opensQuote reports whether text starts with a quote, escaped as in a string inside a string or not.
+func opensQuote(text []byte) bool {
+	text = text[backslash.run(text):]
+	return len(text) > 0 && quote.has(text[0])
 }
 
 // credible reports whether text can be the credential that a name hints at.
@@ -232,12 +251,12 @@ func credible(text []byte, h hint) bool {
 
 // placeholder reports whether text says where a value is, or that there is none.
 func placeholder(text []byte) bool {
-	if len(bytes.Trim(text, "*xX.")) == 0 {
+	if !slices.ContainsFunc(text, func(b byte) bool { return b != '*' && b != 'x' && b != 'X' && b != '.' }) {
 		return true
 	}
 	for _, prefix := range [...]string{Redacted, HandlePrefix, "${", "$(", "{{", "%(", "%s", "%q", "%v", "~/", "./",
 		"/nix/store/", "/run/", "/etc/", "/home/", "/var/", "/usr/", "/tmp/", "/root/"} {
-		if hasPrefix(text, prefix) {
+		if text[0] == prefix[0] && hasPrefix(text, prefix) {
 			return true
 		}
 	}
@@ -266,7 +285,7 @@ func expression(text []byte) bool {
 		return true
 	}
 	ends := name == len(text)-1 && bytes.IndexByte([]byte(",;)"), text[name]) >= 0
-	return classes(text)&digit == 0 && (ends || name == len(text) && classes(text)&dot != 0)
+	return (ends || name == len(text) && classes(text)&dot != 0) && classes(text)&digit == 0
 }
 
 // identifier reports whether text starts with a name in camel case, such as

@@ -1,5 +1,7 @@
 package secret
 
+import "sync"
+
 // A class is a set of bytes. Only wrapped holds the line feed.
 type class uint16
 
@@ -56,15 +58,30 @@ func classOf(b byte) class {
 	return mark
 }
 
+// classTable is classOf for the loops, in which a branch on each byte costs several times a look-up.
+var classTable = sync.OnceValue(func() *[256]class {
+	table := new([256]class)
+	for b := range table {
+		table[b] = classOf(byte(b))
+	}
+	return table
+})
+
 func (c class) has(b byte) bool { return classOf(b)&c != 0 }
 
 // run counts the bytes of the class that text starts with.
-func (c class) run(text []byte) (n int) {
-	for n < len(text) && c.has(text[n]) {
-		n++
+func (c class) run(text []byte) int {
+	table := classTable()
+	for n, b := range text {
+		if table[b]&c == 0 {
+			return n
+		}
 	}
-	return n
+	return len(text)
 }
+
+// glimpse returns the bytes of the class that text starts with, up to a glance.
+func (c class) glimpse(text []byte) []byte { return text[:c.run(text[:min(len(text), glance)])] }
 
 // trim returns text without the bytes of the class that it ends with.
 func (c class) trim(text []byte) []byte {
@@ -76,8 +93,9 @@ func (c class) trim(text []byte) []byte {
 
 // classes returns the union of the classes of text's bytes.
 func classes(text []byte) (c class) {
+	table := classTable()
 	for _, b := range text {
-		c |= classOf(b)
+		c |= table[b]
 	}
 	return c
 }

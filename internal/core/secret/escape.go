@@ -106,7 +106,7 @@ func (e escape) locate(text []byte, hits []hit) []hit {
 }
 
 // unfinished returns where text ends in the beginning of a form of one of m's
-// values, as it stands or under one escaping; or else its length.
+// values, as it stands, broken by white space or under one escaping; or else its length.
 func (m *Matcher) unfinished(text []byte) int {
 	from := len(text)
 	for _, list := range m.forms {
@@ -121,8 +121,23 @@ func (m *Matcher) unfinished(text []byte) int {
 	return from
 }
 
+// beginsBroken wants several bytes, or a line would often be held back for its last letter.
+func beginsBroken(text, form []byte) bool {
+	const least = 4
+	matched := 0
+	for _, b := range text {
+		switch {
+		case matched < len(form)-1 && b == form[matched]:
+			matched++
+		case !whiteSpace.starts(b):
+			return false
+		}
+	}
+	return matched >= least
+}
+
 func begins(text, form []byte) bool {
-	if len(text) < len(form) && bytes.HasPrefix(form, text) {
+	if len(text) < len(form) && bytes.HasPrefix(form, text) || beginsBroken(text, form) {
 		return true
 	}
 	var room [utf8.UTFMax]byte

@@ -17,8 +17,9 @@ const MinLength = 8
 // at any alignment; broken by white space; and under up to three layers of JSON
 // and URL escaping. Only a whole value matches. The zero Matcher finds nothing.
 type Matcher struct {
-	filter [1 << 10]uint64   // a bit for the hash of each key of forms
-	forms  map[uint64][]form // by their first eight bytes
+	filter  [1 << 10]uint64   // a bit for the hash of each key of forms
+	forms   map[uint64][]form // by their first eight bytes
+	longest int               // form
 }
 
 type form struct {
@@ -41,11 +42,15 @@ func (m *Matcher) Add(label string, value []byte) {
 		key := binary.LittleEndian.Uint64(text)
 		m.filter[slot(key)/64] |= 1 << (slot(key) % 64)
 		m.forms[key] = append(m.forms[key], form{text, label})
+		m.longest = max(m.longest, len(text))
 	}
 }
 
 // Empty reports whether m has no value to find.
 func (m *Matcher) Empty() bool { return len(m.forms) == 0 }
+
+// reach is the most text that a value is expected to take, when each of its bytes is escaped.
+func (m *Matcher) reach() int { return len(`\\u0000`) * m.longest }
 
 func slot(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> 48 }
 

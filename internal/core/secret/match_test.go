@@ -123,6 +123,41 @@ func TestAMaskerHidesAValueThatIsSplitAcrossWrites(t *testing.T) {
 	}
 }
 
+func TestAMaskerLetsNoDisguisedValueThroughWhereverTheStreamIsCut(t *testing.T) {
+	for _, v := range awkwardValues() {
+		var m Matcher
+		m.Add("it", []byte(v))
+		for name, disguised := range disguises(v) {
+			text := "<" + disguised + ">\n"
+			for cut := range len(text) {
+				var out strings.Builder
+				masker := m.Mask(&out)
+				io.WriteString(masker, text[:cut])
+				io.WriteString(masker, text[cut:])
+				masker.Close()
+				if _, found := m.Find([]byte(out.String())); found || out.Len() != len(text) {
+					t.Fatalf("%q as %s, cut at %d: got %q", v, name, cut, out.String())
+				}
+			}
+		}
+	}
+}
+
+func TestAMaskerHidesAllOfAValueThatIsWrappedIntoLines(t *testing.T) {
+	var m Matcher
+	m.Add("it", []byte("correcthorsebattery"))
+	var out strings.Builder
+	masker := m.Mask(&out)
+	for _, line := range []string{"a c\n", "correct\n", "horse\n", "battery\n"} {
+		if io.WriteString(masker, line); !strings.HasPrefix(out.String(), "a c\n") {
+			t.Errorf("an ordinary line was held back: %q", out.String())
+		}
+	}
+	if want := "a c\n" + strings.Repeat("*", 21) + "\n"; out.String() != want {
+		t.Errorf("got %q", out.String())
+	}
+}
+
 func FuzzMatcher(f *testing.F) {
 	for _, v := range awkwardValues() {
 		f.Add(v, `\ud83d\u12 %4`, `\`)

@@ -20,6 +20,10 @@ const (
 	keyAhead = 32 << 10
 )
 
+// glance is the most of a value that is looked at to decide on it. Every other
+// look ahead ends at the next start of its shape, so false starts stay cheap.
+const glance = 128
+
 // Scrub returns text with every credential of a known shape replaced by
 // Redacted. All other bytes are kept, and every line keeps its number.
 func Scrub(text string) string {

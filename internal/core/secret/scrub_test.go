@@ -74,6 +74,8 @@ func credentials() []string {
 		"aws_secret_access_key = «"+made(mixed+"/+", 40)+"»", "token: «"+made(hexits, 40)+"»",
 		"PrivateKey = «"+made(mixed, 43)+"=»", "//registry/:_authToken=«"+made(hexits, 36)+"»",
 		"GET /x?access_token=«"+made(mixed, 20)+"»&page=2", "mysql --password=«hunter» db", "tool --api-key «abc123» run",
+		"x-«eyJhbGciOiJIUzI1NiJ9"+made(mixed, 300)+".e30."+made(mixed, 43)+"»", "eyJ-«eyJhbGciOiJIUzI1NiJ9.e30."+made(mixed, 43)+"»",
+		"token=«"+made("abc+/", 300)+"» next", "https://aws:«"+made(mixed, 900)+"»@host/",
 		"the password: «hunter22»", "secret=«"+made(mixed, 5000)+"» next", `secret="«`+made(mixed+" ", 5000)+`»" next`,
 	)
 }

@@ -185,19 +185,32 @@ func telegramToken(before, view []byte) span {
 }
 
 func webToken(before, view []byte) span {
+	if !startsWord(before) {
+		return span{}
+	}
+	end := 3
+	for end < len(view) && word.has(view[end]) && !(dash.has(view[end]) && hasPrefix(view[end+1:], "eyJ")) {
+		end++
+	}
+	if !hasPrefix(view[end:], ".") {
+		return span{}
+	}
 	found := token(before, view, 3, dotted, 24)
-	if bytes.IndexByte(view[:found.end], '.') < 0 {
+	if found.end <= end {
 		return span{}
 	}
 	return found
 }
 
 func passwordHash(before, view []byte) span {
+	if !startsWord(before) {
+		return span{}
+	}
 	end := 0
 	for end < len(view) && ((base64ish | dot).has(view[end]) || view[end] == '$' || view[end] == ',') {
 		end++
 	}
-	if end < 40 || !startsWord(before) || bytes.Count(view[:end], []byte("$")) < 3 {
+	if end < 40 || bytes.Count(view[:end], []byte("$")) < 3 {
 		return span{}
 	}
 	return span{end: end}
@@ -206,8 +219,12 @@ func passwordHash(before, view []byte) span {
 // urlPassword finds the password in scheme://user:password@host. People paste
 // passwords with a bare @, so the last one counts.
 func urlPassword(_, view []byte) span {
-	authority := view[3 : 3+bare.run(view[3:])]
-	if end := bytes.IndexAny(authority, "/?#<>"); end >= 0 {
+	authority := view[3:]
+	if end := bytes.IndexByte(authority, '/'); end >= 0 {
+		authority = authority[:end]
+	}
+	authority = authority[:bare.run(authority)]
+	if end := bytes.IndexAny(authority, "?#<>"); end >= 0 {
 		authority = authority[:end]
 	}
 	colon, at := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
