@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -25,16 +24,6 @@ type Account struct {
 // Nobody is the UID and GID that stand in where there is no person, only root.
 const Nobody = 65534
 
-// Lookup returns the account with that UID.
-func Lookup(uid uint32) (Account, error) {
-	u, err := user.LookupId(strconv.FormatUint(uint64(uid), 10))
-	if err != nil {
-		return Account{}, fmt.Errorf("cannot find the account with UID %d: %w", uid, err)
-	}
-	gid, err := strconv.ParseUint(u.Gid, 10, 32)
-	return Account{Name: u.Username, UID: uid, GID: uint32(gid), Home: u.HomeDir}, err
-}
-
 // Normal reports whether a person, not the system, uses the account. It goes
 // by the UID ranges that systemd, Debian and NixOS share. Nix's builders are
 // inside them.
@@ -45,14 +34,8 @@ func (a Account) Normal() bool {
 
 // Credential is what a child needs to run as the account, with its groups.
 func (a Account) Credential() (*syscall.Credential, error) {
-	ids, err := (&user.User{Username: a.Name, Gid: strconv.FormatUint(uint64(a.GID), 10)}).GroupIds()
-	credential := &syscall.Credential{Uid: a.UID, Gid: a.GID}
-	for _, id := range ids {
-		gid, parseErr := strconv.ParseUint(id, 10, 32)
-		err = errors.Join(err, parseErr)
-		credential.Groups = append(credential.Groups, uint32(gid))
-	}
-	return credential, err
+	groups, err := a.Groups()
+	return &syscall.Credential{Uid: a.UID, Gid: a.GID, Groups: groups}, err
 }
 
 // Person returns the account that runs this process or, under sudo, the one

@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"reeve/internal/core/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
@@ -73,9 +72,8 @@ func fetch(ctx context.Context, image genome.AppImage) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if apt, err := user.Lookup("_apt"); err == nil {
-		uid, _ := strconv.Atoi(apt.Uid)
-		os.Chown(dir, uid, 0)
+	if downloader, err := account.Named("_apt"); err == nil {
+		os.Chown(dir, int(downloader.UID), 0)
 	}
 	download := filepath.Join(dir, "download")
 	err = process.Command{

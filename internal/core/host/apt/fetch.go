@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/core/account"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
@@ -90,9 +89,8 @@ func download(ctx context.Context, debs []deb, margin int64, step string, report
 	if err := room(dir, size+largest+margin); err != nil {
 		return err
 	}
-	if u, err := user.Lookup("_apt"); err == nil {
-		uid, _ := strconv.Atoi(u.Uid)
-		os.Chown(dir, uid, 0)
+	if downloader, err := account.Named("_apt"); err == nil {
+		os.Chown(dir, int(downloader.UID), 0)
 	}
 	// With apt's cache out of sight, a damaged copy there is not taken for the download.
 	command := downloading(append(options("Dir::Cache::archives="+dir), args...))

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/user"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -73,12 +72,8 @@ func (f flip) check() error {
 
 // normal reports whether a person's account has that name.
 func normal(name string) bool {
-	u, err := user.Lookup(name)
-	if err != nil {
-		return false
-	}
-	uid, err := strconv.ParseUint(u.Uid, 10, 32)
-	return err == nil && account.Account{Name: name, UID: uint32(uid)}.Normal()
+	a, err := account.Named(name)
+	return err == nil && a.Normal()
 }
 
 // on reads the setting from the machine.
@@ -99,12 +94,14 @@ func (s setting) on(ctx context.Context, db *database) (bool, error) {
 		info, err := os.Stat(q.program)
 		return err == nil && fmt.Sprint(info.Sys().(*syscall.Stat_t).Gid) == group.Gid, nil
 	}
-	u, err := user.Lookup(s.Account)
-	if err != nil {
+	a, err := account.Named(s.Account)
+	if errors.Is(err, account.ErrUnknown) {
 		return false, nil
+	} else if err != nil {
+		return false, err
 	}
-	groups, err := u.GroupIds()
-	return slices.Contains(groups, group.Gid), err
+	groups, err := a.Groups()
+	return slices.ContainsFunc(groups, func(gid uint32) bool { return fmt.Sprint(gid) == group.Gid }), err
 }
 
 // showUnit gives the zero Unit where systemd does not run.
