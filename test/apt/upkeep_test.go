@@ -50,17 +50,18 @@ func TestUpgradesHoldsAndTheirUndos(t *testing.T) {
 
 func TestCleanSparesWhatIsWantedAndTheKernelsToBootFrom(t *testing.T) {
 	kernels := lines{"linux-image-1.0.0-1-test", "linux-image-1.0.0-9-test", "linux-image-1.0.0-10-test", "linux-image-" + runningKernel(t)}
-	packages := []pkg{{Name: "orphan"}, {Name: "adopted", Depends: "libkept"}, {Name: "libkept"}}
+	const shared = "linux-headers-0.9.0-1-common" // its kernel has gone
+	packages := []pkg{{Name: "orphan"}, {Name: "adopted", Depends: "libkept"}, {Name: "libkept"}, {Name: shared}}
 	for _, name := range kernels {
 		packages = append(packages, pkg{Name: name})
 	}
 	m := boot(t, bed.Debian13, packages...)
-	m.Must(append(lines{"apt-get", "-qq", "install", "orphan", "adopted"}, kernels...)...)
-	m.Sh("apt-mark auto orphan adopted; mkdir -p /var/log/journal; journalctl --flush; journalctl --rotate")
+	m.Must(append(lines{"apt-get", "-qq", "install", "orphan", "adopted", shared}, kernels...)...)
+	m.Sh("apt-mark auto orphan adopted " + shared + "; mkdir -p /var/log/journal; journalctl --flush; journalctl --rotate")
 	m.do("adopt adopted")
 	m.Answer(slices.Repeat(lines{"[y/N]", "y"}, 5), "timeout", "--foreground", "100", "reeve", "free", "up", "space").Exits(0).
 		Says("/var/cache/apt/archives/orphan_1.0_all.deb", "orphans, 4.1 kB", "/var/log/journal/", "cannot be undone")
-	m.has("-orphan", "adopted", "libkept", "-"+kernels[0], "-"+kernels[1], kernels[2], kernels[3])
+	m.has("-orphan", "-"+shared, "adopted", "libkept", "-"+kernels[0], "-"+kernels[1], kernels[2], kernels[3])
 	m.Run("find", "/var/cache/apt/archives", "/var/log/journal").Omits(".deb", "@")
 }
 

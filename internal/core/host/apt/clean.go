@@ -36,8 +36,10 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 	}
 	local := oracle{d.db, sourceless()}
 	orphans, err := local.solve(ctx, "autoremove")
+	kernels := kernelReleases(d.db)
 	for id := range orphans {
-		if kernelRelease(id) == "" {
+		// A kernel's own packages go by oldKernels alone. What its flavours share, or what has outlived it, is an orphan.
+		if release := kernelRelease(id); !slices.Contains(kernels, release) && release != runningKernel() {
 			d.loose[id] = true
 		}
 	}
@@ -48,13 +50,7 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 // one and the one before each. Where the running kernel is not one of them, as
 // in a container, two are spared all the same.
 func oldKernels(db *database, running string) (old []string) {
-	var releases []string
-	for _, p := range db.installed {
-		if release := kernelRelease(p.Name); isKernelImage(p.Name) && !slices.Contains(releases, release) {
-			releases = append(releases, release)
-		}
-	}
-	slices.SortFunc(releases, compareVersions)
+	releases := kernelReleases(db)
 	for _, id := range sorted(db.installed) {
 		at, now := slices.Index(releases, kernelRelease(db.installed[id].Name)), slices.Index(releases, running)
 		if at >= 0 && at < len(releases)-2 && at != now && at != now-1 {
@@ -62,6 +58,17 @@ func oldKernels(db *database, running string) (old []string) {
 		}
 	}
 	return old
+}
+
+// kernelReleases lists the installed kernels, oldest first.
+func kernelReleases(db *database) (releases []string) {
+	for _, p := range db.installed {
+		if release := kernelRelease(p.Name); isKernelImage(p.Name) && !slices.Contains(releases, release) {
+			releases = append(releases, release)
+		}
+	}
+	slices.SortFunc(releases, compareVersions)
+	return releases
 }
 
 // downloads names the archives in apt's cache and among the kept ones. One with two names counts once.

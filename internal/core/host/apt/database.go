@@ -60,9 +60,7 @@ func (p *pkg) set(name, value []byte) {
 		}
 	case "Auto-Installed":
 		p.Auto = string(value) == "1"
-	case "Description", "Description-en":
-		line, _, _ := bytes.Cut(value, []byte("\n"))
-		p.summary = string(line)
+	case "Description-md5":
 	case "Section":
 		p.section = string(value)
 	case "Priority":
@@ -83,9 +81,16 @@ func (p *pkg) set(name, value []byte) {
 		kib, _ := strconv.ParseUint(string(value), 10, 40)
 		p.diskBytes = int64(kib) << 10
 	case "Size":
-		p.Size, _ = strconv.ParseInt(string(value), 10, 48)
+		size, _ := strconv.ParseUint(string(value), 10, 47)
+		p.Size = int64(size)
 	case "SHA256":
 		p.SHA256 = strings.ToLower(string(value))
+	default:
+		// apt adds the language in which it is set to show descriptions: Description-de.
+		if bytes.HasPrefix(name, []byte("Description")) {
+			line, _, _ := bytes.Cut(value, []byte("\n"))
+			p.summary = string(line)
+		}
 	}
 }
 

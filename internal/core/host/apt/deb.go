@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/process"
 )
 
@@ -125,7 +126,7 @@ func brings(ctx context.Context, archive string, installed *pkg) (load cargo, er
 		had = units(installed.files())
 	}
 	err = walk(ctx, archive, func(name string, mode os.FileMode) {
-		if unit := unitAt(name); unit != "" && !slices.Contains(had, unit) {
+		if unit := lists.UnitAt(name); unit != "" && !slices.Contains(had, unit) {
 			load.service = true
 		}
 		if bits := mode & (os.ModeSetuid | os.ModeSetgid); bits != 0 && !mode.IsDir() {
@@ -161,22 +162,9 @@ func walk(ctx context.Context, archive string, each func(name string, mode os.Fi
 	return nil
 }
 
-// unitAt returns the unit that a file defines, or nothing.
-func unitAt(file string) string {
-	switch dir, name := path.Split(file); dir {
-	case "/lib/systemd/system/", "/usr/lib/systemd/system/", "/etc/systemd/system/":
-		if slices.Contains([]string{".service", ".socket", ".timer", ".path", ".mount"}, path.Ext(name)) {
-			return name
-		}
-	case "/etc/init.d/":
-		return strings.TrimSuffix(name, ".sh") + ".service"
-	}
-	return ""
-}
-
 func units(files []string) (names []string) {
 	for _, file := range files {
-		if unit := unitAt(file); unit != "" && !slices.Contains(names, unit) {
+		if unit := lists.UnitAt(file); unit != "" && !slices.Contains(names, unit) {
 			names = append(names, unit)
 		}
 	}

@@ -29,17 +29,7 @@ func unattended() []string {
 }
 
 func changing(program string, args ...string) process.Command {
-	return process.Command{Program: program, Args: args, Env: append(unattended(), proxies()...), Timeout: 24 * time.Hour, MaxOutput: 1 << 40}
-}
-
-// proxies returns the variables by which apt finds a proxy.
-func proxies() (env []string) {
-	for _, name := range []string{"http_proxy", "https_proxy", "no_proxy"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
+	return process.Command{Program: program, Args: args, Env: append(unattended(), process.ProxyEnv()...), Timeout: 24 * time.Hour, MaxOutput: 1 << 40}
 }
 
 // dpkg runs dpkg on the items, and not at all without any.
@@ -104,12 +94,8 @@ func watch(ctx context.Context, command process.Command, follow, step string, re
 		return err
 	}
 	defer r.Close()
-	var stdout strings.Builder
-	command.Stdout = process.Lines(func(line []byte) {
-		if stdout.Len() < 64<<10 {
-			fmt.Fprintf(&stdout, "%s\n", line)
-		}
-	})
+	var stdout head
+	command.Stdout = &stdout
 	command.Args, command.Files = append(options("APT::Status-Fd=3"), command.Args...), []*os.File{w}
 	report(host.Progress{Step: step, Percent: -1})
 	child, err := command.Start(ctx)
@@ -139,7 +125,15 @@ func watch(ctx context.Context, command process.Command, follow, step string, re
 	case err != nil && failure != "":
 		return fault.Failed("dpkg failed on %s", plain.Clip(failure, 300)).Then("What the package printed is in /var/log/apt/term.log.")
 	}
-	return explain(err, stdout.String())
+	return explain(err, string(stdout))
+}
+
+// head keeps the start of apt's output, where it lists what it cannot meet.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), 64<<10-len(*h))]...)
+	return len(p), nil
 }
 
 // parseStatus reads KIND:ITEM:PERCENT:MESSAGE, where both texts may hold colons.

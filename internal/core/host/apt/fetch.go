@@ -39,7 +39,7 @@ func (r *refresh) Perform(ctx context.Context, report host.Report) (any, error) 
 }
 
 func downloading(args []string) process.Command {
-	return process.Command{Program: "apt-get", Args: append(options("Acquire::Retries=1"), args...), Env: proxies(), Timeout: 24 * time.Hour}
+	return process.Command{Program: "apt-get", Args: append(options("Acquire::Retries=1"), args...), Env: process.ProxyEnv(), Timeout: 24 * time.Hour}
 }
 
 // fetch is the operation that puts archives among the kept ones.

@@ -3,6 +3,7 @@ package apt
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"pault.ag/go/debian/dependency"
 	"pault.ag/go/debian/version"
@@ -30,14 +31,12 @@ func newGraph(native string, packages map[string]*pkg) graph {
 	for _, id := range sorted(packages) {
 		p := packages[id]
 		provisions[p.Name] = append(provisions[p.Name], provision{p, p.Version})
-		for _, relation := range relations(p.provides) {
-			for _, name := range relation.Possibilities {
-				virtual := provision{by: p}
-				if name.Version != nil {
-					virtual.version = name.Version.Number
-				}
-				provisions[name.Name] = append(provisions[name.Name], virtual)
+		for _, name := range p.provisions() {
+			virtual := provision{by: p}
+			if name.Version != nil {
+				virtual.version = name.Version.Number
 			}
+			provisions[name.Name] = append(provisions[name.Name], virtual)
 		}
 	}
 	g := graph{}
@@ -60,13 +59,27 @@ func newGraph(native string, packages map[string]*pkg) graph {
 	return g
 }
 
-// relations reads a field that dpkg or apt has accepted already.
-func relations(field string) []dependency.Relation {
-	parsed, err := dependency.Parse(field)
-	if err != nil {
-		return nil
+// relations reads a field that dpkg or apt has accepted already. They take the
+// old operators < and > for <= and >=, which the library does not know.
+func relations(field string) (all []dependency.Relation) {
+	for text := range strings.SplitSeq(field, ",") {
+		parsed, err := dependency.Parse(text)
+		if err != nil {
+			parsed, err = dependency.Parse(strings.NewReplacer("<<", "<<", "<=", "<=", "<", "<=", ">>", ">>", ">=", ">=", ">", ">=").Replace(text))
+		}
+		if err == nil {
+			all = append(all, parsed.Relations...)
+		}
 	}
-	return parsed.Relations
+	return all
+}
+
+// provisions returns the virtual names to which a package answers.
+func (p *pkg) provisions() (names []dependency.Possibility) {
+	for _, relation := range relations(p.provides) {
+		names = append(names, relation.Possibilities...)
+	}
+	return names
 }
 
 func (o provision) meets(wanted dependency.Possibility, user *pkg, native string) bool {

@@ -72,8 +72,8 @@ func (d *draft) doneWithout() map[string][]string {
 			continue
 		}
 		names := []string{p.Name}
-		for _, relation := range relations(p.provides) {
-			names = append(names, relation.Possibilities[0].Name)
+		for _, provided := range p.provisions() {
+			names = append(names, provided.Name)
 		}
 		for _, user := range d.db.installed {
 			if slices.ContainsFunc(names, func(name string) bool { return mentions(user.recommends, name) }) {

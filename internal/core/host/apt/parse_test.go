@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -29,6 +30,8 @@ flat:i386:
   Version table:
      1:3 1001
        1001 file:/srv/old-security/ ./ Packages
+     1:2 500
+        500 https://mirror.invalid/flat/deb  Packages
 awk:
   Installed: (none)
   Candidate: (none)
@@ -39,7 +42,7 @@ func TestOffersTellWhatCanBeHadAndWhatIsAFix(t *testing.T) {
 	offers := parseOffers(samplePolicy)
 	want := map[string]offer{
 		"libtls":    {"1.2", []string{"2.0~bpo", "1.2", "1.1"}, []string{"1.1"}},
-		"flat:i386": {"1:3", []string{"1:3"}, nil},
+		"flat:i386": {"1:3", []string{"1:3", "1:2"}, nil},
 		"awk":       {},
 	}
 	if diff := cmp.Diff(want, offers, cmp.AllowUnexported(offer{})); diff != "" {
@@ -50,6 +53,35 @@ func TestOffersTellWhatCanBeHadAndWhatIsAFix(t *testing.T) {
 	}
 	if got := offers["libtls"].fix("1.1", "1.2"); got != "" {
 		t.Errorf("an update from the fix carries %q, want none", got)
+	}
+}
+
+func TestASummaryMayBeInAnyLanguage(t *testing.T) {
+	all, err := parsePackages([]byte("Package: a\nDescription-de: grüßt\n höflich\nDescription-md5: 0f\nSize: -1\n"))
+	if err != nil || all[0].summary != "grüßt" || all[0].Size != 0 {
+		t.Errorf("got %+v, %v", all[0], err)
+	}
+}
+
+func TestOneOddRelationDoesNotHideTheOthers(t *testing.T) {
+	var got []string
+	for _, relation := range relations("a (< 2), b (>1) | c (<< 3),\n d (~ 1), e:any,") {
+		got = append(got, relation.String())
+	}
+	if diff := cmp.Diff([]string{"a (<= 2)", "b (>= 1) | c (<< 3)", "e:any"}, got); diff != "" {
+		t.Error(diff)
+	}
+	d := draft{oracle: oracle{db: &database{}}, arriving: map[string]*pkg{"a": {provides: "|, b"}}}
+	if users := d.doneWithout(); len(users["a"]) > 0 {
+		t.Errorf("got %v", users)
+	}
+}
+
+func TestListsFromTheFutureAreStale(t *testing.T) {
+	for offset, want := range map[time.Duration]bool{-48 * time.Hour: true, 0: false, 48 * time.Hour: true} {
+		if stale(time.Now().Add(offset), 24*time.Hour) != want {
+			t.Errorf("%v from now: want %v", offset, want)
+		}
 	}
 }
 
@@ -128,6 +160,8 @@ func FuzzParsers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		parseOffers(text)
 		parseSolution(text)
+		explain(&process.ExitError{Stderr: text}, text)
+		(&pkg{conffiles: text}).configuration()
 		if _, _, percent, _ := parseStatus(text); percent < 0 || percent > 100 {
 			t.Errorf("percent %d", percent)
 		}

@@ -26,7 +26,7 @@ type draft struct {
 
 	record record
 	undone detail         // of the change that is being undone
-	later  map[string]int // see blame
+	later  map[string]int // the last change since that one to have moved, chosen or held each package
 	detail detail
 	facts  host.Facts
 
@@ -201,7 +201,7 @@ func (b *backend) refreshOwn(ctx context.Context, report host.Report) error {
 func (b *backend) behind() bool {
 	fetched := modified(listsDir(b.cacheDir))
 	sources, _ := filepath.Glob("/etc/apt/sources.list.d/*")
-	return time.Since(fetched) > time.Hour ||
+	return stale(fetched, time.Hour) ||
 		slices.ContainsFunc(append(sources, "/etc/apt/sources.list"), func(path string) bool { return modified(path).After(fetched) })
 }
 
@@ -215,7 +215,7 @@ func (b *backend) services(ctx context.Context, report host.Report) map[string]b
 		}
 	}
 	attempt := modified(own + ".conf") // each Refresh writes it
-	if time.Since(attempt) < 24*time.Hour || b.refreshOwn(ctx, report) != nil {
+	if !stale(attempt, 24*time.Hour) || b.refreshOwn(ctx, report) != nil {
 		return nil
 	}
 	services, _ := lists.Services(own)

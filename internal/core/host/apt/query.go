@@ -75,20 +75,37 @@ func modified(path string) time.Time {
 	return info.ModTime()
 }
 
+// stale reports whether something done at that time is due again. A time that
+// is yet to come says only that the clock has been set back.
+func stale(done time.Time, after time.Duration) bool { return time.Since(done).Abs() > after }
+
 // An oracle asks apt questions. It takes no lock and needs no root.
 type oracle struct {
 	db      *database
 	options []string
 }
 
+// asking is read after the system's configuration for each question. A question
+// installs nothing, so it runs no hook. apt takes the keeper's sandbox for a
+// chroot, in which it would not wait for the machine's turn at a phased update.
+const asking = `#clear APT::Install::Pre-Invoke;
+#clear APT::Install::Post-Invoke-Success;
+#clear AptCli::Hooks;
+Dir::Bin::ischroot "/bin/false";
+`
+
 func (o *oracle) ask(ctx context.Context, program string, args ...string) (string, error) {
-	command := process.Command{Program: program, Args: slices.Concat(o.options, args), Timeout: 10 * time.Minute, MaxOutput: 64 << 20}
-	out, err := command.Output(ctx)
+	run := func() ([]byte, error) {
+		return process.Command{
+			Program: program, Args: slices.Concat([]string{"-c", "/dev/stdin"}, o.options, args),
+			Stdin: strings.NewReader(asking), Timeout: 10 * time.Minute, MaxOutput: 64 << 20,
+		}.Output(ctx)
+	}
+	out, err := run()
 	if exit, ok := errors.AsType[*process.ExitError](err); ok && strings.Contains(exit.Stderr, noSpace) {
 		// Only the cache is written, and a full disk must not stand in the way of a clean.
 		o.options = append(o.options, uncached()...)
-		command.Args = slices.Concat(o.options, args)
-		out, err = command.Output(ctx)
+		out, err = run()
 	}
 	return string(out), explain(err, string(out))
 }
@@ -125,7 +142,8 @@ func parseOffers(policy string) map[string]offer {
 			id, this = strings.TrimSuffix(words[0], ":"), offer{}
 		case words[0] == "Candidate:" && len(words) == 2 && words[1] != "(none)":
 			this.candidate = words[1]
-		case len(words) >= 4 && words[len(words)-1] == "Packages": // PRIORITY URI SUITE/COMPONENT ARCH Packages
+		case len(words) >= 3 && words[len(words)-1] == "Packages":
+			// PRIORITY URI SUITE/COMPONENT ARCH Packages or, from a flat repository, PRIORITY URI [FOLDER] Packages
 			this.versions = append(this.versions, version)
 			if place := words[len(words)-3]; len(words) > 4 && strings.Contains(place, "-security/") {
 				this.security = append(this.security, version)

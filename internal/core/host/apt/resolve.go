@@ -235,7 +235,7 @@ func (d *draft) guard(context.Context) error {
 			return fault.Failed("the genome bars %s, but wants something that needs it", id).Then("Edit the genome so that it agrees with itself.")
 		}
 		if d.db.installed[id].held() && !slices.Contains(d.detail.Work.Settings, flip{setting: setting{Kind: held, Name: id}}) {
-			if later := d.blame(id); later != 0 {
+			if later := d.later[id]; later != 0 {
 				return d.dependedOn(later, "holds "+id)
 			}
 			return fault.Refused("%s is held at version %s", id, d.db.version(id)).Then("Nothing was changed. To let it move, run `reeve release %s`.", id)

@@ -17,13 +17,16 @@ func (d *draft) askUndo(ctx context.Context) (err error) {
 	if d.undone, err = decode[detail](d.Undoing.Plan.Detail); err != nil {
 		return err
 	}
+	if err := d.readLater(); err != nil {
+		return err
+	}
 	_, tried := d.Undoing.Action.(action.Try)
 	wanted := d.db.wants(d.After)
 	var returning []move
 	for _, m := range d.undone.Work.Moves {
 		now := d.db.version(m.ID)
 		// Whatever a later change did to the package, its own undo must still find it so.
-		if later := d.blame(m.ID); later != 0 && now != m.To.Version && !m.marks() && !m.removes() && (now == "" || m.replaces()) {
+		if later := d.later[m.ID]; later != 0 && now != m.To.Version && !m.marks() && !m.removes() && (now == "" || m.replaces()) {
 			return d.dependedOn(later, either(now == "", "removed ", "changed the version of ")+m.ID)
 		}
 		switch {
@@ -122,7 +125,7 @@ func (d *draft) checkUndo() error {
 		if d.remove[id] || d.loose[id] {
 			continue
 		}
-		if later := d.blame(id); later != 0 {
+		if later := d.later[id]; later != 0 {
 			return d.dependedOn(later, "has "+id+", which needs what this would take away")
 		}
 		if wanted[id] || !d.record.Packages[id].Brought {
@@ -136,29 +139,27 @@ func (d *draft) checkUndo() error {
 	return nil
 }
 
-// blame returns the last change, after the one being undone, that moved, chose or held a package; or 0.
-func (d *draft) blame(id string) int {
-	if d.Undoing == nil {
-		return 0
-	}
-	if d.later == nil {
-		d.later = map[string]int{}
-		for _, past := range d.Standing {
-			if past.ID <= d.Undoing.ID || past.Plan == nil {
-				continue
-			}
-			did, _ := decode[detail](past.Plan.Detail)
-			for _, id := range append(ids(did.Work.Moves), did.Chose...) {
-				d.later[id] = past.ID
-			}
-			for _, f := range did.Work.Settings {
-				if f.Kind == held {
-					d.later[f.Name] = past.ID
-				}
+// readLater notes what the changes after the one being undone did.
+func (d *draft) readLater() error {
+	d.later = map[string]int{}
+	for _, past := range d.Standing {
+		if past.ID <= d.Undoing.ID || past.Plan == nil {
+			continue
+		}
+		did, err := decode[detail](past.Plan.Detail)
+		if err != nil {
+			return err
+		}
+		for _, id := range append(ids(did.Work.Moves), did.Chose...) {
+			d.later[id] = past.ID
+		}
+		for _, f := range did.Work.Settings {
+			if f.Kind == held {
+				d.later[f.Name] = past.ID
 			}
 		}
 	}
-	return d.later[id]
+	return nil
 }
 
 func (d *draft) dependedOn(later int, how string) error {

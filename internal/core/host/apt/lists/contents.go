@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"reeve/internal/core/durable"
 )
@@ -56,7 +57,7 @@ func Shipped(r io.Reader, each func(path, pkg []byte)) error {
 			each(path, owner[bytes.LastIndexByte(owner, '/')+1:])
 		}
 	}
-	return scanner.Err()
+	return scanned(scanner)
 }
 
 const servicesFormat = 1
@@ -87,7 +88,7 @@ func saveServices(dir string, files []File) error {
 		}
 		err := file.Read(func(r io.Reader) error {
 			return Shipped(r, func(path, pkg []byte) {
-				if isService(path) {
+				if UnitAt(string(path)) != "" {
 					services[string(pkg)] = true
 				}
 			})
@@ -99,16 +100,15 @@ func saveServices(dir string, files []File) error {
 	return durable.Save(servicesFile(dir), servicesFormat, slices.Sorted(maps.Keys(services)), 0o644)
 }
 
-func isService(path []byte) bool {
-	cut := bytes.LastIndexByte(path, '/') + 1
-	switch string(path[:cut]) {
-	case "etc/init.d/":
-		return true
+// UnitAt returns the system unit that a package's file defines, or nothing. The leading slash may be left out.
+func UnitAt(file string) string {
+	switch dir, name := filepath.Split(strings.TrimPrefix(file, "/")); dir {
 	case "lib/systemd/system/", "usr/lib/systemd/system/", "etc/systemd/system/":
-		switch filepath.Ext(string(path[cut:])) {
-		case ".service", ".socket", ".timer", ".path":
-			return true
+		if slices.Contains([]string{".service", ".socket", ".timer", ".path", ".mount"}, filepath.Ext(name)) {
+			return name
 		}
+	case "etc/init.d/":
+		return strings.TrimSuffix(name, ".sh") + ".service"
 	}
-	return false
+	return ""
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/gzip"
@@ -74,15 +75,19 @@ func TestFindsAndReadsEveryKindInEveryCompression(t *testing.T) {
 	}
 }
 
-func TestStanzasKeepFoldedFields(t *testing.T) {
-	var got []string
-	Stanzas(strings.NewReader("\nPackage: a\nDescription: one\n two: 2\n\n\n\nPackage:b"), func(s Stanza) {
-		for name, value := range s.Fields() {
-			got = append(got, string(name)+"="+string(value))
+func TestStanzasKeepFoldedFieldsWithEitherLineEnd(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n"} {
+		var got []string
+		text := strings.ReplaceAll("\nPackage: a\nDescription: one\n two: 2\n\n\n\nPackage:b\n\nPackage: c", "\n", end)
+		Stanzas(iotest.OneByteReader(strings.NewReader(text)), func(s Stanza) {
+			for name, value := range s.Fields() {
+				got = append(got, string(name)+"="+string(value))
+			}
+			got = append(got, "|")
+		})
+		if diff := cmp.Diff([]string{"Package=a", "Description=one" + end + " two: 2", "|", "Package=b", "|", "Package=c", "|"}, got); diff != "" {
+			t.Error(diff)
 		}
-	})
-	if diff := cmp.Diff([]string{"Package=a", "Description=one\n two: 2", "Package=b"}, got); diff != "" {
-		t.Error(diff)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -47,7 +46,7 @@ func refresh(ctx context.Context, dir string, report host.Report, options ...str
 	aptErr := process.Command{
 		Program: "apt-get",
 		Args:    slices.Concat([]string{"-c", conf, "-o", "Dir::State::lists=" + dir, "-o", "APT::Status-Fd=1"}, options, []string{"-q", "update"}),
-		Env:     proxies(),
+		Env:     process.ProxyEnv(),
 		Timeout: time.Hour,
 		Stdout: process.Lines(func(line []byte) {
 			// dlstatus:ITEM:PERCENT:MESSAGE
@@ -76,14 +75,4 @@ func refresh(ctx context.Context, dir string, report host.Report, options ...str
 			Then("Check the network and the sources in /etc/apt, then run `reeve catalogue update`.")
 	}
 	return complaints, saveServices(dir, files)
-}
-
-// proxies returns the variables by which apt's methods find a proxy.
-func proxies() (env []string) {
-	for _, name := range []string{"http_proxy", "https_proxy", "no_proxy"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
 }

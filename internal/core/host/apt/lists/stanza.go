@@ -3,6 +3,8 @@ package lists
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 )
@@ -18,7 +20,7 @@ func Stanzas(r io.Reader, each func(Stanza)) error {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 256<<10), maxStanza)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if end := bytes.Index(data, []byte("\n\n")); end >= 0 {
+		if end := stanzaEnd(data); end >= 0 {
 			return end + 2, data[:end], nil
 		} else if atEOF && len(data) > 0 {
 			return len(data), data, nil
@@ -26,9 +28,28 @@ func Stanzas(r io.Reader, each func(Stanza)) error {
 		return 0, nil, nil
 	})
 	for scanner.Scan() {
-		if stanza := bytes.Trim(scanner.Bytes(), "\n"); len(stanza) > 0 {
+		if stanza := bytes.Trim(scanner.Bytes(), "\r\n"); len(stanza) > 0 {
 			each(stanza)
 		}
+	}
+	return scanned(scanner)
+}
+
+// stanzaEnd finds the line feed before the first empty line. apt also reads lists whose lines end in CRLF.
+func stanzaEnd(data []byte) int {
+	for at := 0; ; at++ {
+		next := bytes.IndexByte(data[at:], '\n')
+		if at += next; next < 0 || at+1 == len(data) {
+			return -1
+		} else if data[at+1] == '\n' || data[at+1] == '\r' {
+			return at
+		}
+	}
+}
+
+func scanned(scanner *bufio.Scanner) error {
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("one entry is larger than the limit of %d MiB", maxStanza>>20)
 	}
 	return scanner.Err()
 }
