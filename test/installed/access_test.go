@@ -62,7 +62,7 @@ func TestOnlyAnAdministratorWhoGivesAPasswordChangesTheMachine(t *testing.T) {
 	})
 	r.part("varlinkctl introspects and calls", func(r rig) {
 		const socket = "/run/reeve/keeper.sock"
-		r.As("alice", "varlinkctl", "introspect", socket, "org.reeve.keeper").Exits(0).Says("method Apply")
+		r.As("alice", "varlinkctl", "introspect", socket).Exits(0).Says("method Apply", "method GetInfo")
 		r.As("alice", "varlinkctl", "call", socket, "org.reeve.keeper.Plan", `{"action":{"action":"install","packages":["never"]}}`).Exits(0).Says("Install never")
 		r.As("alice", "varlinkctl", "call", socket, "org.reeve.keeper.Plan", `{"action":{"action":"install","packages":["never"]},"uid":0}`).Exits(1).Says("invalid parameters")
 	})
@@ -81,7 +81,7 @@ func TestOnlyAnAdministratorWhoGivesAPasswordChangesTheMachine(t *testing.T) {
 		})
 		r.part("a flood stops only its sender", func(r rig) {
 			r.script("carol", "limits", "never").Says("ninth proposal: too many", "fifth connection: your account already has 4",
-				"large message: dropped", "by call 121: your account has made more than 120")
+				"large message: the request is larger than the limit of 1 MiB", "by call 121: your account has made more than 120")
 			r.Write("/run/flood", "")
 			flood := r.start("runuser", "-u", "dave", "--", "python3", "-B", "/srv/test/client.py", "flood", "never", "/run/flood")
 			r.Eventually("the flood has begun", func() bool { return r.exists("/tmp/flooding") })

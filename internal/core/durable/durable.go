@@ -125,6 +125,17 @@ func Save(path string, format int, value any, mode fs.FileMode) error {
 	return Write(path, append(data, '\n'), mode)
 }
 
+// Readable fails, with a clause, unless a release that writes the format known can read the one found.
+func Readable(found, known int) error {
+	switch {
+	case found > known:
+		return fmt.Errorf("a newer reeve wrote it (format %d)", found)
+	case found < 1:
+		return errors.New("it has no format version")
+	}
+	return nil
+}
+
 // Load reads what Save wrote, and refuses a format later than the one given.
 // The error for a missing file matches fs.ErrNotExist.
 func Load(path string, format int, value any) error {
@@ -134,10 +145,9 @@ func Load(path string, format int, value any) error {
 	}
 	var doc document[jsontext.Value]
 	if err = json.Unmarshal(data, &doc); err == nil {
-		if doc.Format > format {
-			return fmt.Errorf("cannot read %s: a newer reeve wrote it (format %d)", path, doc.Format)
+		if err = Readable(doc.Format, format); err == nil {
+			err = json.Unmarshal(doc.Data, value)
 		}
-		err = json.Unmarshal(doc.Data, value)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", path, err)

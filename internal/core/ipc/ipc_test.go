@@ -87,12 +87,32 @@ func TestUnknownParametersAndInterfacesAreErrors(t *testing.T) {
 	}
 }
 
+func TestEachInterfaceThatIsListedCanBeDescribed(t *testing.T) {
+	client, _ := connect(t, Service{Description: "interface org.example\n", Handle: echo})
+	var info struct {
+		Interfaces []string `json:"interfaces"`
+	}
+	if err := client.Call(t.Context(), "org.varlink.service.GetInfo", nil, &info); err != nil || len(info.Interfaces) != 2 {
+		t.Fatalf("got %q, %v", info, err)
+	}
+	for _, name := range info.Interfaces {
+		var out map[string]string
+		err := client.Call(t.Context(), "org.varlink.service.GetInterfaceDescription", map[string]string{"interface": name}, &out)
+		if !strings.HasPrefix(out["description"], "interface "+name+"\n") {
+			t.Errorf("%s: got %q, %v", name, out, err)
+		}
+	}
+	if err := client.Call(t.Context(), "org.varlink.service.Other", nil, nil); err == nil || !strings.Contains(err.Error(), "MethodNotFound") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAMessagePastTheLimitEndsTheConnection(t *testing.T) {
 	client, done := connect(t, Service{Handle: echo})
 	if err := client.Call(t.Context(), "org.example.X", text{strings.Repeat("x", MaxCall-100)}, nil); err != nil {
 		t.Errorf("under the limit: %v", err)
 	}
-	if err := client.Call(t.Context(), "org.example.X", text{strings.Repeat("x", MaxCall)}, nil); !fault.Has(err, Gone) {
+	if err := client.Call(t.Context(), "org.example.X", text{strings.Repeat("x", MaxCall)}, nil); fault.ExitCode(err) != 2 || !strings.Contains(err.Error(), "limit of 1 MiB") {
 		t.Errorf("got %v", err)
 	}
 	<-done

@@ -18,6 +18,19 @@ import (
 //	error Fault (class: string, code: ?string, message: string, remedy: ?string)
 const faultSuffix = ".Fault"
 
+// standard is the interface that every Varlink service has, and lists beside its own.
+const (
+	standard            = "org.varlink.service"
+	standardDescription = `interface org.varlink.service
+
+method GetInfo() -> (vendor: string, product: string, version: string, url: string, interfaces: []string)
+method GetInterfaceDescription(interface: string) -> (description: string)
+
+error InterfaceNotFound (interface: string)
+error MethodNotFound (method: string)
+`
+)
+
 // ErrNoMethod is what a handler returns for a method that it does not have.
 var ErrNoMethod = errors.New("no such method")
 
@@ -108,6 +121,9 @@ func (s Service) Serve(ctx context.Context, conn *Conn) {
 		defer hangUp()
 		for {
 			m, err := conn.receive(MaxCall)
+			if errors.Is(err, ErrTooLarge) {
+				s.Reject(conn, fault.Usage("the request is larger than the limit of %d MiB", MaxCall>>20))
+			}
 			if err != nil {
 				return
 			}
@@ -153,24 +169,27 @@ func (s Service) answer(ctx context.Context, call *Call) (errorName string, repl
 	iface := full[:max(dot, 0)]
 	call.Method = full[dot+1:]
 	switch {
-	case full == "org.varlink.service.GetInfo":
+	case full == standard+".GetInfo":
 		return "", object{"vendor": "reeve", "product": s.Interface, "version": layout.Version,
-			"url": "man:reeve(1)", "interfaces": []string{s.Interface}}
-	case full == "org.varlink.service.GetInterfaceDescription":
+			"url": "man:reeve(1)", "interfaces": []string{standard, s.Interface}}
+	case full == standard+".GetInterfaceDescription":
 		var in struct {
 			Interface string `json:"interface"`
 		}
-		if call.Decode(&in) == nil && in.Interface == s.Interface {
-			return "", object{"description": s.Description}
+		call.Peek(&in)
+		if description, known := map[string]string{standard: standardDescription, s.Interface: s.Description}[in.Interface]; known {
+			return "", object{"description": description}
 		}
-		return "org.varlink.service.InterfaceNotFound", object{"interface": in.Interface}
+		return standard + ".InterfaceNotFound", object{"interface": in.Interface}
+	case iface == standard:
+		return standard + ".MethodNotFound", object{"method": full}
 	case iface != s.Interface:
-		return "org.varlink.service.InterfaceNotFound", object{"interface": iface}
+		return standard + ".InterfaceNotFound", object{"interface": iface}
 	}
 	reply, err := s.Handle(ctx, call)
 	switch {
 	case errors.Is(err, ErrNoMethod):
-		return "org.varlink.service.MethodNotFound", object{"method": full}
+		return standard + ".MethodNotFound", object{"method": full}
 	case err != nil:
 		return s.Interface + faultSuffix, fault.From(err)
 	}

@@ -35,7 +35,8 @@ func identify(call *ipc.Call) (peer, error) {
 		p.started, err = startTime(p.PID)
 	}
 	// The start time is the peer's only if the peer is still there now.
-	if p.ended() || errors.Is(err, os.ErrNotExist) {
+	// Some kernels give no pidfd of a process that has been reaped.
+	if p.ended() || errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EINVAL) {
 		err = errors.New("the one that made the connection has ended")
 	}
 	if err != nil {

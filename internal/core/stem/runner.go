@@ -130,9 +130,12 @@ func (r Runner) post(operation host.Operation) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(request{operation.Name(), parameters})
+	data, err := json.Marshal(request{format, operation.Name(), parameters})
 	if err != nil {
 		return nil, err
+	} else if len(data) > maxRequest {
+		return nil, fault.Failed("cannot ask the stem for %s: the request is larger than the limit of %d MiB", operation.Name(), maxRequest>>20).
+			WithCode(host.Untouched).Then("Ask for it in smaller parts.")
 	}
 	if err := os.WriteFile(filepath.Join(r.Dir, requestFile), data, 0o600); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@
 package stem
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,11 @@ const (
 // maxRequest is the limit on a request, in bytes.
 const maxRequest = 8 << 20
 
+// format is the version of a request. While reeve upgrades itself, one release's keeper asks another's stem.
+const format = 1
+
 type request struct {
+	Format     int            `json:"format"`
 	Operation  string         `json:"operation"`
 	Parameters jsontext.Value `json:"parameters"`
 }
@@ -118,8 +123,9 @@ func private(info os.FileInfo, err error) error {
 }
 
 func decode(data []byte, operations []host.Operation) (host.Operation, error) {
-	var r request
-	if err := json.Unmarshal(data, &r, json.RejectUnknownMembers(true)); err != nil {
+	r := request{Format: format}
+	err := json.Unmarshal(data, &r, json.RejectUnknownMembers(true))
+	if err = cmp.Or(durable.Readable(r.Format, format), err); err != nil {
 		return nil, fault.Refused("the stem cannot read its request: %w", err)
 	}
 	for _, operation := range operations {

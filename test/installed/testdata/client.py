@@ -75,10 +75,7 @@ def limits(package):
     say("ninth proposal", [keeper.propose(package) for _ in range(9)][-1])
     others = [Keeper() for _ in range(4)]
     say("fifth connection", others[-1].call("Genome"))
-    try:
-        others[0].call("Plan", words="a" * (2 << 20))
-    except OSError:
-        print("large message: dropped")
+    say("large message", others[0].call("Plan", words="a" * (2 << 20)))
     replies = [keeper.call("Genome") for _ in range(121)]
     say("by call 121", next(reply for reply in replies if "message" in reply))
 

@@ -3,6 +3,7 @@
 package appimage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -29,17 +31,35 @@ type wrapped struct {
 
 type images = map[action.Repository]genome.AppImage
 
+const format = 1
+
 // A part is what a plan does about AppImages.
 type part struct {
+	Format int    `json:"format"`
 	Before images `json:"before"`
 	After  images `json:"after"`
 	Alone  bool   `json:"alone,omitzero"` // the inner host has nothing to do
 }
 
+// partOf returns the zero part for a plan that leaves AppImages alone.
+func partOf(plan *host.Plan) (p part, err error) {
+	if plan == nil || len(plan.AppImages) == 0 {
+		return p, nil
+	}
+	err = json.Unmarshal(plan.AppImages, &p) // the format comes first, so it is read even if the rest is not
+	if err = cmp.Or(durable.Readable(p.Format, format), err); err != nil {
+		return part{}, fmt.Errorf("cannot read the record of a change to AppImages: %w", err)
+	}
+	return p, nil
+}
+
 func (w *wrapped) Plan(ctx context.Context, request host.Request, report host.Report) (plan *host.Plan, err error) {
-	p := part{Before: request.Before.AppImages, After: request.After.AppImages}
+	p := part{Format: format, Before: request.Before.AppImages, After: request.After.AppImages}
 	concern := request.Action
 	if request.Undoing != nil {
+		if _, err := partOf(request.Undoing.Plan); err != nil {
+			return nil, err
+		}
 		concern = request.Undoing.Action
 	}
 	asked, alone := concern.(action.AppImage)
@@ -88,12 +108,9 @@ func present(repository action.Repository, image genome.AppImage) bool {
 
 // step has the stem do a plan's part, if it has one, and reports whether the inner host has a part too.
 func (w *wrapped) step(ctx context.Context, plan *host.Plan, report host.Report, operation func(part) host.Operation) (inner bool, err error) {
-	if len(plan.AppImages) == 0 {
-		return true, nil
-	}
-	var p part
-	if err := json.Unmarshal(plan.AppImages, &p); err != nil {
-		return false, err
+	p, err := partOf(plan)
+	if err != nil || p.Format == 0 {
+		return err == nil, err
 	}
 	return !p.Alone, w.stem.Do(ctx, operation(p), nil, report)
 }
@@ -133,14 +150,15 @@ func (w *wrapped) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 }
 
 func (w *wrapped) Settle(ctx context.Context, plan *host.Plan) error {
-	var p part
-	if json.Unmarshal(plan.AppImages, &p); !p.Alone {
-		if err := w.Host.Settle(ctx, plan); err != nil {
-			return err
-		}
+	p, err := partOf(plan)
+	if err == nil && !p.Alone {
+		err = w.Host.Settle(ctx, plan)
+	}
+	if err != nil {
+		return err
 	}
 	// The old files go last: a rollback would need them.
-	_, err := w.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.After, true} })
+	_, err = w.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.After, true} })
 	return err
 }
 

@@ -1,6 +1,7 @@
 package apt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/host"
 )
 
@@ -48,10 +50,10 @@ func decode[T detail | record](data jsontext.Value) (value T, err error) {
 	var head struct {
 		Format int `json:"format"`
 	}
-	if json.Unmarshal(data, &head) == nil && head.Format > format {
-		return value, fmt.Errorf("cannot read the record of past changes: a newer reeve wrote it (format %d)", head.Format)
+	if err = json.Unmarshal(data, &head); err == nil {
+		err = cmp.Or(durable.Readable(head.Format, format), json.Unmarshal(data, &value))
 	}
-	if err := json.Unmarshal(data, &value); err != nil {
+	if err != nil {
 		return value, fmt.Errorf("cannot read the record of past changes: %w", err)
 	}
 	return value, nil

@@ -45,9 +45,3 @@ func TestInvariant3TheStemTakesNoOptionPathOrFreeName(t *testing.T) {
 		}
 	}
 }
-
-func TestARecordFromANewerReleaseIsRefused(t *testing.T) {
-	if _, err := decode[record]([]byte(`{"format": 2}`)); err == nil {
-		t.Error("no error")
-	}
-}

@@ -16,14 +16,19 @@ import (
 
 func (s *services) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
 	var undone envelope
+	var err error
 	if request.Undoing != nil {
 		past := *request.Undoing
-		undone, past.Plan = open(past.Plan)
+		if undone, past.Plan, err = open(past.Plan); err != nil {
+			return nil, err
+		}
 		request.Undoing = &past
 	}
 	request.Standing = slices.Clone(request.Standing)
 	for i := range request.Standing {
-		_, request.Standing[i].Plan = open(request.Standing[i].Plan)
+		if _, request.Standing[i].Plan, err = open(request.Standing[i].Plan); err != nil {
+			return nil, err
+		}
 	}
 	request.Standing = slices.DeleteFunc(request.Standing, func(past host.Past) bool { return past.Plan == nil })
 
@@ -31,7 +36,6 @@ func (s *services) Plan(ctx context.Context, request host.Request, report host.R
 		return s.planService(ctx, request, service, report)
 	}
 	e, plan := envelope{Alone: undone.Alone}, &host.Plan{Genome: request.After.Clone(), Record: request.Record}
-	var err error
 	if !e.Alone {
 		if plan, err = s.Host.Plan(ctx, request, report); err != nil {
 			return nil, err

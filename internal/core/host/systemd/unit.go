@@ -47,7 +47,7 @@ type Unit struct {
 	Listen       []string // of a socket: "[::]:22 (Stream)"
 	Offline      bool     // it has a network of its own, which nothing outside can reach
 	Manual       bool     // it may be started and stopped by hand
-	Ends         bool     // its success or failure shuts down or restarts the machine
+	Ends         bool     // its success shuts down or restarts the machine
 }
 
 // Exists reports whether systemd knows of such a unit.

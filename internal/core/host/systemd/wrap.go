@@ -1,6 +1,7 @@
 package systemd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 )
@@ -45,53 +47,63 @@ func (e envelope) seal(plan *host.Plan) (_ *host.Plan, err error) {
 
 // open returns a plan's envelope, and a copy of the plan as the inner host
 // made it, which is nil if that has no part.
-func open(plan *host.Plan) (e envelope, inner *host.Plan) {
-	if plan == nil || json.Unmarshal(plan.Detail, &e) != nil || e.Format != envelopeFormat {
-		return envelope{}, plan
+func open(plan *host.Plan) (e envelope, inner *host.Plan, err error) {
+	var head struct {
+		Format int `json:"systemd"`
+	}
+	if plan == nil || json.Unmarshal(plan.Detail, &head) != nil || head.Format == 0 {
+		return e, plan, nil
+	}
+	if err := cmp.Or(durable.Readable(head.Format, envelopeFormat), json.Unmarshal(plan.Detail, &e)); err != nil {
+		return envelope{}, nil, fmt.Errorf("cannot read the record of a change to units: %w", err)
 	}
 	if e.Alone {
-		return e, nil
+		return e, nil, nil
 	}
 	unwrapped := *plan
 	unwrapped.Detail = e.Inner
-	return e, &unwrapped
+	return e, &unwrapped, nil
 }
 
-// Inner returns a plan as the wrapped host made it, or nil where that had no part in it.
+// Inner returns a plan as the wrapped host made it, or nil where that had no part in it that can be read.
 func Inner(plan *host.Plan) *host.Plan {
-	_, inner := open(plan)
+	_, inner, _ := open(plan)
 	return inner
 }
 
 func (s *services) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
-	e, inner := open(plan)
+	e, inner, err := open(plan)
 	if inner == nil {
-		return nil
+		return err
 	}
-	err := s.Host.Stage(ctx, inner, report)
+	err = s.Host.Stage(ctx, inner, report)
 	*plan = *inner
 	_, sealing := e.seal(plan)
 	return errors.Join(err, sealing)
 }
 
 func (s *services) Unstage(ctx context.Context, plan *host.Plan) error {
-	if _, inner := open(plan); inner != nil {
-		return s.Host.Unstage(ctx, inner)
+	_, inner, err := open(plan)
+	if inner == nil {
+		return err
 	}
-	return nil
+	return s.Host.Unstage(ctx, inner)
 }
 
 func (s *services) Settle(ctx context.Context, plan *host.Plan) error {
-	if _, inner := open(plan); inner != nil {
-		return s.Host.Settle(ctx, inner)
+	_, inner, err := open(plan)
+	if inner == nil {
+		return err
 	}
-	return nil
+	return s.Host.Settle(ctx, inner)
 }
 
 // Activate does the units last: a package may have to bring them first.
 func (s *services) Activate(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
-	e, inner := open(plan)
-	if inner != nil {
+	e, inner, err := open(plan)
+	if err != nil {
+		return effects, err
+	} else if inner != nil {
 		effects, err = s.Host.Activate(ctx, inner, report)
 	} else if err = asReviewed(ctx, plan.Facts.Units); err != nil {
 		err = fault.From(err).WithCode(host.Untouched)
@@ -145,7 +157,10 @@ func (s *services) control(ctx context.Context, steps []Step, report host.Report
 }
 
 func (s *services) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
-	e, inner := open(plan)
+	e, inner, err := open(plan)
+	if err != nil {
+		return effects, err
+	}
 	notes, err := s.control(ctx, e.Units.Back, report)
 	if inner != nil {
 		var innerErr error
