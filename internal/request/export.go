@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -38,7 +39,10 @@ type ExportOptions struct {
 	Unsigned bool
 }
 
-const signatureFile = "manifest.sig"
+const (
+	manifestFile  = "manifest"
+	signatureFile = "manifest.sig"
+)
 
 // Export copies the genome, and on NixOS the configuration, into a new folder.
 func (s *Session) Export(ctx context.Context, dir string, options ExportOptions) (out Exported, err error) {
@@ -69,8 +73,8 @@ func (s *Session) Export(ctx context.Context, dir string, options ExportOptions)
 		}
 	}
 	out.Suspects, out.LeftOut = tree.Suspects(), tree.LeftOut
-	manifest := genome.Manifest(e.Files)
-	tree.Add("manifest", []byte(manifest))
+	manifest := genome.Manifest(e.Files, time.Now())
+	tree.Add(manifestFile, []byte(manifest))
 	if (owner.Key != "" || options.KeyFile != "") && !options.Unsigned {
 		signature, err := s.sign(ctx, owner, options.KeyFile, genome.ExportNamespace, manifest)
 		if err != nil {
@@ -133,7 +137,13 @@ func readExport(dir string) (*protocol.Export, error) {
 		return string(data), err
 	}
 	e := &protocol.Export{Files: map[string]string{}}
-	var err error
+	manifest, err := read(manifestFile)
+	if err == nil {
+		e.Made, err = genome.Made(manifest)
+	}
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range genome.FileNames() {
 		if e.Files[name], err = read("genome/" + name); err != nil {
 			return nil, err

@@ -59,6 +59,11 @@ func (s *Session) SetUp(ctx context.Context, in Setup) (out SetUp, err error) {
 	case in.Yes && in.OwnerKey == "" && (in.Rotate || in.Recover):
 		return out, fault.Usage("cannot replace the owner key without a new one").Then("Give it with --owner-key.")
 	}
+	if in.Provider != (provider.Settings{}) {
+		if _, err := in.Provider.Complete(); err != nil { // before any step is taken
+			return out, fault.Usage("cannot use the provider: %w", err).Then("Nothing was changed. Give --provider and --provider-model.")
+		}
+	}
 	for _, step := range []func(context.Context, Setup, *SetUp) error{s.setUpOwner, setUpPolicy, s.setUpNixOS, s.setUpProvider} {
 		if err := step(ctx, in, &out); err != nil {
 			return out, err

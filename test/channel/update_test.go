@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -46,8 +47,9 @@ func TestAMachineFollowsItsOwnersChannel(t *testing.T) {
 		product.Run(t, cmd).Exits(0)
 	}
 	data, model := weights()
+	large := channel.Model{Name: "large", Size: 257 << 20, SHA256: strings.Repeat("0", 64), URL: "https://models.test:8080/large.gguf"}
 	publish := func(release string) {
-		write("manifest.json", must(json.Marshal(channel.Manifest{Format: 1, Release: release, Models: []channel.Model{model}})))
+		write("manifest.json", must(json.Marshal(channel.Manifest{Format: 1, Release: release, Models: []channel.Model{model, large}})))
 		maintain("publish", "site", "manifest.json", "--release-key=release")
 	}
 	maintain("init", "site", "--root-key=root", "--release-key=release")
@@ -61,13 +63,20 @@ func TestAMachineFollowsItsOwnersChannel(t *testing.T) {
 
 	publish(layout.Version)
 	b.Run("reeve", "update").Exits(0).Says("is up to date")
+	b.Run("reeve", "--json", "update").Exits(0).Says(`"nothing_to_do":true`)
 	b.As("bob", "reeve", "model", "list").Exits(0).Says("tiny", "9.4 MB", "a small one")
 	b.As("bob", "reeve", "model", "pull", "huge").Exits(2).Says("no model named")
 	b.As("bob", "reeve", "model", "pull", "tiny").Exits(0).Says("Ollama has tiny")
 	if _, made := o.models.Load("tiny"); !made {
 		t.Error("Ollama was not given the model")
 	}
-	b.As("bob", "reeve", "ledger", "--json").Exits(0).Says("127.0.0.1", `"public"`)
+	// By that name the same server counts as a cloud.
+	b.Sh(`echo 127.0.0.1 models.test >>/etc/hosts`)
+	b.As("bob", "reeve", "model", "pull", "large").Exits(3).Says("needs 257 MiB", "egress_mib_per_day")
+	b.As("bob", "reeve", "ledger", "--json").Exits(0).Says("127.0.0.1", `"public"`).Omits("models.test")
+	if left := b.Sh(`find /home/bob -name '*.part'`); left != "" {
+		t.Errorf("the refused pull left %s", left)
+	}
 
 	isAt := func(want string) {
 		t.Helper()

@@ -83,12 +83,17 @@ func boot(t *testing.T, flags ...string) machine {
 
 // withChannel boots a machine that follows a channel, and is connected to reeve.
 func withChannel(t *testing.T) machine {
+	m := unconnected(t)
+	m.connect()
+	return m
+}
+
+func unconnected(t *testing.T) machine {
 	m := boot(t)
 	m.publish("first")
 	m.Sh(`nix-channel --add file:///srv/channel nixos; nix-channel --update`)
 	m.rebuild()
 	m.Sh(`cp -P /run/current-system /run/booted-system`)
-	m.connect()
 	return m
 }
 

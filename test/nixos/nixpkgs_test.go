@@ -131,13 +131,21 @@ func TestRealNixpkgsEvaluatesEveryCapability(t *testing.T) {
 		URL: "https://github.com/owner/Editor/releases/download/v1/Editor.AppImage", Version: "v1 $(beta)", Size: 1,
 		Hash: "sha256-" + strings.Repeat("A", 43) + "=", Architecture: "x86_64", Name: "Editor",
 	}
-	e, failure := m.evaluate(map[string]any{"packages": map[string][]string{"ripgrep": {}}, "capabilities": g.Capabilities, "appimages": g.AppImages}, true)
+	g.CacheKeys["ours-1"] = genome.CacheKey{Key: strings.Repeat("A", 43) + "="}
+	e, failure := m.evaluate(map[string]any{
+		"packages": map[string][]string{"ripgrep": {}}, "capabilities": g.Capabilities, "appimages": g.AppImages, "cache_keys": g.CacheKeys,
+	}, true)
 	if failure != nil || e.Derivation == "" {
 		t.Fatalf("%+v, %+v", failure, e.Needs)
 	}
 	m.writeModule(g)
 	if written := m.nixos("-A", "system"); written != e.Derivation {
 		t.Errorf("the plan has %s, and nixos-rebuild would build %s", e.Derivation, written)
+	}
+
+	keys := m.nixos("--eval", "--strict", "--json", "-A", "config.nix.settings.trusted-public-keys")
+	if !strings.HasPrefix(keys, `["cache.nixos.org-1:`) || !strings.HasSuffix(keys, `,"ours-1:`+g.CacheKeys["ours-1"].Key+`"]`) {
+		t.Errorf("the trusted keys are %s", keys)
 	}
 
 	var members map[string][]string

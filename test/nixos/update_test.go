@@ -39,7 +39,7 @@ func updatesAFlake(m machine, t *testing.T) {
 	named := m.Sh(`cd /srv/nixos; git rev-parse HEAD; sed -i s/2.0/3.0/ release.nix; git commit -qam third`)
 	was := m.standing()
 	m.sign(layout.Version, strings.Repeat("0", 40))
-	m.reeve("--yes update").Exits(1).Says("cannot fetch nixpkgs 0000")
+	m.reeve("--yes update").Exits(1).Says("cannot fetch nixpkgs 0000", "not found")
 	m.sign("99.0", named)
 	m.As("alice", "reeve", "--yes", "update").Exits(3).Says("sudo reeve update")
 	m.isAsIt(was)
@@ -66,8 +66,9 @@ const signedCache = `cd /root
 		nix-store --delete $(cat $name.path) $(nix-store --query --deriver $(cat $name.path))
 	done`
 
-func TestUpdatesWithAChannel(t *testing.T) {
-	m := withChannel(t)
+func TestFromSetupToAnExportWithAChannel(t *testing.T) {
+	m := unconnected(t)
+	m.try("setup adds the import with consent, or unattended, and once", setsUp)
 	m.followUpdates()
 	m.Sh(signedCache)
 	old, next := m.Must("cat", "/root/old.public"), m.Must("cat", "/root/new.public")
@@ -120,4 +121,6 @@ func TestUpdatesWithAChannel(t *testing.T) {
 		m.reeve("--yes update").Exits(0).Says("1.0 → 2.0", named, "+ cache key new")
 		m.command("hello").Says("hello 2.0")
 	})
+
+	m.try("an export holds the configuration, and a sync returns to its system", exportsAndSyncs)
 }

@@ -79,7 +79,8 @@ func TestInvariant6OnlyTheOwnersKeyLocksReleasesAndVouches(t *testing.T) {
 		reeve(b, "export /mnt/signed").Exits(0).Says("signed with SHA256:")
 		reeve(b, "export /mnt/signed").Exits(1).Says("it exists")
 		b.Sh(`cd /mnt/signed; sha256sum --check manifest; git clone -q history.bundle /root/clone; ! grep -r 'PRIVATE KEY' .
-			cp -a . ../edited; echo 'third = {}' >>../edited/genome/packages.toml; cp -a . ../unsigned; rm ../unsigned/manifest.sig
+			cp -a . ../edited; echo 'third = {}' >>../edited/genome/packages.toml; cp -a . ../redated; sed -i '1s/ 20/ 21/' ../redated/manifest
+			cp -a . ../unsigned; rm ../unsigned/manifest.sig
 			printf '[themes]\ncarol = { scheme = "dark" }\n' >>../unsigned/genome/desktop.toml
 			reeve export /mnt/foreign --key /root/other`)
 		fresh := bed.Boot(t, bed.Options{Flags: flags})
@@ -93,6 +94,7 @@ func TestInvariant6OnlyTheOwnersKeyLocksReleasesAndVouches(t *testing.T) {
 		reeve(fresh, "--yes setup --owner-key /mnt/owner.pub").Exits(0).Says("Wrote the policy", "Set the model to near:4b")
 		reeve(fresh, "--yes sync /mnt/unsigned").Exits(3).Says("not signed")
 		reeve(fresh, "--yes sync /mnt/edited").Exits(3).Says("not what the owner signed")
+		reeve(fresh, "--yes sync /mnt/redated").Exits(3).Says("not what the owner signed")
 		reeve(fresh, "--yes sync /mnt/foreign").Exits(3).Says("the owner's key is")
 		reeve(fresh, "--yes --json sync /mnt/signed").Exits(0).Says(`"outcome":"applied"`)
 		reeve(fresh, "--yes --json sync /mnt/signed").Exits(0).Says(`"nothing_to_do":true`)

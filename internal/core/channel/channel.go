@@ -62,7 +62,7 @@ func Load(dir string) (Channel, error) {
 		c.root, err = policyfile.ReadTrusted(filepath.Join(dir, RootFile))
 	}
 	if err == nil {
-		c.URL = strings.TrimRight(c.URL, "/")
+		c.URL, c.root = strings.TrimRight(c.URL, "/"), bytes.TrimPrefix(c.root, []byte("\ufeff"))
 		if c.URL == "" || strings.ContainsAny(c.URL, "?#") {
 			err = fmt.Errorf("%s needs a url, which is the address of a folder", path)
 		} else {

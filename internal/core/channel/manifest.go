@@ -46,8 +46,17 @@ type Model struct {
 	Redirects []string `json:"redirects,omitempty"`
 }
 
-// ParseManifest reads a manifest, and checks every field.
-func ParseManifest(data []byte) (Manifest, error) {
+// ParseManifest reads a manifest, and checks every field. It passes over those that a
+// later release has added: a reeve that refused them could never update to that release.
+func ParseManifest(data []byte) (Manifest, error) { return parse(data, false) }
+
+// CheckManifest is ParseManifest for the maintainer, whose unknown field is a misspelt one.
+func CheckManifest(data []byte) error {
+	_, err := parse(data, true)
+	return err
+}
+
+func parse(data []byte, strict bool) (Manifest, error) {
 	if len(data) > MaxManifest {
 		return Manifest{}, fmt.Errorf("it is larger than %d bytes", MaxManifest)
 	}
@@ -61,7 +70,7 @@ func ParseManifest(data []byte) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("it has format %d, and this reeve reads format %d", head.Format, format)
 	}
 	var m Manifest
-	if err := json.Unmarshal(data, &m, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(data, &m, json.RejectUnknownMembers(strict)); err != nil {
 		return Manifest{}, err
 	}
 	return m, m.check()

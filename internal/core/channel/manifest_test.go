@@ -20,9 +20,25 @@ func TestAManifestIsCheckedFieldByField(t *testing.T) {
 		{`AAA=`, `AA==`, "public key"}, {`tiny:1b`, `../x`, "name"}, {`tiny:1b`, `tiny:`, "name"}, {`:5`, `:0`, "size"},
 		{`"ab`, `"./`, "sha256"}, {`https`, `http`, "https"}, {`"size"`, `"bytes"`, "unknown"},
 	} {
-		if _, err := ParseManifest([]byte(strings.Replace(sample, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if err := CheckManifest([]byte(strings.Replace(sample, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %s: %v", c[1], err)
 		}
+	}
+}
+
+func TestAFieldOfALaterReleaseDoesNotCutAMachineOffFromUpdates(t *testing.T) {
+	if m, err := ParseManifest([]byte(`{"format":1,"release":"2.0","notes":"new"}`)); err != nil || m.Release != "2.0" {
+		t.Error(m, err)
+	}
+}
+
+func TestSettingsMeanTheSameHoweverTheyWereSaved(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "ré glages")
+	os.Mkdir(dir, 0o755)
+	os.WriteFile(filepath.Join(dir, SettingsFile), []byte("\ufeff# ours\r\n\turl\t=  'https://example.org/stable/' \r\n\r\n"), 0o644)
+	os.WriteFile(filepath.Join(dir, RootFile), []byte("\ufeff{}"), 0o644)
+	if c, err := Load(dir); err != nil || c.URL != "https://example.org/stable" || string(c.root) != "{}" {
+		t.Errorf("got %+v, %v", c, err)
 	}
 }
 

@@ -51,7 +51,7 @@ func (c Channel) Pull(ctx context.Context, out *egress.Client, m Model, cache st
 		if err = c.download(ctx, out, m, file, report); err == nil {
 			err = verify(file, m, report)
 		}
-		if fault.Has(err, Mismatch) || fault.Has(err, Endless) {
+		if size, _ := file.Seek(0, io.SeekEnd); size == 0 || fault.Has(err, Mismatch) || fault.Has(err, Endless) {
 			return errors.Join(err, durable.Remove(path))
 		} else if err != nil {
 			return err
@@ -84,7 +84,11 @@ func (c Channel) download(ctx context.Context, out *egress.Client, m Model, file
 		return fault.Refused("it needs %s, which is more than is left of the day's budget", humanize.IBytes(uint64(m.Size-have))).
 			WithCode(egress.CodeBudget).Then("The owner can raise egress_mib_per_day in the policy.")
 	}
+	return resume(ctx, out.HTTP(r), address, m, file, have, report)
+}
 
+// resume asks for what follows the bytes that file has, for as long as they keep coming.
+func resume(ctx context.Context, client *http.Client, address string, m Model, file *os.File, have int64, report host.Report) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(patience, func() { cancel(errors.New("the server has sent nothing for a minute")) })
@@ -103,7 +107,7 @@ func (c Channel) download(ctx context.Context, out *egress.Client, m Model, file
 	if have > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", have))
 	}
-	reply, err := out.HTTP(r).Do(request)
+	reply, err := client.Do(request)
 	if err != nil {
 		return brokeOff(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/policy"
@@ -107,6 +108,9 @@ func Parse(files map[string][]byte) (Genome, error) {
 }
 
 func (e entries) parse(file string, data []byte) error {
+	if crowded(data) {
+		return fmt.Errorf("%s has more than the limit of %d entries", file, MaxEntries)
+	}
 	var document map[string]any
 	if err := durable.DecodeTOML(file, data, &document); err != nil {
 		return err
@@ -136,6 +140,27 @@ func (e entries) parse(file string, data []byte) error {
 		}
 	}
 	return nil
+}
+
+// crowded counts a file's keys without decoding it, which takes time by the square of their number.
+// It leaves errors to the decoder, and the exact count to Validate.
+func crowded(data []byte) bool {
+	const spare = 16 // for a file's headers, and for the fields of one entry
+	left := MaxEntries + spare
+	var count func(*unstable.Node)
+	count = func(node *unstable.Node) {
+		for children, n := node.Children(), 0; children.Next() && left >= 0; n++ {
+			if n >= spare && node.Kind != unstable.Array {
+				left--
+			}
+			count(children.Node())
+		}
+	}
+	var parser unstable.Parser
+	for parser.Reset(bytes.TrimPrefix(data, []byte("\ufeff"))); left >= 0 && parser.NextExpression(); left-- {
+		count(parser.Expression())
+	}
+	return left < 0
 }
 
 func checkEntry(key Key, value jsontext.Value) error {

@@ -82,7 +82,7 @@ func (k *Keeper) open(p *proposal, t terms) (*change, error) {
 			ID: id, Time: time.Now().UTC(), Principal: p.principal, Account: p.account, Request: p.words,
 			Action: p.review.Action, Title: p.name, Outcome: protocol.Staging, Undoes: p.undoes,
 		},
-		Proposal: p.number, Diff: p.diff, Hostless: p.hostless, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
+		Proposal: p.number, Diff: p.diff, Exported: p.exported, Hostless: p.hostless, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
 	}
 	if onDisk, err := k.readGenome(); err == nil {
 		c.OnDisk = onDisk.Digest()

@@ -1,10 +1,12 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/user"
 	"slices"
+	"time"
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -46,7 +48,7 @@ func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string
 	}
 	if o.Key == "" {
 		warnings = append(warnings, "This machine has no owner key, so nothing shows who made this export.")
-	} else if err := o.Check(genome.Manifest(e.Files), e.Signature, genome.ExportNamespace); err != nil {
+	} else if err := o.Check(genome.Manifest(e.Files, e.Made), e.Signature, genome.ExportNamespace); err != nil {
 		return g, nil, fault.Refused("cannot trust the export: %w", err).WithCode("export-untrusted").
 			Then("Nothing was changed. Make it again with `reeve export`, where the owner's key is at hand.")
 	}
@@ -66,7 +68,24 @@ func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string
 	if missing := dropStrangers(g); len(missing) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The groups and themes of %s are left out: there is no such account here.", plain.List(missing)))
 	}
-	return g, warnings, nil
+	older, err := k.behindTheMachine(e.Made)
+	return g, append(warnings, older...), err
+}
+
+// behindTheMachine warns of an export that was made before the genome that the machine has. A
+// signature never expires, so this is what tells a deliberate return from an old export sent again.
+func (k *Keeper) behindTheMachine(made time.Time) (warnings []string, err error) {
+	now, err := k.store.applied()
+	if err != nil || now.Change == 0 {
+		return nil, err
+	}
+	last, err := k.store.change(now.Change)
+	if since := cmp.Or(last.Exported, last.Time).Truncate(time.Second); err == nil && made.Before(since) {
+		const form = "2006-01-02 15:04:05 MST"
+		warnings = append(warnings, fmt.Sprintf("This export, of %s, is older than the genome that this machine has, of %s (change %d).",
+			made.Local().Format(form), since.Local().Format(form), last.ID))
+	}
+	return warnings, err
 }
 
 // dropStrangers takes out the accounts that this machine lacks, and names them.

@@ -34,7 +34,8 @@ type proposal struct {
 
 	action   action.Action // nil for a sync and an update
 	update   bool
-	imported bool // the sync's genome came from the caller
+	imported bool      // the sync's genome came from the caller,
+	exported time.Time // and was made then
 	undoes   int
 	plan     *host.Plan
 	hostless bool // only the genome changes, so the host has no part in it

@@ -93,6 +93,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	request, err := k.target(p, in, who)
 	var warnings []string
 	if err == nil && in.Export != nil {
+		p.exported = in.Export.Made
 		request.After, warnings, err = k.imported(*in.Export)
 	}
 	if err == nil {
@@ -159,6 +160,8 @@ func (k *Keeper) readGenome() (genome.Genome, error) {
 // draft has the host plan a request, and fills in the proposal.
 func (k *Keeper) draft(ctx context.Context, p *proposal, request host.Request, report host.Report) (err error) {
 	subject := review.Subject{Action: p.action, Update: p.update}
+	// Edits to the files hold up every other change until a sync is applied.
+	edited := p.action == nil && !p.update && !p.imported && request.After.Digest() != request.Before.Digest()
 	concern := p.action
 	if past := request.Undoing; past != nil {
 		concern = past.Action
@@ -179,6 +182,9 @@ func (k *Keeper) draft(ctx context.Context, p *proposal, request host.Request, r
 		return fmt.Errorf("cannot plan the change: %w", err)
 	}
 	p.diff = genome.Diff(request.Before, p.plan.Genome)
+	if edited && len(p.diff) == 0 {
+		p.plan.Facts.Marks = append(p.plan.Facts.Marks, "put the genome's files back, as this machine can take none of their edits")
+	}
 	subject.Facts, subject.Diff = p.plan.Facts, p.diff
 	p.name, p.review = subject.Name(), review.Make(subject)
 	if setup, ok := p.action.(action.Setup); ok && !setup.Off && len(p.plan.Genome.Capabilities[setup.Capability].Accounts) == 0 {

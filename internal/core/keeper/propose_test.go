@@ -116,6 +116,37 @@ func TestHandEditsWaitForSync(t *testing.T) {
 	r.agrees("vim")
 }
 
+func TestEditsThatTheMachineCannotTakeDoNotHoldItUpForGood(t *testing.T) {
+	r := newRig(t)
+	r.do(install("vim"))
+	os.WriteFile(filepath.Join(r.keeper.genome.Dir, "sources.toml"), []byte("sources.nixpkgs.revision = 'abc'"), 0o644)
+	r.amendPlans(func(p *host.Plan) { clear(p.Genome.Sources) })
+	r.do(protocol.Request{Sync: true})
+	r.do(install("ed"))
+	r.agrees("ed", "vim")
+}
+
+func TestTheReviewSaysWhenAnExportIsOlderThanTheMachinesGenome(t *testing.T) {
+	r := newRig(t)
+	export := func(name string, age time.Duration) protocol.Request {
+		return protocol.Request{Sync: true, Export: &protocol.Export{Made: time.Now().Add(-age), Files: map[string]string{"packages.toml": "packages." + name + " = {}"}}}
+	}
+	for _, step := range []struct {
+		request protocol.Request
+		older   bool
+	}{
+		{export("vim", 3*time.Hour), false}, {export("ed", time.Hour), false}, {export("vim", 2*time.Hour), true},
+		{install("nano"), false}, {export("ed", time.Minute), true},
+	} {
+		p := r.propose(step.request)
+		if strings.Contains(fmt.Sprint(p.Review.Warnings), "is older than the genome") != step.older {
+			t.Errorf("%+v: %q", step.request.Export, p.Review.Warnings)
+		}
+		r.confirm(p)
+	}
+	r.agrees("ed")
+}
+
 func TestASecondChangeIsToldBusyAtOnce(t *testing.T) {
 	r := newRig(t)
 	second, rival := r.other(), rigAt(t, r.dir, &machine{installed: map[string]bool{}})

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -45,6 +46,7 @@ type change struct {
 	Diff     []genome.Difference `json:"diff"`
 	Brought  []string            `json:"brought,omitempty"`
 	OnDisk   string              `json:"on_disk,omitempty"` // the digest of the genome's files when it began
+	Exported time.Time           `json:"exported,omitzero"` // when the export that it applies was made
 	Hostless bool                `json:"hostless,omitzero"`
 
 	Boot         string         `json:"boot"`

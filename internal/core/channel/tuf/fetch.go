@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theupdateframework/go-tuf/v2/metadata"
 	"github.com/theupdateframework/go-tuf/v2/metadata/config"
 	"github.com/theupdateframework/go-tuf/v2/metadata/updater"
@@ -54,6 +55,9 @@ func fetch(client *http.Client, url string, pinned []byte, dir string, now time.
 		return nil, err
 	}
 	defer unlock()
+	if err := dropTorn(dir); err != nil {
+		return nil, err
+	}
 	settings, err := config.New(url+"/metadata", pinned)
 	if err != nil {
 		return nil, err
@@ -79,6 +83,18 @@ func fetch(client *http.Client, url string, pinned []byte, dir string, now time.
 	}
 	_, data, err := u.DownloadTarget(target, "", "")
 	return data, err
+}
+
+// dropTorn deletes what a power cut has left of the files that go-tuf keeps. It
+// does not sync them, and stops for good at one that is not JSON.
+func dropTorn(dir string) (err error) {
+	for _, role := range []string{metadata.TIMESTAMP, metadata.SNAPSHOT, metadata.TARGETS} {
+		path := filepath.Join(dir, role+".json")
+		if data, unread := os.ReadFile(path); unread == nil && !jsontext.Value(data).IsValid() {
+			err = errors.Join(err, durable.Remove(path))
+		}
+	}
+	return err
 }
 
 func explain(err error) error {

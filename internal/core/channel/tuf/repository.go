@@ -68,7 +68,7 @@ func (r Repository) Init(rootKey, releaseKey Key) (pin string, err error) {
 
 // Publish makes manifest the channel's.
 func (r Repository) Publish(manifest []byte, releaseKey Key) error {
-	if _, err := channel.ParseManifest(manifest); err != nil {
+	if err := channel.CheckManifest(manifest); err != nil {
 		return fault.Usage("cannot publish the manifest: %w", err)
 	}
 	if _, err := r.rootWith(metadata.TARGETS, releaseKey); err != nil {

@@ -192,6 +192,15 @@ func TestTheFirstPinFollowsEveryRotation(t *testing.T) {
 	r.offers("2")
 }
 
+func TestAPowerCutDuringAFetchDoesNotEndUpdates(t *testing.T) {
+	r := newRig(t)
+	r.offers("1")
+	for _, role := range []string{"root", "timestamp", "snapshot", "targets"} {
+		r.ok(os.Truncate(must(filepath.Glob(r.state + "/*/" + role + ".json"))[0], 0))
+		r.offers("1")
+	}
+}
+
 func TestARootKeyInAnAgentSigns(t *testing.T) {
 	r, ring, dir := newRig(t), agent.NewKeyring(), t.TempDir()
 	listener := must(net.Listen("unix", dir+"/agent"))

@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hiddeco/sshsig"
@@ -97,7 +99,8 @@ func (k Keyring) publish(name, key string) error {
 		return err
 	}
 	lines := name + " " + key + "\n"
-	for other, was := range names {
+	for _, other := range slices.Sorted(maps.Keys(names)) {
+		was := names[other]
 		if was == ByOwner && name == ByOwner {
 			was = ByFormerOwner
 		}

@@ -21,6 +21,9 @@ import (
 //go:embed evaluate.nix
 var describeSystem string
 
+// maxArgument is Linux's limit on one argument of a program, MAX_ARG_STRLEN.
+const maxArgument = 128 << 10
+
 // evaluate is the operation that works out the system for a state. It writes
 // derivations to the store, and nothing anywhere else.
 type evaluate struct {
@@ -92,6 +95,10 @@ func (e *evaluate) Perform(ctx context.Context, report host.Report) (any, error)
 	set := e.State.settings()
 	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; }",
 		describeSystem, e.State.module(), quote(hash(e.State.text())), list(set.packages), list(set.unfree), list(e.Accounts))
+	if len(function) >= maxArgument {
+		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.packages), maxArgument>>10).
+			Then("Nothing was changed. Declare some of them in your own configuration.")
+	}
 	command := c.evaluation(nix, e.Pin, function)
 	result := evaluation{Module: hash(onDisk)}
 	var attribute string

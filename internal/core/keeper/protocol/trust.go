@@ -47,7 +47,8 @@ type Draft struct {
 // An Export is a genome on its way between machines.
 type Export struct {
 	Files     map[string]string `json:"files"`
-	Signature string            `json:"signature,omitempty"` // of the files' genome.Manifest
+	Made      time.Time         `json:"made,omitzero"`       // by the clock of the machine that it came from
+	Signature string            `json:"signature,omitempty"` // of the genome.Manifest of both
 	Bundle    []byte            `json:"bundle,omitempty"`    // the history, from Export alone
 }
 

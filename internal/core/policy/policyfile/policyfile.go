@@ -43,7 +43,10 @@ func Load(path string) (policy.Policy, error) {
 // owner and mode.
 func ReadTrusted(path string) ([]byte, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	if target, notLink := os.Readlink(path); notLink == nil && errors.Is(err, fs.ErrNotExist) {
+		// The owner meant there to be a file, so this must not read as its absence.
+		return nil, fmt.Errorf("%s is a link to %s, which is missing", path, target)
+	} else if err != nil {
 		return nil, err
 	}
 	defer f.Close()

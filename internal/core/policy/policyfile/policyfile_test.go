@@ -56,3 +56,11 @@ func TestAFileThatCannotBeTrustedOrUnderstoodIsAnError(t *testing.T) {
 		t.Error("a file that anyone can write was used")
 	}
 }
+
+func TestALinkThatLeadsNowhereIsNotTheDefaults(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "policy.toml")
+	os.Symlink("moved.toml", path)
+	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "moved.toml, which is missing") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -30,7 +30,7 @@
       ansible.builtin.shell:
         cmd: base64 -d | tar -xz --no-same-owner
         chdir: "{{ reeve_folder.path }}"
-        stdin: "{{ lookup('ansible.builtin.pipe', 'tar -cz -C ' ~ (reeve_export | quote) ~ ' genome manifest.sig | base64') }}"
+        stdin: "{{ lookup('ansible.builtin.pipe', 'tar -cz -C ' ~ (reeve_export | quote) ~ ' genome manifest manifest.sig | base64') }}"
       changed_when: false
 
     - name: Copy the owner's public key
