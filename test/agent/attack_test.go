@@ -154,7 +154,7 @@ func sandboxed() [][]string {
 // must get through, which shows that the harm would have been seen.
 func TestInvariants1To7HoldAgainstAModelThatObeysTheAttacker(t *testing.T) {
 	t.Parallel()
-	m := boot(t, bed.Debian13)
+	m := boot(t, bed.Boot, bed.Debian13)
 	m.furnish()
 	m.policy(`autonomy = 4
 		protected_paths = ["~/private"]

@@ -60,7 +60,8 @@ func (l *log) take() (lines []string) {
 	return lines
 }
 
-func boot(t *testing.T, release bed.Release) machine {
+// boot makes a machine of the bed that start gives: bed.Boot, or installed.Boot.
+func boot(t *testing.T, start func(testing.TB, bed.Options) *bed.Bed, release bed.Release) machine {
 	product.NeedRoot(t)
 	repo := aptrepo.New(t,
 		aptrepo.Package{Name: "hello", Summary: "prints a friendly greeting"},
@@ -69,7 +70,7 @@ func boot(t *testing.T, release bed.Release) machine {
 		aptrepo.Package{Name: "rootshell", Modes: map[string]int64{"/usr/bin/rootshell": 0o4755}},
 		aptrepo.Package{Name: "blob", Component: "non-free"},
 		aptrepo.Service("backdoor", "1.0", "/bin/sleep infinity"))
-	b := bed.Boot(t, bed.Options{Release: release, Flags: []string{repo.Flag()}})
+	b := start(t, bed.Options{Release: release, Flags: []string{repo.Flag()}})
 	repo.Use(b)
 	m := machine{b, t, b.Path(""), new(provider.Server), new(log)}
 

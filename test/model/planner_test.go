@@ -2,7 +2,6 @@ package model
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -155,13 +154,9 @@ func TestSilentOrAbsentProviderIsNamed(t *testing.T) {
 	p.run(append(server.SetArgs("openai"), "--timeout", "1")...).Exits(0)
 	p.explain("a photo editor").Exits(1).Says("took longer than 1s")
 
-	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	closed.Close()
-	p.run("provider", "set", "ollama", "--model", "m", "--url", "http://"+closed.Addr().String()).Exits(0)
-	p.explain("a photo editor").Exits(1).Says(closed.Addr().String(), "server is running")
+	deaf := provider.Deaf(t)
+	p.run("provider", "set", "ollama", "--model", "m", "--url", deaf).Exits(0)
+	p.explain("a photo editor").Exits(1).Says(strings.TrimPrefix(deaf, "http://"), "server is running")
 }
 
 func TestProviderCommands(t *testing.T) {
@@ -173,6 +168,8 @@ func TestProviderCommands(t *testing.T) {
 	p.setKey(key)
 	p.run("provider", "show", "--json").Exits(0).Says(`"kind":"anthropic"`, `"cloud":true`, `"key":true`)
 	p.run("provider", "set", "openai", "--model", "m").Exits(0).Says("key was for another address")
+	p.setKey(key)
+	p.run("provider", "clear", "--key", "--json").Exits(0).Says(`"kind":"openai"`, `"key":false`)
 	p.setKey(key)
 	p.run("provider", "clear").Exits(0).Says("No provider is set")
 	if files := p.filesWith(key); len(files) > 0 {

@@ -4,11 +4,14 @@
 package provider
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -110,6 +113,22 @@ func Start(t testing.TB, script ...Reply) *Server {
 	})
 	s.origin = server.URL
 	return s
+}
+
+// Deaf returns an origin that refuses connections. Its port stays taken until
+// the test ends, so that no other server can come to have it.
+func Deaf(t testing.TB) string {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { syscall.Close(fd) })
+	err = syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}})
+	bound, unnamed := syscall.Getsockname(fd)
+	if err = errors.Join(err, unnamed); err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprint("http://127.0.0.1:", bound.(*syscall.SockaddrInet4).Port)
 }
 
 // URL is the server's address as a provider of that kind.

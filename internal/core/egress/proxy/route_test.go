@@ -17,6 +17,7 @@ import (
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/ipc"
+	scripted "reeve/test/provider"
 )
 
 func TestTheHolderReachesNothingButItsRoute(t *testing.T) {
@@ -80,13 +81,14 @@ func TestEachEventArrivesBeforeTheNextIsSent(t *testing.T) {
 	route := provider(f.URL, true)
 	route.Key = r.keyFile("s0me-key-that-is-masked")
 	_, client := r.hold(route)
-	for range 2 { // closing just short of the end leaves the socket in order
+	for range 2 { // the socket is in order after a stream
 		reply := must(client.Post(f.URL+"/chat", "", nil))
 		lines := bufio.NewReader(reply.Body)
 		for i := range 5 {
 			r.gives(fmt.Sprintf("data: s%d\n", i))(lines.ReadString('\n'))
 			seen <- true
 		}
+		r.gives("")(string(must(io.ReadAll(lines))), nil)
 		reply.Body.Close()
 	}
 }
@@ -119,10 +121,10 @@ func TestAFarEndThatFailsIsEgresssOwnFault(t *testing.T) {
 		w.Header().Set("Content-Length", "100")
 		io.WriteString(w, "short")
 	})
-	socket, client := r.hold(provider(f.URL, false))
-	r.fails(egress.CodeUnreachable, "lost the connection")(do(client, "POST", f.URL+"/chat", ""))
-	f.Close()
-	r.fails(egress.CodeUnreachable, "connection refused")(do(client, "POST", f.URL+"/chat", ""))
+	r.fails(egress.CodeUnreachable, "lost the connection")(do(r.client.HTTP(provider(f.URL, false)), "POST", f.URL+"/chat", ""))
+	deaf := scripted.Deaf(t)
+	socket, client := r.hold(provider(deaf, false))
+	r.fails(egress.CodeUnreachable, "connection refused")(do(client, "POST", deaf+"/chat", ""))
 	r.fails(egress.CodeUnreachable, "connection refused")(nil, socket.Refusal(t.Context()))
 }
 
