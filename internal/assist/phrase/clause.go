@@ -24,9 +24,13 @@ func newClause(s span) clause {
 	c.adds = whole.holds("also|too|as well|and")
 	c.polite = len(c.span) < len(rest) || lead.holds("please|<asking>")
 	c.asked = s[len(s)-1].is("?") && !c.polite && !rest.starts("can|could|may") || lead.holds("possible to|how about")
+	// "can gimp be removed?" asks for it as "can you remove gimp?" does, but may be a real question.
+	if m, ok := c.match("(can|could) {x} [please] be {verb=installed|removed|uninstalled|updated|upgraded|restarted|started|stopped}"); ok && !m["x"].has(pointing+" i we") {
+		c.span, c.asked = slices.Concat(span{{word: infinitive(m["verb"].words(), "ed")}}, m["x"]), !c.polite
+	}
 	if len(c.span) > 1 && (lead.holds("mind|how about|chance of") || rest.holds("would be")) {
 		c.span = slices.Clone(c.span)
-		c.span[0].word = infinitive(c.span[0].word)
+		c.span[0].word = infinitive(c.span[0].word, "ing")
 	}
 	return c
 }

@@ -11,7 +11,7 @@ import (
 // indexOfName finds a day's or a month's name, which may be cut short.
 func indexOfName(word, names string) int {
 	return slices.IndexFunc(strings.Fields(names), func(name string) bool {
-		return len(word) >= 3 && strings.HasPrefix(name, word) && (len(word) <= 4 || word == name || word == "thurs") || len(word) > 6 && oneSlip(word, name)
+		return len(word) >= 3 && strings.HasPrefix(name, word) && (len(word) <= 4 || word == name || word == "thurs") || len(word) > 6 && OneSlip(word, name)
 	})
 }
 

@@ -109,12 +109,18 @@ func (m *moment) takeLength(s span) span {
 		}
 		return ok
 	}
-	if rest := s.takeWhere("(for|lasting|duration) {x="+someWords+"} [long]", accept); len(rest) != len(s) {
+	const (
+		lead    = "(for|lasting|taking|duration [of|is]|length|[it|which|that] (lasts|takes|runs for|(will|should) (last|take|run for))|(it|which|that) (is|will be))"
+		roughly = "[about|around|roughly|approximately]"
+	)
+	if rest := s.takeWhere(lead+" "+roughly+" {x="+someWords+"} [long]", accept); len(rest) != len(s) {
 		return rest
 	}
-	return s.takeWhere("{x=_ [_] [_]} [long]", func(kept slots) bool {
-		_, isClock := clockOf(kept["x"][:1])
-		return !(isClock && len(kept["x"]) == 3 && !kept["x"].has("half")) && accept(kept)
+	return s.takeWhere(roughly+" {x="+someWords+"} [long]", func(kept slots) bool {
+		// In "at 3 90 minutes", the first number is the time.
+		x := kept["x"].without("", "long")
+		_, isClock := clockOf(x[:1])
+		return !(isClock && len(x) == 3 && !x.has("half")) && accept(kept)
 	})
 }
 

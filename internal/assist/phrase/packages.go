@@ -32,6 +32,7 @@ func (r *reader) install(c clause) Reading {
 	return first(c.span, []rule{
 		{"<install>", means(unclear(`the request does not say what to install; try "install ripgrep"`))},
 		{"(reinstall|re-install) *", means(unclear("reeve does not reinstall a package; remove it, then install it"))},
+		{"downgrade _ *", means(unclear("reeve goes back to an older version only by undoing the upgrade; `reeve history` has its number"))},
 		{"(replace|swap) _ * (with|for) _ *", means(unclear("the request asks for two things; install the one, then remove the other"))},
 		{"<install> {x}", plainly},
 		{"{x=_} install", unsure(loosely)},

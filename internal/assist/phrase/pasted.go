@@ -97,7 +97,10 @@ func (r *reader) notFound(s span) Reading {
 }
 
 func noSuchOption(t token) Reading {
-	return unclear("reeve has nothing that matches the option %.40s", t.text)
+	if t.is("-s --simulate --dry-run") {
+		return unclear("there is no option %s here; put `plan` before the words to see the review and change nothing", t.text)
+	}
+	return unclear("there is no option %.40s here", t.text)
 }
 
 // commandLine reads one line. A line that only refreshes the package lists is

@@ -117,6 +117,7 @@ func TestDoubtIsNeverExact(t *testing.T) {
 		udno => undo? 0
 		that broke the sound, undo it => undo? 0
 		undo the upgrade => undo? 0
+		turn off bluetooth => setup? bluetooth true
 		upgarde everything => upgrade? false
 		enabel printing => setup? printing false
 		remove sleep => remove? coreutils
@@ -214,6 +215,47 @@ func TestWhatIsInstalledIsPreferred(t *testing.T) {
 	expect(t, c, "remove the password manager => unclear\nremove our-own-tool => unclear")
 	c.Installed = func(name string) bool { return name == "keepassxc" || name == "our-own-tool" }
 	expect(t, c, "remove the password manager => remove? keepassxc\nremove our-own-tool => remove our-own-tool")
+}
+
+func TestAPassiveRequestIsAnOrderInDoubt(t *testing.T) {
+	expect(t, fixture(catalogue.Apt), `
+		can gimp be removed? => remove? gimp
+		could vlc be installed, please => install vlc
+		can nginx be stopped => service? nginx stop
+		can vim be upgraded? => question
+		can gimp be removed safely? => question
+		can it be removed? => question`)
+}
+
+func TestASearchMayRuleOutAChange(t *testing.T) {
+	expect(t, fixture(catalogue.Apt), `
+		only search, don't install: ripgrep => search ripgrep
+		search only: text editor => search text editor
+		don't install anything, just look: htop => search htop
+		info htop => search htop`)
+}
+
+func TestWhatAnotherCommandDoesIsNamed(t *testing.T) {
+	for _, words := range []string{"show me the history", "show recent changes", "what did I install yesterday", "downgrade vim", "redo"} {
+		reading, _ := Read(words, fixture(catalogue.Apt))
+		if a, _ := reading.Action.(action.Unclear); !strings.Contains(a.Reason, "`reeve history`") {
+			t.Errorf("%s: got %+v", words, reading.Action)
+		}
+	}
+}
+
+func TestAnEventsLengthStaysOutOfItsTitle(t *testing.T) {
+	c := fixture(catalogue.Apt)
+	for _, length := range []string{
+		", 3 hours long", " 3 hours long", ", it's three hours long", ", lasts 180 minutes", ", should take about 3 hours", " for about 3h", ", roughly 3 hours",
+	} {
+		expect(t, c, "schedule Long run tomorrow at 14:00"+length+" => calendar Long run 2027-03-11T14:00 180")
+	}
+	expect(t, c, `
+		schedule a 3 hours long Exam tomorrow at 9am => calendar Exam 2027-03-11T09:00 180
+		schedule Exam tomorrow at 9am, an hour and a half long => calendar Exam 2027-03-11T09:00 90
+		schedule Morning run 30 minutes tomorrow at 9am => calendar Morning run 2027-03-11T09:00 30
+		schedule Exam tomorrow at 9 90 minutes => calendar? Exam 2027-03-11T09:00 90`)
 }
 
 func TestUpkeep(t *testing.T) {

@@ -67,6 +67,9 @@ func (r *reader) query(c clause) Reading {
 
 		{"(what|which) <program> (provide~|has|have|contain~|ship~|own~|include~|gives me) [the] {x=_} [command|binary]|what provides [the] {x=_} [command]|" +
 			"(what|which) package is {x=_} (in|from|part of)|where (do|can) i get [the] {x=_} [command] [from]", r.providers},
+		{"[<show>] [the|my|your] [recent|latest|last] (history|changes|change log)|what (changed|(has|have you|have i|did you|did i) (changed|change|done|do)) [lately|recently|today|yesterday]|" +
+			"what did (i|you) (install|remove|upgrade) (lately|recently|today|yesterday|last *)", means(unclear("`reeve history` lists every change, with its time"))},
+		{"(info|information|details) [on|about|for] {x=_}", r.search},
 		{"search", means(unclear(`the request does not say what to search for; try "search markdown editor"`))},
 		{"(search|look|browse) [in|through] <sources> for {x}|(search|look|hunt|browse|[i am] looking|searching) for {x}|(search|look up|lookup) {x}|look {x} up|(do|run) a search for {x}", r.search},
 		{"(is|are) {x} (available|packaged|in <sources>) [<here>|in <sources>|for <sources>|to install|as a package]|" + whether + " {x} (is|are) (available|packaged) *", r.search},

@@ -176,5 +176,7 @@ func unclear(format string, args ...any) Reading {
 }
 
 func notUnderstood() Reading {
-	return unclear(`these words are not a request that reeve knows; try "install ripgrep", "remove vlc", "search markdown editor", "set up printing" or "undo"`)
+	reading := unclear(`these words are not a request that reeve knows; try "install ripgrep", "remove vlc", "search markdown editor", "set up printing" or "undo"`)
+	reading.Unknown = true
+	return reading
 }

@@ -34,6 +34,10 @@ type Reading struct {
 	// Results are the best matches for a search.
 	Results []catalogue.Entry
 
+	// Unknown says that the words are unclear for fitting no part of the
+	// grammar, and not for a reason that their action gives.
+	Unknown bool
+
 	// Secret says that the words were refused for carrying a credential.
 	// They must not be echoed, logged or sent anywhere.
 	Secret bool

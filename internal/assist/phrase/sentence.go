@@ -17,6 +17,11 @@ func (r *reader) sentence(s span) Reading {
 	if reading := r.event(whole); reading.Action != nil {
 		return reading
 	}
+	// What follows the colon belongs to the search, and not to the verb that is ruled out.
+	const looking, nothingElse = "[only|just] (search|look) [only]", "[but|and] (do not|without) (install|installing|change|changing) [anything|it]"
+	if m, ok := whole.match("(" + looking + " [" + nothingElse + "]|" + nothingElse + " " + looking + ") : {x}"); ok {
+		return r.search(m)
+	}
 	parts := slices.DeleteFunc(clauses(s), func(c clause) bool { return c.fits("<filler>|<thanks>|<asking>") })
 	var t tally
 	var before clause

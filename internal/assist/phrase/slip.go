@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// infinitive turns "installing" into "install".
-func infinitive(word string) string {
+// infinitive turns "installing" into "install", given the ending "ing".
+func infinitive(word, ending string) string {
 	const verbs = "install uninstall remove delete upgrade update undo revert roll get grab add put take set enable disable turn switch " +
 		"search look find show check tell list start stop restart connect join pair schedule clean free hold pin make change give"
-	stem, ok := strings.CutSuffix(word, "ing")
+	stem, ok := strings.CutSuffix(word, ending)
 	for verb := range strings.FieldsSeq(verbs) {
 		if ok && (stem == verb || stem+"e" == verb || stem == verb+verb[len(verb)-1:]) {
 			return verb
@@ -37,7 +37,7 @@ func mend(t token) (string, bool) {
 			return "", false // "removed" and "updates" are not slips
 		}
 		// A short word with another first letter is another word: "night", "mundo".
-		if oneSlip(t.word, word) && (len(word) > 5 || t.word[0] == word[0] || t.word[0] == word[1]) || single(t.word) == single(word) {
+		if OneSlip(t.word, word) && (len(word) > 5 || t.word[0] == word[0] || t.word[0] == word[1]) || single(t.word) == single(word) {
 			near = append(near, word)
 		}
 	}
@@ -58,8 +58,8 @@ func mended(s span) (span, bool) {
 	return out, changed
 }
 
-// oneSlip reports whether a is b with one letter added, dropped or changed, or two swapped.
-func oneSlip(a, b string) bool {
+// OneSlip reports whether a is b with one letter added, dropped or changed, or two swapped.
+func OneSlip(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

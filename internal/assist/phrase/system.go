@@ -44,7 +44,7 @@ func capabilityIn(s span) (row capability.Row, exact, found bool) {
 		return row, false, ok
 	}
 	for _, row := range capability.All() {
-		if slices.ContainsFunc(append(row.Words, row.Name), func(name string) bool { return len(name) > 5 && oneSlip(s.words(), name) }) {
+		if slices.ContainsFunc(append(row.Words, row.Name), func(name string) bool { return len(name) > 5 && OneSlip(s.words(), name) }) {
 			return row, false, true
 		}
 	}
@@ -62,7 +62,8 @@ func (r *reader) setup(c clause) Reading {
 			if !found || !exact && len(m["x"]) == 1 && r.match(m["x"], asName, nil).Exact {
 				return Reading{}
 			}
-			return exactly(action.Setup{Capability: action.Capability(row.Name), Off: off}).sureIf(exact)
+			radio := off && row.Name == "bluetooth" && !c.starts("<remove>") && !c.has("support") // more often the switch than the software
+			return exactly(action.Setup{Capability: action.Capability(row.Name), Off: off}).sureIf(exact && !radio)
 		}
 	}
 	// "install zsh" means the package; "install printing" has none to mean.
@@ -138,6 +139,7 @@ func undo(c clause) Reading {
 			}
 			return unclear(`reeve takes back one change at a time: say "undo" for the last, or "undo 12" with a number from ` + "`reeve history`")
 		}},
+		{"redo [it|that]", means(unclear("an undo is not undone; ask for the thing again, as `reeve history` words it"))},
 		{"follow [the] [running|current|booted] [generation|system|rollback]", means(exactly(action.Follow{}))},
 	})
 }

@@ -24,6 +24,7 @@ func service(c clause) Reading {
 		{"(start [up]|bring up|fire up|spin up) " + unit + "|(start|bring) " + unit + " [back] up|(turn on|switch on|launch|activate) [the] {x=_} <daemon>|(turn|switch) [the] {x=_} <daemon> on", do(action.Start)},
 		{"(stop|shut down|shutdown|halt|bring down|take down) " + unit + "|(shut|bring|take) " + unit + " down|(<off>|kill) [the] {x=_} <daemon>|(turn|switch) [the] {x=_} <daemon> off", do(action.Stop)},
 		{"(turn|switch) off " + unit, unsure(do(action.Stop))},
+		{"(turn|switch) on [the|my] {x=_} server", unsure(do(action.Start))},
 		{"(stop|start|enable|disable) and (stop|start|enable|disable) *", means(unclear("reeve does one thing to a service at a time; ask for each in turn"))},
 	})
 }
@@ -81,7 +82,7 @@ func (r *reader) keeping(c clause) Reading {
 		adopt   = "(adopt|take over|start (managing|tracking)|manage|import|track)"
 	)
 	try := func(m slots) Reading {
-		if m["x"].starts("to|and|again|harder|it|that|this") || infinitive(m["x"][0].word) != m["x"][0].word {
+		if m["x"].starts("to|and|again|harder|it|that|this") || infinitive(m["x"][0].word, "ing") != m["x"][0].word {
 			return Reading{}
 		}
 		return trying(r.things(m["x"], nil))
