@@ -65,6 +65,9 @@ func (s *Session) Perform(ctx context.Context, words string, reading phrase.Read
 	} else if err != nil {
 		return Outcome{}, err
 	}
+	if class := reading.Action.Kind().Class(); trial != 0 && class == action.Desktop {
+		return Outcome{}, fault.Usage("cannot put that on trial: no rollback covers it").Then("%s Ask again without --trial.", unchanged)
+	}
 	s.TellGuesses(reading)
 	if _, search := reading.Action.(action.Search); search && len(reading.Results) > 0 {
 		s.Mention(reading.Results[0].Name)

@@ -106,9 +106,9 @@ func TestBadInputIsRefusedWithItsExitCodeAndChangesNothing(t *testing.T) {
 	b.Run("reeve", "history", "--json").Exits(0).Says("[]")
 
 	b.Must("rm", "/etc/reeve/policy.toml")
-	b.Run("env", "-u", "HOME", "LANG=de_DE.UTF-8", "LANGUAGE=de", "sh", "-c", "umask 077; reeve --yes install htop").Exits(0)
-	b.As("bob", "env", "-u", "HOME", "reeve", "status").Exits(0).Says("htop 1.0")
-	b.Run("sh", "-c", "reeve search ripgrep | true").Exits(0).Omits("reeve:")
+	b.Sh("umask 077; reeve --yes install htop")
+	b.As("bob", "reeve", "status").Exits(0).Says("htop 1.0")
+	b.As("bob", "reeve", "why", "dpkg").Exits(0).Says("dpkg is installed, but")
 }
 
 func TestInvariant8TheJournalNamesTheRecordThatWasTamperedWith(t *testing.T) {

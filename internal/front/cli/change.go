@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -27,13 +26,7 @@ func (a *app) changeCommands() []*cobra.Command {
 		Use:     "do WORDS…",
 		Short:   "Treat all the words as a request, even if the first is a command's name",
 		Example: "  reeve do search and destroy",
-		PreRunE: a.withSession(func(_ context.Context, s *request.Session, args []string) error {
-			if a.sudo && s.NeedsRoot(strings.Join(args, " ")) {
-				elevate(os.Args[1:])
-			}
-			return nil
-		}),
-		RunE: a.withReading(a.perform),
+		RunE:    a.do,
 	})
 	plan := wordy(&cobra.Command{
 		Use:     "plan WORDS…",
@@ -71,6 +64,37 @@ func (a *app) changeCommands() []*cobra.Command {
 		}),
 	}
 	return []*cobra.Command{do, plan, explain, undo, keep}
+}
+
+// do performs a request, unless its words are more likely a mistyped command.
+func (a *app) do(cmd *cobra.Command, args []string) error {
+	slip := mistyped(cmd.Root(), args)
+	return a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+		words := strings.Join(args, " ")
+		if a.sudo && slip == nil && s.NeedsRoot(words) {
+			elevate(os.Args[1:])
+		}
+		if slip != nil && !a.model {
+			s.Options.NoModel = true
+		}
+		return a.read(ctx, s, words, func(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+			if slip != nil && !a.model && reading.Action.Kind() != (action.Refuse{}).Kind() && !readable(reading) {
+				return slip
+			}
+			return a.perform(ctx, s, words, reading)
+		})
+	})(cmd, args)
+}
+
+// readable reports whether the parser made more of some words than a guess at a package or at a question.
+func readable(reading phrase.Reading) bool {
+	switch reading.Action.(type) {
+	case action.Question:
+		return false
+	case action.Unclear:
+		return !reading.Unknown
+	}
+	return len(reading.Guesses) == 0
 }
 
 func changeNumber(args []string) (int, error) {
@@ -111,17 +135,23 @@ func (a *app) withSession(run func(context.Context, *request.Session, []string) 
 	}
 }
 
-func (a *app) withReading(run func(context.Context, *request.Session, string, phrase.Reading) error) runner {
+// A reader does something with words that have been understood.
+type reader = func(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error
+
+func (a *app) withReading(run reader) runner {
 	return a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
-		words := strings.Join(args, " ")
-		reading, err := s.Understand(ctx, words)
-		if errors.Is(err, planner.ErrShown) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return run(ctx, s, words, reading)
+		return a.read(ctx, s, strings.Join(args, " "), run)
 	})
+}
+
+func (a *app) read(ctx context.Context, s *request.Session, words string, run reader) error {
+	reading, err := s.Understand(ctx, words)
+	if errors.Is(err, planner.ErrShown) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return run(ctx, s, words, reading)
 }
 
 func (a *app) perform(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
@@ -157,7 +187,7 @@ func (a *app) showDone(text string) error {
 	if a.json {
 		return a.printJSON(map[string]string{"message": text})
 	}
-	a.printf("%s", text)
+	a.prosef(a.out, "", "%s", text)
 	return nil
 }
 
@@ -216,6 +246,6 @@ func (a *app) explain(_ context.Context, s *request.Session, words string, readi
 	if job.Doubt != "" || job.Principal != policy.Owner {
 		how = "as a guess"
 	}
-	a.printf("%s\n%s", typed, fmt.Sprintf("Read by the %s, %s.", reading.Origin, how))
+	a.printf("%s\nRead by the %s, %s.", typed, reading.Origin, how)
 	return nil
 }

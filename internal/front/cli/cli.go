@@ -57,6 +57,9 @@ func Main(args []string) int {
 	if a.sudo && fault.Has(err, protocol.NeedsRoot) {
 		elevate(args)
 	}
+	if err == nil && a.lost != nil {
+		err = fault.Failed("cannot print the result: %w", a.lost)
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
@@ -81,20 +84,31 @@ func (a *app) complain(err error) {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "reeve WORDS…",
-		Short:   "Tell this machine what you want, see exactly what will change, and undo it",
-		Version: layout.Version,
+		Use:   "reeve WORDS…",
+		Short: "Tell this machine what you want, see exactly what will change, and undo it",
+		Long:  about,
 		Example: `  reeve install ripgrep
   reeve I need something to edit photos
   reeve set up printing
+  reeve install security updates only
+  reeve restart nginx
+  reeve free up some space
   reeve search markdown editor
   reeve plan remove firefox
   reeve undo`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("reeve {{.Version}}\n")
-	root.SetFlagErrorFunc(usage)
+	version := root.Flags().BoolP("version", "v", false, "print reeve's version")
+	root.Run = func(cmd *cobra.Command, args []string) {
+		if *version {
+			a.printf("reeve %s", layout.Version)
+		} else {
+			a.help(cmd, args)
+		}
+	}
+	root.SetHelpFunc(a.help)
+	root.SetFlagErrorFunc(wrongFlag)
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON value, and never prompt")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "confirm the review of an exact request")
@@ -117,24 +131,4 @@ func (a *app) root() *cobra.Command {
 	)...)
 	checkUsage(root)
 	return root
-}
-
-// checkUsage makes wrong arguments a usage fault, throughout the tree. A
-// command that does not say what it takes, takes none.
-func checkUsage(parent *cobra.Command) {
-	for _, cmd := range parent.Commands() {
-		check := cmd.Args
-		if check == nil {
-			check = cobra.NoArgs
-		}
-		cmd.Args = func(cmd *cobra.Command, args []string) error { return usage(cmd, check(cmd, args)) }
-		checkUsage(cmd)
-	}
-}
-
-func usage(cmd *cobra.Command, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fault.Usage("%w", err).Then("See `%s --help`.", cmd.CommandPath())
 }

@@ -29,7 +29,7 @@ type front struct {
 
 func (f front) Interactive() bool                      { return f.canAsk() }
 func (f front) Tell(text string)                       { f.notef("%s", text) }
-func (f front) Password(prompt string) ([]byte, error) { return f.password(f.ctx, prompt+" ") }
+func (f front) Password(prompt string) ([]byte, error) { return f.password(f.ctx, prompt) }
 func (f front) Badge(badge egress.Badge)               { f.write(f.errOut, yellow, "%s", badge) }
 
 func (f front) Confirm(question string) (bool, error) {
@@ -79,12 +79,13 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 			questions = append(questions, "Accept the unfree licence of "+name+"?")
 		}
 	}
-	if approval.Principal != policy.Owner {
+	// A yes that was typed ahead is for what the person named, and not for what was guessed or chosen for them.
+	if approval.Doubt != "" || approval.Principal != policy.Owner {
 		f.dropTyped()
 	}
 	f.notef("")
 	if approval.Doubt != "" {
-		f.write(f.errOut, dim, "Check this one: %s.", approval.Doubt)
+		f.prosef(f.errOut, dim, "Check this one: %s.", approval.Doubt)
 	}
 	for _, question := range append(questions, "Apply?") {
 		if yes, err := f.confirm(ctx, question); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
@@ -19,7 +20,7 @@ import (
 	"reeve/internal/request"
 )
 
-const minute = "2006-01-02 15:04"
+const minute = request.Minute
 
 func (a *app) reportCommands() []*cobra.Command {
 	return []*cobra.Command{{
@@ -33,9 +34,10 @@ func (a *app) reportCommands() []*cobra.Command {
 			return a.showStatus(status, false)
 		}),
 	}, {
-		Use:   "history",
-		Short: "List every change, oldest first",
-		RunE:  a.withSession(a.history),
+		Use:        "history",
+		SuggestFor: []string{"log", "logs", "changes"},
+		Short:      "List every change, oldest first",
+		RunE:       a.withSession(a.history),
 	}, {
 		Use:     "why PACKAGE",
 		Short:   "Name the change and the request that brought a package",
@@ -85,7 +87,7 @@ func (a *app) showStatus(status protocol.Status, asked bool) error {
 			a.printf("")
 		}
 		a.write(a.out, bold, "%s", heading)
-		a.write(a.out, s, "%s", indent(strings.Join(lines, "\n")))
+		a.prosef(a.out, s, "%s", indent(strings.Join(lines, "\n")))
 	}
 	g := status.Genome
 	section("Packages", "", each(status.Packages, func(p host.Installed) string {
@@ -110,16 +112,19 @@ func (a *app) showStatus(status protocol.Status, asked bool) error {
 	}))
 	if shown == 0 {
 		shown++
-		a.printf("reeve manages nothing on this machine yet. Try `reeve install htop`, or `reeve adopt what I have installed`.")
+		a.prosef(a.out, "", "reeve manages nothing on this machine yet. Try `reeve install htop`, or `reeve adopt what I have installed`.")
 	}
 	section("Held", "", each(status.Holds, versioned))
+	if len(status.Updates) == 0 && status.Host == catalogue.Apt { // NixOS cannot tell without a build
+		section("Updates", "", []string{"None in the package lists as they stand. `reeve upgrade` fetches new ones."})
+	}
 	section("Updates", "", updates(status.Updates))
 	section("Drift", yellow, status.Drift)
 	if status.Reboot != "" {
 		section("A reboot is due", yellow, []string{plain.Sentence(status.Reboot)})
 	}
 	if c := status.Unfinished; c != nil {
-		section("Unfinished", yellow, []string{fmt.Sprintf("Change %d (%s) is %s.", c.ID, c.Title, outcome(*c))})
+		section("Unfinished", yellow, []string{fmt.Sprintf("Change %d (%s) is %s.", c.ID, c.Title, request.Standing(*c))})
 	}
 	return nil
 }
@@ -159,16 +164,6 @@ func updates(packages []host.Package) (lines []string) {
 	return lines
 }
 
-func outcome(c protocol.Change) string {
-	switch {
-	case c.UndoneBy != 0:
-		return fmt.Sprint("undone by ", c.UndoneBy)
-	case c.Outcome == protocol.OnTrial:
-		return "on trial until " + c.Until.Local().Format(minute)
-	}
-	return string(c.Outcome)
-}
-
 func (a *app) history(ctx context.Context, s *request.Session, _ []string) error {
 	history, err := s.History(ctx)
 	if err != nil {
@@ -180,9 +175,9 @@ func (a *app) history(ctx context.Context, s *request.Session, _ []string) error
 		a.printf("There have been no changes.")
 	} else {
 		for _, c := range history.Changes {
-			a.printf("%3d  %s  %-5s  %s: %s", c.ID, c.Time.Local().Format(minute), c.Principal, c.Title, outcome(c))
+			a.prosef(a.out, "", "%3d  %s  %-5s  %s: %s", c.ID, c.Time.Local().Format(minute), c.Principal, c.Title, request.Standing(c))
 			if c.Reason != "" {
-				a.write(a.out, dim, "     %s", plain.Sentence(c.Reason))
+				a.prosef(a.out, dim, "     %s", plain.Sentence(c.Reason))
 			}
 			a.showRollback(c.Rollback, "     ")
 		}
@@ -200,7 +195,13 @@ func (a *app) why(ctx context.Context, s *request.Session, args []string) error 
 		return a.printJSON(history.Changes)
 	}
 	if len(history.Changes) == 0 {
-		a.printf("No change that still stands concerns %s.", args[0])
+		status, err := s.Status(ctx, protocol.Packages{Packages: packages})
+		if err == nil && len(status.Packages) == 1 && status.Packages[0].Installed {
+			a.prosef(a.out, "", "%s is installed, but no change of reeve's that still stands brought it.", args[0])
+		} else {
+			a.prosef(a.out, "", "No package named %s is installed, and no change that still stands concerns one. `reeve search %[1]s` finds a package by its command.", args[0])
+		}
+		return err
 	}
 	for _, c := range history.Changes {
 		a.printf("Change %d, %s: %s", c.ID, c.Time.Local().Format(minute), c.Title)
@@ -224,9 +225,9 @@ func (a *app) doctor(ctx context.Context, s *request.Session, _ []string) error 
 		if a.json {
 			continue
 		}
-		a.write(a.out, map[host.Level]style{host.Notice: yellow, host.Problem: red}[f.Level], "%-7s  %s: %s", f.Level, f.Code, f.Message)
+		a.prosef(a.out, map[host.Level]style{host.Notice: yellow, host.Problem: red}[f.Level], "%-7s  %s: %s", f.Level, f.Code, f.Message)
 		if f.Remedy != "" {
-			a.printf("         %s", f.Remedy)
+			a.prosef(a.out, "", "         %s", f.Remedy)
 		}
 	}
 	if problems > 0 {

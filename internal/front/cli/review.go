@@ -10,21 +10,42 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
+	"reeve/internal/request"
 )
 
 func (a *app) showReview(r review.Review) {
 	if r.Nothing {
-		a.printf("%s", r.Summary)
+		a.prosef(a.out, "", "%s", r.Summary)
 	} else {
-		a.write(a.out, bold, "%s", r.Title)
+		a.prosef(a.out, bold, "%s", r.Title)
 		a.showLines(r.Lines)
-		if r.Summary != "" {
-			a.printf("\n%s", indent(r.Summary))
+		if rows := height(a.out); rows > 0 && len(r.Lines)+len(r.Warnings)+8 > rows { // the title has scrolled away
+			a.prosef(a.out, bold, "\n%s\n  %s", r.Title, tally(r.Lines))
+		}
+		if r.Summary != "" && len(r.Lines) == 0 {
+			a.printf("\n%s", indent(r.Summary)) // it may be a diff
+		} else if r.Summary != "" {
+			a.prosef(a.out, "", "\n%s", indent(r.Summary))
 		}
 	}
 	for _, warning := range r.Warnings {
-		a.write(a.out, yellow, "  ! %s", warning)
+		a.prosef(a.out, yellow, "  ! %s", warning)
 	}
+}
+
+// tally counts the lines of a review by their marks.
+func tally(lines []review.Line) string {
+	counts := map[string]int{}
+	for _, line := range lines {
+		counts[line.Mark]++
+	}
+	var parts []string
+	for _, kind := range [][2]string{{"+", "to add"}, {"~", "to change"}, {"-", "to remove"}, {"=", "kept back"}} {
+		if n := counts[kind[0]]; n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", kind[1]))
+		}
+	}
+	return "Listed above: " + plain.List(parts) + "."
 }
 
 func (a *app) showLines(lines []review.Line) {
@@ -50,33 +71,20 @@ func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "
 func (a *app) showChange(c *protocol.Change) {
 	a.printf("")
 	for _, note := range c.Notes {
-		a.printf("%s", note)
+		a.prosef(a.out, "", "%s", note)
 	}
 	a.showRollback(c.Rollback, "")
 	switch c.Outcome {
 	case protocol.Applied:
 		a.write(a.out, green, "Done: change %d.", c.ID)
 	case protocol.OnTrial:
-		a.write(a.out, yellow, "Change %d is on trial. It is reverted at %s unless you run `reeve keep`.", c.ID, c.Until.Local().Format(time.TimeOnly))
+		a.prosef(a.out, yellow, "Change %d is on trial. It is reverted at %s unless you run `reeve keep`.", c.ID, c.Until.Local().Format(time.TimeOnly))
 	}
 }
 
 func (a *app) showRollback(r *protocol.Rollback, margin string) {
-	if r == nil {
-		return
-	}
-	for _, part := range []struct {
-		heading string
-		lines   []string
-	}{{"System state restored", r.System}, {"Data restored", r.Data}, {"Outside effects not undone", r.Outside}} {
-		if len(part.lines) == 0 {
-			a.printf("%s%s: none.", margin, part.heading)
-			continue
-		}
-		a.printf("%s%s:", margin, part.heading)
-		for _, line := range part.lines {
-			a.printf("%s  %s", margin, line)
-		}
+	for _, line := range request.Restored(r) {
+		a.prosef(a.out, "", "%s%s", margin, line)
 	}
 }
 
@@ -95,10 +103,14 @@ func (a *app) showFound(found []catalogue.Entry) error {
 	columns := width(a.out)
 	for _, entry := range found {
 		head, summary := fmt.Sprintf("%-*s  %-*s", names, entry.Name, versions, plain.Clip(entry.Version, 20)), plain.Line(entry.Summary)
-		if room := columns - names - versions - 4; room >= 20 {
-			summary = plain.Clip(summary, room)
+		switch room := columns - names - versions - 4; {
+		case columns == 0:
+			a.printf("%s  %s", head, summary)
+		case room >= 24:
+			a.printf("%s  %s", head, plain.Clip(summary, room))
+		default:
+			a.printf("%s\n  %s", plain.Clip(head, columns), plain.Clip(summary, columns-2))
 		}
-		a.printf("%s  %s", head, summary)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,7 +15,12 @@ import (
 func wordy(cmd *cobra.Command) *cobra.Command {
 	cmd.Annotations = map[string]string{"wordy": "true"}
 	if cmd.Args == nil {
-		cmd.Args = cobra.MinimumNArgs(1)
+		cmd.Args = func(cmd *cobra.Command, words []string) error {
+			if len(words) == 0 {
+				return errors.New(cmd.Name() + " needs some words")
+			}
+			return nil
+		}
 	}
 	return cmd
 }
@@ -31,8 +37,11 @@ func route(root *cobra.Command, args []string) []string {
 	}
 	do, _, _ := root.Find([]string{"do"})
 	flags, words := split(do, args)
-	if len(words) == 0 {
+	switch {
+	case len(words) == 0:
 		return args
+	case slices.Equal(words, []string{"version"}):
+		return []string{"--version"}
 	}
 	if cmd, rest, err := root.Find(args); err == nil && cmd != root && slices.Contains(names(root, cmd), words[0]) {
 		flags, words := split(cmd, rest)
@@ -45,6 +54,10 @@ func route(root *cobra.Command, args []string) []string {
 		case fits(cmd, words):
 			return args
 		}
+	}
+	// `reeve install --help` and `reeve help install` ask what can be said.
+	if slices.Contains(flags, "--help") || len(words) == 2 && (words[0] == "help" || words[1] == "-h") {
+		return []string{"--help"}
 	}
 	return slices.Concat([]string{"do"}, flags, []string{"--"}, words)
 }

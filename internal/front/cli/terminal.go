@@ -24,6 +24,7 @@ import (
 type terminal struct {
 	in, out, errOut *os.File
 	json            bool
+	lost            error // why some of the result could not be written
 
 	mu       sync.Mutex
 	printed  bool   // the JSON value has been written
@@ -34,8 +35,8 @@ type terminal struct {
 // printf writes one line of a result.
 func (t *terminal) printf(format string, args ...any) { t.write(t.out, "", format, args...) }
 
-// notef writes one line of a message.
-func (t *terminal) notef(format string, args ...any) { t.write(t.errOut, "", format, args...) }
+// notef writes a message.
+func (t *terminal) notef(format string, args ...any) { t.prosef(t.errOut, "", format, args...) }
 
 // A style is the parameter of an SGR sequence.
 type style string
@@ -55,7 +56,9 @@ func (t *terminal) write(f *os.File, s style, format string, args ...any) {
 	if s != "" && capable(f) && os.Getenv("NO_COLOR") == "" {
 		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 	}
-	fmt.Fprintln(f, text)
+	if _, err := fmt.Fprintln(f, text); err != nil && f == t.out {
+		t.lost = errors.Unwrap(err)
+	}
 }
 
 func capable(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
@@ -64,6 +67,12 @@ func capable(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv
 func width(f *os.File) int {
 	columns, _, _ := term.GetSize(int(f.Fd()))
 	return columns
+}
+
+// height is the number of rows of f, and 0 where it is not a terminal.
+func height(f *os.File) int {
+	_, rows, _ := term.GetSize(int(f.Fd()))
+	return rows
 }
 
 // printJSON writes the command's one JSON value.
@@ -131,7 +140,8 @@ func (t *terminal) prompt(question string) error {
 		return fault.Declined("cannot ask %q without a terminal, or under --json", strings.TrimSpace(question)).WithCode(cannotAsk)
 	}
 	t.endProgress()
-	fmt.Fprint(t.errOut, plain.Text(question))
+	lead := wrap(strings.TrimRight(question, " "), width(t.errOut)-4) // with room for the answer
+	fmt.Fprint(t.errOut, plain.Text(lead+" "))
 	return nil
 }
 

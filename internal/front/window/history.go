@@ -8,12 +8,11 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
+	"reeve/internal/request"
 )
 
-const (
-	maxHistory = 100 // the latest changes that are listed
-	minute     = "2 Jan 2006, 15:04"
-)
+// maxHistory is how many of the latest changes are listed.
+const maxHistory = 100
 
 func (v *view) drawHistory(record flow.Record) {
 	// Each of these is a request, so it has its review on the request's page.
@@ -26,26 +25,21 @@ func (v *view) drawHistory(record flow.Record) {
 	var parts, proposed, changes []gtk.Object
 	for _, p := range record.Proposed {
 		title := fmt.Sprintf("%s proposes: %s", p.Client, p.Action.Kind())
-		proposed = append(proposed, v.row(title, p.Time.Local().Format(minute), button("Review", func() { v.flow.Consider(p) })))
+		proposed = append(proposed, v.row(title, p.Time.Local().Format(request.Minute), button("Review", func() { v.flow.Consider(p) })))
 	}
 	for _, c := range slices.Backward(record.Changes[max(0, len(record.Changes)-maxHistory):]) {
 		var buttons []gtk.Object
-		outcome := string(c.Outcome)
-		switch {
-		case c.UndoneBy != 0:
-			outcome = fmt.Sprint("undone by ", c.UndoneBy)
-		case c.Outcome == protocol.OnTrial:
-			outcome = "on trial until " + c.Until.Local().Format(minute)
+		if c.Outcome == protocol.OnTrial {
 			buttons = append(buttons, button("Keep", v.flow.Keep))
-			fallthrough
-		case c.Outcome == protocol.Applied:
+		}
+		if flow.CanUndo(c) {
 			buttons = append(buttons, button("Undo", func() { v.flow.Undo(c.ID) }))
 		}
-		about := []string{fmt.Sprintf("Change %d · %s · %s · %s", c.ID, c.Time.Local().Format(minute), c.Principal, outcome)}
+		about := []string{fmt.Sprintf("Change %d · %s · %s · %s", c.ID, c.Time.Local().Format(request.Minute), c.Principal, request.Standing(c))}
 		if c.Reason != "" {
 			about = append(about, c.Reason)
 		}
-		changes = append(changes, v.row(c.Title, strings.Join(append(about, flow.Restored(c.Rollback)...), "\n"), buttons...))
+		changes = append(changes, v.row(c.Title, strings.Join(append(about, request.Restored(c.Rollback)...), "\n"), buttons...))
 	}
 	if record.Problem.Title != "" {
 		parts = append(parts, v.item(record.Problem))

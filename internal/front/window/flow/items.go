@@ -46,7 +46,7 @@ func (c *Controller) showChanged(changed request.Changed, err error) error {
 
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (c *Controller) showChange(change *protocol.Change) {
-	item := Item{Kind: Done, Text: strings.Join(slices.Concat(change.Notes, Restored(change.Rollback)), "\n")}
+	item := Item{Kind: Done, Text: strings.Join(slices.Concat(change.Notes, request.Restored(change.Rollback)), "\n")}
 	switch change.Outcome {
 	case protocol.Applied:
 		item.Title = fmt.Sprintf("Done: change %d", change.ID)
@@ -58,20 +58,6 @@ func (c *Controller) showChange(change *protocol.Change) {
 	if item.Title+item.Text != "" {
 		c.add(item)
 	}
-}
-
-// Restored says what a rollback, which may be nil, did and did not restore.
-func Restored(r *protocol.Rollback) []string {
-	if r == nil {
-		return nil
-	}
-	part := func(heading string, lines []string) string {
-		if len(lines) == 0 {
-			return heading + ": none."
-		}
-		return heading + ":\n    " + strings.Join(lines, "\n    ")
-	}
-	return []string{part("System state restored", r.System), part("Data restored", r.Data), part("Outside effects not undone", r.Outside)}
 }
 
 // standing shows the packages that were asked about, or else all that reeve manages.
@@ -124,7 +110,7 @@ func standing(status protocol.Status, asked bool) Item {
 		item.Warnings = append(item.Warnings, "A reboot is due: "+status.Reboot+".")
 	}
 	if c := status.Unfinished; c != nil {
-		item.Warnings = append(item.Warnings, fmt.Sprintf("Change %d (%s) is %s.", c.ID, c.Title, c.Outcome))
+		item.Warnings = append(item.Warnings, fmt.Sprintf("Change %d (%s) is %s.", c.ID, c.Title, request.Standing(*c)))
 	}
 	return item
 }

@@ -47,6 +47,11 @@ func (c *Controller) Install(name string) {
 	c.exactly("install "+name, action.Install{Packages: packages}, err)
 }
 
+// CanUndo reports whether Undo is worth offering for a change. One that is itself an undo is not undone.
+func CanUndo(c protocol.Change) bool {
+	return c.Outcome == protocol.OnTrial || c.Outcome == protocol.Applied && c.UndoneBy == 0 && c.Undoes == 0
+}
+
 // Undo reviews the undoing of a change.
 func (c *Controller) Undo(change int) {
 	c.exactly(fmt.Sprint("undo ", change), action.Undo{Change: change}, nil)
