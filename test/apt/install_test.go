@@ -8,6 +8,7 @@ import (
 
 	"reeve/test/aptrepo"
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 func TestNamesMeanWhatTheySay(t *testing.T) {
@@ -57,6 +58,16 @@ func TestTheReviewSaysWhatComes(t *testing.T) {
 	m.step("a set-ID program is found in the archive", func(m machine) {
 		m.do("install booster")
 		m.Sh(`cat $(grep -rl booster /var/lib/reeve --include='*.json') | tr -d ' \n' | grep -q '"setid":true'`)
+	})
+	m.step("to someone whose apt and dpkg speak German", func(m machine) {
+		m.Sh(`apt-get -qq update; cp -r /usr/lib/locale/C.utf8 /usr/lib/locale/de_DE.utf8; echo LANG=de_DE.UTF-8 | tee /etc/default/locale >/etc/environment`)
+		german := func(args ...string) product.Result {
+			return m.Run(append(lines{"env", "-u", "HOME", "LANG=de_DE.UTF-8", "LC_ALL=de_DE.UTF-8", "LANGUAGE=de"}, args...)...)
+		}
+		german("apt-get", "-s", "install", "postie").Says("NEUEN Pakete")
+		german("reeve", "--yes", "install", "postie").Exits(0).Says("+ postie")
+		german("reeve", "--yes", "undo").Exits(0).Says("- postie")
+		german("reeve", "--yes", "install", "needy").Exits(1).Says("no way to meet the dependencies", "absent")
 	})
 	m.step("what cannot be installed", func(m machine) {
 		m.refuses(4, "install mailer", "postie", "courier")

@@ -65,10 +65,21 @@ func TestCleanSparesWhatIsWantedAndTheKernelsToBootFrom(t *testing.T) {
 	m.Run("find", "/var/cache/apt/archives", "/var/log/journal").Omits(".deb", "@")
 }
 
+// capturer gives dumpcap to the group wireshark if debconf says so, as Debian's package does.
+func capturer() pkg {
+	return pkg{
+		Name: "wireshark-common", Files: files{"/usr/bin/dumpcap": "#!/bin/sh\n"},
+		Templates: "Template: wireshark-common/install-setuid\nType: boolean\nDefault: false\nDescription: Let a group capture?\n",
+		Scripts: files{"postinst": `. /usr/share/debconf/confmodule; db_get wireshark-common/install-setuid
+			group=root mode=755; [ "$RET" = false ] || { group=wireshark mode=754; groupadd -rf wireshark; }
+			chgrp $group /usr/bin/dumpcap; chmod $mode /usr/bin/dumpcap`},
+	}
+}
+
 func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
 	cups := aptrepo.Service("cups", "1.0", "/bin/sleep infinity")
 	m := boot(t, bed.Debian13, cups, pkg{Name: "libfuse2"}, pkg{Name: "fuse3"}, pkg{Name: "libgl1-mesa-dri"}, pkg{Name: "mesa-vulkan-drivers"},
-		pkg{Name: "steam-devices"})
+		pkg{Name: "steam-devices"}, pkg{Name: "wireshark", Depends: "wireshark-common"}, capturer())
 	m.Sh("gpasswd -a alice video; groupadd -rf render; apt-get -qq install cups; systemctl disable --now cups")
 	start := m.state()
 	alice := func(words ...string) {
@@ -82,6 +93,20 @@ func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
 	m.do("undo")
 	m.Sh("! systemctl is-active cups && ! systemctl is-enabled cups")
 	m.do("undo")
+	m.is(start)
+
+	// The package was there before, so only the answer comes and goes.
+	m.apt("install wireshark")
+	alice("set", "up", "wireshark")
+	m.As("alice", "dumpcap").Exits(0)
+	m.As("bob", "dumpcap").Says("Permission denied")
+	m.do("undo").Says("stop the group wireshark from using /usr/bin/dumpcap")
+	m.Run("sh", "-c", "debconf-show wireshark-common; stat -c %G /usr/bin/dumpcap").Says("install-setuid: false", "\nroot")
+	m.Sh("dpkg -P wireshark wireshark-common; groupdel wireshark")
+	alice("set", "up", "wireshark")
+	m.Run("stat", "-c", "%G", "/usr/bin/dumpcap").Says("wireshark")
+	m.do("undo")
+	m.Must("groupdel", "wireshark")
 	m.is(start)
 
 	first := m.change("set up appimage")

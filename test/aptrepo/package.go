@@ -29,7 +29,8 @@ type Package struct {
 	Files map[string]string
 	Modes map[string]int64 // by path, such as 0o4755
 	// Scripts maps "preinst", "postinst", "prerm" and "postrm" to lines for sh -e.
-	Scripts map[string]string
+	Scripts   map[string]string
+	Templates string // debconf's
 }
 
 // Service returns a package whose unit NAME.service runs the command. As with
@@ -78,6 +79,9 @@ func (p Package) control() string {
 func (p Package) Deb() []byte {
 	p = p.filled()
 	control := map[string]string{"/control": p.control()}
+	if p.Templates != "" {
+		control["/templates"] = p.Templates
+	}
 	for name, lines := range p.Scripts {
 		control["/"+name] = "#!/bin/sh\nset -e\n" + lines + "\n"
 	}

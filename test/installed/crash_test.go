@@ -135,10 +135,11 @@ func TestCtrlCStopsADownloadAndNeverAnActivation(t *testing.T) {
 	})
 }
 
-func TestATrialEndsOnTimeWhateverRestarts(t *testing.T) {
+func TestTrialsAndTriesEndOnTimeWhateverRestarts(t *testing.T) {
 	t.Parallel()
-	r := boot(t, append(held("dropped", download), named("kept", "restart", "crash")...)...)
+	r := boot(t, append(held("dropped", download), named("kept", "restart", "crash", "tried")...)...)
 
+	r.reeve("--yes", "try", "tried").Exits(0)
 	r.reeve("--yes", "--trial", "10m", "install", "kept").Exits(0).Says("on trial")
 	r.Crash()
 	AsAlice(r.Bed, "keep").Exits(0).Says("approval: Keep")
@@ -150,6 +151,19 @@ func TestATrialEndsOnTimeWhateverRestarts(t *testing.T) {
 		if c := r.ends([]string{name}, protocol.RolledBack); !strings.Contains(c.Reason, "without `reeve keep`") {
 			t.Errorf("the reason is %q", c.Reason)
 		}
+	}
+
+	// The day ends while the machine is off. A bed shares the host's clock, so the deadline moves instead.
+	if !r.has("tried") {
+		t.Error("a restart ended the try early")
+	}
+	r.Sh(`systemctl stop reeve-keeper.socket reeve-keeper; cd /var/lib/reeve
+		sed -Ei '/until/s/20[0-9]{2}-/2001-/' applied.json genome/packages.toml`)
+	r.Crash()
+	r.Eventually("the try is over, though nobody has asked", func() bool { return !r.has("tried") })
+	r.awaitEnd()
+	if c := r.last(); c.Undoes != 1 || c.Outcome != protocol.Applied {
+		t.Errorf("the last change is %+v", c)
 	}
 
 	r.part("and a client that dies cancels its download", func(r rig) {

@@ -1,6 +1,7 @@
 package installed
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +11,8 @@ import (
 // Ubuntu's apt differs from Debian's in how it is set up and what its archive says, more than in its code.
 func TestTheServiceAgreesWithAptSetUpAsOnUbuntu(t *testing.T) {
 	t.Parallel()
-	r := boot(t, append(named("eager", "phased"), aptrepo.Package{Name: "greeter", Summary: "grüßt"},
+	r := boot(t, append(named("eager", "phased", "libwatched"), aptrepo.Package{Name: "watched", Depends: "libwatched"},
+		aptrepo.Package{Name: "greeter", Summary: "grüßt"},
 		aptrepo.Package{Name: "eager", Version: "2.0"},
 		aptrepo.Package{Name: "phased", Version: "2.0", Fields: []string{"Phased-Update-Percentage: 0"}})...)
 	r.Sh(`apt-get -qq install eager=1.0 phased=1.0; rm /etc/apt/sources.list`)
@@ -23,6 +25,15 @@ func TestTheServiceAgreesWithAptSetUpAsOnUbuntu(t *testing.T) {
 		r.reeve("--yes", "install", "greeter").Exits(0)
 		if ran := r.Must("cat", "/var/log/hook"); ran != "ran" {
 			r.t.Errorf("the hook's log is %q", ran)
+		}
+	})
+	r.part("apt's percentages reach the caller", func(r rig) {
+		steps := decode[map[string][]int](r, r.script("root", "watch", "watched").Exits(0).Stdout)
+		if got := steps["Downloading"]; len(got) == 0 || slices.Max(got) != 100 {
+			r.t.Errorf("the download goes %v", got)
+		}
+		if got := steps["Installing"]; !slices.IsSorted(got) || len(slices.Compact(slices.Clone(got))) < 5 || slices.Max(got) > 100 {
+			r.t.Errorf("the installation goes %v", got)
 		}
 	})
 	r.part("a phased update waits for this machine's turn", func(r rig) {

@@ -185,7 +185,11 @@ func TestServicesAreGuarded(t *testing.T) {
 	})
 
 	m.try("a unit that cannot do what is asked says why", func(m machine, t *testing.T) {
-		m.reeve("--yes restart datab").Exits(1).Says("no unit named datab", "database.service")
+		m.reeve("--yes restart datab").Exits(2).Says("no unit named datab", "database.service")
+		for _, slip := range []string{"dtaabase", "databse", "databaze", "dattabase"} {
+			m.reeve("--yes restart " + slip).Exits(2).Says("Did you mean database.service?")
+		}
+		m.reeve("--yes restart dtaabse").Exits(2).Omits("Did you mean")
 		m.reeve("--yes enable rival.service").Exits(1).Says("no setting for boot")
 		m.Must("systemctl", "mask", "ssh.service")
 		m.reeve("--yes start ssh.service").Exits(1).Says("systemctl unmask")

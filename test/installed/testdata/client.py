@@ -43,6 +43,24 @@ def use(method, token):
     say(method, Keeper().call(method, token=token, **extra))
 
 
+def watch(package):
+    """Applies with a stream of replies, and prints each step's percentages."""
+    keeper = Keeper()
+    call = {"method": "org.reeve.keeper.Apply", "more": True, "parameters": {"token": keeper.propose(package)["token"], "confirmed": True}}
+    keeper.socket.sendall(json.dumps(call).encode() + b"\0")
+    steps, pending, continues = {}, b"", True
+    while continues:
+        more = keeper.socket.recv(1 << 16)
+        if not more:
+            raise ConnectionError("the keeper hung up")
+        *frames, pending = (pending + more).split(b"\0")
+        for reply in map(json.loads, frames):
+            continues, progress = reply.get("continues"), reply["parameters"].get("progress")
+            if progress:
+                steps.setdefault(progress["step"], []).append(progress["percent"])
+    print(json.dumps(steps))
+
+
 def prompted(packages):
     """Applies twice with one token, while polkit's text agent serves this process."""
     ready, registered = os.pipe()
