@@ -3,6 +3,7 @@
   lib,
   buildGo126Module,
   bubblewrap,
+  getent,
   gitMinimal,
   nix,
   openssh,
@@ -16,7 +17,7 @@
 }:
 let
   # reeve looks for programs here first, and never on the caller's PATH.
-  tools = lib.makeBinPath [ bubblewrap gitMinimal nix openssh polkit systemd ];
+  tools = lib.makeBinPath [ bubblewrap getent gitMinimal nix openssh polkit systemd ];
   constant = "const Version = \"";
   versionLine = lib.findFirst (lib.hasPrefix constant) (throw "layout.go names no version")
     (lib.splitString "\n" (builtins.readFile ../../internal/core/layout/layout.go));

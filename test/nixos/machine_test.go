@@ -88,8 +88,8 @@ func withChannel(t *testing.T) machine {
 	return m
 }
 
-func unconnected(t *testing.T) machine {
-	m := boot(t)
+func unconnected(t *testing.T, flags ...string) machine {
+	m := boot(t, flags...)
 	m.publish("first")
 	m.Sh(`nix-channel --add file:///srv/channel nixos; nix-channel --update`)
 	m.rebuild()

@@ -142,7 +142,7 @@ func TestRealNixpkgsEvaluatesTheServiceAndItsPackage(t *testing.T) {
 	if !strings.HasSuffix(got.Package, "-reeve-"+layout.Version+".drv") || got.Bare == got.Package || len(got.Warnings) > 0 {
 		t.Errorf("the package is %s, or %s without a window; warnings %q", got.Package, got.Bare, got.Warnings)
 	}
-	for _, tool := range []string{"-bubblewrap-", "-git-", "-nix-", "-openssh-", "-polkit-", "-systemd-"} {
+	for _, tool := range []string{"-bubblewrap-", "-getent-", "-git-", "-nix-", "-openssh-", "-polkit-", "-systemd-"} {
 		if !strings.Contains(got.Build, tool) {
 			t.Errorf("%s is not in %s", tool, got.Build)
 		}

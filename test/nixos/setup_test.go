@@ -3,6 +3,8 @@ package nixos_test
 import (
 	"strings"
 	"testing"
+
+	"reeve/test/product"
 )
 
 // setsUp runs on a machine whose configuration does not import the module yet.
@@ -44,6 +46,8 @@ func exportsAndSyncs(m machine, t *testing.T) {
 	m.Must("diff", "--recursive", "/etc/nixos", dir+"/nixos")
 	m.As("alice", "env", "-C", dir, "sha256sum", "--check", "--strict", "manifest").Exits(0)
 
+	m.Sh(`(echo [packages]; seq -f 'package-%g = {}' 3000) >/var/lib/reeve/genome/packages.toml`)
+	product.Run(t, product.Capped(m.Command("reeve", "--yes", "sync"))).Exits(1).Says("cannot manage 3000 packages", "limit of 128 KiB")
 	m.Write("/var/lib/reeve/genome/packages.toml", "\ufeff[packages]\r\ncowsay\t= { }\r\n")
 	m.Write("/var/lib/reeve/genome/sources.toml", "")
 	m.reeve("--yes sync").Exits(0).Says("- hello", "+ cowsay", "- cache key", "This machine keeps its own")

@@ -9,6 +9,7 @@ import (
 
 	"reeve/internal/core/channel"
 	"reeve/internal/core/layout"
+	"reeve/test/product"
 )
 
 // followUpdates makes an update channel in the bed, and has the machine follow it until the test ends.
@@ -67,7 +68,7 @@ const signedCache = `cd /root
 	done`
 
 func TestFromSetupToAnExportWithAChannel(t *testing.T) {
-	m := unconnected(t)
+	m := unconnected(t, "--bind-ro="+product.Root(t)+"/test/formats/testdata/1/nix:/srv/samples")
 	m.try("setup adds the import with consent, or unattended, and once", setsUp)
 	m.followUpdates()
 	m.Sh(signedCache)
@@ -123,4 +124,5 @@ func TestFromSetupToAnExportWithAChannel(t *testing.T) {
 	})
 
 	m.try("an export holds the configuration, and a sync returns to its system", exportsAndSyncs)
+	m.try("changes that the first release recorded can be undone", takesOverFormat1)
 }

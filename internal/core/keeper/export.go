@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/user"
+	"maps"
 	"slices"
 	"time"
 
+	"reeve/internal/core/account"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/ipc"
@@ -65,7 +66,9 @@ func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string
 			delete(g.Packages, p)
 		}
 	}
-	if missing := dropStrangers(g); len(missing) > 0 {
+	if missing, err := dropStrangers(g); err != nil {
+		return g, nil, err
+	} else if len(missing) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The groups and themes of %s are left out: there is no such account here.", plain.List(missing)))
 	}
 	older, err := k.behindTheMachine(e.Made)
@@ -88,23 +91,27 @@ func (k *Keeper) behindTheMachine(made time.Time) (warnings []string, err error)
 	return warnings, err
 }
 
+// maxStrangers bounds the look-ups for one export, each of which may ask a directory server.
+const maxStrangers = 256
+
 // dropStrangers takes out the accounts that this machine lacks, and names them.
-func dropStrangers(g genome.Genome) (missing []string) {
-	stranger := func(name string) bool {
-		_, err := user.Lookup(name)
-		if err != nil {
-			missing = append(missing, name)
+func dropStrangers(g genome.Genome) (missing []string, err error) {
+	names := slices.Collect(maps.Keys(g.Themes))
+	for _, grant := range g.Capabilities {
+		names = append(names, grant.Accounts...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if _, unknown := account.Named(name); unknown == nil {
+			continue
+		} else if len(missing) == maxStrangers {
+			return nil, fault.Usage("cannot use the export: it names more than %d accounts that this machine lacks", maxStrangers).Then("Nothing was changed.")
 		}
-		return err != nil
+		missing = append(missing, name)
+		delete(g.Themes, name)
 	}
 	for name, grant := range g.Capabilities {
-		g.Capabilities[name] = genome.Grant{Accounts: slices.DeleteFunc(slices.Clone(grant.Accounts), stranger)}
+		g.Capabilities[name] = genome.Grant{Accounts: slices.DeleteFunc(slices.Clone(grant.Accounts), func(a string) bool { return slices.Contains(missing, a) })}
 	}
-	for name := range g.Themes {
-		if stranger(name) {
-			delete(g.Themes, name)
-		}
-	}
-	slices.Sort(missing)
-	return slices.Compact(missing)
+	return missing, nil
 }

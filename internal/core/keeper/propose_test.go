@@ -221,11 +221,12 @@ func TestUndoTakesBackOneChangeOrNamesTheOneInTheWay(t *testing.T) {
 
 func TestAnySequenceOfChangesAndTheirUndosReturnsToTheStart(t *testing.T) {
 	for seed := range uint64(4) {
-		random, r := rand.New(rand.NewPCG(seed, 0)), newRig(t)
+		random, r := rand.New(rand.NewPCG(seed, 0)), rigAt(t, t.TempDir(), &machine{nixos: true, installed: map[string]bool{}})
 		var digests []string
 		digest := func() string {
 			now, _ := r.keeper.store.applied()
-			return fmt.Sprint(now.Genome.Digest(), r.has())
+			onDisk, err := r.keeper.readGenome()
+			return fmt.Sprint(now.Genome.Digest(), onDisk.Digest(), err, r.has())
 		}
 		for range 10 {
 			some := packages(fmt.Sprint("p", random.IntN(3)))
@@ -233,10 +234,21 @@ func TestAnySequenceOfChangesAndTheirUndosReturnsToTheStart(t *testing.T) {
 				action.Install{Packages: some}, action.Remove{Packages: some}, action.Try{Packages: some}, action.Hold{Packages: some},
 				action.Release{Packages: some}, action.Setup{Capability: "printing", Off: random.IntN(2) == 0}, action.Theme{Accent: "red"},
 			}[random.IntN(7)]
-			if p := r.propose(asking(a)); !p.Review.Nothing {
-				digests = append(digests, digest())
-				r.confirm(p)
+			request := asking(a)
+			if random.IntN(5) == 0 {
+				request = protocol.Request{Update: &protocol.Update{
+					Nixpkgs: fmt.Sprintf("%040d", random.IntN(2)), CacheKeys: []string{fmt.Sprintf("key-%d:%043d=", random.IntN(2), 0)},
+				}}
 			}
+			if p, before := r.propose(request), digest(); !p.Review.Nothing {
+				if c, err := r.confirm(p); c.Outcome != protocol.Applied || digest() == before {
+					t.Fatalf("seed %d: %q changed nothing: %+v, %v", seed, p.Review.Title, c, err)
+				}
+				digests = append(digests, before)
+			}
+		}
+		if len(digests) < 4 {
+			t.Errorf("seed %d made only %d changes", seed, len(digests))
 		}
 		for i, want := range slices.Backward(digests) {
 			if r.do(asking(action.Undo{})); digest() != want {

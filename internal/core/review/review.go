@@ -5,6 +5,8 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -61,6 +63,9 @@ func Make(s Subject) Review {
 	}
 	if r.Nothing {
 		r.Summary = s.whyNothing()
+		if _, removal := s.Action.(action.Remove); removal {
+			r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return strings.HasSuffix(w, " is not installed.") })
+		}
 	} else {
 		r.Title += s.about()
 		r.Lines, r.Summary = s.lines(), s.summary()
@@ -150,7 +155,9 @@ func (s Subject) warnings() []string {
 	if f.Reboot != "" {
 		out = append(out, "A reboot will be needed: "+f.Reboot+".")
 	}
-	if f.Irreversible != "" {
+	if f.Irreversible != "" && len(f.Delete) > 0 {
+		out = append(out, "This cannot be undone.")
+	} else if f.Irreversible != "" {
 		out = append(out, "This cannot be undone: "+f.Irreversible+".")
 	}
 	return out
@@ -204,7 +211,7 @@ func (s Subject) lines() []Line {
 	for _, name := range f.Build {
 		add("~", name, "built from source")
 	}
-	for _, d := range f.Delete {
+	for _, d := range gather(f.Delete) {
 		add("-", d.Name, "%s, %s", d.Target, size(d.Bytes))
 	}
 	for _, mark := range f.Marks {
@@ -217,4 +224,23 @@ func (s Subject) lines() []Line {
 		}
 	}
 	return lines
+}
+
+// gather makes one line of a folder's downloads where they are many. They can all be had again.
+func gather(deletions []host.Deletion) (out []host.Deletion) {
+	const many = 8
+	files, bytes := map[string]int{}, map[string]int64{}
+	for _, d := range deletions {
+		if dir := path.Dir(d.Name); d.Target == action.Downloads {
+			files[dir], bytes[dir] = files[dir]+1, bytes[dir]+d.Bytes
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(files)) {
+		if files[dir] >= many {
+			out = append(out, host.Deletion{Target: action.Downloads, Name: fmt.Sprintf("%d files in %s", files[dir], dir), Bytes: bytes[dir]})
+		}
+	}
+	return append(out, slices.DeleteFunc(slices.Clone(deletions), func(d host.Deletion) bool {
+		return d.Target == action.Downloads && files[path.Dir(d.Name)] >= many
+	})...)
 }

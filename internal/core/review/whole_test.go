@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 )
@@ -22,5 +23,25 @@ func TestNothingThatNeedsApprovalIsLeftOutOfAReview(t *testing.T) {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in %s", want, text)
 		}
+	}
+}
+
+func TestManyDownloadsAreOneLineAndAllElseThatGoesIsNamed(t *testing.T) {
+	facts := host.Facts{Irreversible: "it deletes", Delete: []host.Deletion{{Target: action.Downloads, Name: "/kept/a.deb", Bytes: 5}}}
+	for i := range 9 {
+		facts.Delete = append(facts.Delete,
+			host.Deletion{Target: action.Downloads, Name: fmt.Sprint("/cache/", i), Bytes: 1000}, host.Deletion{Target: action.Logs, Name: fmt.Sprint("/log/", i)})
+	}
+	r := Make(Subject{Action: action.Clean{}, Facts: facts})
+	if len(r.Lines) != 11 || r.Lines[0] != (Line{"-", "9 files in /cache", "downloads, 9.0 kB"}) || len(r.Delete) != 19 || fmt.Sprint(r.Warnings) != "[This cannot be undone.]" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestRemovingWhatIsAbsentSaysSoOnce(t *testing.T) {
+	vim, _ := action.ParsePackages("vim")
+	r := Make(Subject{Action: action.Remove{Packages: vim}, Facts: host.Facts{Warnings: []string{"vim is not installed."}}})
+	if r.Summary != "vim is not installed." || len(r.Warnings) > 0 {
+		t.Errorf("got %+v", r)
 	}
 }

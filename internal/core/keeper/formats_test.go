@@ -1,0 +1,72 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/keeper/protocol"
+)
+
+const samples = "../../../test/formats/testdata/1/nix"
+
+// contents returns the text of each file that a pattern names under dir.
+func contents(dir string, patterns ...string) map[string]string {
+	files := map[string]string{}
+	for _, pattern := range patterns {
+		paths, _ := filepath.Glob(filepath.Join(dir, pattern))
+		for _, path := range paths {
+			data, _ := os.ReadFile(path)
+			files[strings.TrimPrefix(path, dir)] = string(data)
+		}
+	}
+	return files
+}
+
+func TestRecordsOfFormat1LoseNothingWhenReadAndWritten(t *testing.T) {
+	old, again := store{samples + "/state"}, store{t.TempDir()}
+	now, err := old.applied()
+	changes, allErr := old.all()
+	err = errors.Join(err, allErr, again.setApplied(now))
+	var told []string
+	for _, c := range changes {
+		plan, planErr := old.plan(c.ID)
+		err = errors.Join(err, planErr, again.save(c), again.savePlan(c.ID, plan))
+		told = append(told, fmt.Sprint(c.Action, " ", c.Outcome))
+	}
+	const want = "install applied, setup applied, install applied, undo applied, install failed, install rolled-back, update applied, sync applied"
+	if err != nil || strings.Join(told, ", ") != want {
+		t.Fatal(told, err)
+	}
+	stored := []string{"applied.json", "changes/*", "plans/*"}
+	if diff := cmp.Diff(contents(old.dir, stored...), contents(again.dir, stored...)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRecordsOfALaterFormatAreRefusedAndLeftAlone(t *testing.T) {
+	for _, name := range []string{"applied.json", "changes/8.json", "plans/8.json", "owner.json", "genome/packages.toml"} {
+		dir := t.TempDir()
+		state := filepath.Join(dir, "state")
+		if err := errors.Join(os.CopyFS(state, os.DirFS(samples+"/state")), os.CopyFS(state+"/genome", os.DirFS(samples+"/export/genome"))); err != nil {
+			t.Fatal(err)
+		}
+		later := strings.NewReplacer("\n \"format\": 1", "\n \"format\": 2", "format = 1", "format = 2").Replace(contents(state, name)["/"+name])
+		os.WriteFile(filepath.Join(state, name), []byte(later), 0o644)
+		was := contents(state, "*.json", "*/*.json", "genome/*.toml")
+		r := rigAt(t, dir, &machine{installed: map[string]bool{}})
+		var p protocol.Proposal
+		if err := r.call("Propose", byAgent(asking(action.Undo{})), &p); err == nil || !strings.Contains(err.Error(), "format 2") {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if diff := cmp.Diff(was, contents(state, "*.json", "*/*.json", "genome/*.toml")); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
