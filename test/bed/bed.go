@@ -190,10 +190,19 @@ func (b *Bed) Answer(dialogue []string, args ...string) product.Result {
 	b.t.Helper()
 	const script = `
 		set timeout 120
+		# polkit's agent prints its prompt first, and then hides the typing, which discards what has been typed.
+		proc hidden {} {
+			foreach tty [glob /dev/pts/\[0-9\]*] {
+				if {![catch {exec stty -aF $tty} modes] && [regexp {\sicanon\s.*\s-echo\s} $modes]} { return 1 }
+			}
+			return 0
+		}
 		set count [lindex $argv 0]
 		spawn -noecho {*}[lrange $argv $count+1 end]
 		foreach {prompt line} [lrange $argv 1 $count] {
-			expect -exact $prompt { sleep 0.1; send -- "$line\r" } default { puts "\nnever asked: $prompt"; exit 99 }
+			expect -exact $prompt { sleep 0.1 } default { puts "\nnever asked: $prompt"; exit 99 }
+			for {set tries 0} {$prompt eq "Password:" && ![hidden] && $tries < 2000} {incr tries} { sleep 0.05 }
+			send -- "$line\r"
 		}
 		expect timeout { puts "\nit is still waiting"; exit 98 } eof
 		exit [lindex [wait] 3]`

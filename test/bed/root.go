@@ -22,7 +22,7 @@ const (
 func (r Release) packages() string {
 	const base = "systemd,systemd-sysv,libpam-systemd,dbus,polkitd,login,git,procps,sudo,expect,bubblewrap"
 	if r == Debian13 {
-		return base + ",nix-bin,nix-setup-systemd,openssh-server,openssh-client,python3,snapper,btrfs-progs"
+		return base + ",nix-bin,nix-setup-systemd,openssh-server,openssh-client,libnss-systemd,python3,snapper,btrfs-progs"
 	}
 	return base
 }
