@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
+	"reeve/internal/core/host"
 )
 
 const shown = `Id=a.socket
@@ -60,6 +62,21 @@ func TestControlTakesOnlyKnownVerbsAndTypesOfUnit(t *testing.T) {
 		unit, _ := action.ParseUnit(name)
 		if err := (&Control{Steps: []Step{{unit, action.Verb(verb)}}}).Validate(); (err == nil) != valid {
 			t.Errorf("%s: %v", request, err)
+		}
+	}
+}
+
+func TestAPlanOfFormat1KeepsItsStepsAndItsWayBack(t *testing.T) {
+	for change, unit := range map[string]string{"8": "ticker.service", "9": "tocker.service"} {
+		var plan host.Plan
+		if err := durable.Load("../../../../test/formats/testdata/1/apt/plans/"+change+".json", 1, &plan); err != nil {
+			t.Fatal(err)
+		}
+		name, _ := action.ParseUnit(unit)
+		e, inner, err := open(&plan)
+		if err != nil || !slices.Equal(e.Units.Steps, []Step{{name, action.Enable}}) || !slices.Equal(e.Units.Back, []Step{{name, action.Disable}}) ||
+			(inner == nil) != (change == "8") {
+			t.Errorf("change %s: got %+v, %v", change, e, err)
 		}
 	}
 }

@@ -2,10 +2,12 @@ package appimage
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"testing"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 )
@@ -39,5 +41,15 @@ func TestADeletedAppImageComesBackOnlyWhenItIsAskedFor(t *testing.T) {
 		if err != nil || !slices.Equal(got, want) || len(plan.Facts.Add) != len(want) {
 			t.Errorf("%+v: it fetches %v, want %v (%v)", asked, got, want, err)
 		}
+	}
+}
+
+func TestAPlanOfFormat1KeepsItsImages(t *testing.T) {
+	var plan host.Plan
+	if err := durable.Load("../../../../test/formats/testdata/1/apt/plans/9.json", 1, &plan); err != nil {
+		t.Fatal(err)
+	}
+	if p, err := partOf(&plan); err != nil || p.Alone || len(p.Before) != 0 || len(p.After) != 1 || !maps.Equal(p.After, plan.Genome.AppImages) {
+		t.Errorf("got %+v, %v", p, err)
 	}
 }

@@ -1,0 +1,50 @@
+package apt
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/durable"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/systemd"
+)
+
+func readsWhole[T detail | record](t *testing.T, stored jsontext.Value) {
+	t.Helper()
+	value, err := decode[T](stored)
+	again, _ := json.Marshal(value)
+	stored.Canonicalize()
+	if (*jsontext.Value)(&again).Canonicalize(); err != nil || string(again) != string(stored) {
+		t.Errorf("%s is read as %s: %v", stored, again, err)
+	}
+}
+
+func TestPlansOfFormat1AreReadWhole(t *testing.T) {
+	for _, change := range []int{1, 2, 3, 4, 5, 6, 7, 9} {
+		var plan host.Plan
+		if err := durable.Load(fmt.Sprintf("../../../../test/formats/testdata/1/apt/plans/%d.json", change), 1, &plan); err != nil {
+			t.Fatal(err)
+		}
+		readsWhole[detail](t, systemd.Inner(&plan).Detail)
+		readsWhole[record](t, plan.Record)
+	}
+}
+
+// A later release must find that the machine is the one on which an unfinished change was planned.
+func TestTheSumOfADatabaseIsThatOfFormat1(t *testing.T) {
+	db := database{installed: map[string]*pkg{"b:i386": {deb: deb{Version: "1:2"}}, "a": {deb: deb{Version: "1"}}}}
+	if got := db.sum(); got != "42b70d7b9f3574491a4fd0b96618ba860775a726fad3ddc6017af7443755f8ab" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestARecordOfNoFormatOrALaterOneIsRefused(t *testing.T) {
+	for _, stored := range []string{`{"format": 2}`, `{"work": {}}`, `[]`} {
+		if _, err := decode[detail]([]byte(stored)); err == nil {
+			t.Errorf("no error for %s", stored)
+		}
+	}
+}
