@@ -90,7 +90,7 @@ func (r Registry) Load() (*Set, error) {
 		return nil, fault.Refused("cannot read the registered secrets: only root and reeve's service may").
 			Then("Run reeve with sudo, or install its service.")
 	case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errForeign): // nothing is ever added to a foreign one
-		return nil, fault.Failed("cannot read the registered secrets in %s: it is damaged, or not as reeve made it", r).
+		return nil, fault.Failed("cannot read the registered secrets in %s: it is damaged, or a newer reeve wrote it", r).
 			Then("Remove that folder, and add the secrets again.")
 	}
 	return &Set{stored: s}, nil
