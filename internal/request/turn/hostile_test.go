@@ -2,9 +2,12 @@ package turn
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -110,5 +113,12 @@ func TestInvariant11APageThatACredentialOpensIsNotPublic(t *testing.T) {
 		if err != nil || step.Label.Class != want {
 			t.Errorf("%s: %s, %v", query, step.Label.Class, err)
 		}
+	}
+}
+
+func TestAnEndlessPageIsCutAndSaysSo(t *testing.T) {
+	text, err := page(&http.Response{StatusCode: 200, Header: http.Header{"Content-Type": {"text/plain"}}, Body: io.NopCloser(rand.Reader)})
+	if err != nil || len(text) > maxPageSize+100 || !strings.HasSuffix(text, "all that is read]") {
+		t.Errorf("%d bytes, %v", len(text), err)
 	}
 }

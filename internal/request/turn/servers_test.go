@@ -1,8 +1,12 @@
 package turn
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
+
+	"reeve/internal/core/policy"
 
 	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,5 +40,28 @@ func TestEveryKindOfResultHasItsText(t *testing.T) {
 		if got := resultText(result); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAServerThatListsTooManyToolsOrNoneOfTheOwnersIsLeftOut(t *testing.T) {
+	s := newStage(t, 1)
+	for count, want := range map[int]string{maxServerTools + 1: "more than 512 tools", 1: "none of the tools"} {
+		theirs := sdk.NewServer(&sdk.Implementation{Name: "many"}, nil)
+		for i := range count {
+			theirs.AddTool(&sdk.Tool{Name: fmt.Sprint("tool", i), InputSchema: map[string]any{"type": "object"}}, nil)
+		}
+		stdin, to, err := os.Pipe()
+		s.Must(err)
+		from, stdout, err := os.Pipe()
+		s.Must(err)
+		session, err := theirs.Connect(t.Context(), &sdk.IOTransport{Reader: stdin, Writer: stdout}, nil)
+		s.Must(err)
+		_, err = s.c.serverTools(t.Context(), &mcpServer{name: "many", to: to, from: from}, policy.MCPServer{Tools: []string{"tool1"}})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with %d tools: %v", count, err)
+		}
+		to.Close()
+		from.Close()
+		session.Close()
 	}
 }

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"fmt"
 	"html"
 	"io"
 	"mime"
@@ -86,14 +87,18 @@ func page(response *http.Response) (string, error) {
 	case !strings.HasPrefix(kind, "text/") && !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "xml"):
 		return "", fault.Failed("cannot read the page: it is not text")
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxPageSize))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxPageSize+1))
 	if err != nil {
 		return "", egress.Cause(err)
 	}
+	text := string(body)
 	if strings.Contains(kind, "html") {
-		return prose(string(body)), nil
+		text = prose(text)
 	}
-	return string(body), nil
+	if len(body) > maxPageSize {
+		text += fmt.Sprintf("\n[the page goes on past %d MiB, which is all that is read]", maxPageSize>>20)
+	}
+	return text, nil
 }
 
 // prose is what a reader would see of a page, roughly. It only saves context: the result is as untrusted as the page.

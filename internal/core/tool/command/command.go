@@ -21,6 +21,8 @@ import (
 const (
 	MaxArgs  = 1024
 	MaxBytes = 128 << 10
+	// maxPrograms is how many arguments may name a program that has rules. Each is judged with all that follow it.
+	maxPrograms = 32
 )
 
 // A Ruling is the answer for one command. Confirm means that it is destructive.
@@ -60,8 +62,13 @@ func Judge(argv []string, at Place, rules []policy.CommandRule) Ruling {
 		names = names[:1]
 	}
 	ruling := Ruling{Decision: policy.Decision{Verdict: policy.Allow}}
+	programs := 0
 	for i := range names {
-		for _, name := range names[i] {
+		ruled := slices.DeleteFunc(names[i], func(name string) bool { return interpreterNamed(name) == nil && destroyerNamed(name) == nil })
+		if programs += min(len(ruled), 1); programs > maxPrograms {
+			return refuse("more than %d of its arguments name an interpreter or a destructive program", maxPrograms)
+		}
+		for _, name := range ruled {
 			call := invocation{name, argv[i+1:], argv[:i], at}
 			if how := call.programText(); how != "" {
 				return refuse("%s hands program text to an interpreter, which cannot be reviewed", how)

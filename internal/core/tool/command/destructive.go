@@ -53,16 +53,21 @@ func onOperands(valued string) func(invocation) (string, []string) {
 	}
 }
 
-// destruction rules on a call that destroys something. For any other it returns the zero Ruling.
-func (c invocation) destruction(rules []policy.CommandRule) Ruling {
-	name, suffix, _ := strings.Cut(c.name, ".")
-	if suffix != "" && name != "mkfs" {
-		return Ruling{}
+func destroyerNamed(name string) *destroyer {
+	if strings.HasPrefix(name, "mkfs.") {
+		name = "mkfs"
 	}
 	for _, row := range destroyers() {
-		if !has(row.names, name) {
-			continue
+		if has(row.names, name) {
+			return &row
 		}
+	}
+	return nil
+}
+
+// destruction rules on a call that destroys something. For any other it returns the zero Ruling.
+func (c invocation) destruction(rules []policy.CommandRule) Ruling {
+	if row := destroyerNamed(c.name); row != nil {
 		if operation, targets := row.operation(c); operation != "" {
 			return c.rule(operation, targets, rules)
 		}

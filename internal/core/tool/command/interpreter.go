@@ -50,25 +50,28 @@ func interpreters() []interpreter {
 	}
 }
 
-// programText returns the words that show program text, such as "sh -c". It is empty if there is none.
-func (c invocation) programText() string {
-	name := strings.TrimRight(c.name, "0123456789.-")
+func interpreterNamed(name string) *interpreter {
 	for _, row := range interpreters() {
-		if !has(row.names, name) {
-			continue
-		}
-		if row.script {
-			c.args = c.beforeScript()
-		}
-		how := option(c.args, row.options)
-		if how == "" && row.text != nil {
-			how = row.text(c)
-		}
-		if how != "" {
-			return c.name + " " + how
+		if has(row.names, strings.TrimRight(name, "0123456789.-")) {
+			return &row
 		}
 	}
-	return ""
+	return nil
+}
+
+// programText returns the words that show program text, such as "sh -c". It is empty if there is none.
+func (c invocation) programText() string {
+	row := interpreterNamed(c.name)
+	if row == nil {
+		return ""
+	} else if row.script {
+		c.args = c.beforeScript()
+	}
+	how := option(c.args, row.options)
+	if how == "" && row.text != nil {
+		how = row.text(c)
+	}
+	return when(how != "", c.name+" "+how)
 }
 
 // beforeScript returns the interpreter's own arguments. They end at a file

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,15 @@ func (s *Sandbox) Copy(ctx context.Context, folder string) (*Copy, error) {
 		return nil, err
 	}
 	defer dir.Close()
+	// It is measured first, so that one that is too large is refused before any of it is copied.
+	var size budget
+	var found []listed
+	if err := s.fence.Walk(dir, func(real string, entry fs.DirEntry) error {
+		found = append(found, listed{real, entry})
+		return errors.Join(ctx.Err(), size.spend(entry))
+	}); err != nil {
+		return nil, fmt.Errorf("cannot copy %s for the command to write in: %w", s.fence.Short(folder), err)
+	}
 	temp, err := os.MkdirTemp("", "reeve-copy-")
 	if err != nil {
 		return nil, fault.Failed("cannot copy %s: %w", s.fence.Short(folder), err)
@@ -54,19 +64,15 @@ func (s *Sandbox) Copy(ctx context.Context, folder string) (*Copy, error) {
 		}
 		return os.Lchown(path, int(s.as.Uid), int(s.as.Gid))
 	}
-	var size budget
 	var made []string
-	if err = os.Mkdir(c.tree, 0o700); err == nil {
-		err = s.fence.Walk(dir, func(real string, entry fs.DirEntry) error {
-			if err := errors.Join(ctx.Err(), size.spend(entry)); err != nil {
-				return err
-			}
-			path, err := c.add(real, entry)
-			if path != "" {
-				made = append(made, path)
-			}
-			return err
-		})
+	err = os.Mkdir(c.tree, 0o700)
+	for _, each := range found {
+		var path string
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			break
+		} else if path, err = c.add(each.real, each.entry); path != "" {
+			made = append(made, path)
+		}
 	}
 	// The other account is let in last, when there is nothing left for root to write.
 	for _, path := range append(made, c.tree, temp) {
@@ -81,22 +87,27 @@ func (s *Sandbox) Copy(ctx context.Context, folder string) (*Copy, error) {
 	return c, nil
 }
 
+type listed struct {
+	real  string
+	entry fs.DirEntry
+}
+
 // add copies one entry, and returns the path of its copy, if it made one.
 func (c *Copy) add(real string, entry fs.DirEntry) (string, error) {
 	name, _ := filepath.Rel(c.folder, real)
+	if above := filepath.Dir(name); above != "." && c.before[above].Kind != scribe.Folder {
+		return "", nil // its folder has gone, or become a link
+	}
 	path := filepath.Join(c.tree, name)
 	if target, err := os.Readlink(real); err == nil {
 		c.links[name] = target
 		return path, os.Symlink(target, path)
 	}
 	info, gone := entry.Info()
-	if gone != nil || info.Size() > scribe.MaxBytes && !info.IsDir() {
-		return "", fs.SkipDir
-	}
 	state, unreadable := scribe.Inspect(real)
 	switch {
-	case unreadable != nil || state.Kind == scribe.Absent || state.Kind == scribe.File && state.Data == nil:
-		return "", fs.SkipDir
+	case gone != nil || unreadable != nil || state.Kind == scribe.Absent || state.Kind == scribe.File && state.Data == nil:
+		return "", nil
 	case state.Kind == scribe.Folder:
 		c.before[name] = state
 		return path, os.Mkdir(path, state.Mode|0o700)

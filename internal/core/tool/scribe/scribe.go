@@ -8,13 +8,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/fence"
@@ -163,7 +164,7 @@ func (s *Scribe) check(w *Write) error {
 }
 
 // Inspect returns the state of a real path, and follows no link. Of a file
-// larger than MaxBytes it returns no Data.
+// larger than MaxBytes it returns no Data, and a Sum that only tells a change.
 func Inspect(real string) (State, error) {
 	f, err := fence.OpenReal(real)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -178,17 +179,11 @@ func Inspect(real string) (State, error) {
 	} else if info.IsDir() {
 		return State{Kind: Folder, Mode: info.Mode().Perm()}, nil
 	}
-	sum := sha256.New()
-	state := State{Kind: File, Mode: info.Mode().Perm()}
-	if state.Data, err = io.ReadAll(io.TeeReader(io.LimitReader(f, MaxBytes), sum)); err != nil {
-		return State{}, err
+	if stat := info.Sys().(*syscall.Stat_t); info.Size() > MaxBytes { // a disk image would take minutes to read
+		return State{Kind: File, Mode: info.Mode().Perm(), Sum: fmt.Sprint("unread ", stat.Ino, stat.Size, stat.Ctim)}, nil
 	}
-	more, err := io.Copy(sum, f)
-	if more > 0 {
-		state.Data = nil
-	}
-	state.Sum = fmt.Sprintf("%x", sum.Sum(nil))
-	return state, err
+	data, err := durable.ReadAll(f, MaxBytes)
+	return Content(data, info.Mode()), err
 }
 
 // Empty reports whether the write would change nothing.
