@@ -81,6 +81,17 @@ func TestASurveyThatHasSettledStillSeesANewFile(t *testing.T) {
 	}
 }
 
+func TestAFolderThatHasBecomeAFileIsShownAsOne(t *testing.T) {
+	c := newCell(t, "p/.env", "canary")
+	show := func(cmd *sandbox.Command) { cmd.Show = []string{c.Path("p")} }
+	c.sh("true", show)
+	c.Must(os.RemoveAll(c.Path("p")))
+	c.Write("p", "ordinary")
+	if out := c.sh("cat p", show); out != "ordinary" {
+		t.Errorf("it saw %s", out)
+	}
+}
+
 func TestACrowdedFolderIsMaskedWhole(t *testing.T) {
 	c := newCell(t, "notes", "ordinary")
 	for i := range 300 {

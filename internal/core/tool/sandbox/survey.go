@@ -58,6 +58,7 @@ func (s *Sandbox) survey(ctx context.Context, roots []string) ([]mask, error) {
 			if stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Nlink > 1 {
 				masks = append(masks, mask{root, false})
 			}
+			delete(s.known, root) // it may have been a folder
 			continue
 		}
 		if err := s.refresh(ctx, root, stat.Dev, seen); err != nil {
