@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -72,19 +73,31 @@ func BenchmarkScrub(b *testing.B) {
 	compare(b, "gitleaks, on 20 MiB of Go", times[0], times[1])
 }
 
-// BenchmarkScrubGrowth includes the texts that make the scrubber look furthest ahead for nothing.
+// BenchmarkScrubGrowth includes the slowest texts that are known: those with a false start at every few bytes.
 func BenchmarkScrubGrowth(b *testing.B) {
-	reeve := filepath.Join(product.Dir(b), "reeve")
+	reeve, measure := filepath.Join(product.Dir(b), "reeve"), product.Need(b, "time")
 	for _, c := range []struct {
 		name string
 		text []byte
 	}{
 		{"Go", goSource(b, 8<<20)},
-		{"one line of false starts", bytes.Repeat([]byte("eyJ-a://b:token=x.-"), 20_000)},
+		{"one line of false starts", bytes.Repeat([]byte("eyJ-a://b:token=${.-"), 100_000)},
+		{"short lines of names with no value", bytes.Repeat([]byte(strings.Repeat("pwd:", 30)+"\n"), 10_000)},
 		{"keys that never end", bytes.Repeat([]byte("-----BEGIN PRIVATE KEY-----\n"), 100_000)},
 	} {
-		times := alternate(3, nil, filter(b, c.text, reeve, "scrub"), filter(b, bytes.Repeat(c.text, 10), reeve, "scrub"))
-		figure(b, "%s: ten times the text takes %.1f times as long (%.0f MB/s)",
-			c.name, float64(times[1])/float64(times[0]), float64(10*len(c.text))/1e6/times[1].Seconds())
+		var work []func()
+		var mb [2]float64
+		for i, text := range [][]byte{c.text, bytes.Repeat(c.text, 10)} {
+			peak := filepath.Join(b.TempDir(), "peak")
+			filter(b, text, measure, "-f", "%M", "-o", peak, reeve, "scrub")()
+			kilobytes, _ := os.ReadFile(peak)
+			if _, err := fmt.Sscan(string(kilobytes), &mb[i]); err != nil {
+				b.Fatal(err)
+			}
+			mb[i] /= 1000
+			work = append(work, filter(b, text, reeve, "scrub"))
+		}
+		times := alternate(3, nil, work...)
+		growth(b, fmt.Sprintf("%s (%.0f MB/s)", c.name, float64(10*len(c.text))/1e6/times[1].Seconds()), times, mb)
 	}
 }

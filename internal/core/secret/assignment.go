@@ -128,6 +128,13 @@ func assignment(before, view []byte) span {
 	}
 	found, quoted := value(view[:min(start+glance, len(view))], start)
 	text := view[found.start:found.end]
+	long := found.end == start+glance && classes(text)&blank == 0 // for a word
+	if long {
+		h = chosen
+	}
+	if !credible(text, h) {
+		return span{}
+	}
 	// Without quotes, "password = x" and "Password: x," may be a program or a sentence.
 	tight := view[0] == '=' && start == 1
 	if !quoted && !tight {
@@ -137,15 +144,9 @@ func assignment(before, view []byte) span {
 		lead = lead[bytes.LastIndexByte(lead, '\n')+1:]
 		if expression(text) || hasPrefix(lead, "\t") && identifier(text) {
 			return span{}
-		} else if !last || classes(lead)&alnum != 0 && classes(text)&digit == 0 {
-			h = generated
+		} else if sentence := !last || classes(lead)&alnum != 0 && classes(text)&digit == 0; sentence && !long && !credible(text, generated) {
+			return span{}
 		}
-	}
-	if found.end == start+glance && classes(text)&blank == 0 { // too long for a word
-		h = chosen
-	}
-	if !credible(text, h) {
-		return span{}
 	}
 	found, _ = value(view, start)
 	return found
