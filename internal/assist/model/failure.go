@@ -26,7 +26,7 @@ func malformed(why string) error {
 }
 
 func tooLong() error {
-	return fault.Failed("cannot use the model's reply: it is longer than the limit of %d KiB", MaxText>>10)
+	return fault.Failed("cannot use the model's reply: it is longer than the limit of %d KiB, or %d MiB on the wire", MaxText>>10, maxWire>>20)
 }
 
 func tooManyCalls() error {

@@ -106,20 +106,12 @@ func listed[S ~string](items []S) string {
 	return cmp.Or(strings.Join(words, ", "), "nothing")
 }
 
-// wrapped prints text in lines that fit the terminal, after a heading or, without one, indented.
+// wrapped prints text after a heading or, without one, indented.
 func (a *app) wrapped(heading, text string) {
-	line, margin := fmt.Sprintf("%-13s", heading), strings.Repeat(" ", 13)
-	if heading == "" {
-		line, margin = " ", "     "
+	if heading != "" {
+		heading = fmt.Sprintf("%-12s", heading)
 	}
-	for i, word := range strings.Fields(text) {
-		if i > 0 && len(line)+len(word) >= min(cmp.Or(width(a.out), 100), 100) {
-			a.printf("%s", line)
-			line = margin
-		}
-		line += " " + word
-	}
-	a.printf("%s", line)
+	a.prosef(a.out, "", "%s  %s", heading, text)
 }
 
 func (a *app) checkCommand(person account.Account, p policy.Policy, argv []string) error {
