@@ -60,6 +60,12 @@ func TestOnlyAnAdministratorWhoGivesAPasswordChangesTheMachine(t *testing.T) {
 		r.As("bob", "reeve", "--yes", "install", "never").Exits(3).Says("not an administrator")
 		r.As("bob", "reeve", "search", "never").Exits(0).Says("never")
 	})
+	r.part("the totals bind every account but root", func(r rig) {
+		r.Sh("for uid in $(seq 2000 2008); do echo u$uid:x:$uid:100::/:/bin/sh; done >>/etc/passwd; systemctl restart reeve-keeper")
+		r.script("root", "crowd").Exits(0).Says("connection 16: done", "connection 17: reeve's service already has 16",
+			"root's connection: done", "after 64 proposals: too many")
+		r.Must("systemctl", "restart", "reeve-keeper")
+	})
 	r.part("varlinkctl introspects and calls", func(r rig) {
 		const socket = "/run/reeve/keeper.sock"
 		r.As("alice", "varlinkctl", "introspect", socket).Exits(0).Says("method Apply", "method GetInfo")
@@ -68,6 +74,19 @@ func TestOnlyAnAdministratorWhoGivesAPasswordChangesTheMachine(t *testing.T) {
 	})
 	r.part("even where polkit says yes to all", func(r rig) {
 		r.trust()
+		r.part("an account that only the name service knows is served", func(r rig) {
+			r.Write("/etc/userdb/erin.user", `{"userName":"erin","uid":60100,"gid":100,"homeDirectory":"/home/érin b","shell":"/bin/sh"}`)
+			r.Sh(`cd /etc/userdb; ln -s erin.user 60100.user; gpasswd -a erin sudo; install -d -o erin '/home/érin b'`)
+			r.As("erin", "env", "-i", "/usr/bin/reeve", "--yes", "set", "up", "serial").Exits(0).Says("for erin")
+			r.Run("id", "erin").Says("dialout")
+			if c := r.last(); c.Account != "erin" {
+				r.t.Errorf("got %+v", c)
+			}
+			r.As("erin", "reeve", "--yes", "undo").Exits(0)
+			r.Run("id", "erin").Omits("dialout")
+			r.Must("env", "SUDO_UID=60100", "reeve", "provider", "set", "ollama", "--model", "m")
+			r.Run("find", "/home/érin b", "-type", "f", "-user", "erin").Says(".config/reeve/")
+		})
 		r.part("a token is its own account's", func(r rig) {
 			token := strings.TrimSpace(r.script("alice", "propose", "never").Exits(0).Stdout)
 			for _, other := range []string{"carol", "root"} {

@@ -1,4 +1,5 @@
 """A caller of the keeper's socket that is not reeve. `client.py NAME ARG...` runs one function."""
+import grp
 import json
 import os
 import socket
@@ -25,6 +26,11 @@ class Keeper:
                 raise ConnectionError("the keeper hung up")
             reply += more
         return json.loads(reply[:-1])["parameters"]
+
+    def hang_up(self):
+        """Returns once the keeper has let the connection go."""
+        self.socket.shutdown(socket.SHUT_WR)
+        self.socket.recv(1)
 
     def propose(self, package, **claims):
         return self.call("Propose", action={"action": "install", "packages": [package]}, **claims)
@@ -96,6 +102,31 @@ def limits(package):
     say("large message", others[0].call("Plan", words="a" * (2 << 20)))
     replies = [keeper.call("Genome") for _ in range(121)]
     say("by call 121", next(reply for reply in replies if "message" in reply))
+
+
+def crowd():
+    """As root, takes on one UID after another, until each of the totals is reached."""
+
+    def connect(uid):
+        os.seteuid(uid)
+        keeper = Keeper()
+        os.seteuid(0)
+        return keeper
+
+    os.setgroups([grp.getgrnam("sudo").gr_gid])
+    held = [connect(2000 + n // 4) for n in range(16)]
+    say("connection 16", held[-1].call("Genome"))
+    say("connection 17", connect(2004).call("Genome"))
+    say("root's connection", Keeper().call("Genome"))
+    for keeper in held:
+        keeper.hang_up()
+    waiting = 0
+    for uid in range(2000, 2009):
+        keeper = connect(uid)
+        replies = [keeper.call("Propose", action={"action": "hold", "packages": ["bash"]}) for _ in range(8)]
+        waiting += sum("token" in reply for reply in replies)
+        keeper.hang_up()
+    say("after %d proposals" % waiting, replies[-1])
 
 
 def flood(package, until):

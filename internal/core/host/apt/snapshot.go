@@ -61,6 +61,9 @@ func readConfiguration(path string) ([]byte, os.FileInfo, error) {
 		return nil, nil, err
 	}
 	defer f.Close()
+	if info.Size() > maxConfiguration {
+		return nil, nil, fmt.Errorf("cannot read %s: it is larger than the limit of %d MiB for a configuration file", path, maxConfiguration>>20)
+	}
 	data, err := durable.ReadAll(f, maxConfiguration)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read %s: %w", path, err)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -41,5 +42,18 @@ func TestRootFollowsNoLinkInAnotherAccountsFolder(t *testing.T) {
 	}
 	if data, _ := os.ReadFile(dir + "/private/key"); string(data) != "private" {
 		t.Errorf("the link's target now holds %q", data)
+	}
+}
+
+func TestAConfigurationFilePastTheLimitIsNeitherSavedNorPurged(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a café.conf")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxConfiguration+1)); err != nil {
+		t.Fatal(err)
+	}
+	if err := saveFile(tar.NewWriter(io.Discard), path); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
+		t.Errorf("got %v", err)
+	}
+	if why := atStake(&pkg{conffiles: path + " 0f obsolete"}); !strings.Contains(why, "a café.conf") {
+		t.Errorf("got %q", why)
 	}
 }

@@ -91,6 +91,19 @@ func TestStanzasKeepFoldedFieldsWithEitherLineEnd(t *testing.T) {
 	}
 }
 
+// endless is a line that never ends.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("a"), len(p))), nil }
+
+func TestAnEntryPastTheLimitIsRefused(t *testing.T) {
+	for _, err := range []error{Stanzas(endless{}, nil), Shipped(endless{}, nil)} {
+		if err == nil || !strings.Contains(err.Error(), "limit of 4 MiB") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func shipped(text string) (got []string) {
 	Shipped(strings.NewReader(text), func(path, pkg []byte) { got = append(got, string(path)+"="+string(pkg)) })
 	return got
