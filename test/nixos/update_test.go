@@ -119,7 +119,7 @@ func TestFromSetupToAnExportWithAChannel(t *testing.T) {
 		m.reeve("--yes update").Exits(1).Says("built from another nixpkgs")
 		m.Must("cp", "/root/hardware-configuration.nix", "/etc/nixos")
 		m.isAsIt(was)
-		m.reeve("--yes update").Exits(0).Says("1.0 → 2.0", named, "+ cache key new")
+		m.reeve("--yes update").Exits(0).Says("1.0 → 2.0", named, "+ cache key new", "counts only once this change is active")
 		m.command("hello").Says("hello 2.0")
 	})
 

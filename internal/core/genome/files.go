@@ -116,7 +116,7 @@ func (e entries) parse(file string, data []byte) error {
 		return err
 	}
 	if version, given := document["format"]; given && version != int64(format) {
-		return fmt.Errorf("%s has format %v, and this reeve reads format %d", file, version, format)
+		return fmt.Errorf("%s has format %#v, and this reeve reads format %d", file, version, format)
 	}
 	delete(document, "format")
 	for _, section := range slices.Sorted(maps.Keys(document)) {

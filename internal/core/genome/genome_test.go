@@ -76,6 +76,7 @@ func TestAMistakeInAFileIsNamed(t *testing.T) {
 		"[capabilities]\ndocker = {}":                   "belongs in dev.toml",
 		"[capabilities]\nsshd = {}":                     `"sshd" is not one of`,
 		"[sources]\nnixpkgs = { revision = \"a\" }":     "belongs in sources.toml",
+		`format = "1"`:                                  `format "1"`,
 		"format = 2":                                    "format 2",
 		"[appimages]\n\"a/b\" = { url = \"http://x\" }": "not a release download",
 	} {

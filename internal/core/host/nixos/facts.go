@@ -53,6 +53,11 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 		facts.Reboot = part + " changes"
 	}
 	facts.Warnings = append(facts.Warnings, without(c.next.Warnings, c.base.Warnings)...)
+	// Nix's estimate heeds no signature, and its daemon takes no key from a client that it does not trust.
+	if facts.MovesSource && len(without(keys(c.after.CacheKeys), keys(c.before.CacheKeys))) > 0 {
+		facts.Warnings = append(facts.Warnings,
+			"A new cache key counts only once this change is active. What no other key has signed is built from source, though it is shown as a download.")
+	}
 	if c.next.Module != hash(c.before.module()) {
 		facts.Warnings = append(facts.Warnings, modulePath+" is not as reeve would have written it, and will be replaced.")
 	}
