@@ -71,8 +71,9 @@ func (e Endpoint) Address() string {
 	return base + dialect.Path
 }
 
-// replyTokens is the room that a reply gets, reasoning included.
-func (e Endpoint) replyTokens() int { return min(e.Context/4, 8192) }
+// replyTokens is the room that a reply gets, reasoning included. A provider rejects
+// more than its model can write, so it passes 8192 only where the context is very large.
+func (e Endpoint) replyTokens() int { return min(e.Context/4, max(8192, e.Context/16), 32768) }
 
 // Body returns the bytes that are posted for r.
 func (e Endpoint) Body(r Request) ([]byte, error) {

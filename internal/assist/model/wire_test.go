@@ -195,6 +195,14 @@ func TestConversationInEachProvidersForm(t *testing.T) {
 	}
 }
 
+func TestALargerContextGivesAReplyThatWasCutOffMoreRoom(t *testing.T) {
+	for context, want := range map[int]int{4096: 1024, 128_000: 8192, 400_000: 25_000, 1 << 20: 32768} {
+		if got := (Endpoint{Context: context}).replyTokens(); got != want {
+			t.Errorf("%d gives %d", context, got)
+		}
+	}
+}
+
 func TestAddressAsPeopleGiveIt(t *testing.T) {
 	for want, endpoints := range map[string][]Endpoint{
 		"http://h/v1/chat/completions": {{Kind: OpenAI, URL: "http://h/v1"}, {Kind: OpenAI, URL: "http://h/v1/chat/completions"}},
