@@ -2,6 +2,8 @@ package request
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,7 +70,13 @@ func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, names
 	if keyFile == "" && isFile(owner.KeyFile) {
 		keyFile = owner.KeyFile
 	}
-	if keyFile == "" { // given only a public key, ssh-keygen asks ssh-agent
+	for _, key := range s.homeKeys() {
+		if keyFile == "" && owner.Key != "" && strings.Contains(key.Key, owner.Key) {
+			keyFile = key.KeyFile
+		}
+	}
+	fromAgent := keyFile == ""
+	if fromAgent { // given only a public key, ssh-keygen asks ssh-agent
 		dir, err := os.MkdirTemp("", "reeve-key")
 		if err != nil {
 			return "", err
@@ -89,6 +97,9 @@ func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, names
 	command := openSSH("ssh-keygen", "-q", "-Y", "sign", "-n", namespace, "-f", keyFile)
 	command.Stdin = strings.NewReader(message)
 	signature, err := command.Output(ctx)
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && fromAgent && strings.Contains(exit.Stderr, keyFile) {
+		err = errors.New("its private half is in neither ~/.ssh nor ssh-agent")
+	}
 	if err != nil {
 		return "", fault.Failed("cannot sign with the owner key %s: %w", owner.Fingerprint, err).WithCode("cannot-sign").
 			Then("Nothing was changed. Give the key's file with --key, or add it to ssh-agent (under sudo, with --preserve-env=SSH_AUTH_SOCK).")
@@ -107,16 +118,27 @@ func openSSH(program string, args ...string) process.Command {
 	return command
 }
 
+// homeKeys lists the keys of which the person's ~/.ssh has both halves.
+func (s *Session) homeKeys() (keys []protocol.OwnerKey) {
+	dir := filepath.Join(s.Person.HomeDir(), ".ssh")
+	names, _ := fs.Glob(os.DirFS(dir), "*.pub")
+	for _, name := range names {
+		if path := filepath.Join(dir, name); isFile(path) {
+			if key, err := ReadOwnerKey(path); err == nil && key.KeyFile != "" {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
 // chooseKey offers the person's SSH keys, and a new one. The result is empty if they want none.
 func (s *Session) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
-	var keys []protocol.OwnerKey
+	keys := s.homeKeys()
 	var options []string
 	fresh := filepath.Join(s.Person.HomeDir(), ".ssh", "reeve-owner")
-	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(fresh), "*.pub"))
-	for _, path := range paths {
-		if key, err := ReadOwnerKey(path); err == nil && key.KeyFile != "" {
-			keys, options = append(keys, key), append(options, key.KeyFile)
-		}
+	for _, key := range keys {
+		options = append(options, key.KeyFile)
 	}
 	held, err := openSSH("ssh-add", "-L").Output(ctx)
 	for line := range strings.Lines(string(held)) {

@@ -108,7 +108,7 @@ func TestInvariant6OnlyTheOwnersKeyLocksReleasesAndVouches(t *testing.T) {
 		reeve(b, "unlock packages --key /root/owner").Exits(3)
 		reeve(b, "--yes sync /mnt/signed").Exits(3)
 		b.Sh("rm /root/other")
-		reeve(b, "unlock packages").Exits(1).Says("cannot sign")
+		reeve(b, "unlock packages").Exits(1).Says("cannot sign", "neither ~/.ssh nor ssh-agent")
 		b.Answer([]string{"Which one?", "1", "passphrase", "open sesame", "again", "open sesame"},
 			"runuser", "-u", "root", "--", "env", "SUDO_UID=1000", "reeve", "setup", "--recover").Exits(0).Says("Recorded")
 		if agentMayInstall(b) {
@@ -119,7 +119,8 @@ func TestInvariant6OnlyTheOwnersKeyLocksReleasesAndVouches(t *testing.T) {
 			t.Error("the owner could not release it")
 		}
 		b.Sh(`mv /root/owner /root/held; reeve --yes setup --recover --owner-key /root/owner.pub
-			ssh-agent sh -ec 'ssh-add -q /root/held; reeve lock dev'`)
+			ssh-agent sh -ec 'ssh-add -q /root/held; reeve lock dev'
+			mkdir -p /root/.ssh; cp /root/held /root/.ssh/id; cp /root/owner.pub /root/.ssh/id.pub; reeve unlock dev; rm -r /root/.ssh`)
 		reeve(b, "verify").Exits(0)
 	})
 	step("a key that the TPM made signs as git expects", func(t *testing.T, b *bed.Bed) {
