@@ -249,9 +249,11 @@ func exportTraces(m machine) {
 	m.holds(".local/state/reeve/traces", absent)
 
 	host, id := m.Must("uname", "-n"), m.Must("cat", "/etc/machine-id")
-	m.ask(0, write("/home/alice/projects/who", "I am\nalice@"+host+" "+id+" "+shaped))
+	m.ask(0, write("/home/alice/projects/who", "I am\nalice@"+host+" "+id+" "+shaped+" alice-plover-4217"))
+	m.Sh("echo alice-plover-4217 | reeve secret add late") // with her name in it, and after its trace was kept
+	defer m.Sh("reeve secret forget late")
 	shown := m.reeve("trace", "export", "out.jsonl").Exits(0).
-		Says(`/home/user/projects/who`, `user@host MACHINE-ID [redacted]`, `"tool_call_id":"call_1"`).Omits("alice", id, shaped)
+		Says(`/home/user/projects/who`, `user@host MACHINE-ID [redacted] secret://late`, `"tool_call_id":"call_1"`).Omits("alice", id, shaped)
 	m.holds("out.jsonl", shown.Stdout)
 	if strings.Count(shown.Stdout, "\n") != 1 || json.Unmarshal([]byte(shown.Stdout), new(object)) != nil {
 		m.t.Errorf("want one line of JSON from %s", shown)

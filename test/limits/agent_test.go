@@ -16,6 +16,7 @@ import (
 
 	"reeve/internal/assist/model"
 	"reeve/internal/core/durable"
+	"reeve/internal/core/secret"
 	"reeve/internal/request/turn/memory"
 	"reeve/internal/request/turn/trace"
 	"reeve/test/home"
@@ -175,5 +176,18 @@ func TestMemoryAndTracesStopGrowingAndLoseNothing(t *testing.T) {
 	err = trace.Keep(h.Person, time.Now(), model.Request{System: "one more"})
 	if kept, _ := os.ReadDir(trace.Dir(h.Person)); err == nil || !strings.Contains(err.Error(), "64 MiB") || len(kept) != 1 {
 		t.Errorf("%d traces, %v", len(kept), err)
+	}
+}
+
+func TestTheRegistryHoldsOnlySoManySecrets(t *testing.T) {
+	dir, err := os.MkdirTemp("/dev/shm", "reeve-test-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	for i := range 257 {
+		if _, err := secret.Registry(dir).Add(fmt.Append(nil, "made-up value ", i), secret.Binding{}); (err != nil) != (i == 256) {
+			t.Fatalf("secret %d: %v", i+1, err)
+		}
 	}
 }

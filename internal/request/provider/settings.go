@@ -50,7 +50,7 @@ func (s Settings) Origin() string {
 func (s Settings) Complete() (Settings, error) {
 	dialect, known := s.Kind.Dialect()
 	if !known {
-		return s, fmt.Errorf("%.40q is not one of ollama, openai and anthropic", s.Kind)
+		return s, fmt.Errorf("the kind %.40q is not one of ollama, openai and anthropic", s.Kind)
 	}
 	s.Model = strings.TrimSpace(s.Model)
 	if s.Model == "" || len(s.Model) > 256 || plain.Line(s.Model) != s.Model {

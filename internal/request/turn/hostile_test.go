@@ -74,6 +74,12 @@ func TestASearchIsBounded(t *testing.T) {
 	if got := s.call("search_files", `{"pattern":"(.?){1000}x"}`); !strings.Contains(got, "too large") {
 		t.Errorf("a large pattern gives %q", got)
 	}
+	for i := range maxMatching + 1 {
+		s.Write(fmt.Sprint("many/", i), "milk")
+	}
+	if got := s.call("search_files", `{"pattern":"milk"}`); strings.Count(got, "milk") != maxMatching || !strings.Contains(got, "stopped here") {
+		t.Errorf("many files give %q", got)
+	}
 	late := make(chan struct{})
 	close(late)
 	if _, err := s.c.matches(t.Context(), late, regexp.MustCompile("a"), []byte("a\n")); err != fs.SkipAll {

@@ -162,6 +162,27 @@ func TestAnAccountHasOnlySoManyRoutes(t *testing.T) {
 	}
 }
 
+func TestOnceAllRoutesAreTakenAnAccountStillGetsItsFirst(t *testing.T) {
+	s := New(Files{})
+	for n := range uint32(maxConnections) {
+		if err := s.enter(n / maxPerAccount); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if first, second := s.enter(99), s.enter(99); first != nil || !fault.Has(second, egress.CodeLimit) {
+		t.Errorf("its first: %v; its second: %v", first, second)
+	}
+}
+
+func TestAHeadPastTheLimitGoesNeitherWay(t *testing.T) {
+	r := newRig(t)
+	large := strings.Repeat("x", 2*egress.MaxHeader)
+	f := r.far(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Etag", large) })
+	do(r.client.HTTP(provider(f.URL, false)), "POST", f.URL+"/chat", "", "Accept", large)
+	r.untouched(f)
+	r.fails(egress.CodeUnreachable, "exceeded")(do(r.client.HTTP(provider(f.URL, false)), "POST", f.URL+"/chat", ""))
+}
+
 func TestARouteThatMakesNoSenseIsNotOpened(t *testing.T) {
 	for _, route := range []egress.Route{
 		provider("http://model.invalid", false), provider("http://localhost.invalid", false), provider("https://u:p@model.invalid", false),
