@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -28,6 +29,16 @@ func Fails(t testing.TB, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want an error with %q", err, text)
+	}
+}
+
+// Eventually waits, for up to a minute, until something is so.
+func Eventually(t testing.TB, so func() bool) {
+	t.Helper()
+	for start := time.Now(); !so(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			t.Fatal("gave up waiting")
+		}
 	}
 }
 

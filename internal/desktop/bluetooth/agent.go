@@ -21,6 +21,7 @@ type agent struct {
 	device   device
 	person   session.Person
 	turn     sync.Mutex // calls arrive on goroutines of their own
+	finished bool       // under turn
 	shown    sync.Once
 	declined atomic.Bool
 }
@@ -30,12 +31,19 @@ func (a *agent) answer(sender dbus.Sender, path dbus.ObjectPath, ask func() bool
 	if sender == a.owner && path == a.device.path {
 		a.turn.Lock()
 		defer a.turn.Unlock()
-		if ask() {
+		if !a.finished && ask() {
 			return nil
 		}
 		a.declined.Store(true)
 	}
 	return dbus.NewError(bluez+".Error.Rejected", nil)
+}
+
+// finish waits for the answer that the person is giving, and lets no other question begin.
+func (a *agent) finish() {
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.finished = true
 }
 
 // show tells the code once, though BlueZ repeats it for each key that is pressed.
@@ -45,7 +53,7 @@ func (a *agent) show(code string) bool {
 }
 
 func (a *agent) read(what string) string {
-	code, err := a.person.Password(what + " of " + a.device.title())
+	code, err := a.person.Password(what + " of " + a.device.title() + ":")
 	if err != nil {
 		return ""
 	}

@@ -57,10 +57,33 @@ func connect(ctx context.Context, bus *session.Service, d device, person session
 	if err := bus.Set(ctx, d.path, deviceIface, "Trusted", true); err != nil {
 		return "", fmt.Errorf("cannot trust %s, which is paired: %w", d.title(), explain(err))
 	}
-	if err := bus.Call(ctx, d.path, deviceIface+".Connect").Err; err != nil && session.ErrorName(err) != bluez+".Error.AlreadyConnected" {
-		return "", fault.Failed("cannot connect %s: %w", d.title(), explain(err)).Then("It is paired and trusted. Turn it on, bring it near, and try again.")
+	if err := link(ctx, bus, d); err != nil {
+		return "", fmt.Errorf("cannot connect %s: %w", d.title(), err)
 	}
 	return "Connected " + d.title() + ".", nil
+}
+
+// link connects a paired device. BlueZ is busy with one for as long as it reads
+// its services, or while the device connects of its own accord.
+func link(ctx context.Context, bus *session.Service, d device) error {
+	err := bus.Call(ctx, d.path, deviceIface+".Connect").Err
+	for start := time.Now(); session.ErrorName(err) == bluez+".Error.InProgress" && time.Since(start) < 30*time.Second && session.Pause(ctx) == nil; {
+		err = bus.Call(ctx, d.path, deviceIface+".Connect").Err
+	}
+	if err == nil {
+		return nil
+	}
+	// Most causes come as Failed, with a phrase such as br-connection-key-missing.
+	switch name, phrase := strings.TrimPrefix(session.ErrorName(err), bluez+".Error."), err.Error(); {
+	case name == "AlreadyConnected", strings.HasSuffix(phrase, "-already-connected"):
+		return nil
+	case name == "BREDR.ProfileUnavailable", strings.HasSuffix(phrase, "-profile-unavailable"):
+		return fault.Failed("nothing on this machine takes what it offers").
+			Then("It is paired and trusted. Sound needs the Bluetooth module of PipeWire or PulseAudio.")
+	case strings.HasSuffix(phrase, "-key-missing"):
+		return fault.Failed("it has forgotten this machine").Then("Remove it in your Bluetooth settings, and pair it again.")
+	}
+	return fault.From(explain(err)).Then("It is paired and trusted. Turn it on, bring it near, and try again.")
 }
 
 // pair has BlueZ put its questions to an agent of ours. That is not the
@@ -76,6 +99,8 @@ func pair(ctx context.Context, bus *session.Service, d device, person session.Pe
 	}
 	defer bus.Call(ctx, "/org/bluez", agents+".UnregisterAgent", path)
 	err := bus.Call(ctx, d.path, deviceIface+".Pair").Err
+	// BlueZ gives up on a question after a minute. The person may still be at it, on a terminal with no echo.
+	defer a.finish()
 	switch name := session.ErrorName(err); {
 	case err == nil || name == bluez+".Error.AlreadyExists":
 		return nil
@@ -93,10 +118,16 @@ func explain(err error) error {
 	switch name := session.ErrorName(err); strings.TrimPrefix(name, bluez+".Error.") {
 	case "":
 		return err
-	case "AuthenticationFailed":
-		return errors.New("the passkey or PIN was wrong")
-	case "AuthenticationRejected", "AuthenticationCanceled":
+	case "AuthenticationFailed": // also any cause that has no name of its own
+		return errors.New("the device did not accept it: it may not be in pairing mode, or a passkey was wrong")
+	case "AuthenticationRejected":
 		return errors.New("the device refused")
+	case "AuthenticationCanceled":
+		return errors.New("the device broke off")
+	case "InProgress":
+		return errors.New("another program is pairing or connecting it")
+	case "NotReady":
+		return errors.New("the adapter is turned off")
 	case "AuthenticationTimeout", "ConnectionAttemptFailed":
 		return errors.New("the device did not answer")
 	case "Failed": // a fixed phrase, such as br-connection-page-timeout

@@ -5,14 +5,17 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/godbus/dbus/v5"
 
+	"reeve/internal/core/fault"
 	dt "reeve/test/desktoptest"
 )
 
-// serve plays BlueZ, and returns the steps that devices have been through.
-func serve(t *testing.T) *atomic.Value {
+// serve plays BlueZ, and returns the steps that devices have been through. Connect fails with each of the refusals first.
+func serve(t *testing.T, refusals ...*dbus.Error) *atomic.Value {
+	var connects atomic.Int32
 	type objects = map[dbus.ObjectPath]map[string]map[string]dbus.Variant
 	conn, steps, agent := dt.Own(t, "org.bluez"), new(atomic.Value), new(atomic.Value)
 	steps.Store("")
@@ -34,7 +37,12 @@ func serve(t *testing.T) *atomic.Value {
 				}
 				return note("pair ", i)
 			},
-			"Connect": func() *dbus.Error { return note(" connect") },
+			"Connect": func() *dbus.Error {
+				if n := int(connects.Add(1)); n <= len(refusals) {
+					return refusals[n-1]
+				}
+				return note(" connect")
+			},
 		}, path, "org.bluez.Device1")
 		conn.ExportMethodTable(map[string]any{"Set": func(_, name string, v dbus.Variant) *dbus.Error { return note(" ", name, "=", v.Value()) }}, path, "org.freedesktop.DBus.Properties")
 	}
@@ -69,4 +77,55 @@ func TestOnlyAConfirmedDeviceIsPairedTrustedAndConnected(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The names and phrases are those of BlueZ's src/error.c, in 5.66 and since.
+func TestEachAnswerToConnectIsUnderstood(t *testing.T) {
+	for _, c := range []struct{ name, phrase, says string }{
+		{"InProgress", "br-connection-busy", "Connected"},
+		{"Failed", "br-connection-already-connected", "Connected"},
+		{"Failed", "br-connection-profile-unavailable", "PipeWire"},
+		{"BREDR.ProfileUnavailable", "No more profiles to connect to", "PipeWire"},
+		{"Failed", "br-connection-key-missing", "pair it again"},
+		{"Failed", "br-connection-page-timeout", "bring it near"},
+	} {
+		dt.Session(t, "none")
+		serve(t, dbus.NewError("org.bluez.Error."+c.name, []any{c.phrase}))
+		task, err := search{}.prepare(t.Context(), "Phone", &dt.Person{Yes: true})
+		dt.Must(t, err)
+		result, err := task.Do(t.Context())
+		if task.Close(); err != nil {
+			result = fault.From(err).Remedy
+		}
+		if !strings.Contains(result, c.says) {
+			t.Errorf("%s: got %q, %v", c.phrase, result, err)
+		}
+	}
+}
+
+// A typist types what the test sends.
+type typist struct {
+	dt.Person
+	pin chan []byte
+}
+
+func (p *typist) Password(string) ([]byte, error) { return <-p.pin, nil }
+
+func TestAPINIsAskedForOnlyWhileThePairingLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		person := &typist{pin: make(chan []byte)}
+		a := &agent{owner: ":1.1", device: device{path: "/dev"}, person: person}
+		go func() { person.pin <- []byte(" 0000\r") }()
+		if pin, rejected := a.RequestPinCode(":1.1", "/dev"); pin != "0000" || rejected != nil {
+			t.Errorf("got %q, %v", pin, rejected)
+		}
+		go func() { person.pin <- []byte("004 217") }()
+		if passkey, rejected := a.RequestPasskey(":1.1", "/dev"); passkey != 4217 || rejected != nil {
+			t.Errorf("got %d, %v", passkey, rejected)
+		}
+		a.finish()
+		if _, rejected := a.RequestPinCode(":1.1", "/dev"); rejected == nil {
+			t.Error("it answered after the pairing had ended")
+		}
+	})
 }

@@ -56,12 +56,13 @@ func survey(ctx context.Context, bus *session.Service) (adapters []dbus.ObjectPa
 	if err := bus.Call(ctx, "/", "org.freedesktop.DBus.ObjectManager.GetManagedObjects").Store(&objects); err != nil {
 		return nil, nil, explain(err)
 	}
-	present := false
+	present, blocked := false, false
 	for _, path := range slices.Sorted(maps.Keys(objects)) {
 		if adapter, ok := objects[path][adapterIface]; ok {
 			if present = true; session.Get[bool](adapter, "Powered") {
 				adapters = append(adapters, path)
 			}
+			blocked = blocked || session.Get[string](adapter, "PowerState") == "off-blocked"
 		}
 		p := objects[path][deviceIface]
 		d := device{path: path, adapter: session.Get[dbus.ObjectPath](p, "Adapter"),
@@ -74,6 +75,8 @@ func survey(ctx context.Context, bus *session.Service) (adapters []dbus.ObjectPa
 	}
 	if !present {
 		return nil, nil, session.Lacks("this machine has no Bluetooth adapter")
+	} else if adapters == nil && blocked {
+		return nil, nil, session.Lacks("Bluetooth is blocked, by a switch or by aeroplane mode").Then("Turn it on in your settings, or with `rfkill unblock bluetooth`.")
 	} else if adapters == nil {
 		return nil, nil, session.Lacks("Bluetooth is turned off").Then("Turn it on in your settings, or with `bluetoothctl power on`.")
 	}

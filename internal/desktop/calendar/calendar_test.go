@@ -44,11 +44,10 @@ func TestTheDefaultApplicationGetsAPrivateFileThatAnotherParserReads(t *testing.
 	dt.Must(t, err)
 	_, err = task.Do(t.Context())
 	dt.Must(t, err)
-	for end := time.Now().Add(20 * time.Second); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-		if info, err := os.Stat(dir + "/got"); err == nil && info.Size() > 0 {
-			break
-		}
-	}
+	dt.Eventually(t, func() bool {
+		got, _ := os.ReadFile(dir + "/got")
+		return strings.HasSuffix(string(got), "END:VCALENDAR\r\n")
+	})
 	for name, want := range map[string]os.FileMode{"got": 0o600, "reeve-calendar": 0o700} {
 		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Mode().Perm() != want {
 			t.Fatalf("%s: %v, %v; want mode %o", name, info, err, want)

@@ -19,11 +19,14 @@ import (
 
 // variables is all that a desktop program inherits. Anything else in the
 // environment may be a secret.
-const variables = `HOME USER PATH LANG TZ DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS
+const variables = `HOME USER PATH TZ DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS
 	XDG_RUNTIME_DIR XDG_CURRENT_DESKTOP XDG_SESSION_TYPE XDG_CONFIG_HOME XDG_CONFIG_DIRS XDG_DATA_HOME
 	XDG_DATA_DIRS XDG_STATE_HOME KDE_SESSION_VERSION KDE_FULL_SESSION QT_PLUGIN_PATH QT_QPA_PLATFORM
 	DCONF_PROFILE GIO_EXTRA_MODULES GSETTINGS_BACKEND GSETTINGS_SCHEMA_DIR NIX_GSETTINGS_OVERRIDES_DIR
-	HYPRLAND_INSTANCE_SIGNATURE`
+	HYPRLAND_INSTANCE_SIGNATURE ` + languages
+
+// languages go only to an application. KDE's tools would speak LANG's even under LC_ALL=C.
+const languages = "LANG LANGUAGE LC_ALL LC_MESSAGES LC_TIME"
 
 // A Session is the environment of the person's desktop. XDG_RUNTIME_DIR is set
 // only if it names a folder of the person's own.
@@ -97,11 +100,13 @@ func (s Session) Runs(desktop string) bool {
 // Graphical reports whether an application would have somewhere to appear.
 func (s Session) Graphical() bool { return s["WAYLAND_DISPLAY"] != "" || s["DISPLAY"] != "" }
 
-// Command describes one of the system's programs, run in the session.
+// Command describes one of the system's programs, run in the session and in English.
 func (s Session) Command(program string, args ...string) process.Command {
 	command := process.Command{Program: program, Args: args, Timeout: 20 * time.Second}
 	for name, value := range s {
-		command.Env = append(command.Env, name+"="+value)
+		if !slices.Contains(strings.Fields(languages), name) {
+			command.Env = append(command.Env, name+"="+value)
+		}
 	}
 	return command
 }
@@ -116,7 +121,9 @@ func (s Session) Launch(program string, args ...string) error {
 	}
 	defer null.Close()
 	command := s.Command(program, args...)
-	command.Env = append(command.Env, "LC_ALL=")
+	for name := range strings.FieldsSeq(languages) {
+		command.Env = append(command.Env, name+"="+s[name])
+	}
 	command.Stdout, command.Stderr = null, null // a pipe would break when reeve ends
 	command.Timeout, command.Survives = process.Forever, true
 	child, err := command.Start(context.Background())

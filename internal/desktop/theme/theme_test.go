@@ -2,8 +2,11 @@ package theme
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -94,4 +97,29 @@ func FuzzLoginFile(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALoginFileOfFormat1OpensAndALaterOneIsLeftAlone(t *testing.T) {
+	path, me := dt.Session(t, "none")+"/reeve/theme.json", account.Account{UID: uint32(os.Geteuid())}
+	sample, err := os.ReadFile("testdata/format-1/theme.json")
+	dt.Must(t, errors.Join(err, os.Mkdir(filepath.Dir(path), 0o700)))
+	want := &loginFile{
+		Theme:  genome.Theme{Scheme: "dark", Accent: "teal"},
+		Before: map[string]string{"gnome.color-scheme": "default", "gnome.accent-color": "pink", "plasma.color-scheme": "Nord Light"},
+		path:   path,
+	}
+	for _, saved := range []string{string(sample), strings.ReplaceAll(string(sample), "\n", "\r\n")} {
+		dt.Must(t, os.WriteFile(path, []byte(saved), 0o600))
+		if got, err := load(path); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	}
+
+	later := strings.Replace(string(sample), `"format": 1`, `"format": 2, "more": true`, 1)
+	dt.Must(t, os.WriteFile(path, []byte(later), 0o600))
+	dt.Fails(t, Restore(t.Context(), me), "a newer reeve wrote it")
+	dt.Fails(t, Apply(t.Context(), me, genome.Theme{Scheme: "light"}), "a newer reeve wrote it")
+	if got, _ := os.ReadFile(path); string(got) != later {
+		t.Errorf("it became %s", got)
+	}
 }

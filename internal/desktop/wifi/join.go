@@ -31,6 +31,7 @@ const (
 	reasonNoSecrets         = 7
 	reasonDisconnect        = 8
 	reasonSupplicantTimeout = 11
+	reasonDHCPError         = 16
 	reasonDHCPFailed        = 17
 	reasonNotFound          = 53
 
@@ -65,8 +66,10 @@ func (j *joiner) findSaved(ctx context.Context) (found dbus.ObjectPath, err erro
 			continue // another account's
 		}
 		mode, used := session.Get[string](s[radioGroup], "mode"), session.Get[uint64](s["connection"], "timestamp")
-		if string(session.Get[[]byte](s[radioGroup], "ssid")) == j.ssid && (mode == "" || mode == "infrastructure") &&
-			securityOf(session.Get[string](s[securityGroup], "key-mgmt")) == j.security && used >= latest {
+		kind := securityOf(session.Get[string](s[securityGroup], "key-mgmt"))
+		// NetworkManager saves an open network that offers OWE as an OWE one.
+		fits := kind == j.security || kind == enhanced && j.transition
+		if string(session.Get[[]byte](s[radioGroup], "ssid")) == j.ssid && (mode == "" || mode == "infrastructure") && fits && used >= latest {
 			found, latest = path, used
 		}
 	}
@@ -156,7 +159,7 @@ func (j *joiner) newSettings(ctx context.Context) (settings, error) {
 		s[securityGroup] = session.Properties{"key-mgmt": dbus.MakeVariant(j.keyManagement)}
 	}
 	if j.security == personal {
-		password, err := j.person.Password("Password for " + plain.Line(j.name()))
+		password, err := j.person.Password("Password for " + plain.Line(j.name()) + ":")
 		defer clear(password)
 		if err == nil {
 			err = checkPassword(password, j.keyManagement)
@@ -214,6 +217,8 @@ func (j *joiner) activate(ctx context.Context, typed bool, start func() (dbus.Ob
 			}
 		}
 		switch {
+		case state < stateDisconnected:
+			return errors.New("the Wi-Fi adapter was turned off or taken away")
 		case !begun: // The adapter is still leaving its last network.
 			begun = state == statePrepare
 		case state == stateActivated:
@@ -225,7 +230,7 @@ func (j *joiner) activate(ctx context.Context, typed bool, start func() (dbus.Ob
 		case typed && state == stateNeedAuth && reason == reasonDisconnect:
 			// The handshake failed. Waiting would bring up the desktop's own password dialog.
 			return failure(reasonNoSecrets)
-		case state == stateFailed || state <= stateDisconnected:
+		case state == stateFailed || state == stateDisconnected:
 			return failure(reason)
 		}
 	}
@@ -236,7 +241,7 @@ func failure(reason uint32) error {
 	case reasonNoSecrets:
 		return fault.Failed("the password is wrong").WithCode(WrongPassword).
 			Then("Nothing new was saved. Try again; a very weak signal can look the same.")
-	case reasonNoAddress, reasonDHCPFailed:
+	case reasonNoAddress, reasonDHCPError, reasonDHCPFailed:
 		return errors.New("the network gave this machine no address")
 	case reasonNotFound, reasonSupplicantTimeout, reasonDisconnect:
 		return errors.New("the network did not answer")

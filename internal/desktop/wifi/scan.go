@@ -25,14 +25,15 @@ const (
 
 // Values of NMDeviceType, NM80211Mode, NM80211ApFlags and NM80211ApSecurityFlags.
 const (
-	typeWiFi    = 2
-	modeInfra   = 2
-	flagPrivacy = 0x1
-	keyPSK      = 0x100
-	key8021X    = 0x200
-	keySAE      = 0x400
-	keyOWE      = 0x800
-	keySuiteB   = 0x2000
+	typeWiFi         = 2
+	modeInfra        = 2
+	flagPrivacy      = 0x1
+	keyPSK           = 0x100
+	key8021X         = 0x200
+	keySAE           = 0x400
+	keyOWE           = 0x800
+	keyOWETransition = 0x1000
+	keySuiteB        = 0x2000
 )
 
 // A security is how a network admits people, in the words of the review.
@@ -71,6 +72,7 @@ type network struct {
 	joined   bool
 	// The rest is of the strongest access point.
 	keyManagement string
+	transition    bool // it is open, and offers OWE as well
 	strength      byte
 	adapter, ap   dbus.ObjectPath
 }
@@ -126,6 +128,7 @@ func inRange(ctx context.Context, nm *session.Service, adapters []dbus.ObjectPat
 			}
 			n := network{ssid: string(session.Get[[]byte](ap, "Ssid")), strength: session.Get[byte](ap, "Strength"), adapter: adapter, ap: path}
 			n.security, n.keyManagement = classify(ap)
+			n.transition = session.Get[uint32](ap, "RsnFlags")&keyOWETransition != 0
 			n.joined = session.Get[uint32](state, "State") == stateActivated && session.Get[dbus.ObjectPath](radio, "ActiveAccessPoint") == path
 			points = append(points, n)
 		}

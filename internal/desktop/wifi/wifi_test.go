@@ -38,18 +38,22 @@ func serve(t *testing.T, points ...point) *atomic.Value {
 	}
 	offer(managerPath, map[string]any{"Devices": []path{"/wlan"}, "WirelessEnabled": true, "WirelessHardwareEnabled": true})
 	offer("/wlan", map[string]any{"DeviceType": uint32(2), "State": uint32(30), "AccessPoints": paths,
-		"AvailableConnections": []path{"/known", "/stale"}, "ActiveConnection": path("/active")})
-	for _, name := range []string{"known", "stale"} {
+		"AvailableConnections": []path{"/known", "/stale", "/airport", "/unplugged"}, "ActiveConnection": path("/active")})
+	for name, keys := range map[string]string{"known": "wpa-psk", "stale": "wpa-psk", "airport": "owe", "unplugged": "wpa-psk"} {
 		conn.ExportMethodTable(map[string]any{
 			"GetSettings": func() (map[string]dict, *dbus.Error) {
-				return map[string]dict{"802-11-wireless": {"ssid": dbus.MakeVariant([]byte(name))}, "802-11-wireless-security": {"key-mgmt": dbus.MakeVariant("wpa-psk")}}, nil
+				return map[string]dict{"802-11-wireless": {"ssid": dbus.MakeVariant([]byte(name))}, "802-11-wireless-security": {"key-mgmt": dbus.MakeVariant(keys)}}, nil
 			},
 			"Delete": func() *dbus.Error { fate.Store(fmt.Sprint(fate.Load(), " replaces ", name)); return nil },
 		}, path("/"+name), nm+".Settings.Connection")
 	}
 	conn.ExportMethodTable(map[string]any{
 		"ActivateConnection": func(saved, _, _ path) (path, *dbus.Error) {
-			last := map[path][2]uint32{"/known": {100, 0}, "/stale": {120, 7}}[saved]
+			if saved == "/unplugged" {
+				conn.Emit("/wlan", nm+".Device.StateChanged", uint32(10), uint32(30), uint32(36))
+				return "/active", nil
+			}
+			last := map[path][2]uint32{"/known": {100, 0}, "/airport": {100, 0}, "/stale": {120, 7}}[saved]
 			conn.Emit("/wlan", nm+".Device.StateChanged", uint32(40), uint32(30), uint32(0))
 			conn.Emit("/wlan", nm+".Device.StateChanged", last[0], uint32(40), last[1])
 			return "/active", nil
@@ -89,6 +93,8 @@ func TestJoiningSavesOnlyAProfileThatWorked(t *testing.T) {
 		{"known", "", "Joined", ""},
 		{"stale", secret, "Replace the saved profile", "/ap8 wpa-psk volatile saved 1 replaces stale"},
 		{"stale", "wrong horse", "the password is wrong", "deleted"},
+		{"airport", "", "uses the saved profile", ""},
+		{"unplugged", "", "turned off or taken away", ""},
 		{"FREE", "", "Did you mean", ""},
 		{"eduroam", "", "enterprise login", ""},
 		{"elsewhere", "", "no network of that name", ""},
@@ -96,7 +102,8 @@ func TestJoiningSavesOnlyAProfileThatWorked(t *testing.T) {
 		t.Run(c.says, func(t *testing.T) {
 			dt.Session(t, "none")
 			fate := serve(t, point{"Café: 2 ☕", 0x188}, point{"Café: 2 ☕", 0x588}, point{"three", 0x488}, point{"free", 0},
-				point{"eduroam", 0x288}, point{"twin", 0}, point{"twin", 0x188}, point{"known", 0x188}, point{"stale", 0x188})
+				point{"eduroam", 0x288}, point{"twin", 0}, point{"twin", 0x188}, point{"known", 0x188}, point{"stale", 0x188},
+				point{"airport", 0x1000}, point{"unplugged", 0x188})
 			person, shown := &dt.Person{Secret: c.password, Choice: 1, Yes: c.ssid == "stale"}, ""
 			task, err := Prepare(t.Context(), action.WiFi{SSID: c.ssid}, person)
 			if err == nil {
