@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"reeve/internal/core/account"
 	"reeve/internal/core/host"
@@ -24,9 +25,10 @@ type Controller struct {
 
 	mu      sync.Mutex
 	state   State
-	current *job // the one request that may show anything
-	running *job // current, or an older one that is winding up
-	typings int  // names the words for which search results are wanted
+	current *job      // the one request that may show anything
+	running *job      // current, or an older one that is winding up
+	agreed  time.Time // when the person last agreed to something
+	typings int       // names the words for which search results are wanted
 }
 
 // A job is one request.
@@ -156,7 +158,9 @@ func (c *Controller) Reply(q *Question, r Reply) {
 		case r.Agreed && q.Options != nil && (r.Option < 0 || r.Option >= len(q.Options)):
 		default:
 			s.Question, s.Committed = nil, s.Committed || r.Agreed && q.Options == nil
-			q.replies <- r
+			if q.replies <- r; r.Agreed {
+				c.agreed = time.Now()
+			}
 		}
 	})
 }

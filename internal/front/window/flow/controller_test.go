@@ -7,12 +7,14 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/account"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
 	"reeve/internal/request"
 	"reeve/internal/request/turn"
@@ -215,4 +217,47 @@ func TestAPasswordGoesToItsAskerAndIsNotShown(t *testing.T) {
 			t.Errorf("it got %q, and the state is %+v", got, s)
 		}
 	})
+}
+
+func TestInvariant1ADoubleClickAllowsOneThing(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		var allowed atomic.Int32
+		b.begin("tidy up", func(ctx context.Context) error {
+			for range 2 {
+				if yes, _ := (turnFront{front{b.Controller}}).Confirm(ctx, turn.Question{Title: "Write a file"}); yes {
+					allowed.Add(1)
+				}
+			}
+			return nil
+		})
+		for range 2 {
+			b.Reply(b.settled().Question, Reply{Agreed: true})
+			time.Sleep(400 * time.Millisecond) // GTK's longest double click
+		}
+		if s := b.settled(); allowed.Load() != 1 || s.Question == nil {
+			t.Errorf("%d were allowed, and the question is %v", allowed.Load(), s.Question)
+		}
+	})
+}
+
+func TestTheSettingsNeverTakeOverARequestsQuestion(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		b.propose()
+		review := b.State().Question
+		go quiet{front{b.Controller}}.Password("The owner key's passphrase:")
+		if q := b.settled().Question; q != review {
+			t.Errorf("the question became %+v", q)
+		}
+	})
+}
+
+func TestUndoIsOfferedOnlyWhereItCanWork(t *testing.T) {
+	for i, c := range []protocol.Change{
+		{Outcome: protocol.Applied}, {Outcome: protocol.OnTrial},
+		{Outcome: protocol.Applied, Undoes: 1}, {Outcome: protocol.Applied, UndoneBy: 2}, {Outcome: protocol.RolledBack},
+	} {
+		if CanUndo(c) != (i < 2) {
+			t.Errorf("%+v: got %v", c, CanUndo(c))
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
@@ -31,8 +32,17 @@ func (f front) Badge(b egress.Badge) {
 
 func declined() error { return fault.Declined("cancelled").Then("Nothing was changed.") }
 
+// settling keeps a question off the page after a yes, so that the second half
+// of a double click finds no button to press.
+const settling = 700 * time.Millisecond
+
 // ask shows an item with its question, and returns nil only if the person agrees.
 func (f front) ask(item Item, q Question) (Reply, error) {
+	f.c.mu.Lock()
+	wait := settling - time.Since(f.c.agreed)
+	f.c.mu.Unlock()
+	time.Sleep(wait)
+
 	q.Title, q.replies = item.Title, make(chan Reply, 1)
 	var ctx context.Context
 	f.c.show(func(s *State) {

@@ -29,12 +29,17 @@ func (x *index) find(ctx context.Context, words string) (_ []catalogue.Entry, er
 			return nil, err
 		}
 	}
-	return x.open.Search(words, maxFound), x.open.Err()
+	found := x.open.Search(words, maxFound)
+	if err = x.open.Err(); err != nil { // it would fail for as long as the window is open
+		x.close()
+	}
+	return found, err
 }
 
 func (x *index) close() {
 	if x.open != nil {
 		x.open.Close()
+		x.open = nil
 	}
 }
 

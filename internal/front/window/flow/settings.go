@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,16 @@ type quiet struct{ front }
 func (quiet) Interactive() bool      { return false }
 func (quiet) Tell(string)            {}
 func (quiet) Progress(host.Progress) {}
+
+// Its questions would take the place of the one that a request is waiting on.
+func (quiet) Approve(context.Context, request.Approval) error { return unasked() }
+func (quiet) Confirm(string) (bool, error)                    { return false, unasked() }
+func (quiet) Password(string) ([]byte, error)                 { return nil, unasked() }
+func (quiet) Choose(string, []string) (int, error)            { return 0, unasked() }
+
+func unasked() error {
+	return fault.Declined("that needs an answer, which the settings cannot ask for").Then("Use `reeve` in a terminal.")
+}
 
 func (c *Controller) quietly(work func(*request.Session) error) error {
 	s, err := request.Open(quiet{front{c}})
@@ -89,6 +100,7 @@ func (c *Controller) change(work func() (string, error)) {
 // key that is not empty replaces the stored one. A conversation with the old model ends.
 func (c *Controller) SetProvider(chosen provider.Settings, key string) {
 	c.SetAsking(false)
+	chosen.Model, chosen.URL = strings.TrimSpace(chosen.Model), strings.TrimSpace(chosen.URL) // as pasted
 	c.change(func() (string, error) {
 		if chosen.Kind == "" {
 			return "No request goes to a model", provider.Clear(c.person)
@@ -110,14 +122,7 @@ func (c *Controller) SetProvider(chosen provider.Settings, key string) {
 // RemoveKey forgets the key, and keeps the model.
 func (c *Controller) RemoveKey() {
 	c.SetAsking(false)
-	c.change(func() (string, error) {
-		chosen, unset := provider.Load(c.person)
-		err := provider.Clear(c.person)
-		if err == nil && unset == nil {
-			_, _, err = provider.Save(c.person, chosen)
-		}
-		return "The key is removed", err
-	})
+	c.change(func() (string, error) { return "The key is removed", provider.ClearKey(c.person) })
 }
 
 // SetAirgap stops all cloud traffic or, for the owner, allows it again.
@@ -133,7 +138,7 @@ func (c *Controller) SetAirgap(on bool) {
 // Export copies the genome into a new folder. A relative path starts at the person's home.
 func (c *Controller) Export(folder string, signed bool) {
 	if folder = strings.TrimPrefix(strings.TrimSpace(folder), "~/"); !filepath.IsAbs(folder) {
-		folder = filepath.Join(c.person.Home, folder)
+		folder = filepath.Join(c.person.HomeDir(), folder)
 	}
 	c.change(func() (string, error) {
 		var out request.Exported
