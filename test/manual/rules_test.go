@@ -102,6 +102,7 @@ var rules = []rule{
 	{line: `reeve airgap on`, after: "reeve airgap off"},
 	{line: `reeve lock .*`, before: owned, after: "reeve --yes unlock packages"},
 	{line: `reeve unlock .*`, before: owned + "; reeve --yes lock packages"},
+	{line: `git -C .* verify-commit HEAD`, before: "sudo test -d /var/lib/reeve/genome/.git || reeve --yes install wget"},
 	{line: `reeve export .*`, before: owned + "; rm -rf new"},
 	{line: `reeve (--yes )?sync new`, before: owned + "; rm -rf new; reeve export new"},
 	{line: `reeve trace export .*`, before: "rm -rf new"},
