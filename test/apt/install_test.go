@@ -77,14 +77,16 @@ func TestTheReviewSaysWhatComes(t *testing.T) {
 
 func TestInvariant13NothingVitalIsRemoved(t *testing.T) {
 	kernel := "linux-image-" + runningKernel(t)
-	m := boot(t, bed.Debian13, pkg{Name: "grub-pc"}, pkg{Name: kernel, Depends: "kernel-helper"}, pkg{Name: "kernel-helper"},
+	m := boot(t, bed.Debian13, pkg{Name: "grub-pc"}, pkg{Name: kernel, Depends: "kernel-helper"}, pkg{Name: "kernel-helper"}, pkg{Name: "lvm2"}, pkg{Name: "mdadm"},
 		pkg{Name: "usurper", Fields: lines{"Conflicts: grub-pc"}})
-	m.apt("install grub-pc " + kernel)
+	m.apt("install lvm2 grub-pc " + kernel)
 	before := m.state()
-	for _, name := range (lines{"bash", "login", "sudo", "polkitd", "systemd", "apt", "git", "grub-pc", kernel, "kernel-helper", "libpam0g"}) {
+	for _, name := range (lines{"bash", "login", "sudo", "polkitd", "systemd", "apt", "git", "grub-pc", kernel, "kernel-helper", "libpam0g", "lvm2"}) {
 		m.try("remove " + name).Exits(3).Says("never removed")
 	}
 	m.try("install usurper").Exits(3).Says("grub-pc", "boot loader")
+	m.do("install mdadm")
+	m.do("undo")
 	m.is(before)
 }
 

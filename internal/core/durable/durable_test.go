@@ -63,3 +63,17 @@ func TestAFileIsPrivateUntilItsContentHasPassed(t *testing.T) {
 		t.Errorf("got %v, %v, %v", info, err, statErr)
 	}
 }
+
+func TestTOMLIsReadAsEditorsSaveItOrTheCauseIsNamed(t *testing.T) {
+	for text, cause := range map[string]string{
+		"name = \"é\"\n": "", "\ufeffname\t=\t'é'  \r\n\r\n": "", "# é\nname='é'": "",
+		"name = \"\xe9\"\n": "f is not UTF-8", "\xff\xfen\x00": "f is not UTF-8",
+		"\nnmae = 1": `f, line 2: unknown key "nmae"`, "\r\nname = “é”": "f, line 2: ",
+	} {
+		var got struct{ Name string }
+		err := DecodeTOML("f", []byte(text), &got)
+		if cause == "" && (err != nil || got.Name != "é") || cause != "" && (err == nil || !strings.HasPrefix(err.Error(), cause)) {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}

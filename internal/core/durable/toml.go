@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -12,6 +13,9 @@ import (
 // DecodeTOML reads a file that a person may have edited. An unknown key is an
 // error, and errors name the file and the line.
 func DecodeTOML(name string, data []byte, value any) error {
+	if !utf8.Valid(data) {
+		return fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", name)
+	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(value)
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {

@@ -2,6 +2,7 @@ package apt
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,10 @@ func vital(p *pkg, brought bool) string {
 	}
 	if kernelRelease(p.Name) == runningKernel() && !strings.HasPrefix(p.Name, "linux-headers-") {
 		return "it is the running kernel"
+	}
+	// The root file system may lie on one of these, unless the machine had started without it.
+	if !brought && slices.Contains([]string{"lvm2", "mdadm", "systemd-cryptsetup", "zfs-initramfs", "zfs-dracut"}, p.Name) {
+		return "the machine may need it to start"
 	}
 	for _, row := range []struct {
 		patterns, why string
