@@ -24,6 +24,7 @@ func fixture(host string) Context {
 		"net-tools|networking toolkit|ifconfig", "coreutils|core utilities|sleep ls yes", "make|directs compilation|make", "zsh|shell|zsh",
 		"time|measures resource use|time", "hello|example package|hello", "history|keeps a history|", "wireshark|network traffic analyzer|wireshark",
 		"vscode|code editor|code", "steam|game store|steam", "nginx|web server|nginx", "udo|document processor|udo",
+		"scorched3d|artillery game|", "aria2|download utility|aria2c",
 	} {
 		fields := strings.Split(row, "|")
 		entries = append(entries, catalogue.Entry{Name: fields[0], Version: "1", Summary: fields[1], Commands: strings.Fields(fields[2])})
@@ -215,6 +216,17 @@ func TestWhatIsInstalledIsPreferred(t *testing.T) {
 	expect(t, c, "remove the password manager => unclear\nremove our-own-tool => unclear")
 	c.Installed = func(name string) bool { return name == "keepassxc" || name == "our-own-tool" }
 	expect(t, c, "remove the password manager => remove? keepassxc\nremove our-own-tool => remove our-own-tool")
+}
+
+func TestANumberIsPartOfANameOrElseAVersion(t *testing.T) {
+	c := fixture(catalogue.Apt)
+	expect(t, c, `
+		install Scorched 3D => install scorched3d
+		install Aria 2 and git => install aria2 git
+		install GIMP 3 => install? gimp`)
+	if reading, _ := Read("install GIMP 3", c); fmt.Sprint(reading.Notes) != "[The catalogue has one version of gimp: 1.]" {
+		t.Errorf("the notes are %q", reading.Notes)
+	}
 }
 
 func TestAPassiveRequestIsAnOrderInDoubt(t *testing.T) {

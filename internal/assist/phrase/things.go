@@ -1,6 +1,8 @@
 package phrase
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -208,7 +210,8 @@ func (r *reader) names(t *things, s span, present func(string) bool) {
 		}
 	}
 	if m, ok := s.match("{x} [version] {v=#}"); ok && strings.Trim(m["v"].words(), "0123456789.") == "" && r.match(m["x"], asName, present).Exact {
-		t.unsure = true // the catalogue has one version
+		only := r.match(m["x"], asName, present)
+		t.unsure, t.notes = true, append(t.notes, fmt.Sprintf("The catalogue has one version of %s: %s.", only.Name, cmp.Or(only.Version, "the one that is installed")))
 		r.add(t, m["x"], asName, present)
 		return
 	}
