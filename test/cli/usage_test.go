@@ -27,6 +27,8 @@ func TestTheHelpNamesEveryCommandHoweverItIsAskedFor(t *testing.T) {
 	}
 	product.Run(t, person.Reeve(t, "help", "search")).Exits(0).Says("reeve search WORDS…", "--limit N", "(default 10)")
 	product.Run(t, person.Reeve(t, "secret", "--help")).Exits(0).Says("\n  forget ")
+	product.Run(t, person.Reeve(t, "__complete", "u")).Exits(0).Says("undo", "upgrade")
+	product.Run(t, person.Reeve(t, "__complete", "install", "")).Exits(0).Says("NoFileComp").Omits("Error", "upgrade")
 	product.Run(t, person.Reeve(t, "version")).Exits(0).Says("reeve 0.")
 	product.Run(t, person.Command("sh", "-c", `"$0" --help >/dev/full`, product.Dir(t)+"/reeve")).Exits(1).Says("no space left")
 }
@@ -45,6 +47,9 @@ func TestInvariant4AMistypedCommandIsNamedAndReachesNoModel(t *testing.T) {
 		"secrt add db swordfish":       "Did you mean `reeve secret add`?",
 		"secret swordfish":             "It has add, forget and list.",
 		"why":                          "The form is `reeve why PACKAGE`.",
+		"restore":                      "restore has the wrong number of arguments",
+		"--no-model history 5":         "history takes no arguments",
+		"search --limit x htop":        "--limit takes a whole number",
 		"search":                       "search needs some words",
 		"--trial 5 upgrade":            "such as 90s, 5m or 1h",
 		"--dry-run install htop":       "`reeve plan WORDS…`",

@@ -80,6 +80,8 @@ func (a *app) do(cmd *cobra.Command, args []string) error {
 		return a.read(ctx, s, words, func(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
 			if slip != nil && !a.model && reading.Action.Kind() != (action.Refuse{}).Kind() && !readable(reading) {
 				return slip
+			} else if err := misused(cmd.Root(), args); err != nil && reading.Unknown {
+				return err
 			}
 			return a.perform(ctx, s, words, reading)
 		})

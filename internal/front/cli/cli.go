@@ -96,8 +96,10 @@ func (a *app) root() *cobra.Command {
   reeve search markdown editor
   reeve plan remove firefox
   reeve undo`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: completeWords,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	version := root.Flags().BoolP("version", "v", false, "print reeve's version")
 	root.Run = func(cmd *cobra.Command, args []string) {

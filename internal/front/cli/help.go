@@ -25,6 +25,12 @@ func topics() [][2]string {
 	}
 }
 
+// completeWords offers the commonest verbs beside the commands, and never a file's name.
+func completeWords(_ *cobra.Command, before []string, start string) ([]string, cobra.ShellCompDirective) {
+	verbs := strings.Fields("install remove upgrade try hold restart")
+	return slices.DeleteFunc(verbs, func(verb string) bool { return len(before) > 0 || !strings.HasPrefix(verb, start) }), cobra.ShellCompDirectiveNoFileComp
+}
+
 // help describes a command, to the width of the terminal.
 func (a *app) help(cmd *cobra.Command, _ []string) {
 	section := func(heading string, lines ...string) {
@@ -83,6 +89,8 @@ func commandsByTopic(parent *cobra.Command) (sections [][]string) {
 }
 
 func flagLines(flags *pflag.FlagSet) (lines []string) {
+	var rows [][2]string
+	column := 0
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden || flag.Name == "help" {
 			return
@@ -95,7 +103,10 @@ func flagLines(flags *pflag.FlagSet) (lines []string) {
 		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
 			text += " (default " + flag.DefValue + ")"
 		}
-		lines = append(lines, fmt.Sprintf("  %-16s  %s", name, text))
+		rows, column = append(rows, [2]string{name, text}), max(column, len(name))
 	})
+	for _, row := range rows {
+		lines = append(lines, fmt.Sprintf("  %-*s  %s", column, row[0], row[1]))
+	}
 	return lines
 }

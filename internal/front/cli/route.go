@@ -51,7 +51,7 @@ func route(root *cobra.Command, args []string) []string {
 			return args
 		case cmd.Annotations["wordy"] != "":
 			return slices.Concat([]string{cmd.Name()}, flags, []string{"--"}, words)
-		case fits(cmd, words):
+		case len(words) == 0 || fits(cmd, words):
 			return args
 		}
 	}

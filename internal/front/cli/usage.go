@@ -22,10 +22,13 @@ func checkUsage(parent *cobra.Command) {
 			check = noArguments
 		}
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if err := check(cmd, args); err != nil {
-				return fault.Usage("%w", err).Then("The form is `%s`. %s", synopsis(cmd), seeHelp(cmd))
+			err := check(cmd, args)
+			if err == nil {
+				return nil
+			} else if strings.Contains(err.Error(), "arg(s)") { // cobra's own count
+				err = errors.New(cmd.Name() + " has the wrong number of arguments")
 			}
-			return nil
+			return fault.Usage("%w", err).Then("The form is `%s`. %s", synopsis(cmd), seeHelp(cmd))
 		}
 		checkUsage(cmd)
 	}
@@ -47,8 +50,11 @@ func seeHelp(cmd *cobra.Command) string {
 }
 
 func wrongFlag(cmd *cobra.Command, err error) error {
-	if wrong, ok := errors.AsType[*pflag.InvalidValueError](err); ok && wrong.GetFlag().Value.Type() == "duration" {
-		return fault.Usage("--%s takes a length of time with its unit, such as 90s, 5m or 1h", wrong.GetFlag().Name)
+	if wrong, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		kinds := map[string]string{"duration": "a length of time with its unit, such as 90s, 5m or 1h", "int": "a whole number"}
+		if kind := kinds[wrong.GetFlag().Value.Type()]; kind != "" {
+			return fault.Usage("--%s takes %s", wrong.GetFlag().Name, kind)
+		}
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && slices.Contains([]string{"dry-run", "simulate", "s", "n"}, unknown.GetSpecifiedName()) {
 		return fault.Usage("%w", err).Then("`reeve plan WORDS…` shows the review, and changes nothing.")
@@ -59,9 +65,6 @@ func wrongFlag(cmd *cobra.Command, err error) error {
 // mistyped returns the fault for words that look like a slip in a command, or
 // nil. Such words are kept from a model: in `reeve provider kye sk-…` they are a key.
 func mistyped(root *cobra.Command, words []string) error {
-	if len(words) == 0 {
-		return nil
-	}
 	cmd, exact := nearest(root, words[0])
 	if cmd == nil {
 		return nil
@@ -75,11 +78,17 @@ func mistyped(root *cobra.Command, words []string) error {
 	switch {
 	case meant != nil && (meant != cmd || !exact):
 		return fault.Usage("there is no such command").Then("Did you mean `%s`?", meant.CommandPath())
-	case meant != nil:
-		return cmd.ValidateArgs(nil)
 	case exact && cmd.HasSubCommands() && (len(words) == 2 || private):
 		return fault.Usage("`%s` has no such command", cmd.CommandPath()).
 			Then("It has %s. %s", plain.List(each(cmd.Commands(), (*cobra.Command).Name)), seeHelp(cmd))
+	}
+	return nil
+}
+
+// misused returns the fault for a few words that begin with a command's name and do not fit it, or nil.
+func misused(root *cobra.Command, words []string) error {
+	if cmd, exact := nearest(root, words[0]); exact && len(words) <= 3 {
+		return cmd.ValidateArgs(words[1:])
 	}
 	return nil
 }
