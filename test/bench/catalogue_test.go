@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -177,32 +178,46 @@ func BenchmarkCommandNotFound(b *testing.B) {
 	compare(b, "command-not-found", times[0], times[1])
 }
 
-// measureInBed prints the median nanoseconds and peak kB of a command, after one run to warm up.
-const measureInBed = `import os, subprocess, sys, time
-runs = []
-for _ in range(6):
-    start = time.perf_counter_ns()
-    _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    runs.append((time.perf_counter_ns() - start, usage.ru_maxrss))
-print(*sorted(runs[1:])[2])
-`
-
+// BenchmarkSearchNixpkgs needs a nixpkgs that evaluates whole: `nix search` stops at a missing file.
 func BenchmarkSearchNixpkgs(b *testing.B) {
 	nixpkgs := os.Getenv("REEVE_NIXPKGS")
 	if nixpkgs == "" {
 		b.Skip("set REEVE_NIXPKGS to a copy of nixpkgs to search it, which takes minutes")
 	}
-	machine := bed.Boot(b, bed.Options{Flags: []string{"--bind-ro=" + nixpkgs + ":/mnt"}})
+	machine := bed.Boot(b, bed.Options{Flags: []string{"--bind-ro=" + nixpkgs + ":/mnt", "--bind-ro=" + product.Need(b, "time") + ":/usr/local/bin/time"}})
 	const channels = "/nix/var/nix/profiles/per-user/root/channels"
 	source := machine.Sh("cp -r /mnt /srv/source; nix-store --add /srv/source")
 	machine.Sh("touch /etc/NIXOS; mkdir -p " + channels + "; ln -s " + source + " " + channels + "/nixos")
-	measure := func(args ...string) (median time.Duration, kB float64) {
-		fmt.Sscan(machine.Must(append([]string{"python3", "-c", measureInBed}, args...)...), &median, &kB)
-		return median, kB
+	// It is timed inside, since entering the bed takes longer than a search.
+	const timed = `start=$EPOCHREALTIME; command time -qf '%M %U %S' -o /run/used "$@" >/dev/null || exit; echo $start $EPOCHREALTIME $(</run/used)`
+	type run struct {
+		wall    time.Duration
+		cpu, mb float64
 	}
-	ours, ourMemory := measure("reeve", "search", "ripgrep")
-	peer, peerMemory := measure("nix", "--extra-experimental-features", "nix-command flakes", "--quiet", "search", "path:"+source, "ripgrep")
-	compare(b, "nix search, warm", ours, peer)
-	figure(b, "%.2f of its memory (%.0f MB against %.0f MB)", ourMemory/peerMemory, ourMemory/1000, peerMemory/1000)
+	measure := func(args ...string) run {
+		var start, end, kB, user, system float64
+		fmt.Sscan(machine.Must(append([]string{"bash", "-c", timed, "-"}, args...)...), &start, &end, &kB, &user, &system)
+		return run{time.Duration((end - start) * float64(time.Second)), user + system, kB / 1000}
+	}
+	ours := []string{"reeve", "search", "ripgrep"}
+	peer := []string{"nix", "--extra-experimental-features", "nix-command flakes", "--quiet", "search", "path:" + source, "ripgrep"}
+	for _, c := range []struct {
+		state  string
+		rounds int
+	}{{"cold", 1}, {"warm", 7}} {
+		var runs [2][]run
+		for range c.rounds {
+			runs[0], runs[1] = append(runs[0], measure(ours...)), append(runs[1], measure(peer...))
+		}
+		median := func(runs []run) run {
+			slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.wall, b.wall) })
+			return runs[len(runs)/2]
+		}
+		r, p := median(runs[0]), median(runs[1])
+		compare(b, "nix search, "+c.state, r.wall, p.wall)
+		figure(b, "%.3f of its memory (%.0f MB against %.0f MB); %.2f s of CPU against %.2f s", r.mb/p.mb, r.mb, p.mb, r.cpu, p.cpu)
+	}
+	whole := measure("reeve", "catalogue", "update")
+	figure(b, "the other package sets: %v, %.0f s of CPU, %.0f MB at the peak", whole.wall.Round(time.Second), whole.cpu, whole.mb)
+	machine.Run("reeve", "search", "vim-fugitive").Exits(0).Says("vimPlugins.vim-fugitive")
 }
