@@ -60,20 +60,20 @@ func JobOf(words string, reading phrase.Reading) (Job, error) {
 // Perform does what a reading asks, after saying what in it was guessed or not found.
 func (s *Session) Perform(ctx context.Context, words string, reading phrase.Reading, trial time.Duration) (Outcome, error) {
 	job, err := JobOf(words, reading)
-	if fault.ExitCode(err) == 2 && len(reading.Missing) == 1 && s.front.Interactive() {
-		return s.offerAppImage(ctx, job, reading.Missing[0], err)
+	if job.Trial = trial; err != nil && reading.Sought != "" && s.front.Interactive() {
+		return s.offerAppImage(ctx, job, reading.Sought, err)
 	} else if err != nil {
 		return Outcome{}, err
 	}
-	if class := reading.Action.Kind().Class(); trial != 0 && class == action.Desktop {
-		return Outcome{}, fault.Usage("cannot put that on trial: no rollback covers it").Then("%s Ask again without --trial.", unchanged)
+	// The keeper ends a trial, and cannot reach the desktop to take a theme back.
+	if _, themed := reading.Action.(action.Theme); trial != 0 && (themed || reading.Action.Kind().Class() == action.Desktop) {
+		return Outcome{}, fault.Usage("cannot put that on trial: a rollback does not reach the desktop").Then("%s Ask again without --trial.", unchanged)
 	}
 	s.TellGuesses(reading)
 	if _, search := reading.Action.(action.Search); search && len(reading.Results) > 0 {
 		s.Mention(reading.Results[0].Name)
 		return Outcome{Found: reading.Results}, nil
 	}
-	job.Trial = trial
 	return s.Do(ctx, job)
 }
 
@@ -117,8 +117,10 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 	case action.Install:
 		s.mentionOne(a.Packages)
 	case action.Undo:
-		if out, handled, err := s.undoElsewhere(ctx, a, job); handled {
-			return out, err
+		if other, err := s.undoElsewhere(ctx, a, job); err != nil {
+			return Outcome{}, err
+		} else if other != nil {
+			return s.takeBack(ctx, other)
 		}
 	case action.Clean:
 		if err := s.chooseTargets(ctx, a, &job); err != nil {
@@ -153,6 +155,13 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 // Preview returns the review of a job, and changes nothing.
 func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
 	a := job.Action.Action
+	if undo, ok := a.(action.Undo); ok {
+		if other, err := s.undoElsewhere(ctx, undo, job); err != nil {
+			return review.Review{}, err
+		} else if other != nil {
+			return other.Review, nil
+		}
+	}
 	switch a.Kind().Class() {
 	case action.Change:
 		if err := s.pinAppImage(ctx, &job); err != nil {

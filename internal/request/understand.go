@@ -47,11 +47,16 @@ func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading,
 	if _, err := provider.Load(s.Person); fault.Has(err, provider.Unset) && !forced {
 		return reading, nil
 	}
-	return planner.Read(ctx, words, planner.Input{
+	sought := reading.Sought
+	reading, err = planner.Read(ctx, words, planner.Input{
 		Now: known.Now, Catalogue: known.Catalogue, Installed: known.Installed,
 		Genome: managed().Genome, Recent: s.recent(), Profile: planner.MachineProfile(),
 		Person: s.Person, Badge: s.front.Badge, Notice: s.front.Tell, ShowOnly: s.Options.ShowSent,
 	})
+	if _, unclear := reading.Action.(action.Unclear); unclear {
+		reading.Sought = sought
+	}
+	return reading, err
 }
 
 // NeedsRoot reports whether words look like a change of packages that this

@@ -16,65 +16,66 @@ import (
 	"reeve/internal/core/tool/scribe"
 )
 
-// undoElsewhere handles an owner's undo that is not a new change: one of the
-// change on trial, or of a file that the agent wrote since the last change.
-func (s *Session) undoElsewhere(ctx context.Context, a action.Undo, job Job) (out Outcome, handled bool, err error) {
+// An otherUndo is an owner's undo that is not a new change.
+type otherUndo struct {
+	Approval
+	file *scribe.Undo // what the agent wrote; nil for the change on trial
+}
+
+// undoElsewhere returns the undo of the change on trial, or of a file that the
+// agent wrote since the last change. It is nil where neither is meant.
+func (s *Session) undoElsewhere(ctx context.Context, a action.Undo, job Job) (*otherUndo, error) {
 	if job.Principal != policy.Owner {
-		return out, false, nil
+		return nil, nil
 	}
+	undo := &otherUndo{Approval: Approval{Review: review.Review{Action: a.Kind()}, Principal: policy.Owner, Doubt: job.Doubt}}
+	r := &undo.Review
 	managed, keeperErr := s.Managed(ctx)
 	last := managed.Last
 	if last != nil && last.Outcome == protocol.OnTrial && (a.Change == 0 || a.Change == last.ID) {
-		out.Changed, err = s.revert(ctx, last, job.Doubt)
-		return out, true, err
+		r.Title, r.Summary = fmt.Sprintf("Revert change %d (%s)", last.ID, last.Title), "It is on trial, so it is rolled back now instead of at the end."
+		return undo, nil
 	}
 	if a.Change != 0 {
-		return out, false, nil
+		return nil, nil
 	}
 	snapshot, err := scribe.HistoryOf(s.Person).Last()
 	if err != nil {
-		return out, true, err
+		return nil, err
 	}
 	if snapshot == nil || last != nil && last.Time.After(snapshot.Time) {
-		return out, keeperErr != nil, keeperErr
+		return nil, keeperErr
 	}
-	out.Done, err = s.restore(ctx, snapshot, job.Doubt)
-	return out, true, err
+	if err := s.BecomePerson(); err != nil {
+		return nil, err
+	}
+	if undo.file, err = snapshot.Undo(); err != nil {
+		return nil, err
+	}
+	r.Title, r.Summary = undo.file.Summary(), strings.TrimRight(undo.file.Diff(secret.Scrub), "\n")
+	if edited := undo.file.Edited; len(edited) > 0 {
+		undo.Doubt = "it would overwrite a later edit"
+		r.Warnings = []string{fmt.Sprintf("%s changed after reeve wrote it. Those edits would be lost.", plain.List(edited))}
+	}
+	return undo, nil
 }
 
-func (s *Session) revert(ctx context.Context, c *protocol.Change, doubt string) (*Changed, error) {
-	out := &Changed{Review: review.Review{
-		Action: action.Undo{}.Kind(), Title: fmt.Sprintf("Revert change %d (%s)", c.ID, c.Title),
-		Summary: "It is on trial, so it is rolled back now instead of at the end.",
-	}}
-	if err := s.front.Approve(ctx, Approval{Review: out.Review, Principal: policy.Owner, Doubt: doubt}); err != nil {
+// takeBack has such an undo approved, and makes it.
+func (s *Session) takeBack(ctx context.Context, undo *otherUndo) (out Outcome, err error) {
+	if undo.file == nil {
+		out.Changed = &Changed{Review: undo.Review}
+	}
+	if err := s.front.Approve(ctx, undo.Approval); err != nil {
 		return out, err
 	}
+	if undo.file != nil {
+		return Outcome{Done: "Restored."}, undo.file.Apply(len(undo.file.Edited) > 0)
+	}
 	defer s.authenticate(ctx)()
-	var err error
-	if out.Change, err = s.events(ctx, nil, "Revert", nil); err == nil && out.Change.Outcome != protocol.RolledBack {
-		err = Failure(out.Change)
+	if out.Changed.Change, err = s.events(ctx, nil, "Revert", nil); err == nil && out.Changed.Change.Outcome != protocol.RolledBack {
+		err = Failure(out.Changed.Change)
 	}
 	return out, err
-}
-
-func (s *Session) restore(ctx context.Context, snapshot *scribe.Snapshot, doubt string) (string, error) {
-	if err := s.BecomePerson(); err != nil {
-		return "", err
-	}
-	undo, err := snapshot.Undo()
-	if err != nil {
-		return "", err
-	}
-	r := review.Review{Action: action.Undo{}.Kind(), Title: undo.Summary(), Summary: strings.TrimRight(undo.Diff(secret.Scrub), "\n")}
-	if len(undo.Edited) > 0 {
-		doubt = "it would overwrite a later edit"
-		r.Warnings = []string{fmt.Sprintf("%s changed after reeve wrote it. Those edits would be lost.", plain.List(undo.Edited))}
-	}
-	if err := s.front.Approve(ctx, Approval{Review: r, Principal: policy.Owner, Doubt: doubt}); err != nil {
-		return "", err
-	}
-	return "Restored.", undo.Apply(len(undo.Edited) > 0)
 }
 
 // Keep makes the change on trial final or, with none, keeps the packages that are being tried.

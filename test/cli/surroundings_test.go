@@ -76,6 +76,11 @@ func TestTheSurroundingsMakeNoDifference(t *testing.T) {
 			}
 		}
 	})
+	in("output that the person does not see", func(t *testing.T, b *bed.Bed) {
+		b.Answer([]string{"Apply? [y/N]", ""}, "sh", "-c", "reeve install htop >/dev/null").Exits(4).Says("+ htop")
+		b.Run("sh", "-c", "reeve --yes install htop >/dev/full").Exits(1).Says("cannot print the review", "Nothing was changed")
+		b.Run("htop").Exits(127)
+	})
 	in("a yes typed before a guess is shown", func(t *testing.T, b *bed.Bed) {
 		b.Answer([]string{"ready", "go\ry", "Apply? [y/N]", ""}, "sh", "-c", "echo ready; read go; reeve install htpo").Exits(4)
 	})

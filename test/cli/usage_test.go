@@ -54,7 +54,8 @@ func TestInvariant4AMistypedCommandIsNamedAndReachesNoModel(t *testing.T) {
 		"--trial 5 upgrade":            "such as 90s, 5m or 1h",
 		"--dry-run install htop":       "`reeve plan WORDS…`",
 		"--no-model install htop -s":   "put `plan` before the words",
-		"--trial 5m go to workspace 2": "no rollback covers it",
+		"--trial 5m go to workspace 2": "does not reach the desktop",
+		"--trial 5m dark mode":         "does not reach the desktop",
 	} {
 		b.As("bob", strings.Fields("reeve "+words)...).Exits(2).Says(want).Omits("swordfish")
 	}
@@ -96,4 +97,17 @@ func TestRunBuildsOnlyWhenTheSourcesHaveChanged(t *testing.T) {
 	run().Exits(0).Says("[two]")
 	write("Makefile", "all:\n\tfalse\n")
 	run().Exits(1).Says("cannot build, with go version", "It needs Go").Omits("[two]")
+}
+
+func TestWhatIsOfferedIsWhatWasAskedFor(t *testing.T) {
+	b := boot(t)
+	b.Write("/etc/reeve/appimages.toml", "review_only = true\n")
+	b.Answer([]string{"Look for an AppImage", "n"}, "reeve", "install", "qqqzzz").Exits(2)
+	b.Answer(nil, "reeve", "remove", "qqqzzz").Exits(2).Omits("AppImage")
+
+	b.Must("reeve", "--yes", "--trial", "1h", "install", "htop")
+	b.Run("reeve", "plan", "undo").Exits(0).Says("Revert change 1")
+	b.Run("htop").Exits(0)
+	b.Run("reeve", "--yes", "undo").Exits(0).Says("Revert change 1")
+	b.Run("htop").Exits(127)
 }

@@ -86,6 +86,9 @@ func (r *reader) installing(t things) Reading {
 	if !ok || t.verdict.Action != nil {
 		return reading
 	}
+	if len(t.packages) == 0 && len(t.missing) == 1 {
+		reading.Sought = t.missing[0]
+	}
 	for _, row := range capability.All() {
 		instead := insteadOf(row, c.Host())
 		named := slices.ContainsFunc(t.said, func(said string) bool { return slices.Contains(instead, said) })

@@ -28,6 +28,10 @@ type Reading struct {
 	// lacks them all, the action is Unclear.
 	Missing []string
 
+	// Sought is the one thing that the person asked to install, where the
+	// catalogue lacks it, and it could be looked for elsewhere.
+	Sought string
+
 	// Notes are whole sentences from the catalogue about what was wanted.
 	Notes []string
 

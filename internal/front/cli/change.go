@@ -208,7 +208,7 @@ func (a *app) showChanged(changed request.Changed, err error) error {
 	case changed.Change != nil:
 		a.showChange(changed.Change)
 	case err == nil:
-		a.showReview(changed.Review)
+		a.showReview(a.out, changed.Review)
 	}
 	return err
 }
@@ -228,7 +228,7 @@ func (a *app) plan(ctx context.Context, s *request.Session, words string, readin
 	} else if a.json {
 		return a.printJSON(r)
 	}
-	a.showReview(r)
+	a.showReview(a.out, r)
 	return nil
 }
 

@@ -58,7 +58,7 @@ func Main(args []string) int {
 		elevate(args)
 	}
 	if err == nil && a.lost != nil {
-		err = fault.Failed("cannot print the result: %w", a.lost)
+		err = fault.Failed("cannot print the result: %w", a.lost).Then("The command itself ran to its end.")
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)

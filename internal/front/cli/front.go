@@ -6,6 +6,8 @@ import (
 	"io"
 	"strconv"
 
+	"golang.org/x/term"
+
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
@@ -57,7 +59,10 @@ func (f front) Choose(question string, options []string) (int, error) {
 func (f front) Approve(ctx context.Context, approval request.Approval) error {
 	r := approval.Review
 	if !f.json {
-		f.showReview(r)
+		f.showReview(f.out, r)
+	}
+	if f.lost != nil {
+		return fault.Failed("cannot print the review: %w", f.lost).Then("Nothing was changed.")
 	}
 	unfree := len(r.Unfree) > 0 && !f.allowUnfree
 	switch {
@@ -72,6 +77,9 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 	case !f.canAsk():
 		return fault.Declined("this needs a confirmation, and there is no terminal to ask on").WithCode(cannotAsk).
 			Then("Nothing was changed. Give --yes to confirm.")
+	}
+	if !term.IsTerminal(int(f.out.Fd())) { // it went to a file or a pipe, where the person has not seen it
+		f.showReview(f.errOut, r)
 	}
 	var questions []string
 	for _, name := range r.Unfree {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -13,23 +14,23 @@ import (
 	"reeve/internal/request"
 )
 
-func (a *app) showReview(r review.Review) {
+func (a *app) showReview(f *os.File, r review.Review) {
 	if r.Nothing {
-		a.prosef(a.out, "", "%s", r.Summary)
+		a.prosef(f, "", "%s", r.Summary)
 	} else {
-		a.prosef(a.out, bold, "%s", r.Title)
-		a.showLines(r.Lines)
-		if rows := height(a.out); rows > 0 && len(r.Lines)+len(r.Warnings)+8 > rows { // the title has scrolled away
-			a.prosef(a.out, bold, "\n%s\n  %s", r.Title, tally(r.Lines))
+		a.prosef(f, bold, "%s", r.Title)
+		a.showLines(f, r.Lines)
+		if rows := height(f); rows > 0 && len(r.Lines)+len(r.Warnings)+8 > rows { // the title has scrolled away
+			a.prosef(f, bold, "\n%s\n  %s", r.Title, tally(r.Lines))
 		}
 		if r.Summary != "" && len(r.Lines) == 0 {
-			a.printf("\n%s", indent(r.Summary)) // it may be a diff
+			a.write(f, "", "\n%s", indent(r.Summary)) // it may be a diff
 		} else if r.Summary != "" {
-			a.prosef(a.out, "", "\n%s", indent(r.Summary))
+			a.prosef(f, "", "\n%s", indent(r.Summary))
 		}
 	}
 	for _, warning := range r.Warnings {
-		a.prosef(a.out, yellow, "  ! %s", warning)
+		a.prosef(f, yellow, "  ! %s", warning)
 	}
 }
 
@@ -48,7 +49,7 @@ func tally(lines []review.Line) string {
 	return "Listed above: " + plain.List(parts) + "."
 }
 
-func (a *app) showLines(lines []review.Line) {
+func (a *app) showLines(f *os.File, lines []review.Line) {
 	column := 0
 	for _, line := range lines {
 		if n := utf8.RuneCountInString(line.Name); n <= 40 && line.Detail != "" {
@@ -56,12 +57,12 @@ func (a *app) showLines(lines []review.Line) {
 		}
 	}
 	if len(lines) > 0 {
-		a.printf("")
+		a.write(f, "", "")
 	}
 	colours := map[string]style{"+": green, "-": red, "~": yellow}
 	for _, line := range lines {
 		text := strings.TrimRight(fmt.Sprintf("%s %-*s  %s", line.Mark, column, line.Name, line.Detail), " ")
-		a.write(a.out, colours[line.Mark], "  %s", text)
+		a.write(f, colours[line.Mark], "  %s", text)
 	}
 }
 
