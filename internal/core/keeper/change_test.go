@@ -253,6 +253,10 @@ func TestATryEndsByItselfUnlessMoreWouldGoWithIt(t *testing.T) {
 	for _, needed := range []bool{false, true} {
 		r := newRig(t)
 		r.do(install("vim"))
+		// Midnight may be a moment away, and this first keeper must not end the try.
+		r.amendPlans(func(p *host.Plan) {
+			p.Genome.Packages[packages("htop")[0]] = genome.Want{Until: time.Now().Add(time.Hour).UTC()}
+		})
 		r.do(asking(action.Try{Packages: packages("htop")}))
 		now, _ := r.keeper.store.applied()
 		now.Genome.Packages[packages("htop")[0]] = genome.Want{Until: time.Now().Add(-time.Minute).UTC()}

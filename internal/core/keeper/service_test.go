@@ -3,12 +3,15 @@ package keeper
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
@@ -86,6 +89,31 @@ func TestAnAccountWhoseLongPlanKeptAnotherOutGivesWay(t *testing.T) {
 	if err := errors.Join(plans(other), plans(greedy), plans(greedy)); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestACallerWaitsOutABriefTurnOfTheKeepersOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k := New(Config{State: t.TempDir(), Host: &machine{at: func(context.Context, string, *host.Plan) error {
+			time.Sleep(planWait / 2)
+			return fault.Failed("the try cannot end yet")
+		}}})
+		tried := genome.Genome{Packages: map[action.Package]genome.Want{packages("htop")[0]: {Until: time.Now().UTC()}}}
+		if err := errors.Join(k.store.setApplied(applied{Genome: tried}), os.Mkdir(k.genome.Dir, 0o755), tried.Write(k.genome.Dir)); err != nil {
+			t.Fatal(err)
+		}
+		var tending sync.WaitGroup
+		defer tending.Wait()
+		tending.Go(func() { k.attend(t.Context()) })
+		synctest.Wait()
+		if k.busy.TryLock() {
+			t.Fatal("the keeper is not at work")
+		}
+		unlock, err := k.inTurn(t.Context(), k.begin)
+		if err != nil {
+			t.Fatal(err)
+		}
+		unlock()
+	})
 }
 
 func TestAPlanThatComesFirstLeavesRecoveryItsTurn(t *testing.T) {

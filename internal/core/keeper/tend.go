@@ -95,11 +95,7 @@ func (k *Keeper) attend(ctx context.Context) time.Time {
 	if k.nextDue().IsZero() {
 		return time.Time{}
 	}
-	unlock, err := k.inTurn(ctx, k.begin)
-	if err == nil {
-		err = k.endTries(ctx)
-		unlock()
-	}
+	err := k.catchUp(ctx)
 	due := k.nextDue()
 	switch {
 	case due.IsZero() || due.After(time.Now()):
@@ -113,6 +109,21 @@ func (k *Keeper) attend(ctx context.Context) time.Time {
 		return time.Now().Add(resumeDelay)
 	}
 	return time.Now().Add(retryDelay)
+}
+
+// catchUp finishes an unfinished change, and ends tries. Like a plan, it keeps its place in the
+// queue to the end: it often has nothing to do, and a caller who comes just then must not hear "busy".
+func (k *Keeper) catchUp(ctx context.Context) error {
+	if err := k.queue.join(ctx, changeWait); err != nil {
+		return err
+	}
+	defer k.queue.leave()
+	unlock, err := k.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return k.endTries(ctx)
 }
 
 // endTries removes each package whose try is over. The person approved that
