@@ -3,6 +3,7 @@ package keeper
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -66,7 +67,7 @@ func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string
 			delete(g.Packages, p)
 		}
 	}
-	if missing, err := dropStrangers(g); err != nil {
+	if missing, err := dropStrangers(g, account.Named); err != nil {
 		return g, nil, err
 	} else if len(missing) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The groups and themes of %s are left out: there is no such account here.", plain.List(missing)))
@@ -95,15 +96,17 @@ func (k *Keeper) behindTheMachine(made time.Time) (warnings []string, err error)
 const maxStrangers = 256
 
 // dropStrangers takes out the accounts that this machine lacks, and names them.
-func dropStrangers(g genome.Genome) (missing []string, err error) {
+func dropStrangers(g genome.Genome, named func(string) (account.Account, error)) (missing []string, err error) {
 	names := slices.Collect(maps.Keys(g.Themes))
 	for _, grant := range g.Capabilities {
 		names = append(names, grant.Accounts...)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if _, unknown := account.Named(name); unknown == nil {
+		if _, err := named(name); err == nil {
 			continue
+		} else if !errors.Is(err, account.ErrUnknown) {
+			return nil, fault.Failed("%w", err).Then("Nothing was changed. Try again when the directory of accounts answers.")
 		} else if len(missing) == maxStrangers {
 			return nil, fault.Usage("cannot use the export: it names more than %d accounts that this machine lacks", maxStrangers).Then("Nothing was changed.")
 		}

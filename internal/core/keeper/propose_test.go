@@ -12,8 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"reeve/internal/core/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 )
@@ -145,6 +147,16 @@ func TestTheReviewSaysWhenAnExportIsOlderThanTheMachinesGenome(t *testing.T) {
 		r.confirm(p)
 	}
 	r.agrees("ed")
+}
+
+func TestADirectoryThatDoesNotAnswerCostsNoAccountItsGroups(t *testing.T) {
+	for answer, dropped := range map[error]bool{account.ErrUnknown: true, context.DeadlineExceeded: false} {
+		g := genome.Genome{Capabilities: map[action.Capability]genome.Grant{"docker": {Accounts: []string{"jo"}}}}
+		missing, err := dropStrangers(g, func(string) (account.Account, error) { return account.Account{}, answer })
+		if left := g.Capabilities["docker"].Accounts; (err == nil) != dropped || (len(left) == 0) != dropped || len(missing)+len(left) != 1 {
+			t.Errorf("%v: %q are missing and %q left, %v", answer, missing, left, err)
+		}
+	}
 }
 
 func TestASecondChangeIsToldBusyAtOnce(t *testing.T) {
