@@ -60,7 +60,7 @@ func TestCleanSparesWhatIsWantedAndTheKernelsToBootFrom(t *testing.T) {
 	m.Sh("apt-mark auto orphan adopted " + shared + "; mkdir -p /var/log/journal; journalctl --flush; journalctl --rotate")
 	m.do("adopt adopted")
 	m.Answer(slices.Repeat(lines{"[y/N]", "y"}, 5), "timeout", "--foreground", "100", "reeve", "free", "up", "space").Exits(0).
-		Says("/var/cache/apt/archives/orphan_1.0_all.deb", "orphans, 4.1 kB", "/var/log/journal/", "cannot be undone")
+		Says("files in /var/cache/apt/archives", "8.2 kB  packages that nothing needs", "/var/log/journal/", "cannot be undone")
 	m.has("-orphan", "-"+shared, "adopted", "libkept", "-"+kernels[0], "-"+kernels[1], kernels[2], kernels[3])
 	m.Run("find", "/var/cache/apt/archives", "/var/log/journal").Omits(".deb", "@")
 }
@@ -123,6 +123,7 @@ func TestATryEndsButLeavesWhatHasComeToDependOnIt(t *testing.T) {
 	m := boot(t, bed.Debian12, pkg{Name: "toy", Depends: "libtoy"}, pkg{Name: "libtoy"}, pkg{Name: "engine"}, pkg{Name: "car", Depends: "engine"})
 	start := m.state()
 	m.do("try toy and engine")
+	m.Sh(`cd /var/lib/reeve; sed -Ei '/until/s/20[0-9]{2}-/2099-/' applied.json genome/packages.toml`) // midnight may fall within this test
 	car := m.change("install car")
 	// The day ends: a bed shares the host's clock, so the deadline moves instead.
 	m.Sh(`sed -Ei 's/20[0-9]{2}-([0-9]{2}-[0-9]{2}T)/2001-\1/' /var/lib/reeve/genome/*.*`)

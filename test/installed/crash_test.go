@@ -140,6 +140,7 @@ func TestTrialsAndTriesEndOnTimeWhateverRestarts(t *testing.T) {
 	r := boot(t, append(held("dropped", download), named("kept", "restart", "crash", "tried")...)...)
 
 	r.reeve("--yes", "try", "tried").Exits(0)
+	r.Sh(`cd /var/lib/reeve; sed -Ei '/until/s/20[0-9]{2}-/2099-/' applied.json genome/packages.toml`) // midnight may fall within this test
 	r.reeve("--yes", "--trial", "10m", "install", "kept").Exits(0).Says("on trial")
 	r.Crash()
 	AsAlice(r.Bed, "keep").Exits(0).Says("approval: Keep")

@@ -76,11 +76,13 @@ func TestMakeInstallNeedsNothingOfTheCheckoutAfterwards(t *testing.T) {
 	env := strings.Fields(product.Run(t, exec.Command("go", "env", "GOROOT", "GOMODCACHE", "GOCACHE")).Exits(0).Stdout)
 	b := bed.Boot(t, bed.Options{Bare: true, Flags: []string{
 		repo.Flag(), "--bind-ro=" + product.Root(t) + ":/srv/origin", "--bind-ro=" + product.Need(t, "make") + ":/usr/local/bin/make",
+		"--bind-ro=" + product.Dir(t) + ":/srv/built",
 		"--bind-ro=" + env[0] + ":/usr/local/go", "--bind-ro=" + env[1] + ":/root/go/pkg/mod", "--bind=" + env[2] + ":/root/.cache/go-build",
 	}})
 	repo.Use(b)
+	// go finds the programs up to date, which spares linking each of them again.
 	b.Sh(`mkdir /root/clone; tar -C /srv/origin --exclude=./.git --exclude=./bin --exclude=./dist -c . | tar -C /root/clone -x
-		cd /root/clone; umask 077; make install; cp -r Makefile make /root; cd; rm -r clone`)
+		cd /root/clone; umask 077; cp -r /srv/built bin; make install; cp -r Makefile make /root; cd; rm -r clone`)
 	AsAlice(b, "--yes", "install", "hello").Exits(0).Says("approval: Install hello")
 	b.Run("systemctl", "cat", "reeve-stem").Says("/usr/local/libexec/reeve/reeve-stem")
 

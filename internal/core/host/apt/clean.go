@@ -106,10 +106,10 @@ func (d *draft) describeClean(ctx context.Context) error {
 	if len(d.facts.Delete) > 0 {
 		d.facts.Irreversible = "what it deletes cannot be brought back"
 	}
-	seen, doomed := map[[2]uint64]bool{}, set{}
+	seen, doomed, kernels := map[[2]uint64]bool{}, set{}, kernelReleases(d.db)
 	for _, id := range sorted(d.leaving) {
 		deletion := host.Deletion{Target: action.Orphans, Name: id}
-		if kernelRelease(id) != "" {
+		if slices.Contains(kernels, kernelRelease(id)) {
 			deletion.Target = action.Kernels
 		}
 		for _, path := range d.db.installed[id].files() {
