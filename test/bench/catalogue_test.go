@@ -207,7 +207,7 @@ func BenchmarkSearchNixpkgs(b *testing.B) {
 	}{{"cold", 1}, {"warm", 7}} {
 		var runs [2][]run
 		for range c.rounds {
-			runs[0], runs[1] = append(runs[0], measure(ours...)), append(runs[1], measure(peer...))
+			runs[1], runs[0] = append(runs[1], measure(peer...)), append(runs[0], measure(ours...))
 		}
 		median := func(runs []run) run {
 			slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.wall, b.wall) })
