@@ -144,6 +144,9 @@ func (j *joiner) newSettings(ctx context.Context) (settings, error) {
 		"connection": {"type": dbus.MakeVariant(radioGroup)},
 		radioGroup:   {"ssid": dbus.MakeVariant([]byte(j.ssid))},
 	}
+	if j.saved != "" && utf8.ValidString(j.ssid) && !strings.ContainsFunc(j.ssid, plain.Hidden) {
+		s["connection"]["id"] = dbus.MakeVariant(j.ssid) // NetworkManager would number it after the profile that it replaces
+	}
 	var permissions map[string]string
 	if err := j.nm.Call(ctx, managerPath, manager+".GetPermissions").Store(&permissions); err != nil {
 		return nil, explain(err)
@@ -231,9 +234,16 @@ func (j *joiner) activate(ctx context.Context, typed bool, start func() (dbus.Ob
 			// The handshake failed. Waiting would bring up the desktop's own password dialog.
 			return failure(reasonNoSecrets)
 		case state == stateFailed || state == stateDisconnected:
+			if j.keyManagement == "sae" && unanswered(reason) { // WPA3 checks the password before the adapter has associated
+				return fault.Failed("the password is wrong, or the network did not answer").WithCode(WrongPassword).Then("Nothing new was saved. Try again.")
+			}
 			return failure(reason)
 		}
 	}
+}
+
+func unanswered(reason uint32) bool {
+	return reason == reasonNotFound || reason == reasonSupplicantTimeout || reason == reasonDisconnect
 }
 
 func failure(reason uint32) error {
@@ -243,7 +253,8 @@ func failure(reason uint32) error {
 			Then("Nothing new was saved. Try again; a very weak signal can look the same.")
 	case reasonNoAddress, reasonDHCPError, reasonDHCPFailed:
 		return errors.New("the network gave this machine no address")
-	case reasonNotFound, reasonSupplicantTimeout, reasonDisconnect:
+	}
+	if unanswered(reason) {
 		return errors.New("the network did not answer")
 	}
 	return fault.Failed("NetworkManager gave up (reason %d)", reason).Then("`journalctl -u NetworkManager` says more.")

@@ -62,9 +62,12 @@ func serve(t *testing.T, points ...point) *atomic.Value {
 		"AddAndActivateConnection2": func(s map[string]dict, _, ap path, options dict) (path, path, dict, *dbus.Error) {
 			keys := s["802-11-wireless-security"]
 			fate.Store(fmt.Sprint(ap, " ", cmp.Or(keys["key-mgmt"].Value(), "open"), " ", options["persist"].Value()))
+			if id := s["connection"]["id"].Value(); id != nil {
+				fate.Store(fmt.Sprint(fate.Load(), " as ", id))
+			}
 			last := [2]uint32{100, 0}
 			if psk := keys["psk"].Value(); psk != nil && psk != secret {
-				last = [2]uint32{60, 8}
+				last = map[any][2]uint32{"wpa-psk": {60, 8}, "sae": {120, 53}}[keys["key-mgmt"].Value()]
 			}
 			for _, step := range [][2]uint32{{110, 60}, {30, 60}, {40, 0}, {50, 0}, {60, 0}, {40, 0}, {50, 0}, last} {
 				conn.Emit("/wlan", nm+".Device.StateChanged", step[0], uint32(0), step[1])
@@ -88,10 +91,10 @@ func TestJoiningSavesOnlyAProfileThatWorked(t *testing.T) {
 		{"three", secret, "Joined", "/ap2 sae volatile saved 1"},
 		{"free", "", "Joined", "/ap3 open volatile saved 1"},
 		{"twin", secret, "Which network?", "/ap6 wpa-psk volatile saved 1"},
-		{"three", "wrong horse", "the password is wrong", "deleted"},
+		{"three", "wrong horse", "the password is wrong, or", "deleted"},
 		{"Café: 2 ☕", "2short", "8 to 63", ""},
 		{"known", "", "Joined", ""},
-		{"stale", secret, "Replace the saved profile", "/ap8 wpa-psk volatile saved 1 replaces stale"},
+		{"stale", secret, "Replace the saved profile", "/ap8 wpa-psk volatile as stale saved 1 replaces stale"},
 		{"stale", "wrong horse", "the password is wrong", "deleted"},
 		{"airport", "", "uses the saved profile", ""},
 		{"unplugged", "", "turned off or taken away", ""},
