@@ -16,6 +16,7 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/layout"
 )
 
@@ -64,7 +65,7 @@ func Update(ctx context.Context, options Options) (*Catalogue, error) {
 func Existing() (*Catalogue, error) {
 	o := newOpener(Options{})
 	dirs := []string{o.cache, o.shared}
-	if modified(o.path(o.shared)).After(modified(o.path(o.cache))) {
+	if durable.Modified(o.path(o.shared)).After(durable.Modified(o.path(o.cache))) {
 		dirs[0], dirs[1] = dirs[1], dirs[0]
 	}
 	for _, dir := range dirs {
@@ -81,7 +82,7 @@ func newOpener(options Options) *opener {
 	o := &opener{origin: systemApt(), cache: options.CacheDir, report: options.Report}
 	if options.File != "" {
 		o.origin = dumpFile(options.File)
-	} else if !modified("/etc/NIXOS").IsZero() {
+	} else if nixos.Present() {
 		o.origin = systemNixpkgs()
 	}
 	if o.report == nil {
@@ -109,14 +110,6 @@ func (o *opener) path(dir string) string {
 		return ""
 	}
 	return filepath.Join(dir, o.file())
-}
-
-// modified is the zero time for a file that is not there.
-func modified(path string) time.Time {
-	if info, err := os.Stat(path); err == nil {
-		return info.ModTime()
-	}
-	return time.Time{}
 }
 
 // stamp starts with the revision, which is all that Existing asks of it.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
@@ -38,7 +39,7 @@ func (a aptLists) choose(own string) ([]lists.File, error) {
 		return nil, err
 	}
 	files, err := lists.Find(own)
-	if has(system, lists.Packages) && !modified(own).After(modified(a.system)) {
+	if has(system, lists.Packages) && !durable.Modified(own).After(durable.Modified(a.system)) {
 		files = slices.DeleteFunc(files, func(f lists.File) bool { return f.Kind == lists.Packages })
 	}
 	system = slices.DeleteFunc(system, func(f lists.File) bool { return has(files, f.Kind) })
@@ -80,7 +81,7 @@ func (a aptLists) identity(_ context.Context, cache string) (string, error) {
 // recent reports whether a folder of reeve's has lists that need no fetching.
 func recent(dir string) bool {
 	files, _ := lists.Find(dir)
-	age := time.Since(modified(dir))
+	age := time.Since(durable.Modified(dir))
 	return has(files, lists.Packages) && (age < time.Hour || age < maxListAge && has(files, lists.Contents))
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/nixos"
@@ -105,7 +106,7 @@ func (d dumpFile) read(ctx context.Context, o *opener) (map[string][]byte, strin
 	if err != nil {
 		return nil, "", d.fault(err)
 	}
-	prune(o.cache, "file-", func(path string) bool { return time.Since(modified(path)) > maxDumpIndexAge })
+	prune(o.cache, "file-", func(path string) bool { return time.Since(durable.Modified(path)) > maxDumpIndexAge })
 	return build(NixOS, set), identity, nil
 }
 

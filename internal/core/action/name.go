@@ -16,9 +16,6 @@ const (
 	letters = lower + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
-// madeOf reports whether s is not empty and has only bytes of set.
-func madeOf(s, set string) bool { return s != "" && strings.Trim(s, set) == "" }
-
 // A Package is a Debian package name or a Nix attribute path. It is safe as an
 // argument; each host also asks that the name be of its own kind.
 type Package struct{ name string }
@@ -52,13 +49,13 @@ func ParsePackages(names ...string) ([]Package, error) {
 
 // IsDebian reports whether the name follows Debian policy, section 5.6.1.
 func (p Package) IsDebian() bool {
-	return len(p.name) >= 2 && madeOf(p.name[:1], lower+digits) && madeOf(p.name, lower+digits+"+-.")
+	return len(p.name) >= 2 && plain.MadeOf(p.name[:1], lower+digits) && plain.MadeOf(p.name, lower+digits+"+-.")
 }
 
 // IsNix reports whether the name is an attribute path that reeve accepts.
 func (p Package) IsNix() bool {
 	for segment := range strings.SplitSeq(p.name, ".") {
-		if !madeOf(segment, letters+digits+"_+-") {
+		if !plain.MadeOf(segment, letters+digits+"_+-") {
 			return false
 		}
 	}
@@ -112,7 +109,7 @@ type Unit struct{ name string }
 
 // ParseUnit checks a name against the characters of systemd.unit(5).
 func ParseUnit(s string) (Unit, error) {
-	if len(s) > 255 || !madeOf(s, letters+digits+`:_.\@-`) || !madeOf(s[:1], letters+digits) {
+	if len(s) > 255 || !plain.MadeOf(s, letters+digits+`:_.\@-`) || !plain.MadeOf(s[:1], letters+digits) {
 		return Unit{}, fmt.Errorf("%.60q is not a unit name", s)
 	}
 	return Unit{s}, nil
@@ -135,8 +132,8 @@ type Repository struct{ name string }
 // ParseRepository checks a name.
 func ParseRepository(s string) (Repository, error) {
 	owner, name, _ := strings.Cut(s, "/")
-	if len(owner) > 39 || !madeOf(owner, letters+digits+"-") || owner[0] == '-' ||
-		len(name) > 100 || !madeOf(name, letters+digits+"._-") || madeOf(name, ".") {
+	if len(owner) > 39 || !plain.MadeOf(owner, letters+digits+"-") || owner[0] == '-' ||
+		len(name) > 100 || !plain.MadeOf(name, letters+digits+"._-") || plain.MadeOf(name, ".") {
 		return Repository{}, fmt.Errorf("%.60q is not a repository of the form owner/name", s)
 	}
 	return Repository{s}, nil

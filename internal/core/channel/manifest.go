@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"reeve/internal/core/genome"
+	"reeve/internal/core/plain"
 
 	"github.com/go-json-experiment/json"
 )
@@ -77,7 +78,7 @@ func parse(data []byte, strict bool) (Manifest, error) {
 }
 
 func (m Manifest) check() error {
-	if !madeOf(m.Release, digits+lower+".+~") || !madeOf(m.Release[:1], digits) || len(m.Release) > 64 {
+	if !plain.MadeOf(m.Release, digits+lower+".+~") || !plain.MadeOf(m.Release[:1], digits) || len(m.Release) > 64 {
 		return fmt.Errorf("the release %.64q is not a version such as 1.2.0", m.Release)
 	}
 	if err := genome.CheckRevision(m.Nixpkgs); m.Nixpkgs != "" && err != nil {
@@ -99,7 +100,7 @@ func (m Manifest) check() error {
 
 func (m Model) check() error {
 	for _, part := range strings.SplitN(m.Name, ":", 2) {
-		if !madeOf(part, digits+lower+"._-") || !madeOf(part[:1], digits+lower) || len(part) > 80 {
+		if !plain.MadeOf(part, digits+lower+"._-") || !plain.MadeOf(part[:1], digits+lower) || len(part) > 80 {
 			return errors.New("its name is not NAME or NAME:TAG, in lower case")
 		}
 	}
@@ -116,6 +117,4 @@ func (m Model) check() error {
 	return nil
 }
 
-func madeOf(s, alphabet string) bool { return s != "" && strings.Trim(s, alphabet) == "" }
-
-func isHex(s string, length int) bool { return len(s) == length && madeOf(s, digits+"abcdef") }
+func isHex(s string, length int) bool { return len(s) == length && plain.MadeOf(s, digits+"abcdef") }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -153,4 +154,18 @@ func Load(path string, format int, value any) error {
 		return fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	return nil
+}
+
+// Modified is when a file last changed, or the zero time for one that is not there.
+func Modified(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
+// Exists reports whether a path leads to something.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"reeve/internal/core/durable"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/process"
 )
@@ -39,16 +40,11 @@ func prompts(ctx context.Context, units []glimpse) (bool, error) {
 	}) {
 		return true, nil
 	}
-	if !exists("/sys/class/tty/tty0") || exists("/run/systemd/container") {
+	if !durable.Exists("/sys/class/tty/tty0") || durable.Exists("/run/systemd/container") {
 		return false, nil
 	}
 	spare, err := systemd.Show(ctx, "systemd-logind.service", "autovt@tty6.service")
 	return len(spare) == 2 && spare[0].Up() && spare[1].Load == "loaded", err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // A root is the top of the file system in which someone logs in.
@@ -58,7 +54,7 @@ func (r root) at(path ...string) string { return filepath.Join(string(r), filepa
 
 func (r root) nologin() (found []string) {
 	for _, path := range []string{"/etc/nologin", "/run/nologin"} {
-		if exists(r.at(path)) {
+		if durable.Exists(r.at(path)) {
 			found = append(found, path+" exists")
 		}
 	}
@@ -77,7 +73,7 @@ func (r root) shells() (found []string) {
 		if err != nil || uid != 0 && (uid < 1000 || uid > 60000) {
 			continue
 		}
-		if name, home, shell := fields[0], fields[5], fields[6]; shell != "" && !strings.HasPrefix(shell, home+"/") && !exists(r.at(shell)) {
+		if name, home, shell := fields[0], fields[5], fields[6]; shell != "" && !strings.HasPrefix(shell, home+"/") && !durable.Exists(r.at(shell)) {
 			found = append(found, fmt.Sprintf("%s's shell %s is missing", name, shell))
 		}
 	}
@@ -115,12 +111,12 @@ func (r root) pam(service string, depth int) (found []string) {
 
 func (r root) hasModule(module string) bool {
 	if filepath.IsAbs(module) {
-		return exists(r.at(module))
+		return durable.Exists(r.at(module))
 	}
 	return slices.ContainsFunc([]string{"/lib*/security", "/lib/*/security", "/usr/lib*/security", "/usr/lib/*/security", "/run/current-system/sw/lib/security"},
 		func(dir string) bool {
 			dirs, _ := filepath.Glob(r.at(dir))
-			return slices.ContainsFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, module)) })
+			return slices.ContainsFunc(dirs, func(dir string) bool { return durable.Exists(filepath.Join(dir, module)) })
 		})
 }
 

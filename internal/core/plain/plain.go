@@ -70,3 +70,6 @@ func Capital(s string) string {
 
 // Sentence makes a sentence of a clause, such as an error's.
 func Sentence(clause string) string { return Capital(clause) + "." }
+
+// MadeOf reports whether s has at least one character, and only those of alphabet.
+func MadeOf(s, alphabet string) bool { return s != "" && strings.Trim(s, alphabet) == "" }

@@ -13,6 +13,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
 )
 
 // format is the version of a plan's Detail and Record.
@@ -116,7 +117,7 @@ const (
 )
 
 // madeOf reports whether s is not empty, not long, and has only bytes of set.
-func madeOf(s, set string) bool { return s != "" && len(s) <= 255 && strings.Trim(s, set) == "" }
+func madeOf(s, set string) bool { return len(s) <= 255 && plain.MadeOf(s, set) }
 
 func checkID(id string) error {
 	name, arch, foreign := strings.Cut(id, ":")

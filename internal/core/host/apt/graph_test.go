@@ -161,3 +161,9 @@ func TestARebootIsDueForANewerKernelOfTheSameFlavour(t *testing.T) {
 		}
 	}
 }
+
+func TestVirtualMachinesGetTheEmulatorOfTheirOwnProcessor(t *testing.T) {
+	if !suits("qemu-system-x86", "amd64") || suits("qemu-system-x86", "arm64") || !suits("qemu-system-arm", "arm64") {
+		t.Error("the emulator is another processor's")
+	}
+}

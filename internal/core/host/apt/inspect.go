@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -99,7 +100,7 @@ func rebootDue(db *database) string {
 	if newest := newerKernel(db, runningKernel()); newest != "" {
 		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, runningKernel())
 	}
-	if modified("/run/reboot-required").IsZero() {
+	if durable.Modified("/run/reboot-required").IsZero() {
 		return ""
 	}
 	list, _ := os.ReadFile("/run/reboot-required.pkgs")
@@ -165,7 +166,7 @@ func (b *backend) Check(ctx context.Context) (findings []host.Finding) {
 	err = nil
 	if dir := listsDir(b.cacheDir); dir == "" {
 		err = fault.Failed("there are no package lists yet").Then("reeve fetches them at the first install. To do it now, run `sudo apt-get update`.")
-	} else if days := int(time.Since(modified(dir)).Hours() / 24); days > 14 {
+	} else if days := int(time.Since(durable.Modified(dir)).Hours() / 24); days > 14 {
 		err = fault.Failed("the package lists are %d days old", days).Then("`reeve upgrade` refreshes them.")
 	}
 	note(codeStale, host.Notice, err, "the package lists are recent")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -199,10 +200,10 @@ func (b *backend) refreshOwn(ctx context.Context, report host.Report) error {
 
 // behind reports whether fresh lists might have a package that these lack.
 func (b *backend) behind() bool {
-	fetched := modified(listsDir(b.cacheDir))
+	fetched := durable.Modified(listsDir(b.cacheDir))
 	sources, _ := filepath.Glob("/etc/apt/sources.list.d/*")
 	return stale(fetched, time.Hour) ||
-		slices.ContainsFunc(append(sources, "/etc/apt/sources.list"), func(path string) bool { return modified(path).After(fetched) })
+		slices.ContainsFunc(append(sources, "/etc/apt/sources.list"), func(path string) bool { return durable.Modified(path).After(fetched) })
 }
 
 // services returns the packages that ship a service. That takes Contents, which
@@ -214,7 +215,7 @@ func (b *backend) services(ctx context.Context, report host.Report) map[string]b
 			return services
 		}
 	}
-	attempt := modified(own + ".conf") // each Refresh writes it
+	attempt := durable.Modified(own + ".conf") // each Refresh writes it
 	if !stale(attempt, 24*time.Hour) || b.refreshOwn(ctx, report) != nil {
 		return nil
 	}

@@ -50,29 +50,20 @@ func sourced(cacheDir string) []string {
 	dir := cmp.Or(listsDir(cacheDir), lists.System)
 	args := append(literal(), options("Dir::State::lists="+dir)...)
 	// apt keeps one cache of the lists, which is slow to make, and one with dpkg's status added.
-	listed := dir == lists.System && !modified(system+"/srcpkgcache.bin").Before(modified(dir))
-	if listed && (unix.Access(system, unix.W_OK) == nil || !modified(system+"/pkgcache.bin").Before(modified(dpkgDir+"/status"))) {
+	listed := dir == lists.System && !durable.Modified(system+"/srcpkgcache.bin").Before(durable.Modified(dir))
+	if listed && (unix.Access(system, unix.W_OK) == nil || !durable.Modified(system+"/pkgcache.bin").Before(durable.Modified(dpkgDir+"/status"))) {
 		return args
 	}
 	own := filepath.Join(cacheDir, "apt")
 	if durable.Mkdir(own, 0o755) != nil {
 		return append(args, uncached()...)
 	}
-	if link := own + "/srcpkgcache.bin"; listed && modified(link).Before(modified(dir)) {
+	if link := own + "/srcpkgcache.bin"; listed && durable.Modified(link).Before(durable.Modified(dir)) {
 		// If it proves to be of no use, apt renames a new one over the link.
 		os.Remove(link)
 		os.Symlink(system+"/srcpkgcache.bin", link)
 	}
 	return append(args, options("Dir::Cache::pkgcache="+own+"/pkgcache.bin", "Dir::Cache::srcpkgcache="+own+"/srcpkgcache.bin")...)
-}
-
-// modified is zero for a missing file.
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }
 
 // stale reports whether something done at that time is due again. A time that

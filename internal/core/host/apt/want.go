@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -101,7 +102,7 @@ func (d *draft) chose(id string) {
 func (d *draft) find(ctx context.Context, choice string, offers map[string]offer) error {
 	for name := range strings.SplitSeq(choice, "|") {
 		offer := offers[name]
-		if offer.candidate == "" {
+		if offer.candidate == "" || name != choice && !suits(name, runtime.GOARCH) {
 			continue
 		}
 		if name == "steam-installer" && !enabledArchitecture("i386") {
@@ -152,6 +153,12 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 		return err
 	}
 	return d.find(ctx, provider, offers)
+}
+
+// suits reports whether an alternative is the one for a processor. The archives
+// build each of QEMU's emulators everywhere, but only the machine's own kind can use KVM.
+func suits(name, goarch string) bool {
+	return name != "qemu-system-x86" || goarch != "arm64" && goarch != "arm"
 }
 
 func enabledArchitecture(arch string) bool {

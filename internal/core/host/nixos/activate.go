@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
@@ -68,7 +69,7 @@ func onProfile(ctx context.Context, args ...string) error {
 // checkBuilt accepts only a whole NixOS system that the store vouches for.
 func checkBuilt(ctx context.Context, system storePath) error {
 	info, err := os.Lstat(string(system))
-	if err != nil || !info.IsDir() || !exists(system.file("nixos-version")) || !exists(system.file("bin/switch-to-configuration")) {
+	if err != nil || !info.IsDir() || !durable.Exists(system.file("nixos-version")) || !durable.Exists(system.file("bin/switch-to-configuration")) {
 		return fault.Failed("cannot activate %s: it is not a built NixOS system", system)
 	}
 	_, err = query(ctx, []storePath{system}, "--check-validity")

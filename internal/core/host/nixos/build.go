@@ -106,7 +106,7 @@ func (b *build) Validate() error {
 }
 
 func (b *build) Perform(ctx context.Context, report host.Report) (any, error) {
-	if !exists(string(b.Derivation)) {
+	if !durable.Exists(string(b.Derivation)) {
 		return nil, fault.Failed("cannot build the system: the garbage collector has taken what was reviewed").Then("Ask for the change again.")
 	}
 	if err := errors.Join(keep("next", b.System), keep("previous", b.Previous)); err != nil {

@@ -12,9 +12,11 @@ import (
 	"strings"
 	"syscall"
 
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/layout"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 )
@@ -47,8 +49,8 @@ func locate(config policy.NixOS) (configuration, error) {
 		return cannot("%q is not an absolute path", folder)
 	}
 	c := configuration{entry: filepath.Join(folder, "flake.nix"), name: config.Name}
-	if c.flake = exists(c.entry); !c.flake {
-		if exists(filepath.Join(folder, "system.nix")) || searchPathEntry("nixos-system") != "" {
+	if c.flake = durable.Exists(c.entry); !c.flake {
+		if durable.Exists(filepath.Join(folder, "system.nix")) || searchPathEntry("nixos-system") != "" {
 			return configuration{}, fault.Failed("cannot use the NixOS configuration: it starts from system.nix, and reeve knows only channels and flakes")
 		}
 		c.entry = filepath.Join(folder, "configuration.nix")
@@ -74,15 +76,10 @@ func locate(config policy.NixOS) (configuration, error) {
 	if c.flake && c.name == "" {
 		c.name, _ = os.Hostname()
 	}
-	if c.flake && !madeOf(c.name, alphanumeric+"-_.") {
+	if c.flake && !plain.MadeOf(c.name, alphanumeric+"-_.") {
 		return cannot("%q is not the name of a system", c.name)
 	}
 	return c, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func owner(info fs.FileInfo) (uid, gid uint32) {

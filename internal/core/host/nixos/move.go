@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -53,7 +54,7 @@ func (b *backend) moveBack(ctx context.Context, past host.Past, report host.Repo
 	}
 	if pin.To = undone.Write.Pin.From; pin.From != undone.Write.Pin.To && pin.From != pin.To {
 		err = fault.Failed("cannot undo change %d: nixpkgs has moved again since", past.ID).Then("Undo the later upgrade first.")
-	} else if !exists(string(pin.To)) {
+	} else if !durable.Exists(string(pin.To)) {
 		err = fault.Failed("cannot undo change %d: the earlier nixpkgs has been deleted from the store", past.ID)
 	}
 	return pin, err

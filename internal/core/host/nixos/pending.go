@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"reeve/internal/core/durable"
 )
 
 // maxPending bounds the list: after the owner has updated a channel, everything differs.
@@ -37,7 +39,7 @@ func (c comparison) pending(ctx context.Context, present map[string][]string) ([
 		}
 	}
 	for _, path := range linked {
-		if name, version := path.release(); declared[name] == nil && version != "" && exists(path.file("bin")) {
+		if name, version := path.release(); declared[name] == nil && version != "" && durable.Exists(path.file("bin")) {
 			edits = append(edits, fmt.Sprintf("remove %s %s", name, version))
 		}
 	}

@@ -93,7 +93,7 @@ func (n *client) relock(ctx context.Context, c configuration, doing string, args
 	if err := command.Run(ctx); err != nil {
 		return "", diagnose(doing, err)
 	}
-	if !exists(lock) {
+	if !durable.Exists(lock) {
 		lock = filepath.Join(c.folder, lockName)
 	}
 	return n.add(ctx, lock)
@@ -152,7 +152,7 @@ func (c configuration) pinned(pin storePath) bool {
 // stays in the channel's profile; an earlier lock file is kept here, for undo.
 func (c configuration) repin(ctx context.Context, m move) error {
 	if !c.flake {
-		if name, _ := m.To.release(); name != channelName || !exists(m.To.file(channelName)) {
+		if name, _ := m.To.release(); name != channelName || !durable.Exists(m.To.file(channelName)) {
 			return fmt.Errorf("cannot move the channel: %s is not a release of it", m.To)
 		}
 		command := process.Command{Program: "nix-env", Args: []string{"--profile", rootChannels, "--install", string(m.To)}, Env: []string{"HOME=/root"}, Timeout: 10 * time.Minute}

@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/plain"
 )
 
 const stateFormat = 1
@@ -75,7 +76,7 @@ func (s state) validate() error {
 		if !strings.HasPrefix(image.URL, "https://") || strings.ContainsFunc(image.URL, func(r rune) bool { return r <= ' ' }) {
 			return fmt.Errorf("the AppImage of %s has no https address", name)
 		}
-		if sum, ok := strings.CutPrefix(image.Hash, "sha256-"); !ok || len(sum) != 44 || !madeOf(sum, alphanumeric+"+/=") {
+		if sum, ok := strings.CutPrefix(image.Hash, "sha256-"); !ok || len(sum) != 44 || !plain.MadeOf(sum, alphanumeric+"+/=") {
 			return fmt.Errorf("the AppImage of %s has no SHA-256 hash", name)
 		}
 	}
@@ -125,9 +126,6 @@ func (s state) settings() settings {
 }
 
 const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
-// madeOf reports whether s is not empty and has only characters of set.
-func madeOf(s, set string) bool { return s != "" && strings.Trim(s, set) == "" }
 
 // sorted returns a sorted copy of list, without repeats.
 func sorted(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }

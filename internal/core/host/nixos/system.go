@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/plain"
 )
 
 // Where Nix and NixOS keep things.
@@ -29,8 +30,8 @@ const hashLength = 32
 func (p storePath) valid() bool {
 	base, inStore := strings.CutPrefix(string(p), store)
 	hash, name, _ := strings.Cut(base, "-")
-	return inStore && len(hash) == hashLength && madeOf(hash, "0123456789abcdfghijklmnpqrsvwxyz") &&
-		len(name) <= 211 && madeOf(name, alphanumeric+"+-._?=")
+	return inStore && len(hash) == hashLength && plain.MadeOf(hash, "0123456789abcdfghijklmnpqrsvwxyz") &&
+		len(name) <= 211 && plain.MadeOf(name, alphanumeric+"+-._?=")
 }
 
 func checkPaths(paths ...storePath) error {
