@@ -99,3 +99,11 @@ type Deletion struct {
 	Name   string        `json:"name"`
 	Bytes  int64         `json:"bytes"`
 }
+
+// HoldMark is the entry of Facts.Marks for setting or lifting a hold.
+func HoldMark(name string, on bool) string {
+	if on {
+		return "hold " + name + " at its present version"
+	}
+	return "let " + name + " be upgraded again"
+}

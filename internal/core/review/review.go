@@ -218,6 +218,9 @@ func (s Subject) lines() []Line {
 		add("~", mark, "")
 	}
 	for _, d := range s.Diff {
+		if d.Section == "holds" && slices.Contains(f.Marks, host.HoldMark(d.Name, len(d.After) > 0)) {
+			continue
+		}
 		if !shown[d.Name] || slices.Contains([]string{"appimages", "cache_keys", "sources", "themes"}, d.Section) {
 			mark, name, detail := describe(d)
 			add(mark, name, "%s", detail)

@@ -45,3 +45,15 @@ func TestRemovingWhatIsAbsentSaysSoOnce(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestAHoldIsOneLine(t *testing.T) {
+	vim, _ := action.ParsePackages("vim")
+	held := genome.Genome{Holds: map[action.Package]genome.Hold{vim[0]: {Version: "9"}}}
+	for on, diff := range map[bool][]genome.Difference{true: genome.Diff(genome.Genome{}, held), false: genome.Diff(held, genome.Genome{})} {
+		for _, marks := range [][]string{nil, {host.HoldMark("vim", on)}} {
+			if r := Make(Subject{Action: action.Hold{Packages: vim}, Facts: host.Facts{Marks: marks}, Diff: diff}); len(r.Lines) != 1 {
+				t.Errorf("got %+v", r.Lines)
+			}
+		}
+	}
+}

@@ -209,7 +209,7 @@ func (d *draft) describeSettings() {
 	for _, f := range d.detail.Work.Settings {
 		switch f.Kind {
 		case held:
-			d.facts.Marks = append(d.facts.Marks, either(f.On, "hold "+f.Name+" at its present version", "let "+f.Name+" be upgraded again"))
+			d.facts.Marks = append(d.facts.Marks, host.HoldMark(f.Name, f.On))
 		case opened:
 			q, _ := questionFor(f.Name)
 			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf(either(f.On, "let the group %s use %s", "stop the group %s from using %s"), f.Name, q.program))
