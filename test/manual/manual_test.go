@@ -46,8 +46,11 @@ func TestEachCommandOfTheManualWorks(t *testing.T) {
 		t.Errorf("found only %d commands", len(commands))
 	}
 	slices.SortStableFunc(commands, func(a, b command) int { return a.last - b.last })
-	for _, c := range commands {
+	for i, c := range commands {
 		t.Run(c.where, func(t *testing.T) {
+			if i%5 == 0 { // alice types faster than the keeper allows an account, and a new keeper counts afresh
+				m.For(t).Must("sh", "-c", "! systemctl -q is-active reeve-keeper.service || systemctl restart reeve-keeper.service")
+			}
 			if problem := m.For(t).try(t, c); problem != "" {
 				t.Errorf("%s shows `%s`, which does not work as shown.\n%s\n\n"+
 					"If the page or the product is wrong, correct it. Otherwise edit test/manual/rules_test.go: a new placeholder gets a row in\n"+
