@@ -84,6 +84,7 @@ func TestASentenceSplitsIntoTheThingsWanted(t *testing.T) {
 		install git curl wget => install git curl wget
 		install git, make, and curl => install git make curl
 		install obs studio git => install obs-studio git
+		install hello git curl => install? hello git curl
 		install git and git => install git
 		install git and then install curl => install git curl
 		install libre ofice => install? libreoffice

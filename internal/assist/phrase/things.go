@@ -242,6 +242,11 @@ func (r *reader) names(t *things, s span, present func(string) bool) {
 		for _, run := range runs {
 			r.add(t, run, asName, present)
 		}
+	case exact == len(runs) && !whole.Found && !s.has(grammatical+" "+pointing+" "+belongings):
+		t.unsure = true // each is a package, though one is an English word too
+		for _, run := range runs {
+			r.add(t, run, asName, present)
+		}
 	default:
 		r.add(t, s, asName, present)
 	}
