@@ -198,6 +198,8 @@ func (b *Bed) Answer(dialogue []string, args ...string) product.Result {
 			return 0
 		}
 		set count [lindex $argv 0]
+		# Messages wrap to the terminal, which must not be the size of the developer's.
+		set stty_init "cols 1000 rows 1000"
 		spawn -noecho {*}[lrange $argv $count+1 end]
 		foreach {prompt line} [lrange $argv 1 $count] {
 			expect -exact $prompt { sleep 0.1 } default { puts "\nnever asked: $prompt"; exit 99 }

@@ -53,6 +53,7 @@ func TestSearchOnNixOSEvaluatesEachRevisionOnce(t *testing.T) {
 	b.Sh("touch /etc/NIXOS; mkdir -p " + channels + "; ln -s /mnt " + channels + "/nixos")
 
 	b.Run("reeve", "catalogue", "update").Exits(0).Says("Reading nixpkgs", "has 3 packages")
+	b.Run("reeve", "catalogue", "update").Exits(0).Says("has 3 packages") // from the saved parts, of which one is empty
 	for query, want := range map[string]string{"fnd": "finder", "seeker": "finder", "kloom": "kdePackages.kloom", "relic": "nobody looked after it"} {
 		b.As("bob", "reeve", "search", query).Exits(0).Says(want).Omits("Reading")
 	}

@@ -23,6 +23,7 @@ func guards() []guard {
 		{1, "core/keeper/update.go", `p.principal != policy.Owner`, keeper + "TestInvariant1OnlyTheOwnerHasAnUpdate"},
 		{1, "core/keeper/update.go", `p.uid != uint32(os.Geteuid())`, keeper + "TestInvariant1OnlyTheOwnerHasAnUpdate"},
 		{1, "core/keeper/effect.go", `facts.MovesSource`, keeper + "TestInvariant1AMoveThatTheGenomeDoesNotShow"},
+		{1, "front/cli/front.go", `!term.IsTerminal(int(f.out.Fd()))`, "test/cli TestTheSurroundings"},
 		{2, "core/policy/decide.go", `who == Owner && tainted`, decide},
 		{2, "core/keeper/effect.go", `p.connection.tainted.Load()`, keeper + "TestInvariant2TaintIsOneWay"},
 		{3, "core/stem/stem.go", `info.Mode().Perm()&0o077 != 0`, stem},

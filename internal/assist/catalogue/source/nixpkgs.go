@@ -35,7 +35,7 @@ const (
 type part struct {
 	Names    []string       `json:"names,omitempty"`
 	Sets     []string       `json:"sets,omitempty"`
-	Packages jsontext.Value `json:"packages,omitempty"`
+	Packages jsontext.Value `json:"packages,omitzero"`
 }
 
 type evaluation struct {

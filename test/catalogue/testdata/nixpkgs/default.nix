@@ -12,6 +12,7 @@ in
   thrown = throw "not for this platform";
   fatal = abort "Nix cannot catch this";
   odd = package "odd" { description = throw "no description"; maintainers = "not a list"; };
+  emptyPackages = { recurseForDerivations = true; helper = x: x; };
   kdePackages = {
     recurseForDerivations = true;
     kloom = package "kloom" { description = "Weaves cloth"; };
