@@ -20,7 +20,7 @@ func TestUnderSudoTheFilesAndTheAgentAreThePersons(t *testing.T) {
 	passwd := p.write("passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\nalice:x:65534:65534::%s:/bin/sh\n", p.home))
 	// Root's reeve keeps state under /var and /run, so it gets empty ones of its own.
 	sudo := func(args ...string) *exec.Cmd {
-		const script = `mount -t tmpfs none /var && mount -t tmpfs none /run && mount --bind "$0" /etc/passwd && exec "$@"`
+		const script = `mount -t tmpfs none /var/lib && mount -t tmpfs none /var/cache && mount -t tmpfs none /run && mount --bind "$0" /etc/passwd && exec "$@"`
 		cmd := exec.Command("/bin/sh", append([]string{"-c", script, passwd, filepath.Join(product.Dir(t), "reeve")}, args...)...)
 		cmd.Dir, cmd.Env = p.home, []string{"HOME=" + t.TempDir(), "SUDO_UID=65534"}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
