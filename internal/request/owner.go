@@ -70,9 +70,12 @@ func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, names
 	if keyFile == "" && isFile(owner.KeyFile) {
 		keyFile = owner.KeyFile
 	}
-	for _, key := range s.homeKeys() {
-		if keyFile == "" && owner.Key != "" && strings.Contains(key.Key, owner.Key) {
-			keyFile = key.KeyFile
+	if keyFile == "" && owner.Key != "" {
+		for _, key := range s.homeKeys() {
+			if strings.Contains(key.Key, owner.Key) {
+				keyFile = key.KeyFile
+				break
+			}
 		}
 	}
 	fromAgent := keyFile == ""
