@@ -6,12 +6,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"reeve/internal/core/plain"
 )
 
 // indexOfName finds a day's or a month's name, which may be cut short.
 func indexOfName(word, names string) int {
 	return slices.IndexFunc(strings.Fields(names), func(name string) bool {
-		return len(word) >= 3 && strings.HasPrefix(name, word) && (len(word) <= 4 || word == name || word == "thurs") || len(word) > 6 && OneSlip(word, name)
+		return len(word) >= 3 && strings.HasPrefix(name, word) && (len(word) <= 4 || word == name || word == "thurs") || len(word) > 6 && plain.OneSlip(word, name)
 	})
 }
 

@@ -3,6 +3,8 @@ package phrase
 import (
 	"slices"
 	"strings"
+
+	"reeve/internal/core/plain"
 )
 
 // infinitive turns "installing" into "install", given the ending "ing".
@@ -37,7 +39,7 @@ func mend(t token) (string, bool) {
 			return "", false // "removed" and "updates" are not slips
 		}
 		// A short word with another first letter is another word: "night", "mundo".
-		if OneSlip(t.word, word) && (len(word) > 5 || t.word[0] == word[0] || t.word[0] == word[1]) || single(t.word) == single(word) {
+		if plain.OneSlip(t.word, word) && (len(word) > 5 || t.word[0] == word[0] || t.word[0] == word[1]) || single(t.word) == single(word) {
 			near = append(near, word)
 		}
 	}
@@ -56,15 +58,4 @@ func mended(s span) (span, bool) {
 		}
 	}
 	return out, changed
-}
-
-// OneSlip reports whether a is b with one letter added, dropped or changed, or two swapped.
-func OneSlip(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return max(len(a), len(b)) == 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }

@@ -44,7 +44,7 @@ func capabilityIn(s span) (row capability.Row, exact, found bool) {
 		return row, false, ok
 	}
 	for _, row := range capability.All() {
-		if slices.ContainsFunc(append(row.Words, row.Name), func(name string) bool { return len(name) > 5 && OneSlip(s.words(), name) }) {
+		if slices.ContainsFunc(append(row.Words, row.Name), func(name string) bool { return len(name) > 5 && plain.OneSlip(s.words(), name) }) {
 			return row, false, true
 		}
 	}

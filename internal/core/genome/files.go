@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"reeve/internal/core/durable"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 
@@ -72,7 +73,7 @@ func (g Genome) Files() map[string][]byte {
 const bareKey = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 func tomlKey(name string) string {
-	if name != "" && strings.Trim(name, bareKey) == "" {
+	if plain.MadeOf(name, bareKey) {
 		return name
 	}
 	quoted, _ := jsontext.AppendQuote(nil, name)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"reeve/internal/core/durable"
 )
 
 // The namespaces of SSH signatures. One made for either is worthless for the other.
@@ -29,7 +31,7 @@ func Made(manifest string) (time.Time, error) {
 	var version int
 	var when string
 	if fmt.Sscanf(strings.TrimPrefix(manifest, "\ufeff"), "# reeve-export %d %s", &version, &when); version > format {
-		return time.Time{}, fmt.Errorf("a newer reeve wrote it (format %d)", version)
+		return time.Time{}, durable.Readable(version, format)
 	}
 	made, err := time.Parse(time.RFC3339, when)
 	if err != nil {

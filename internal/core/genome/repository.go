@@ -122,10 +122,7 @@ func (r Repository) Append(ctx context.Context, o Object) (string, error) {
 }
 
 // Exists reports whether the genome has a history.
-func (r Repository) Exists() bool {
-	_, err := os.Stat(filepath.Join(r.Dir, ".git"))
-	return err == nil
-}
+func (r Repository) Exists() bool { return durable.Exists(filepath.Join(r.Dir, ".git")) }
 
 // Objects returns every commit of the history, by its ID.
 func (r Repository) Objects(ctx context.Context) (map[string]Object, error) {

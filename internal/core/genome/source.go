@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"reeve/internal/core/plain"
 )
 
 // Nixpkgs is the name of the source from which NixOS is built.
@@ -43,7 +45,7 @@ func CheckCacheKeys(keys map[string]CacheKey) error {
 	}
 	for name, key := range keys {
 		raw, err := base64.StdEncoding.DecodeString(key.Key)
-		if err != nil || len(raw) != 32 || len(key.Key) != 44 || name == "" || len(name) > 128 || strings.Trim(name, bareKey+".") != "" {
+		if err != nil || len(raw) != 32 || len(key.Key) != 44 || len(name) > 128 || !plain.MadeOf(name, bareKey+".") {
 			return fmt.Errorf("the cache key named %.64q is not a Nix public key", name)
 		}
 	}
@@ -52,7 +54,7 @@ func CheckCacheKeys(keys map[string]CacheKey) error {
 
 // CheckRevision accepts the whole name of a git commit.
 func CheckRevision(revision string) error {
-	if len(revision) != 40 || strings.Trim(revision, "0123456789abcdef") != "" {
+	if len(revision) != 40 || !plain.MadeOf(revision, "0123456789abcdef") {
 		return errors.New("the nixpkgs revision is not 40 lower-case hex digits")
 	}
 	return nil

@@ -18,6 +18,8 @@ import (
 	"strconv"
 	"time"
 
+	"reeve/internal/core/durable"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -127,7 +129,7 @@ func newer(line []byte) error {
 	rest, opens := bytes.CutPrefix(line, []byte(`{"format":`))
 	number, _, whole := bytes.Cut(rest, []byte(`,"seq":`))
 	if format, err := strconv.ParseUint(string(number), 10, 16); opens && whole && err == nil && format > 1 {
-		return fmt.Errorf("a newer reeve wrote it (format %d)", format)
+		return durable.Readable(int(format), 1)
 	}
 	return nil
 }

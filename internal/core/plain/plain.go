@@ -73,3 +73,14 @@ func Sentence(clause string) string { return Capital(clause) + "." }
 
 // MadeOf reports whether s has at least one character, and only those of alphabet.
 func MadeOf(s, alphabet string) bool { return s != "" && strings.Trim(s, alphabet) == "" }
+
+// OneSlip reports whether a is b with one letter added, dropped or changed, or two swapped.
+func OneSlip(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) == 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
 )
@@ -101,7 +100,7 @@ func nearest(parent *cobra.Command, word string) (near *cobra.Command, exact boo
 		case cmd.Hidden:
 		case word == cmd.Name() || cmd.HasAlias(word):
 			return cmd, true
-		case slices.Contains(cmd.SuggestFor, word), near == nil && len(word)+len(cmd.Name()) > 4 && phrase.OneSlip(word, cmd.Name()):
+		case slices.Contains(cmd.SuggestFor, word), near == nil && len(word)+len(cmd.Name()) > 4 && plain.OneSlip(word, cmd.Name()):
 			near = cmd
 		}
 	}

@@ -135,7 +135,7 @@ func (w work) prepare(db *database) (notes []string, err error) {
 
 // reserve does its best: a change that fits without the reserve is not refused for its sake.
 func reserve() {
-	if !durable.Modified(reserveFile).IsZero() || room(stateDir, 4*reserveBytes) != nil {
+	if durable.Exists(reserveFile) || room(stateDir, 4*reserveBytes) != nil {
 		return
 	}
 	if f, err := os.OpenFile(reserveFile, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {

@@ -172,7 +172,7 @@ func mark(ctx context.Context, db *database, moves []move) error {
 func scripted(names set, db *database, moves []move) {
 	for _, m := range moves {
 		for _, script := range []string{"preinst", "postinst", "prerm", "postrm"} {
-			if p := db.installed[m.ID]; p != nil && !m.marks() && !durable.Modified(p.info(script)).IsZero() {
+			if p := db.installed[m.ID]; p != nil && !m.marks() && durable.Exists(p.info(script)) {
 				names[m.ID] = true
 			}
 		}

@@ -100,7 +100,7 @@ func rebootDue(db *database) string {
 	if newest := newerKernel(db, runningKernel()); newest != "" {
 		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, runningKernel())
 	}
-	if durable.Modified("/run/reboot-required").IsZero() {
+	if !durable.Exists("/run/reboot-required") {
 		return ""
 	}
 	list, _ := os.ReadFile("/run/reboot-required.pkgs")

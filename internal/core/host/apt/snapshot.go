@@ -178,7 +178,7 @@ func putBack(path string, header *tar.Header, data []byte) (changed bool, err er
 // snapper takes a pre snapshot of the root file system, where snapper is set up
 // for it. The function that it returns takes the post snapshot, and says what was taken.
 func snapper(ctx context.Context) (after func() []string) {
-	if _, err := process.Find("snapper"); err != nil || durable.Modified("/etc/snapper/configs/root").IsZero() {
+	if _, err := process.Find("snapper"); err != nil || !durable.Exists("/etc/snapper/configs/root") {
 		return func() []string { return nil }
 	}
 	create := func(args ...string) (string, error) {

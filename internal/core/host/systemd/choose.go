@@ -8,6 +8,7 @@ import (
 
 	"reeve/internal/core/capability"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/plain"
 )
 
 // suffixes are those of the units that reeve acts on, in the order in which it tries them.
@@ -83,23 +84,12 @@ func choose(ctx context.Context, name string) (Unit, error) {
 	missing := fault.Usage("there is no unit named %s", name).WithCode(noSuchUnit).Then("`systemctl list-unit-files` lists them.")
 	near := slices.DeleteFunc(known, func(k string) bool {
 		other := strings.ToLower(stemOf(k))
-		return !strings.Contains(other, stem) && !oneSlip(stem, other)
+		return !strings.Contains(other, stem) && !plain.OneSlip(stem, other)
 	})
 	if len(near) > 0 {
 		missing.Then("Did you mean %s?", strings.Join(near[:min(len(near), 5)], " or "))
 	}
 	return Unit{}, missing
-}
-
-// oneSlip reports whether two names differ by one letter, or by a swap of two neighbours.
-func oneSlip(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }
 
 const noSuchUnit = "no-such-unit"

@@ -75,8 +75,7 @@ func (s Sealer) Acknowledge(account string) (Status, error) {
 func (s Sealer) note() string { return s.Journal.Path() + ".sealed" }
 
 func (s Sealer) with(audit *Audit, then func(*session) error) (Status, error) {
-	_, noNote := os.Stat(s.note())
-	known := noNote == nil || audit != nil && audit.last.Seq > 0
+	known := durable.Exists(s.note()) || audit != nil && audit.last.Seq > 0
 	if _, err := os.Stat(s.TPM); !known && (s.ReadOnly || errors.Is(err, fs.ErrNotExist)) {
 		return Status{Text: NotSealed}, nil
 	}
@@ -176,7 +175,7 @@ func (n *session) seal() error {
 }
 
 func (n *session) write(r journal.Record, next state) error {
-	if _, err := os.Stat(n.note()); err != nil {
+	if !durable.Exists(n.note()) {
 		if err := durable.Write(n.note(), nil, 0o644); err != nil {
 			return err
 		}
