@@ -81,12 +81,15 @@ const (
 	Start   Verb = "start"
 	Stop    Verb = "stop"
 	Restart Verb = "restart"
+	Reload  Verb = "reload"
 	Enable  Verb = "enable"
 	Disable Verb = "disable"
 )
 
 // Values lists the verbs.
-func (Verb) Values() []string { return []string{"start", "stop", "restart", "enable", "disable"} }
+func (Verb) Values() []string {
+	return []string{"start", "stop", "restart", "enable", "disable", "reload"}
+}
 
 // Hold keeps packages at their present versions.
 type Hold struct {

@@ -26,7 +26,10 @@ type Error struct {
 	Code    string `json:"code,omitempty"` // stable, for programs that branch on it
 	Message string `json:"message"`
 	Remedy  string `json:"remedy,omitempty"`
-	cause   error
+	// Output is the last lines of the script, hook or unit that failed. It is
+	// outside text, and may be as private as a log.
+	Output []string `json:"output,omitempty"`
+	cause  error
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -61,15 +64,21 @@ func (e *Error) WithCode(code string) *Error {
 	return e
 }
 
+// Showing sets the output that explains the fault, and returns e.
+func (e *Error) Showing(lines []string) *Error {
+	e.Output = lines
+	return e
+}
+
 // Cancelled is the code of work that the caller stopped.
 const Cancelled = "cancelled"
 
-// From returns a new fault with the whole message of err, and the class, code
-// and remedy of the first fault that err wraps. Any other error is a failure.
+// From returns a new fault with the whole message of err, and all else
+// from the first fault that err wraps. Any other error is a failure.
 func From(err error) *Error {
 	out := &Error{Class: ClassFailed, Message: err.Error(), cause: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
-		out.Class, out.Code, out.Remedy = inner.Class, inner.Code, inner.Remedy
+		out.Class, out.Code, out.Remedy, out.Output = inner.Class, inner.Code, inner.Remedy, inner.Output
 	} else if errors.Is(err, context.Canceled) {
 		out.Class, out.Code, out.Message = ClassDeclined, Cancelled, "cancelled"
 	}

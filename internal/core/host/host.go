@@ -34,7 +34,7 @@ type Host interface {
 	Fingerprint(ctx context.Context) (string, error)
 
 	// Stage downloads and builds. It stops soon after ctx ends. It may add to
-	// the plan's Detail, and set Service and SetID from what it has fetched.
+	// the plan's Detail, and set Service, SetID and Grants from what it has fetched.
 	Stage(ctx context.Context, plan *Plan, report Report) error
 
 	// Unstage takes back a Stage that failed or will not be activated.
@@ -47,7 +47,7 @@ type Host interface {
 
 	// Settle makes an activated change final, once it has passed the health
 	// gate and any trial. On NixOS, the boot default moves here and not before.
-	Settle(ctx context.Context, plan *Plan) error
+	Settle(ctx context.Context, plan *Plan) (Effects, error)
 
 	// Rollback returns the machine to how it was before Stage.
 	Rollback(ctx context.Context, plan *Plan, report Report) (Effects, error)
@@ -120,6 +120,8 @@ type Installed struct {
 type Effects struct {
 	Notes   []string `json:"notes,omitempty"`
 	Outside []string `json:"outside,omitempty"` // what happened that no rollback takes back
+	// Saved says that files were deleted or replaced, and that `reeve restore` brings them back.
+	Saved bool `json:"saved,omitzero"`
 }
 
 // A Finding is one result of `reeve doctor`.

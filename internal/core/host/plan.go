@@ -28,7 +28,7 @@ type Facts struct {
 	Add      []Package    `json:"add"`
 	Remove   []Package    `json:"remove"`
 	Upgrade  []Package    `json:"upgrade"`             // any change of version, down as well as up
-	KeptBack []Package    `json:"kept_back,omitempty"` // upgrades that a hold prevents
+	KeptBack []Package    `json:"kept_back,omitempty"` // upgrades that a hold, a pin or the like prevents
 	Marks    []string     `json:"marks,omitempty"`     // bookkeeping, each a phrase: "mark curl as chosen by hand"
 	Options  []Option     `json:"options,omitempty"`
 	Groups   []Membership `json:"groups,omitempty"`
@@ -47,6 +47,12 @@ type Facts struct {
 	Pending []string `json:"pending,omitempty"`
 	// Reboot says why one will be needed: "the kernel changes".
 	Reboot string `json:"reboot,omitempty"`
+	// NoReboot says that the host knows that none will be needed. With neither, it cannot tell.
+	NoReboot bool `json:"no_reboot,omitzero"`
+	// Displaced names the packages that someone chose, and that go though the request did not name them.
+	Displaced []string `json:"displaced,omitempty"`
+	// Released names each package whose hold is lifted, whoever made the hold.
+	Released []string `json:"released,omitempty"`
 	// Irreversible says why the change cannot be undone: "curl 7.88 can no longer be had".
 	Irreversible string `json:"irreversible,omitempty"`
 	// Warnings are whole sentences. The keeper adds those that follow from the fields above.
@@ -69,7 +75,24 @@ type Package struct {
 	Service  bool   `json:"service,omitzero"`  // it brings a service of its own
 	SetID    bool   `json:"setid,omitzero"`    // it brings a set-user-ID or set-group-ID program
 	Foreign  bool   `json:"foreign,omitzero"`  // it is removed, and reeve did not install it
+	// Grants are the kinds of file in it that widen what the machine trusts or runs.
+	Grants []Grant `json:"grants,omitempty"`
+	// Why, of a package that is kept back, says by what: "a pin in /etc/apt/preferences.d/curl".
+	Why string `json:"why,omitempty"`
 }
+
+// A Grant is a kind of file by which a package gains, or gives others, a lasting power.
+type Grant string
+
+// The grants.
+const (
+	GrantSource  Grant = "source"  // a source of packages, or a pin
+	GrantKey     Grant = "key"     // a key that vouches for packages
+	GrantSudoers Grant = "sudoers" // a rule of sudo's
+	GrantPolkit  Grant = "polkit"  // a rule of polkit's
+	GrantPAM     Grant = "pam"     // a module or configuration for logging in
+	GrantCron    Grant = "cron"    // a scheduled job
+)
 
 // An Option is a NixOS option that reeve starts or stops setting.
 type Option struct {

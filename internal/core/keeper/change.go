@@ -188,7 +188,9 @@ func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report
 	if c.Outcome == protocol.Settling {
 		err := k.store.save(c)
 		if err == nil && !c.Hostless && !c.Settled {
-			err = k.Host.Settle(ctx, plan)
+			var effects host.Effects
+			effects, err = k.Host.Settle(ctx, plan)
+			c.Notes = append(c.Notes, effects.Notes...)
 		}
 		if err == nil || c.Settled {
 			return k.commit(ctx, c, plan)

@@ -95,7 +95,9 @@ func (m *machine) Stage(ctx context.Context, p *host.Plan, _ host.Report) error 
 }
 
 func (m *machine) Unstage(ctx context.Context, p *host.Plan) error { return m.step(ctx, "unstage", p) }
-func (m *machine) Settle(ctx context.Context, p *host.Plan) error  { return m.step(ctx, "settle", p) }
+func (m *machine) Settle(ctx context.Context, p *host.Plan) (host.Effects, error) {
+	return host.Effects{}, m.step(ctx, "settle", p)
+}
 
 func (m *machine) Activate(ctx context.Context, p *host.Plan, _ host.Report) (host.Effects, error) {
 	err := errors.Join(m.step(ctx, "activate", p), ctx.Err())

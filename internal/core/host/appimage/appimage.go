@@ -149,17 +149,17 @@ func (w *wrapped) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	return w.Host.Activate(ctx, plan, report)
 }
 
-func (w *wrapped) Settle(ctx context.Context, plan *host.Plan) error {
+func (w *wrapped) Settle(ctx context.Context, plan *host.Plan) (effects host.Effects, err error) {
 	p, err := partOf(plan)
 	if err == nil && !p.Alone {
-		err = w.Host.Settle(ctx, plan)
+		effects, err = w.Host.Settle(ctx, plan)
 	}
 	if err != nil {
-		return err
+		return effects, err
 	}
 	// The old files go last: a rollback would need them.
 	_, err = w.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.After, true} })
-	return err
+	return effects, err
 }
 
 func (w *wrapped) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {

@@ -1,22 +1,15 @@
 package apt
 
 import (
-	"archive/tar"
-	"bufio"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path"
-	"slices"
 	"strings"
 	"syscall"
-	"time"
 
-	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/process"
 )
 
@@ -114,59 +107,4 @@ func readControl(ctx context.Context, archive string) (*pkg, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", archive, err)
 	}
 	return all[0], nil
-}
-
-// A cargo says whether a package has a service, and a set-ID program.
-type cargo struct{ service, setID bool }
-
-// brings returns what an archive holds that the installed version, if any, does not.
-func brings(ctx context.Context, archive string, installed *pkg) (load cargo, err error) {
-	var had []string
-	if installed != nil {
-		had = units(installed.files())
-	}
-	err = walk(ctx, archive, func(name string, mode os.FileMode) {
-		if unit := lists.UnitAt(name); unit != "" && !slices.Contains(had, unit) {
-			load.service = true
-		}
-		if bits := mode & (os.ModeSetuid | os.ModeSetgid); bits != 0 && !mode.IsDir() {
-			now, err := os.Stat(name)
-			load.setID = load.setID || installed == nil || err != nil || now.Mode()&bits != bits
-		}
-	})
-	return load, err
-}
-
-// walk calls each with the absolute path and the mode of every file in an archive.
-func walk(ctx context.Context, archive string, each func(name string, mode os.FileMode)) error {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	child, err := process.Command{Program: "dpkg-deb", Args: []string{"--fsys-tarfile", archive}, Stdout: w, Timeout: time.Hour}.Start(ctx)
-	w.Close()
-	if err != nil {
-		return err
-	}
-	stream := bufio.NewReaderSize(r, 64<<10)
-	files := tar.NewReader(stream)
-	header, err := files.Next()
-	for ; err == nil; header, err = files.Next() {
-		each(path.Join("/", header.Name), header.FileInfo().Mode())
-	}
-	io.Copy(io.Discard, stream)
-	if err = cmp.Or(child.Wait(), err); err != io.EOF {
-		return fmt.Errorf("cannot read %s: %w", path.Base(archive), err)
-	}
-	return nil
-}
-
-func units(files []string) (names []string) {
-	for _, file := range files {
-		if unit := lists.UnitAt(file); unit != "" && !slices.Contains(names, unit) {
-			names = append(names, unit)
-		}
-	}
-	return names
 }

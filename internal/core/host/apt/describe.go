@@ -16,7 +16,7 @@ import (
 
 // describe gives the facts of a review.
 func (d *draft) describe(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{d.describeMoves, d.describeUndo, d.describeUnits, d.describeClean} {
+	for _, step := range []func(context.Context) error{d.describeMoves, d.describePurge, d.describeUndo, d.describeUnits, d.describeClean} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -36,8 +36,7 @@ func (d *draft) describeMoves(ctx context.Context) error {
 	if slices.ContainsFunc(moves, move.adds) {
 		services = d.services(ctx, d.report)
 	}
-	var purged []string
-	for i, m := range moves {
+	for _, m := range moves {
 		old, entry := d.db.installed[m.ID], d.arriving[m.ID]
 		load, examined := d.examined[m.ID]
 		if !m.adds() && !m.removes() && m.From.Auto != m.To.Auto {
@@ -52,14 +51,6 @@ func (d *draft) describeMoves(ctx context.Context) error {
 			d.facts.Remove = append(d.facts.Remove, host.Package{Name: m.ID, Version: old.Version, Summary: old.summary, Foreign: foreign})
 			if slices.Contains([]string{"openssh-server", "network-manager", "ifupdown", "netplan.io"}, m.ID) {
 				d.warn("Without %s, you may no longer reach this machine over the network.", m.ID)
-			}
-			if m.Purge {
-				if why := atStake(old); why != "" {
-					moves[i].Purge = false
-					d.warn("The configuration of %s stays, because %s. `sudo dpkg --purge %[1]s` deletes it.", m.ID, why)
-				} else if old.conffiles != "" {
-					purged = append(purged, m.ID)
-				}
 			}
 		case m.adds():
 			if !examined {
@@ -84,9 +75,6 @@ func (d *draft) describeMoves(ctx context.Context) error {
 			}
 			d.noteReboot(m)
 		}
-	}
-	if len(purged) > 0 {
-		d.warn("The unedited configuration files of %s are deleted too.", some(purged))
 	}
 	return nil
 }

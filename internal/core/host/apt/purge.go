@@ -129,3 +129,23 @@ func swept(script string) (places []string) {
 	}
 	return places
 }
+
+// describePurge says what becomes of the configuration of the packages that go.
+func (d *draft) describePurge(context.Context) error {
+	var purged []string
+	for i, m := range d.detail.Work.Moves {
+		if !m.removes() || !m.Purge {
+			continue
+		}
+		if why := atStake(d.db.installed[m.ID]); why != "" {
+			d.detail.Work.Moves[i].Purge = false
+			d.warn("The configuration of %s stays, because %s. `sudo dpkg --purge %[1]s` deletes it.", m.ID, why)
+		} else if d.db.installed[m.ID].conffiles != "" {
+			purged = append(purged, m.ID)
+		}
+	}
+	if len(purged) > 0 {
+		d.warn("The unedited configuration files of %s are deleted too.", some(purged))
+	}
+	return nil
+}

@@ -4,10 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
@@ -52,32 +49,6 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 	return err
 }
 
-// examine sets Service and SetID from the archives themselves.
-func examine(ctx context.Context, facts *host.Facts, moves []move) error {
-	db := &database{}
-	if len(facts.Upgrade) > 0 {
-		var err error
-		if db, err = readDatabase(); err != nil {
-			return err
-		}
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.NumCPU())
-	for _, lines := range [][]host.Package{facts.Add, facts.Upgrade} {
-		for i := range lines {
-			line := &lines[i]
-			if at := slices.IndexFunc(moves, func(m move) bool { return m.ID == line.Name }); at >= 0 {
-				group.Go(func() error {
-					load, err := brings(ctx, moves[at].To.intact(), db.installed[line.Name])
-					line.Service, line.SetID = load.service, load.setID
-					return err
-				})
-			}
-		}
-	}
-	return group.Wait()
-}
-
 // Unstage has nothing to take back: downloads stay for the next attempt.
 func (*backend) Unstage(context.Context, *host.Plan) error { return nil }
 
@@ -95,20 +66,20 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 
 // Settle purges. That cannot be taken back, so it waits until the change is sure
 // to stay. What a failure leaves behind is no reason to roll the change back.
-func (b *backend) Settle(ctx context.Context, plan *host.Plan) error {
+func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Effects, err error) {
 	d, err := decode[detail](plan.Detail)
 	gone := where(d.Work.Moves, func(m move) bool { return m.removes() && m.Purge })
 	if err != nil || len(gone) == 0 {
-		return err
+		return effects, err
 	}
 	db, err := readDatabase()
 	if err != nil || !slices.ContainsFunc(gone, func(m move) bool { return db.residue[m.ID] != nil }) {
-		return err
+		return effects, err
 	}
 	if err := b.stem.Do(ctx, &purge{ids(gone)}, nil, func(host.Progress) {}); err != nil {
 		log.Print(cannot("delete the configuration of the removed packages", err))
 	}
-	return nil
+	return effects, nil
 }
 
 func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {

@@ -110,17 +110,17 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 
 // Settle leaves the boot default alone if someone has moved it since the plan
 // was made: a system that they built meanwhile has the change in it.
-func (b *backend) Settle(ctx context.Context, plan *host.Plan) error {
+func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Effects, err error) {
 	d, err := detailOf(plan)
 	if err != nil || d.Build == nil {
-		return err
+		return effects, err
 	}
 	if now := behind(systemProfile); now == d.Default || now == d.Build.System {
 		if err := b.stem.Do(ctx, &activate{System: d.Build.System, Boot: true}, nil, quiet); err != nil {
-			return err
+			return effects, err
 		}
 	}
-	return b.stem.Do(ctx, &release{}, nil, quiet)
+	return effects, b.stem.Do(ctx, &release{}, nil, quiet)
 }
 
 func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {

@@ -90,10 +90,10 @@ func (s *services) Unstage(ctx context.Context, plan *host.Plan) error {
 	return s.Host.Unstage(ctx, inner)
 }
 
-func (s *services) Settle(ctx context.Context, plan *host.Plan) error {
+func (s *services) Settle(ctx context.Context, plan *host.Plan) (host.Effects, error) {
 	_, inner, err := open(plan)
 	if inner == nil {
-		return err
+		return host.Effects{}, err
 	}
 	return s.Host.Settle(ctx, inner)
 }
