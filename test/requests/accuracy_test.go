@@ -12,14 +12,7 @@ import (
 )
 
 func TestAccuracyOnDebiansCatalogue(t *testing.T) {
-	if os.Getenv("REEVE_DEBIAN") == "" {
-		t.Skip("it fetches the lists of this machine's apt sources: run `make accuracy`")
-	}
-	product.Need(t, "apt-get")
-	c, err := open(t, "")
-	if err != nil {
-		product.Skip(t, "this machine has no catalogue: %v", err)
-	}
+	c := debian(t)
 	defer c.Close()
 	if _, ok := c.Lookup("firefox-esr"); !ok || len(c.Providers("ifconfig")) == 0 {
 		product.Skip(t, "this machine's catalogue is not Debian's, with its commands")
@@ -40,9 +33,18 @@ func TestAccuracyOnNixpkgs(t *testing.T) {
 	measure(t, c)
 }
 
+// debian opens the catalogue that `make beds` has left.
+func debian(t *testing.T) *catalogue.Catalogue {
+	c, err := requests.Debian(t.Context(), false)
+	if err != nil {
+		product.Skip(t, "%v", err)
+	}
+	return c
+}
+
 // open keeps the index between runs, outside the machine's own cache.
 func open(t *testing.T, file string) (c *catalogue.Catalogue, err error) {
-	_, err = product.Shared("requests-catalogue", func(dir string) (err error) {
+	_, err = product.Shared("requests-nixpkgs", func(dir string) (err error) {
 		c, err = catalogue.Open(t.Context(), catalogue.Options{File: file, CacheDir: dir})
 		return err
 	})

@@ -52,7 +52,7 @@ func (q *query) resolve(hint Hint) finding {
 	}
 	for _, way := range ways {
 		if f := way(); f.settled() {
-			f.exact = f.exact && hint != Purpose
+			f.exact = f.exact && hint != Purpose && (f.how != ByAlias || faithful(q.text, q.entry(f.ids[0]).Name))
 			return f
 		}
 	}

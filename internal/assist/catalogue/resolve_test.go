@@ -126,6 +126,19 @@ func TestSearchPutsApplicationsAndChosenPackagesFirst(t *testing.T) {
 	}
 }
 
+func TestPunctuationThatMeansSomethingIsNotFoldedAway(t *testing.T) {
+	c := FromEntries(Apt, Entry{Name: "libc6-i386"}, Entry{Name: "gcc-12"}, Entry{Name: "nginx"}, Entry{Name: "lua5.1"}, Entry{Name: "scorched3d"})
+	for text, exact := range map[string]bool{
+		"libc6:i386": false, "libc6.i386": false, "libc6 i386": false, "gcc=12": false, "gcc/12": false, "gcc-1.2": false,
+		"nginx-": false, "nginx*": false, "^nginx": false, "lua51": false,
+		"gcc 12": true, "gcc12": true, "Lua 5.1": true, "Scorched 3D": true, "libc6-i386": true,
+	} {
+		if m := c.Resolve(text, Any); m.Exact != exact {
+			t.Errorf("%s: got %s", text, describe(m))
+		}
+	}
+}
+
 func TestVersionIsTheOneThatAptWouldTake(t *testing.T) {
 	if e, _ := openSmallDebian(t).Lookup("ripgrep"); e.Version != "1.10" {
 		t.Errorf("got %q", e.Version)

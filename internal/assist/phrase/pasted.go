@@ -159,7 +159,7 @@ func (r *reader) commandLine(s span) (reading Reading, known bool) {
 		return means(exactly(action.Clean{Targets: targets}))
 	}
 	unit := func(m slots) Reading { return serviceOf(m["x"], action.Verb(m["verb"].words())) }
-	const verb = "{verb=start|stop|restart|enable|disable}"
+	const verb = "{verb=start|stop|restart|reload|enable|disable}"
 	reading = first(line, []rule{
 		{managers + " (install --only-upgrade|--only-upgrade install|upgrade|update) {x}", named(upgrading, r.present)},
 		{managers + " (install|add|in) {x}", named(r.installing, nil)},

@@ -24,7 +24,7 @@ func fixture(host string) Context {
 		"net-tools|networking toolkit|ifconfig", "coreutils|core utilities|sleep ls yes", "make|directs compilation|make", "zsh|shell|zsh",
 		"time|measures resource use|time", "hello|example package|hello", "history|keeps a history|", "wireshark|network traffic analyzer|wireshark",
 		"vscode|code editor|code", "steam|game store|steam", "nginx|web server|nginx", "udo|document processor|udo",
-		"scorched3d|artillery game|", "aria2|download utility|aria2c",
+		"scorched3d|artillery game|", "aria2|download utility|aria2c", "libc6|C library|", "libc6-i386|32-bit C library|",
 	} {
 		fields := strings.Split(row, "|")
 		entries = append(entries, catalogue.Entry{Name: fields[0], Version: "1", Summary: fields[1], Commands: strings.Fields(fields[2])})
@@ -287,6 +287,23 @@ func TestUpkeep(t *testing.T) {
 		try htop => try htop
 		adopt what I have installed => adopt
 		is vim installed? => status vim`)
+}
+
+func TestReloadIsNotARestart(t *testing.T) {
+	expect(t, fixture(catalogue.Apt), `
+		reload nginx => service nginx reload
+		sudo systemctl reload nginx => service nginx reload
+		service nginx reload => service nginx reload`)
+}
+
+func TestAForeignArchitectureIsNotAnotherPackage(t *testing.T) {
+	expect(t, fixture(catalogue.Apt), `
+		install libc6:i386 => unclear
+		install libc6.i386 => unclear
+		install libc6 i386 => unclear
+		apt install git libc6:i386 => unclear
+		install libc6:native => install libc6
+		install libc6-i386 => install libc6-i386`)
 }
 
 func TestDesktopNamesAreKeptAsTyped(t *testing.T) {

@@ -197,7 +197,7 @@ func (r *reader) names(t *things, s span, present func(string) bool) {
 		return
 	}
 	whole := r.match(s, asName, present)
-	if len(s) == 1 || whole.Exact {
+	if _, _, qualified := catalogue.CutArchitecture(s.words()); len(s) == 1 || whole.Exact || qualified && len(s) == 2 {
 		r.add(t, s, asName, present)
 		return
 	}
@@ -282,6 +282,14 @@ func (r *reader) match(s span, how manner, present func(string) bool) catalogue.
 	return match
 }
 
+func (r *reader) isPackage(name string) bool {
+	c, ok := r.catalogue()
+	if ok {
+		_, ok = c.Lookup(name)
+	}
+	return ok
+}
+
 // A question is something that the catalogue was asked.
 type question struct {
 	text string
@@ -290,6 +298,13 @@ type question struct {
 
 // add takes the words for one thing.
 func (r *reader) add(t *things, s span, how manner, present func(string) bool) {
+	if name, architecture, ok := catalogue.CutArchitecture(s.words()); ok && !r.isPackage(s.words()) {
+		if !catalogue.Native(architecture) {
+			t.verdict = unclear("reeve does not install or change packages of another architecture (%s) yet", architecture)
+			return
+		}
+		s = split(name)
+	}
 	match := r.match(s, how, present)
 	said := plain.Clip(s.words(), 80)
 	if t.said = append(t.said, said); len(t.said) > action.MaxPackages {

@@ -20,7 +20,7 @@ func service(c clause) Reading {
 		{"(start|run|launch|enable) " + unit + " [to (start|run)] <boot>|(make [sure]|have|let|set|<want>) " + unit + " [to] (start~|run~|launch|come up) [up] <boot>|" +
 			unit + " should (start|run) <boot>|(enable|autostart|auto-start) " + unit + "|add " + unit + " to (startup|autostart)", do(action.Enable)},
 		{"(restart|re-start|bounce|relaunch) " + unit + "|" + unit + " needs (a restart|restarting|to be restarted)|(<want>|get) " + unit + " restarted|give " + unit + " a restart", do(action.Restart)},
-		{"reload " + unit, unsure(do(action.Restart))},
+		{"reload " + unit + " [config|configuration]", do(action.Reload)},
 		{"(start [up]|bring up|fire up|spin up) " + unit + "|(start|bring) " + unit + " [back] up|(turn on|switch on|launch|activate) [the] {x=_} <daemon>|(turn|switch) [the] {x=_} <daemon> on", do(action.Start)},
 		{"(stop|shut down|shutdown|halt|bring down|take down) " + unit + "|(shut|bring|take) " + unit + " down|(<off>|kill) [the] {x=_} <daemon>|(turn|switch) [the] {x=_} <daemon> off", do(action.Stop)},
 		{"(turn|switch) off " + unit, unsure(do(action.Stop))},

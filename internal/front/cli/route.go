@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -48,11 +49,11 @@ func route(root *cobra.Command, args []string) []string {
 		switch {
 		case cmd == do && ownsDo(words):
 		case cmd.Parent() != root:
-			return args
+			return shielded(args)
 		case cmd.Annotations["wordy"] != "":
 			return slices.Concat([]string{cmd.Name()}, flags, []string{"--"}, words)
 		case len(words) == 0 || fits(cmd, words):
-			return args
+			return shielded(args)
 		}
 	}
 	// `reeve install --help` and `reeve help install` ask what can be said.
@@ -99,7 +100,7 @@ func split(cmd *cobra.Command, args []string) (flags, words []string) {
 		name, _, hasValue := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
 		flag := known.Lookup(name)
 		long := strings.HasPrefix(arg, "--") && flag != nil
-		leading := len(words) == 0 && len(arg) > 1 && arg[0] == '-'
+		leading := len(words) == 0 && len(arg) > 1 && arg[0] == '-' && isASCII(name)
 		if !long && !leading {
 			words = append(words, arg)
 			continue
@@ -111,4 +112,20 @@ func split(cmd *cobra.Command, args []string) (flags, words []string) {
 		}
 	}
 	return flags, words
+}
+
+// shielded ends the flags before an argument that only looks like one.
+func shielded(args []string) []string {
+	i := slices.IndexFunc(args, func(arg string) bool {
+		return arg == "--" || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && !isASCII(arg)
+	})
+	if i < 0 || args[i] == "--" {
+		return args
+	}
+	return slices.Concat(args[:i], []string{"--"}, args[i:])
+}
+
+// isASCII holds for every flag's name. pflag reads short flags a byte at a time, and would name half a letter.
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }

@@ -27,6 +27,8 @@ func TestASubcommandWinsOnlyWhereTheRestFitsIt(t *testing.T) {
 		"sudo apt install -y vim":            "do -- sudo apt install -y vim",
 		"install -- --yes":                   "do -- install --yes",
 		"--json explain --now T rm -rf x":    "explain --json --now T -- rm -rf x",
+		"-“install vim”":                     "do -- -“install vim”",
+		"search -“vim”":                      "search -- -“vim”",
 		"plan undo":                          "plan -- undo",
 		"provider key sk-typed-by-a-mistake": "provider key sk-typed-by-a-mistake",
 	} {
