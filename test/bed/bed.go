@@ -44,7 +44,7 @@ func Boot(t testing.TB, options Options) *Bed {
 	t.Helper()
 	product.NeedRoot(t)
 	product.Need(t, "systemd-nspawn")
-	lower, err := cmp.Or(options.Release, Debian13).root(false)
+	lower, err := cmp.Or(options.Release, Debian13).Root()
 	if err != nil {
 		product.Skip(t, "this test needs `make beds`: %v", err)
 	}

@@ -34,8 +34,10 @@ func (r Release) Prepare() error {
 	return err
 }
 
-// root returns the release's root file system. It has no apt sources, and two accounts
-// besides root: alice, an administrator, and bob. Each one's password is their name.
+// Root returns the release's root file system, once it has been prepared. It has no apt sources, and
+// two accounts besides root: alice, an administrator, and bob. Each one's password is their name.
+func (r Release) Root() (string, error) { return r.root(false) }
+
 func (r Release) root(fetch bool) (string, error) {
 	args := []string{
 		"--quiet", "--variant=apt", "--include=" + r.packages(),

@@ -1,4 +1,4 @@
-// Command prepare makes the root file systems that the beds boot from.
+// Command prepare makes the root file systems that the beds boot from, and fetches the real packages that tests install.
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"reeve/test/archive"
 	"reeve/test/bed"
 )
 
@@ -22,5 +23,8 @@ func main() {
 	releases.Go(bed.Debian13.Prepare)
 	if err := releases.Wait(); err != nil {
 		log.Fatalf("cannot make a bed's root: %v", err)
+	}
+	if err := archive.Prepare(); err != nil {
+		log.Fatalf("cannot fetch from Debian's archive: %v", err)
 	}
 }
