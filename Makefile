@@ -21,6 +21,7 @@ needs:
 
 beds: needs
 	$(GO) run ./test/bed/prepare
+	$(GO) run ./test/requests/prepare
 
 # The whole-product tests build the programs themselves, so go's result cache cannot see their inputs.
 test: beds
@@ -52,7 +53,8 @@ core-size:
 		echo "$$program: $$lines lines, $$modules modules"; done
 
 accuracy:
-	REEVE_DEBIAN=1 $(GO) test ./test/requests -count=1 -v
+	$(GO) run ./test/requests/prepare
+	$(GO) test ./test/requests -count=1 -v
 
 bench: beds
 	$(GO) test ./test/bench -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 60m
