@@ -26,6 +26,8 @@ func (s *Session) Doctor(ctx context.Context) []host.Finding {
 	err := s.Call(ctx, "Doctor", nil, &keeper)
 	findings := append([]host.Finding{finding("keeper", host.Problem, how, err)}, keeper.Findings...)
 
+	findings = append(findings, s.checkCatalogue(ctx)...)
+
 	settings, err := provider.Load(s.Person)
 	model := "the model is " + settings.Model
 	if fault.Has(err, provider.Unset) {

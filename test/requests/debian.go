@@ -13,7 +13,7 @@ import (
 	"reeve/test/product"
 )
 
-// fresh is how long fetched lists serve. It is less than the age at which the catalogue would fetch them itself.
+// fresh is how long fetched lists serve.
 const fresh = 7 * 24 * time.Hour
 
 // Debian opens the catalogue of this machine's apt sources, which is kept between runs outside the machine's own
@@ -31,7 +31,7 @@ func Debian(ctx context.Context, fetch bool) (c *catalogue.Catalogue, err error)
 			err = errors.New("there are no recent lists of Debian's packages: run `make beds`")
 		}
 		if err == nil {
-			c, err = catalogue.Open(ctx, catalogue.Options{CacheDir: cache})
+			c, err = catalogue.Open(ctx, catalogue.Options{CacheDir: cache, Offline: true})
 		}
 		return err
 	})

@@ -5,6 +5,7 @@
 package catalogue
 
 import (
+	"context"
 	"errors"
 	"runtime/debug"
 	"strings"
@@ -26,6 +27,7 @@ const (
 type Options struct {
 	File     string      // the output of `nix-env -qa --json --meta`; empty for the host's catalogue
 	CacheDir string      // where the index is kept; empty for the account's usual place
+	Offline  bool        // go by the lists that are there, and fetch none
 	Report   host.Report // takes the progress of a build; may be nil
 }
 
@@ -85,6 +87,9 @@ type Catalogue struct {
 	table   *store.Table
 	rebuild func() (*store.Table, error) // nil once it has been used
 	err     error
+
+	consult   func(context.Context, []string) map[string]knownName // nil where there is no apt to ask
+	consulted sync.Map                                             // a Match for each name that only apt knew
 }
 
 // FromEntries returns a catalogue of those entries, held in memory. The kind is Apt or NixOS.
@@ -142,6 +147,9 @@ func (c *Catalogue) Search(query string, limit int) []Entry {
 		return nil
 	}
 	query = strings.TrimPrefix(query, "for ") // "search for ripgrep"
+	if match, ok := c.told(query); ok {
+		return append([]Entry{match.Entry}, match.Others[:min(len(match.Others), limit-1)]...)
+	}
 	return ask(c, func(x index) []Entry { return x.entries(x.query(query).search(limit), limit) })
 }
 
@@ -150,6 +158,9 @@ func (c *Catalogue) Search(query string, limit int) []Entry {
 func (c *Catalogue) Resolve(text string, hint Hint) Match {
 	if len(text) > MaxQuery {
 		return Match{}
+	}
+	if match, ok := c.told(text); ok && hint == Any {
+		return match
 	}
 	return ask(c, func(x index) Match {
 		// The keeper verifies every attribute, so a full name needs no entry here.

@@ -8,7 +8,7 @@ import (
 )
 
 // revision is raised whenever the same sources would give another index.
-const revision = 3
+const revision = 4
 
 // The index is one store.Table, and a key's first byte says what it holds. A
 // package's id is its place in the order of standing, so a list of ids in
@@ -16,6 +16,8 @@ const revision = 3
 const (
 	keyHost     = "H" // Apt or NixOS
 	keyStanding = "S" // a byte for each id
+	keyGaps     = "G" // a line for each Gap
+	keyUnseen   = "U" // apt had no lists in the usual place, and may have them in another: "1"
 	keyEntry    = "e" // id: name, version, summary, commands and note, parted by NUL
 	keyName     = "n" // name: id
 	keyUnread   = "u" // a package set of nixpkgs whose members are not listed: "1"

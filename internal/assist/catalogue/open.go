@@ -16,6 +16,7 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/layout"
 )
@@ -28,6 +29,8 @@ type origin interface {
 	file() string
 	// identity changes whenever an index built in that cache folder would. It is quick.
 	identity(ctx context.Context, cache string) (string, error)
+	// fetch brings what read will need.
+	fetch(ctx context.Context, o *opener) error
 	// read returns the rows of the index, and the identity of what it read.
 	read(ctx context.Context, o *opener) (rows map[string][]byte, identity string, err error)
 }
@@ -80,6 +83,9 @@ func Existing() (*Catalogue, error) {
 
 func newOpener(options Options) *opener {
 	o := &opener{origin: systemApt(), cache: options.CacheDir, report: options.Report}
+	if options.Offline {
+		o.origin = aptLists{system: lists.System}
+	}
 	if options.File != "" {
 		o.origin = dumpFile(options.File)
 	} else if nixos.Present() {
@@ -131,7 +137,11 @@ func (o *opener) open(ctx context.Context) (*Catalogue, error) {
 		o.update = false
 		return o.build(ctx, false)
 	}
-	return &Catalogue{Warnings: o.warnings, table: table, rebuild: rebuild}, nil
+	c := &Catalogue{Warnings: o.warnings, table: table, rebuild: rebuild}
+	if apt, ok := o.origin.(aptLists); ok && apt.system == lists.System {
+		c.consult = askApt
+	}
+	return c, nil
 }
 
 // fresh returns an index that agrees with its sources, or nil. The account's
@@ -178,6 +188,14 @@ func (o *opener) build(ctx context.Context, reuse bool) (*store.Table, error) {
 		}
 		defer func(cache string) { os.RemoveAll(scratch); o.cache = cache }(o.cache)
 		o.cache = scratch
+	}
+	if err := o.fetch(ctx, o); err != nil {
+		return nil, err
+	}
+	if reuse { // the fetch may have brought nothing new
+		if table, err := o.fresh(ctx); table != nil || err != nil {
+			return table, err
+		}
 	}
 	rows, identity, err := o.read(ctx, o)
 	if err != nil {

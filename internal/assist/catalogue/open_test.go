@@ -36,6 +36,9 @@ func (m *machine) open() (*Catalogue, error) {
 	}})
 	o.shared = m.shared
 	o.origin = aptLists{m.system, func(_ context.Context, dir string, _ host.Report) ([]string, error) {
+		os.MkdirAll(dir, 0o755)
+		os.WriteFile(dir+"-tried", nil, 0o644)
+		os.Chtimes(dir+"-tried", time.Time{}, time.Now())
 		if m.fetches.Add(1); m.offline {
 			return nil, errors.New("no network")
 		}
@@ -65,7 +68,7 @@ func (m *machine) did(fetches, builds int32) {
 
 func (m *machine) aptUpdate(name string) {
 	writeLists(m.t, m.system, [][5]string{{name}})
-	os.Chtimes(m.system, time.Time{}, time.Now().Add(time.Minute))
+	os.Chtimes(m.system, time.Time{}, time.Now())
 }
 
 func TestConcurrentRunsBuildOnce(t *testing.T) {
@@ -113,6 +116,15 @@ func TestPersonUsesRootsIndexAndThenRootsLists(t *testing.T) {
 	m.finds("newcomer")
 	m.finds("newcomer")
 	m.did(1, 2)
+}
+
+func TestAnUnreadableContentsCostsOnlyItsFiles(t *testing.T) {
+	m := newMachine(t)
+	os.WriteFile(m.system+"/b_Contents-all.gz", []byte("cut short"), 0o644)
+	c := m.finds("gimp")
+	if said := c.Caveats("rg"); len(said) == 0 || !strings.Contains(said[0], "b_Contents-all.gz") || c.Caveats("gimp") != nil {
+		t.Errorf("got %q", said)
+	}
 }
 
 func TestDamagedIndexIsBuiltAgain(t *testing.T) {

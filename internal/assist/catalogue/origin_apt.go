@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,40 +23,17 @@ const maxListAge = 14 * 24 * time.Hour
 // aptLists is the origin on Debian and Ubuntu.
 type aptLists struct {
 	system  string
-	refresh func(context.Context, string, host.Report) ([]string, error)
+	refresh func(context.Context, string, host.Report) ([]string, error) // nil to fetch nothing
 }
 
 func systemApt() aptLists { return aptLists{lists.System, lists.Refresh} }
 
 func (aptLists) file() string { return hostIndex }
 
-// choose returns the lists to index: Packages from whichever folder has the
-// later ones, and every other kind from reeve's own where that has it.
-func (a aptLists) choose(own string) ([]lists.File, error) {
-	system, err := lists.Find(a.system)
-	if err != nil {
-		return nil, err
-	}
-	files, err := lists.Find(own)
-	if has(system, lists.Packages) && !durable.Modified(own).After(durable.Modified(a.system)) {
-		files = slices.DeleteFunc(files, func(f lists.File) bool { return f.Kind == lists.Packages })
-	}
-	system = slices.DeleteFunc(system, func(f lists.File) bool { return has(files, f.Kind) })
-	return append(files, system...), err
-}
-
-func has(files []lists.File, kind lists.Kind) bool {
-	return slices.ContainsFunc(files, func(f lists.File) bool { return f.Kind == kind })
-}
-
-func identify(files []lists.File) string {
-	var identity []byte
-	for _, f := range files {
+func identify(c lists.Choice) string {
+	identity := fmt.Appendln(nil, c.Lacking.UnixNano())
+	for _, f := range c.Files {
 		identity = fmt.Appendln(identity, f.Path, f.Size, f.Modified.UnixNano())
-	}
-	// Without Contents most commands are unknown, so try for them again each day.
-	if !has(files, lists.Contents) {
-		identity = fmt.Append(identity, time.Now().Unix()/(24*60*60))
 	}
 	return string(identity)
 }
@@ -74,50 +50,76 @@ func ownLists(cache string) string {
 }
 
 func (a aptLists) identity(_ context.Context, cache string) (string, error) {
-	files, err := a.choose(ownLists(cache))
-	return identify(files), err
+	own := ownLists(cache)
+	choice, err := lists.Choose(a.system, own)
+	if a.due(own, choice) {
+		return "", err // that of no index
+	}
+	return identify(choice), err
 }
 
-// recent reports whether a folder of reeve's has lists that need no fetching.
-func recent(dir string) bool {
-	files, _ := lists.Find(dir)
-	age := time.Since(durable.Modified(dir))
-	return has(files, lists.Packages) && (age < time.Hour || age < maxListAge && has(files, lists.Contents))
+// due reports whether a fetch might now bring what a folder of reeve's lacks.
+// Each reason holds only until the next try, whatever comes of that.
+func (a aptLists) due(own string, c lists.Choice) bool {
+	tried, now := lists.Tried(own), time.Now()
+	since := func(t time.Time) bool { return t.After(tried) && !t.After(now) }
+	switch {
+	case a.refresh == nil:
+		return false
+	case tried.IsZero(), tried.After(now.Add(time.Hour)), since(lists.SourcesChanged()):
+		return true
+	case !lists.Has(c.Files, lists.Contents) && now.Sub(tried) > 24*time.Hour:
+		return true
+	}
+	// An update that brings nothing new still passes through "partial".
+	return (c.Behind || !c.Lacking.IsZero()) && (since(durable.Modified(a.system)) || since(durable.Modified(a.system+"/partial")))
+}
+
+// serves reports whether a folder of reeve's has lists that need no fetching.
+func (a aptLists) serves(own string) bool {
+	c, err := lists.Choose(a.system, own)
+	return err == nil && lists.Has(c.Files, lists.Packages) && !a.due(own, c) && time.Since(lists.Tried(own)) < maxListAge
+}
+
+func (a aptLists) fetch(ctx context.Context, o *opener) error {
+	own := lists.Dir(o.cache)
+	os.Remove(borrowed(o.cache))
+	switch {
+	case a.refresh == nil, !o.update && a.serves(own):
+		return nil
+	case !o.update && o.shared != "" && a.serves(lists.Dir(o.shared)):
+		os.Mkdir(filepath.Dir(borrowed(o.cache)), 0o755)
+		return os.Symlink(lists.Dir(o.shared), borrowed(o.cache))
+	}
+	complaints, err := a.refresh(ctx, own, o.report)
+	for _, complaint := range complaints {
+		o.warn("%s", strings.TrimSuffix(complaint, "."))
+	}
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if c, _ := lists.Choose(a.system, own); o.update || !lists.Has(c.Files, lists.Packages) {
+		return err
+	}
+	o.warn("Using the lists that apt already has, which may not say who ships a command (%v)", err)
+	return nil
 }
 
 func (a aptLists) read(ctx context.Context, o *opener) (map[string][]byte, string, error) {
-	own := lists.Dir(o.cache)
-	os.Remove(borrowed(o.cache))
-	var fetchErr error
-	switch {
-	case !o.update && recent(own):
-	case !o.update && o.shared != "" && recent(lists.Dir(o.shared)):
-		own = lists.Dir(o.shared)
-		os.Mkdir(filepath.Dir(borrowed(o.cache)), 0o755)
-		os.Symlink(own, borrowed(o.cache))
-	default:
-		var complaints []string
-		complaints, fetchErr = a.refresh(ctx, own, o.report)
-		for _, complaint := range complaints {
-			o.warn("%s", strings.TrimSuffix(complaint, "."))
-		}
-	}
-	files, err := a.choose(own)
-	switch {
-	case ctx.Err() != nil:
-		return nil, "", ctx.Err()
-	case fetchErr != nil && (o.update || !has(files, lists.Packages)):
-		return nil, "", fetchErr
-	case err != nil:
+	choice, err := lists.Choose(a.system, ownLists(o.cache))
+	if err != nil {
 		return nil, "", err
-	case fetchErr != nil:
-		o.warn("Using the lists that apt already has, which may not say who ships a command (%v)", fetchErr)
 	}
 	progress := func(percent int) { o.report(host.Progress{Step: indexing, Percent: percent * 6 / 10}) }
 	progress(0)
-	set, err := source.Apt(ctx, files, progress)
+	set, err := source.Apt(ctx, choice.Files, progress)
 	if err != nil {
 		return nil, "", fault.From(err).Then("Delete that file, then run `reeve catalogue update`.")
 	}
-	return build(Apt, set), identify(files), nil
+	rows := build(Apt, set)
+	rows[keyGaps] = encodeGaps(describeGaps(choice.Gaps(), set.Unreadable))
+	if theirs, _ := lists.Find(a.system); !lists.Has(theirs, lists.Packages) {
+		rows[keyUnseen] = []byte("1")
+	}
+	return rows, identify(choice), nil
 }

@@ -26,6 +26,8 @@ func systemNixpkgs() pinned { return nixos.Nixpkgs }
 
 func (pinned) file() string { return hostIndex }
 
+func (pinned) fetch(context.Context, *opener) error { return nil }
+
 func (p pinned) identity(ctx context.Context, _ string) (string, error) {
 	_, revision, err := p(ctx)
 	return revision, err
@@ -67,6 +69,8 @@ func (d dumpFile) file() string {
 	path, _ := filepath.Abs(string(d))
 	return fmt.Sprintf("file-%.8x.index", sha256.Sum256([]byte(path)))
 }
+
+func (dumpFile) fetch(context.Context, *opener) error { return nil }
 
 func (d dumpFile) identity(context.Context, string) (string, error) {
 	info, err := os.Stat(string(d))

@@ -33,8 +33,11 @@ func (a *app) updateCatalogue(ctx context.Context) error {
 	}
 	defer c.Close()
 	a.catalogueWarnings(c)
+	for _, gap := range c.Gaps() {
+		a.notef("%s", gap.Message)
+	}
 	if a.json {
-		return a.printJSON(map[string]any{"host": c.Host(), "packages": c.Len(), "warnings": c.Warnings})
+		return a.printJSON(map[string]any{"host": c.Host(), "packages": c.Len(), "warnings": c.Warnings, "gaps": c.Gaps()})
 	}
 	a.printf("The catalogue has %s.", english.Plural(c.Len(), "package", ""))
 	return nil
@@ -77,7 +80,8 @@ func (a *app) searchCatalogue(ctx context.Context, s *request.Session, query str
 		return err
 	}
 	a.catalogueWarnings(c)
-	found, note := c.Search(query, limit), c.Note(query)
+	found, caveats := s.Search(ctx, c, query, limit)
+	note := strings.TrimSpace(c.Note(query) + "\n" + strings.Join(caveats, "\n"))
 	if err := c.Err(); err != nil {
 		return err
 	}

@@ -113,6 +113,11 @@ func notFoundAdvice(command string) string {
 	case err != nil:
 		return complaint + "\nRun `reeve catalogue update`, and reeve will say which package has it."
 	case len(providers) == 0:
+		for _, gap := range c.Gaps() {
+			if gap.Lack != catalogue.LacksDescriptions {
+				complaint += "\n" + gap.Message
+			}
+		}
 		return complaint
 	case len(providers) == 1:
 		return fmt.Sprintf("%s\nIt is in %s: %s\n  reeve install %[2]s", complaint, providers[0].Name, providers[0].Summary)

@@ -36,12 +36,17 @@ func Apt(ctx context.Context, files []lists.File, progress func(percent int)) (S
 		commands     = map[string][]string{}
 		desktop      = map[string]bool{}
 		components   []component
+		unreadable   []lists.File
 	)
 	readers := map[lists.Kind]func(lists.File, io.Reader) error{
 		lists.Packages: func(f lists.File, r io.Reader) error {
 			// apt takes from these suites only what it cannot get elsewhere.
 			optIn := strings.Contains(f.Path, "-backports") || strings.Contains(f.Path, "_experimental_")
-			return lists.Stanzas(r, func(s lists.Stanza) { addDeb(debs, s, optIn) })
+			return lists.Stanzas(r, func(s lists.Stanza) {
+				if name, _, _ := bytes.Cut(bytes.TrimPrefix(s, []byte("Package: ")), []byte("\n")); !f.Older || debs[string(name)] == nil {
+					addDeb(debs, s, optIn)
+				}
+			})
 		},
 		lists.Translation: func(_ lists.File, r io.Reader) error {
 			return lists.Stanzas(r, func(s lists.Stanza) { addDescription(descriptions, s) })
@@ -73,10 +78,14 @@ func Apt(ctx context.Context, files []lists.File, progress func(percent int)) (S
 				if f.Kind != kind {
 					continue
 				}
-				if err := cmp.Or(ctx.Err(), f.Read(func(r io.Reader) error { return read(f, r) })); err != nil {
-					return err
+				err := f.Read(func(r io.Reader) error { return read(f, r) })
+				if ctx.Err() != nil || err != nil && kind == lists.Packages {
+					return cmp.Or(ctx.Err(), err)
 				}
 				mu.Lock()
+				if err != nil {
+					unreadable = append(unreadable, f)
+				}
 				done += f.Size
 				progress(int(100 * done / max(total, 1)))
 				mu.Unlock()
@@ -99,7 +108,7 @@ func Apt(ctx context.Context, files []lists.File, progress func(percent int)) (S
 		d.desktop = d.desktop || desktop[name] && len(d.Commands) > 0
 		d.vote(debs)
 	}
-	set := Set{Packages: make([]Package, 0, len(debs))}
+	set := Set{Packages: make([]Package, 0, len(debs)), Unreadable: unreadable}
 	for _, d := range debs {
 		d.Class, d.Popularity = d.class(len(commands) > 0), d.popularity()
 		d.Keywords = append(d.Keywords, tagWords(d.tags)...)

@@ -4,6 +4,8 @@ package source
 import (
 	"math"
 	"strings"
+
+	"reeve/internal/core/host/apt/lists"
 )
 
 // A Class says what sort of thing a package is. A later class is more likely
@@ -46,6 +48,8 @@ type Set struct {
 	Packages []Package
 	Aliases  []Alias
 	Unread   []string // the package sets of nixpkgs that Packages leaves out
+
+	Unreadable []lists.File // apt's lists, other than of packages, that were read only in part
 }
 
 // saturate maps a count to 0..1: steeply at first, and to 1 at full.

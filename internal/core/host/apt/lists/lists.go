@@ -40,6 +40,7 @@ type File struct {
 	Kind     Kind
 	Size     int64
 	Modified time.Time
+	Older    bool // another file is a later copy of the same list
 }
 
 // Find returns the index files in dir, ordered by name. A missing folder has none.
@@ -56,19 +57,34 @@ func Find(dir string) ([]File, error) {
 		}
 		// The list of a file: source is a link, which dangles once its medium is gone.
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, File{path, kind, info.Size(), info.ModTime()})
+			files = append(files, File{Path: path, Kind: kind, Size: info.Size(), Modified: info.ModTime()})
 		}
 	}
 	return files, nil
 }
 
-// kindOf reads apt's name for a list: its address, with underscores for slashes.
-func kindOf(name string) Kind {
-	name = name[strings.LastIndexByte(name, '_')+1:]
+// Name is apt's name for the list, which is the same in every folder and
+// compression: its address, with underscores for slashes.
+func (f File) Name() string { return uncompressed(filepath.Base(f.Path)) }
+
+func uncompressed(name string) string {
 	switch ext := filepath.Ext(name); ext {
 	case ".lz4", ".gz", ".xz", ".zst":
-		name = strings.TrimSuffix(name, ext)
+		return strings.TrimSuffix(name, ext)
 	}
+	return name
+}
+
+// suiteOf returns the start of a list's name that the other lists of its suite share.
+func suiteOf(name string) string {
+	if repository, rest, ok := strings.Cut(name, "_dists_"); ok {
+		return name[:len(repository)+len("_dists_")+strings.IndexByte(rest, '_')+1]
+	}
+	return name[:strings.LastIndexByte(name, '_')+1]
+}
+
+func kindOf(name string) Kind {
+	name = uncompressed(name[strings.LastIndexByte(name, '_')+1:])
 	switch {
 	case name == "Packages":
 		return Packages

@@ -166,6 +166,42 @@ func TestRefreshGoesOnWithoutAMissingSourceOrContents(t *testing.T) {
 	}
 }
 
+func TestAListThatFailsCostsNoOther(t *testing.T) {
+	files := map[string]string{
+		"main/binary-amd64/Packages": "Package: a\n", "main/Contents-amd64": "usr/bin/a x/a\n",
+		"main/i18n/Translation-en": "Package: a\n", "main/dep11/Components-amd64.yml": "---\n",
+	}
+	for broken := range files {
+		kind, repo := kindOf(filepath.Base(broken)), t.TempDir()
+		sources := repository(t, repo, files) + repository(t, t.TempDir(), map[string]string{"main/binary-amd64/Packages": "Package: b\n"})
+		write(t, filepath.Join(repo, "dists/s", broken+".gz"), "of another day")
+		dir, complaints, err := refreshFrom(t, sources)
+		choice, _ := Choose(t.TempDir(), dir)
+		want := 4
+		if kind == Packages {
+			want = 1
+		}
+		if err != nil || len(complaints) == 0 || len(choice.Files) != want {
+			t.Errorf("without %s: got %v, %q, %v", broken, choice.Files, complaints, err)
+		}
+		if diff := cmp.Diff([]Gap{{Source: "copy:" + repo + " s", Kind: kind}}, choice.Gaps()); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestOnlyWhatAptWouldTakeCountsAsPublished(t *testing.T) {
+	const sums = "SHA256:\n 0 9 main/binary-all/Packages.xz\n 0 9 main/Contents-all.gz\n 0 0 main/Contents-amd64\n 0 20 main/Contents-amd64.gz\n 0 9 Contents-i386.gz\n"
+	for head, want := range map[string]map[string]bool{
+		"Architectures: amd64\n": {"Contents-i386": true},
+		"Architectures: all amd64\nNo-Support-for-Architecture-all: Packages\n": {"Contents-i386": true, "main_Contents-all": true},
+	} {
+		if diff := cmp.Diff(want, published([]byte(head+sums))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestRefreshWithNothingToFetchSaysWhy(t *testing.T) {
 	dir, _, err := refreshFrom(t, "")
 	if err == nil || !strings.Contains(err.Error(), "no sources") || fault.From(err).Remedy == "" {

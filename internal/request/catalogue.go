@@ -1,0 +1,74 @@
+package request
+
+import (
+	"context"
+	"strings"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/phrase"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+)
+
+// Search is the catalogue's search, which asks apt before it finds nothing. It
+// also returns a sentence for each gap that may have spoiled the answer.
+func (s *Session) Search(ctx context.Context, c *catalogue.Catalogue, query string, limit int) ([]catalogue.Entry, []string) {
+	found, name := c.Search(query, limit), []string{strings.ToLower(query)}
+	var missing []string
+	if len(found) == 0 {
+		missing = name
+	}
+	if c.Consult(ctx, missing, name) {
+		return c.Search(query, limit), nil
+	}
+	return found, c.Caveats(name...)
+}
+
+// parse is phrase.Read, which asks apt before it gives up on a name, and notes
+// each gap in the catalogue that may have spoiled the reading.
+func (s *Session) parse(ctx context.Context, words string, known phrase.Context) (phrase.Reading, error) {
+	reading, err := phrase.Read(words, known)
+	if err == nil && s.catalogue != nil && s.catalogue.Consult(ctx, reading.Missing, guessedFor(reading)) {
+		reading, err = phrase.Read(words, known)
+	}
+	if err != nil || s.catalogue == nil {
+		return reading, err
+	}
+	wanted := append(guessedFor(reading), reading.Missing...)
+	if search, ok := reading.Action.(action.Search); ok {
+		wanted = append(wanted, search.Query)
+	}
+	reading.Notes = append(reading.Notes, s.catalogue.Caveats(wanted...)...)
+	return reading, nil
+}
+
+func guessedFor(reading phrase.Reading) (said []string) {
+	for _, guess := range reading.Guesses {
+		said = append(said, guess.Said)
+	}
+	return said
+}
+
+// checkCatalogue brings the catalogue up to date and reports its gaps. It does not make the first one.
+func (s *Session) checkCatalogue(ctx context.Context) (findings []host.Finding) {
+	built, err := catalogue.Existing()
+	if err != nil {
+		return []host.Finding{{Code: "catalogue", Level: host.Good, Message: "the catalogue will be built when it is first needed"}}
+	}
+	built.Close()
+	c, err := s.Catalogue(ctx)
+	if err != nil {
+		f := fault.From(err)
+		return []host.Finding{{Code: "catalogue", Level: host.Notice, Message: f.Message, Remedy: f.Remedy}}
+	}
+	for _, gap := range c.Gaps() {
+		findings = append(findings, host.Finding{
+			Code: "catalogue-" + string(gap.Lack), Level: host.Notice, Message: strings.TrimSuffix(gap.Message, "."), Remedy: catalogue.Mend,
+		})
+	}
+	if len(findings) == 0 {
+		findings = append(findings, host.Finding{Code: "catalogue", Level: host.Good, Message: "the catalogue has every list that its sources publish"})
+	}
+	return findings
+}
