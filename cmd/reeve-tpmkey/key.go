@@ -62,8 +62,10 @@ func (k *key) Sign(_ io.Reader, digest []byte, _ crypto.SignerOpts) ([]byte, err
 	}
 	defer tpm2.FlushContext(k.chip, parent)
 	handle, _, err := tpm2.Load(k.chip, parent, "", k.wrapped.Public, k.wrapped.Private)
-	if err != nil {
+	if _, refused := errors.AsType[tpm2.ParameterError](err); refused {
 		return nil, fmt.Errorf("the key is another TPM's, or this one has been cleared: %w", err)
+	} else if err != nil {
+		return nil, err
 	}
 	defer tpm2.FlushContext(k.chip, handle)
 	signature, err := tpm2.Sign(k.chip, handle, k.auth, digest, nil, nil)

@@ -41,3 +41,40 @@ func Start(t testing.TB) string {
 	t.Fatal("swtpm did not start")
 	return ""
 }
+
+// Failing returns another socket to the TPM. On each connection it passes on that
+// many answers. The next command still reaches the TPM, and then it hangs up.
+func Failing(t testing.TB, socket string, answers int) string {
+	t.Helper()
+	listener, err := net.Listen("unix", socket+"-failing")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	relay := func(caller net.Conn) {
+		defer caller.Close()
+		chip, err := net.Dial("unix", socket)
+		if err != nil {
+			return
+		}
+		defer chip.Close()
+		buffer := make([]byte, 4096)
+		for left := answers; ; left-- {
+			n, err := caller.Read(buffer)
+			if err != nil {
+				return
+			}
+			chip.Write(buffer[:n])
+			if n, err = chip.Read(buffer); err != nil || left == 0 {
+				return
+			}
+			caller.Write(buffer[:n])
+		}
+	}
+	go func() {
+		for caller, err := listener.Accept(); err == nil; caller, err = listener.Accept() {
+			relay(caller)
+		}
+	}()
+	return listener.Addr().String()
+}

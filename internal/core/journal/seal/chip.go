@@ -18,7 +18,13 @@ import (
 // Index is the NV index of reeve's counter, in the range that belongs to the TPM's owner.
 const Index tpmutil.Handle = 0x01b7ee5e
 
-const typeCounter tpm2.NVAttr = 1 << 4 // TPM_NT_COUNTER
+const (
+	typeCounter tpm2.NVAttr = 1 << 4 // TPM_NT_COUNTER
+	attributes              = typeCounter | tpm2.AttrAuthWrite | tpm2.AttrAuthRead | tpm2.AttrNoDA
+)
+
+// errForeign is for a chip that answers, with something at Index that reeve did not put there.
+var errForeign = fmt.Errorf("its NV index %#x is not reeve's counter", uint32(Index))
 
 type chip struct{ io.ReadWriteCloser }
 
@@ -40,14 +46,16 @@ func (c chip) read() (r reading, err error) {
 	} else if err != nil {
 		return r, err
 	}
-	if public.Attributes&0xf0 != typeCounter {
-		return r, fmt.Errorf("its NV index %#x is not a counter", uint32(Index))
+	if public.Attributes&^tpm2.AttrWritten != attributes {
+		return r, errForeign
 	}
 	if r.id = short(public.AuthPolicy); public.Attributes&tpm2.AttrWritten == 0 {
 		return r, nil
 	}
 	data, err := tpm2.NVReadEx(c, Index, Index, "", 8)
-	if err == nil && len(data) == 8 {
+	if _, password := errors.AsType[tpm2.SessionError](err); password {
+		return r, errForeign
+	} else if err == nil && len(data) == 8 {
 		r.value = binary.BigEndian.Uint64(data)
 	}
 	return r, err
@@ -58,8 +66,7 @@ func (c chip) define() error {
 	id := make([]byte, sha256.Size)
 	rand.Read(id)
 	return tpm2.NVDefineSpaceEx(c, tpm2.HandleOwner, "", tpm2.NVPublic{
-		NVIndex: Index, NameAlg: tpm2.AlgSHA256, AuthPolicy: id, DataSize: 8,
-		Attributes: typeCounter | tpm2.AttrAuthWrite | tpm2.AttrAuthRead | tpm2.AttrNoDA,
+		NVIndex: Index, NameAlg: tpm2.AlgSHA256, AuthPolicy: id, DataSize: 8, Attributes: attributes,
 	}, tpm2.AuthCommand{Session: tpm2.HandlePasswordSession, Attributes: tpm2.AttrContinueSession})
 }
 

@@ -24,6 +24,8 @@ type Sealer struct {
 type Status struct {
 	Text   string // such as "not sealed"
 	Broken string // how it was broken, until that is acknowledged
+	// Unchecked says that the journal has a seal, and the chip could not be asked about it.
+	Unchecked bool
 }
 
 // NotSealed is the Text of a journal without a TPM.
@@ -122,7 +124,7 @@ func (n *session) look(known bool, audit *Audit) error {
 	case n.problem != "":
 	case n.trouble == nil:
 		n.problem = n.last.Data.against(n.chip, n.reading, n.records)
-	case !n.ReadOnly || errors.Is(n.trouble, fs.ErrNotExist):
+	default:
 		n.problem = n.last.Data.unreachable(n.TPM, n.trouble)
 	}
 	if audit != nil && n.last.Data.Alarm == "" {
@@ -162,12 +164,19 @@ func (n *session) seal() error {
 		}
 	}
 	if n.reading.id == "" {
-		n.trouble = n.chip.define()
+		if n.trouble = n.chip.define(); n.trouble == nil {
+			n.reading, n.trouble = n.chip.read()
+		}
 	}
+	id := n.reading.id
 	for goal := max(n.reading.value+1, next.Next); n.trouble == nil && n.reading.value < goal; {
 		n.reading, n.trouble = n.chip.increment()
 	}
-	if n.trouble != nil {
+	if n.trouble != nil && id != "" && n.last.Data.CounterID == "" {
+		// The counter may have risen unseen, which would later look like seals that were cut off.
+		next.Begun = id
+		return n.write(journal.Record{Result: sealing}, next)
+	} else if n.trouble != nil {
 		return nil // the status says why, and the work goes on unsealed
 	}
 	next.Counter, next.CounterID, next.Next, next.Absent = n.reading.value, n.reading.id, 0, false
@@ -198,8 +207,10 @@ func (n *session) status() Status {
 		return Status{Text: "seal broken", Broken: cmp.Or(s.Alarm, n.problem)}
 	case errors.Is(n.trouble, fs.ErrNotExist) || n.trouble == nil && s.CounterID == "":
 		return Status{Text: NotSealed}
-	case n.trouble != nil && n.ReadOnly:
+	case n.ReadOnly && errors.Is(n.trouble, fs.ErrPermission):
 		return Status{Text: "seal not checked, as this account cannot use the TPM"}
+	case n.trouble != nil && s.CounterID != "":
+		return Status{Text: fmt.Sprintf("seal not checked (%v)", n.trouble), Unchecked: true}
 	case n.trouble != nil:
 		return Status{Text: fmt.Sprintf("%s (cannot use the TPM: %v)", NotSealed, n.trouble)}
 	default:

@@ -2,6 +2,7 @@ package seal
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,7 +119,13 @@ func TestInvariant8EachBreakOfTheSealHasItsOwnMessageUntilAcknowledged(t *testin
 		"a missing TPM":                      {func(r *rig) { r.TPM += "-gone" }, "gone missing"},
 		"a removed counter":                  {func(r *rig) { r.drive(undefine) }, "has been removed"},
 		"a counter made again":               {func(r *rig) { r.drive(undefine); r.drive(chip.define); r.drive(increment) }, "made again"},
-		"every seal gone":                    {func(r *rig) { r.keep(0); r.Journal.Append(journal.Record{Kind: journal.Outcome}) }, "has no seal"},
+		"something else in its place": {func(r *rig) {
+			r.drive(undefine)
+			r.drive(func(c chip) error {
+				return tpm2.NVDefineSpace(c, tpm2.HandleOwner, Index, "", "", nil, tpm2.AttrAuthWrite|tpm2.AttrAuthRead, 8)
+			})
+		}, "made again"},
+		"every seal gone": {func(r *rig) { r.keep(0); r.Journal.Append(journal.Record{Kind: journal.Outcome}) }, "has no seal"},
 		"a cleared chip": {func(r *rig) {
 			r.drive(func(c chip) error {
 				return tpm2.Clear(c, tpm2.HandleLockout, tpm2.AuthCommand{Session: tpm2.HandlePasswordSession, Attributes: tpm2.AttrContinueSession})
@@ -241,4 +248,41 @@ func TestASealMustFollowFromTheOneBefore(t *testing.T) {
 		r.forge(func(s *state) { s.Alarm = "" })
 		r.wants("lost records")
 	})
+}
+
+func TestAChipThatFallsSilentAtAnyCommandBreaksNoSeal(t *testing.T) {
+	for _, first := range []bool{true, false} {
+		t.Run(fmt.Sprint("first seal ", first), func(t *testing.T) {
+			t.Parallel()
+			for answers, whole := 0, false; !whole; answers++ {
+				r := &rig{t, Sealer{Journal: journal.At(filepath.Join(t.TempDir(), "journal.jsonl")), TPM: swtpm.Start(t)}}
+				if !first {
+					r.change()
+				}
+				sound := r.TPM
+				r.TPM = swtpm.Failing(t, sound, answers)
+				r.change()
+				r.wants("")
+				whole = bytes.Contains(r.lines()[len(r.lines())-1], []byte(`"result":"sealed"`))
+				r.TPM = sound
+				r.change()
+				if status := r.wants(""); !strings.HasPrefix(status.Text, "sealed") {
+					t.Fatalf("after silence from command %d: %+v", answers+1, status)
+				}
+			}
+		})
+	}
+}
+
+func TestASilentChipIsSaidToBeSoAndHidesACutOnlyUntilItAnswers(t *testing.T) {
+	r := newRig(t)
+	sound := r.TPM
+	r.TPM = swtpm.Failing(t, sound, 0)
+	r.keep(7)
+	r.change()
+	if status := r.wants(""); !status.Unchecked || !strings.Contains(status.Text, "does not answer") {
+		t.Errorf("got %+v", status)
+	}
+	r.TPM = sound
+	r.wants("lost records")
 }

@@ -30,6 +30,7 @@ type state struct {
 	CounterID string `json:"counter_id,omitempty"`
 	Chip      string `json:"chip,omitempty"`
 	ChipOwner string `json:"chip_owner,omitempty"`
+	Begun     string `json:"begun,omitempty"` // the counter of a first seal during which the chip fell silent
 
 	Alarm  string `json:"alarm,omitempty"` // the first break that is not acknowledged
 	Absent bool   `json:"absent,omitzero"` // the owner knows that the TPM has gone
@@ -76,7 +77,7 @@ func (a *Audit) Each(line []byte, _ journal.Head) {
 	case problem != "" || a.last.Seq == 0:
 	case was.Alarm != "" && now.Alarm == "":
 		problem = was.Alarm
-	case a.last.Result == broken:
+	case a.last.Result == broken || was.CounterID == "" && was.Begun != "":
 	case now.CounterID != was.CounterID || now.Counter < was.Counter || now.Counter > max(was.Counter, was.Next):
 		problem = fmt.Sprintf("the seal at record %d does not follow from the one at record %d", m.Seq, a.last.Seq)
 	}
@@ -85,20 +86,25 @@ func (a *Audit) Each(line []byte, _ journal.Head) {
 	}
 }
 
-// unreachable says what it means that the TPM could not be read.
+// unreachable says what it means that the TPM could not be read. One that
+// is there and does not answer has said nothing against the journal.
 func (s state) unreachable(path string, err error) string {
 	switch {
 	case s.CounterID == "" || s.Absent:
 		return ""
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Sprintf("the journal was sealed, and the TPM at %q has gone missing", path)
+	case errors.Is(err, errForeign):
+		return remade
 	}
-	return fmt.Sprintf("the journal was sealed, and the TPM at %q does not answer", path)
+	return ""
 }
 
 // against compares the last seal with the chip.
 func (s state) against(c chip, r reading, records uint64) string {
 	switch {
+	case s.Begun != "" && s.Begun == r.id:
+		return ""
 	case s.CounterID == "" && records > 0 && r.value > 0:
 		return "the journal has no seal, though this TPM has sealed one: its seals were cut off, or it comes from elsewhere"
 	case s.CounterID == "":
@@ -120,5 +126,7 @@ func (s state) against(c chip, r reading, records uint64) string {
 	case r.id == "":
 		return "reeve's counter has been removed from the TPM"
 	}
-	return "reeve's counter was removed from the TPM and made again"
+	return remade
 }
+
+const remade = "reeve's counter was removed from the TPM and made again"
