@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	_ "reeve/test/apart" // the programs must not meet the machine's own reeve
 )
 
 // Skip skips a test for want of set-up. In CI it fails the test instead.

@@ -1,0 +1,3 @@
+package keeper
+
+import _ "reeve/test/apart"

@@ -1,0 +1,3 @@
+package cli
+
+import _ "reeve/test/apart"

@@ -1,0 +1,3 @@
+package request
+
+import _ "reeve/test/apart"

@@ -1,0 +1,3 @@
+package planner
+
+import _ "reeve/test/apart"

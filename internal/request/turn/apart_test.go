@@ -1,0 +1,3 @@
+package turn
+
+import _ "reeve/test/apart"
