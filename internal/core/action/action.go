@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/misfit"
 )
 
 // An Action is a value of one of this package's action types, such as Install.
@@ -46,7 +48,7 @@ func define[T Action](class Class) row {
 	return row{class, zero, func(data []byte) (Action, error) {
 		var value T
 		err := json.Unmarshal(data, &value, json.RejectUnknownMembers(true))
-		return value, err
+		return value, misfit.Plain(err)
 	}}
 }
 
@@ -126,7 +128,7 @@ func Decode(data []byte) (Action, error) {
 	}
 	var fields map[string]jsontext.Value
 	if err := json.Unmarshal(data, &fields); err != nil {
-		return nil, fmt.Errorf("invalid action: %w", err)
+		return nil, fmt.Errorf("invalid action: %w", misfit.Plain(err))
 	}
 	var kind Kind
 	if json.Unmarshal(fields["action"], &kind) != nil {

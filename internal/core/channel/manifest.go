@@ -15,6 +15,7 @@ import (
 	"reeve/internal/core/plain"
 
 	"github.com/go-json-experiment/json"
+	"reeve/internal/core/misfit"
 )
 
 // MaxManifest is the limit on a manifest, in bytes.
@@ -66,13 +67,13 @@ func parse(data []byte, strict bool) (Manifest, error) {
 		Format int `json:"format"`
 	}
 	if err := json.Unmarshal(data, &head); err != nil {
-		return Manifest{}, err
+		return Manifest{}, misfit.Plain(err)
 	} else if head.Format != format {
 		return Manifest{}, fmt.Errorf("it has format %d, and this reeve reads format %d", head.Format, format)
 	}
 	var m Manifest
 	if err := json.Unmarshal(data, &m, json.RejectUnknownMembers(strict)); err != nil {
-		return Manifest{}, err
+		return Manifest{}, misfit.Plain(err)
 	}
 	return m, m.check()
 }

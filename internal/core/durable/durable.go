@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/core/misfit"
 )
 
 // Write replaces the file at path. The mode is exact, whatever the umask.
@@ -151,7 +153,7 @@ func Load(path string, format int, value any) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", path, err)
+		return fmt.Errorf("cannot read %s: %w", path, misfit.Plain(err))
 	}
 	return nil
 }

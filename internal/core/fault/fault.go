@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"reeve/internal/core/misfit"
 )
 
 // A Class sorts faults by exit code.
@@ -36,6 +38,11 @@ func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
 
 func newError(class Class, format string, args []any) *Error {
+	for i, arg := range args {
+		if cause, ok := arg.(error); ok {
+			args[i] = misfit.Plain(cause)
+		}
+	}
 	err := fmt.Errorf(format, args...)
 	return &Error{Class: class, Message: err.Error(), cause: err}
 }
@@ -76,7 +83,7 @@ const Cancelled = "cancelled"
 // From returns a new fault with the whole message of err, and all else
 // from the first fault that err wraps. Any other error is a failure.
 func From(err error) *Error {
-	out := &Error{Class: ClassFailed, Message: err.Error(), cause: err}
+	out := &Error{Class: ClassFailed, Message: misfit.Plain(err).Error(), cause: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
 		out.Class, out.Code, out.Remedy, out.Output = inner.Class, inner.Code, inner.Remedy, inner.Output
 	} else if errors.Is(err, context.Canceled) {

@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"reeve/internal/core/durable"
+	"reeve/internal/core/misfit"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
@@ -117,7 +118,10 @@ func (e entries) parse(file string, data []byte) error {
 		return err
 	}
 	if version, given := document["format"]; given && version != int64(format) {
-		return fmt.Errorf("%s has format %#v, and this reeve reads format %d", file, version, format)
+		if _, whole := version.(int64); !whole {
+			return fmt.Errorf("%s: format must be the number %d, without quotes", file, format)
+		}
+		return fmt.Errorf("%s has format %d, and this reeve reads format %d", file, version, format)
 	}
 	delete(document, "format")
 	for _, section := range slices.Sorted(maps.Keys(document)) {
@@ -128,10 +132,10 @@ func (e entries) parse(file string, data []byte) error {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			key := Key{section, name}
 			value, err := json.Marshal(table[name])
-			if err == nil {
-				err = checkEntry(key, value)
-			}
 			if err != nil {
+				return fmt.Errorf("%s: %s.%s: no value may be inf or nan", file, section, tomlKey(name))
+			}
+			if err := checkEntry(key, value); err != nil {
 				return fmt.Errorf("%s: %s.%s: %w", file, section, tomlKey(name), err)
 			}
 			if home := FileName(key.Root()); home != file {
@@ -172,8 +176,11 @@ func checkEntry(key Key, value jsontext.Value) error {
 		return errors.Join(err, g.Validate())
 	case errors.Is(err, json.ErrUnknownName):
 		return fmt.Errorf("there is no field %q (a name with a dot in it needs quotes)", bad.JSONPointer.LastToken())
-	case bad.Err != nil:
+	case misfit.Explains(bad):
 		return bad.Err
+	case bad.GoType != nil && strings.Count(string(bad.JSONPointer), "/") > 2:
+		field := slices.Collect(bad.JSONPointer.Tokens())[2:]
+		return fmt.Errorf("%s must be %s", strings.Join(field, "."), misfit.Wanted(bad.GoType))
 	}
 	return errors.New("a value has the wrong type; an entry looks like `name = {}`")
 }

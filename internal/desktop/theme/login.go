@@ -17,6 +17,7 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/misfit"
 	"reeve/internal/core/plain"
 	"reeve/internal/desktop/session"
 )
@@ -94,7 +95,7 @@ func decode(data []byte) (*loginFile, error) {
 	if doc.Format > loginFormat {
 		return nil, fmt.Errorf("a newer reeve wrote it (format %d)", doc.Format)
 	} else if err != nil {
-		return nil, err
+		return nil, misfit.Plain(err)
 	} else if doc.Format != loginFormat {
 		return nil, errors.New("it has no format version")
 	}

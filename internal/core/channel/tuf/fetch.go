@@ -3,7 +3,9 @@
 package tuf
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -67,7 +69,7 @@ func fetch(client *http.Client, url string, pinned []byte, dir string, now time.
 	settings.LocalMetadataDir, settings.LocalTargetsDir = dir, dir
 	u, err := updater.New(settings)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start from the pinned root: %v", err)
+		return nil, fmt.Errorf("cannot start from the pinned root: %v", plainly(err))
 	}
 	u.UnsafeSetRefTime(now)
 	err = u.Refresh()
@@ -113,7 +115,19 @@ func explain(err error) error {
 			return fault.Failed("cannot trust the update channel: %s (%v)", known.why, err).WithCode(known.code).Then("Nothing was changed. %s", known.remedy)
 		}
 	}
-	return fault.From(fmt.Errorf("cannot read the update channel: %w", err))
+	return fault.From(fmt.Errorf("cannot read the update channel: %w", plainly(err)))
+}
+
+// plainly rewords the complaints of go-tuf's JSON decoder.
+func plainly(err error) error {
+	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("it is not TUF metadata: %s has the wrong type", cmp.Or(bad.Field, "the file"))
+	} else if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("it is not valid JSON at byte %d", bad.Offset)
+	} else if bad, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("it is not TUF metadata: %.40q is not a time", bad.Value)
+	}
+	return err
 }
 
 // A fetcher downloads for the updater. It serves the roots that it has kept

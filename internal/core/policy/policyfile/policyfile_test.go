@@ -1,9 +1,11 @@
 package policyfile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -62,5 +64,49 @@ func TestALinkThatLeadsNowhereIsNotTheDefaults(t *testing.T) {
 	os.Symlink("moved.toml", path)
 	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), "moved.toml, which is missing") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASlipInThePolicyIsNamedInItsWritersWords(t *testing.T) {
+	for text, want := range map[string]string{
+		"autonomy = 1\nAutonomy = 4":                         `line 2: "autonomy" and "Autonomy" are the same key`,
+		"[budgets]\n[BUDGETS]":                               `line 2: "budgets" and "BUDGETS" are the same key`,
+		"mcp.clients.a = {option_roots=[], Option_Roots=[]}": `"option_roots" and "Option_Roots"`,
+		"[[commands]]\ntarget='a'\nTarget='b'":               `line 3: "target" and "Target"`,
+		"autonomy = '2'":                                     "line 1: autonomy must be a whole number, without quotes",
+		"autonomy = 2.0":                                     "autonomy must be a whole number",
+		"autonomy = 2027-01-01":                              "autonomy must be a whole number",
+		"autonomy = 99999999999999999999":                    "line 1: ",
+		"autonomy.level = 2":                                 "autonomy must be a whole number",
+		"[autonomy]":                                         "autonomy must be a whole number",
+		"keep_traces = 1":                                    "keep_traces must be true or false",
+		"option_roots = 'dev'":                               "option_roots must be a list",
+		"option_roots = [1]":                                 "each item of option_roots must be text in quotes",
+		"[[option_roots]]":                                   "option_roots must be",
+		"budgets = 3":                                        "budgets must be a table",
+		"[[budgets]]":                                        "budgets must be a table",
+		"[commands]":                                         "each headed [[commands]]",
+		"[mcp.servers.a]\ncommand = '/bin/a'":                "line 2: mcp.servers.a.command must be a list",
+		"tpm = “/dev/tpm0”":                                  "U+201C '“' at start of value; use straight quotes",
+		"tpm = \"/dev/tpm0”\n":                               "use straight quotes",
+		"option_roots = [‘dev’]":                             "use straight quotes",
+		"autonomy\u00a0= 1":                                  "use plain spaces",
+		"autonomy = 1\n\u200b":                               "invisible character",
+		"é = 1":                                              "'é'",
+		"a\x00u\x00":                                         "save it as UTF-8",
+		"Autonomy = 2\n[[commands]]\noperation='a'\ntarget='b'\n[[commands]]\nOperation='a'\nTarget='c'": "",
+	} {
+		path := filepath.Join(t.TempDir(), "policy.toml")
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		_, err := Load(path)
+		if want == "" && err == nil {
+			continue
+		}
+		got := strings.ReplaceAll(fmt.Sprint(err), path, "")
+		if want == "" || !strings.Contains(got, want) || regexp.MustCompile(`policy\.\w|struct|strconv|int64|[âÂÃ]`).MatchString(got) {
+			t.Errorf("%q: want %q in %q", text, want, got)
+		}
 	}
 }
