@@ -54,6 +54,10 @@ func (s *Session) dial() (*ipc.Conn, error) {
 		time.Sleep(time.Millisecond)
 		conn, err = daemon.Dial()
 	}
+	if err == nil && s.Speaker != "" && !daemon.Standalone() {
+		// If this fails, as with an older keeper, the call that follows says all that there is to say.
+		conn.Call(context.Background(), protocol.Interface+".SpeakFor", protocol.Request{Principal: s.Speaker}, nil)
+	}
 	return conn, err
 }
 

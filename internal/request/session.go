@@ -59,6 +59,8 @@ type Options struct {
 type Session struct {
 	Person  account.Account
 	Options Options
+	// Speaker, if set, is the agent whose calls these are. They then count apart from the person's.
+	Speaker policy.Principal
 
 	front     Front
 	keeper    *ipc.Daemon

@@ -11,6 +11,7 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/layout"
+	"reeve/internal/core/misfit"
 )
 
 // faultSuffix ends the name of the one error that each of reeve's interfaces declares:
@@ -40,8 +41,8 @@ type Service struct {
 	Description string        // its definition, for introspection
 	Idle        time.Duration // how long a connection may go without a call; zero for no limit
 
-	// Admit, if set, is asked before every call, introspection included.
-	Admit func(Peer) error
+	// Admit, if set, is asked before every call, introspection included. What it returns runs after the call.
+	Admit func(context.Context, *Call) (done func(), err error)
 	// Handle serves one call and returns its reply. Its context ends when the
 	// caller hangs up.
 	Handle func(context.Context, *Call) (any, error)
@@ -64,7 +65,7 @@ func (c *Call) Decode(parameters any) error {
 		return nil
 	}
 	if err := json.Unmarshal(c.request.Parameters, parameters, json.RejectUnknownMembers(true)); err != nil {
-		return fault.Usage("invalid parameters for %s: %w", c.Method, err)
+		return fault.Usage("invalid parameters for %s: %w", c.Method, misfit.Plain(err))
 	}
 	return nil
 }
@@ -159,15 +160,17 @@ func (s Service) Serve(ctx context.Context, conn *Conn) {
 // answer returns a reply, and the name of its error if it is one.
 func (s Service) answer(ctx context.Context, call *Call) (errorName string, reply any) {
 	type object = map[string]any
-	if s.Admit != nil {
-		if err := s.Admit(call.Peer); err != nil {
-			return s.Interface + faultSuffix, fault.From(err)
-		}
-	}
 	full := call.request.Method
 	dot := strings.LastIndexByte(full, '.')
 	iface := full[:max(dot, 0)]
 	call.Method = full[dot+1:]
+	if s.Admit != nil {
+		done, err := s.Admit(ctx, call)
+		if err != nil {
+			return s.Interface + faultSuffix, fault.From(err)
+		}
+		defer done()
+	}
 	switch {
 	case full == standard+".GetInfo":
 		return "", object{"vendor": "reeve", "product": s.Interface, "version": layout.Version,

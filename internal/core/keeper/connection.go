@@ -15,6 +15,7 @@ import (
 type connection struct {
 	authority atomic.Bool // the owner has let the agent act unattended here
 	tainted   atomic.Bool
+	place     *place // nil where no limit binds the caller
 }
 
 type connectionKey struct{}
@@ -37,6 +38,24 @@ func (c *connection) principal(r protocol.Request) policy.Principal {
 	}
 	return policy.Owner
 }
+
+// speaker says whose allowance a call claims to draw on.
+func (c *connection) speaker(call *ipc.Call) speaker {
+	var claim struct {
+		Principal policy.Principal `json:"principal"`
+	}
+	call.Peek(&claim)
+	switch who := c.principal(protocol.Request{Principal: claim.Principal}); who {
+	case policy.Owner:
+		return thePerson
+	case policy.Agent:
+		return theAgent
+	}
+	return otherAgents
+}
+
+// speakFor has nothing left to do: the limits have seen the claim, and no rights come of it.
+func (k *Keeper) speakFor(context.Context, *ipc.Call) (any, error) { return nil, nil }
 
 func (k *Keeper) taint(ctx context.Context, _ *ipc.Call) (any, error) {
 	connectionOf(ctx).tainted.Store(true)

@@ -37,6 +37,10 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 		err = verified.Err()
 	}
 	check("journal", host.Problem, fmt.Sprintf("the journal's %d records are whole, and %s", verified.Records, verified.Seal), err)
+	if verified.SealUnchecked {
+		check("seal", host.Notice, "", fault.Failed("the journal has its %s", verified.Seal).
+			Then("Look for the TPM's trouble with `sudo journalctl -k -g tpm`. Changes go on unsealed until it answers."))
+	}
 	check("last-change", host.Problem, "no change is unfinished or broken", k.lastChangeTrouble())
 	status, err := k.inspect(ctx, nil)
 	if err == nil && len(status.Drift) > 0 {

@@ -54,6 +54,8 @@ func (k *Keeper) seal() {
 		log.Printf("cannot seal the journal: %v", err)
 	} else if status.Broken != "" {
 		log.Printf("the journal's seal is broken: %s", status.Broken)
+	} else if status.Unchecked {
+		log.Printf("cannot seal the journal: %s", status.Text)
 	}
 }
 
@@ -79,7 +81,7 @@ func (k *Keeper) checked(report journal.Report, check func(seal.Sealer) (seal.St
 	if err != nil {
 		status.Text = fmt.Sprintf("%s (%v)", status.Text, err)
 	}
-	return protocol.Verified{Report: report, Seal: status.Text, SealBroken: status.Broken}
+	return protocol.Verified{Report: report, Seal: status.Text, SealBroken: status.Broken, SealUnchecked: status.Unchecked}
 }
 
 // glance is the check that comes with the history. It does not slow down as the journal grows.

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"slices"
 	"testing"
 
 	"reeve/internal/core/ipc"
@@ -16,37 +17,65 @@ func until(try func(n int) error) (n int, err error) {
 	return n, err
 }
 
-func TestAccountsHaveLimitsOnConnectionsAndCallsAndRootHasNone(t *testing.T) {
+func TestEachSpeakerOfAnAccountHasItsOwnLimits(t *testing.T) {
 	c := New(Config{}).callers
-	var leave func()
-	enter := func(uid int) error {
-		left, err := c.enter(ipc.Peer{UID: uint32(uid)})
+	var last *place
+	connect := func(uid int, who speaker) error {
+		p := c.enter(ipc.Peer{UID: uint32(uid)}, func(error) {})
+		c.assign(p, who)
+		err := c.count(p)
 		if err == nil {
-			leave = left
+			last = p
 		}
 		return err
+	}
+	call := func(int) error {
+		c.assign(last, thePerson)
+		return c.count(last)
 	}
 	for _, step := range []struct {
 		what string
 		want int
 		try  func(int) error
 	}{
-		{"root's connections", 1000, func(int) error { return enter(0) }},
-		{"root's calls", 1000, func(int) error { return c.admit(ipc.Peer{}) }},
-		{"one account's connections", 4, func(int) error { return enter(1) }},
-		{"its calls", 120, func(int) error { return c.admit(ipc.Peer{UID: 1}) }},
-		{"the others' connections", 16 - 4, func(n int) error { return enter(2 + n) }},
+		{"the agent's connections", 4, func(int) error { return connect(1, theAgent) }},
+		{"its calls, though it now claims to be the person", 120 - 4, call},
+		{"other agents' connections", 4, func(int) error { return connect(1, otherAgents) }},
+		{"their calls", 120 - 4, call},
+		{"the person's connections", 4, func(int) error { return connect(1, thePerson) }},
+		{"the person's calls", 120 - 4, call},
+		{"the others' connections", 16 - 4, func(n int) error { return connect(2+n, thePerson) }},
 		{"connections once one has left", 1, func(n int) error {
 			if n == 0 {
-				leave()
+				c.leave(last)
 			}
-			return enter(100 + n)
+			return connect(100+n, thePerson)
 		}},
-		{"root's connections to a full keeper", 1000, func(int) error { return enter(0) }},
 	} {
 		if n, err := until(step.try); n != step.want {
 			t.Errorf("%s: %d were admitted, and then %v", step.what, n, err)
 		}
+	}
+	if c.enter(ipc.Peer{}, nil) != nil {
+		t.Error("root is held to the limits")
+	}
+}
+
+func TestANewConnectionPushesOutItsAccountsOldestIdleOne(t *testing.T) {
+	c := New(Config{}).callers
+	var out []int
+	for n := range maxConnectionsPerUID + maxStanding + 2 {
+		p := c.enter(ipc.Peer{UID: 1}, func(error) { out = append(out, n) })
+		p.busy = n == maxConnectionsPerUID // as at a password prompt
+	}
+	if !slices.Equal(out, []int{maxConnectionsPerUID + 1, maxConnectionsPerUID + 2}) {
+		t.Errorf("pushed out %v", out)
+	}
+	for uid := range uint32(1000) {
+		c.enter(ipc.Peer{UID: 2 + uid}, func(error) {})
+	}
+	if len(c.places) != maxConnections+maxStandingInAll {
+		t.Errorf("%d connections are open", len(c.places))
 	}
 }
 

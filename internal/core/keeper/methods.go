@@ -32,6 +32,8 @@ type method struct {
 	serve  func(*Keeper, context.Context, *ipc.Call) (any, error)
 	prompt string // names the deed to the Authority, for an owner's method
 	urgent bool   // it does not wait for recovery from a crash
+	// spared reports whether a call is served even past the limits on calls and connections. Nil is never.
+	spared func(*Keeper, *ipc.Call) bool
 }
 
 // methods is everything that the keeper does for a caller.
@@ -39,25 +41,26 @@ func methods() map[string]method {
 	return map[string]method{
 		"Plan":          {access: readers, serve: (*Keeper).plan},
 		"Status":        {access: readers, serve: (*Keeper).status},
-		"Genome":        {access: readers, serve: (*Keeper).managed},
+		"Genome":        {access: readers, serve: (*Keeper).managed, spared: whileKeepable},
 		"History":       {access: readers, serve: (*Keeper).history},
 		"Why":           {access: readers, serve: (*Keeper).why},
 		"Verify":        {access: readers, serve: (*Keeper).verify},
 		"Witness":       {access: readers, serve: (*Keeper).witness},
 		"Doctor":        {access: readers, serve: (*Keeper).doctor},
-		"Taint":         {access: readers, serve: (*Keeper).taint},
+		"Taint":         {access: readers, serve: (*Keeper).taint, spared: always},
+		"SpeakFor":      {access: readers, serve: (*Keeper).speakFor, urgent: true, spared: always},
 		"ListSecrets":   {access: readers, serve: (*Keeper).listSecrets},
 		"Scrub":         {access: readers, serve: (*Keeper).scrubText},
 		"Owner":         {access: readers, serve: (*Keeper).showOwner},
 		"Export":        {access: readers, serve: (*Keeper).export},
 		"PlanRestore":   {access: readers, serve: (*Keeper).planRestore},
 		"DraftDecree":   {access: members, serve: (*Keeper).draftDecree},
-		"RaiseAirgap":   {access: members, serve: (*Keeper).raiseAirgap, urgent: true},
-		"Propose":       {access: members, serve: (*Keeper).propose},
-		"Cancel":        {access: proposer, serve: (*Keeper).cancel},
-		"Apply":         {access: authorized, serve: (*Keeper).apply},
-		"Keep":          {access: owner, serve: (*Keeper).keep, prompt: "Keep the change that is on trial"},
-		"Revert":        {access: owner, serve: (*Keeper).revert, prompt: "Revert the change that is on trial"},
+		"RaiseAirgap":   {access: members, serve: (*Keeper).raiseAirgap, urgent: true, spared: always},
+		"Propose":       {access: members, serve: (*Keeper).propose, spared: keepsTried},
+		"Cancel":        {access: proposer, serve: (*Keeper).cancel, spared: always},
+		"Apply":         {access: authorized, serve: (*Keeper).apply, spared: withToken},
+		"Keep":          {access: owner, serve: (*Keeper).keep, spared: always, prompt: "Keep the change that is on trial"},
+		"Revert":        {access: owner, serve: (*Keeper).revert, spared: always, prompt: "Revert the change that is on trial"},
 		"OpenAuthority": {access: owner, serve: (*Keeper).openAuthority, prompt: "Let the agent change the system without asking, for one conversation"},
 		"LowerAirgap":   {access: owner, serve: (*Keeper).lowerAirgap, prompt: "Lower the airgap"},
 		"AddSecret":     {access: owner, serve: (*Keeper).addSecret, prompt: "Register a secret"},

@@ -5,22 +5,11 @@ import (
 	"errors"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
-	"reeve/internal/core/fault"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
-)
-
-// Limits on callers. Those for one UID are what keep one user from locking out another.
-// Root has none but the last, and uses up nobody's: the watchdog and the gate call as root.
-const (
-	maxConnections       = 16
-	maxConnectionsPerUID = 4
-	maxCallsPerMinute    = 120
-	maxIdle              = 10 * time.Minute
 )
 
 // Serve answers callers until ctx ends or, standalone, until the parent has
@@ -32,7 +21,7 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	context.AfterFunc(ctx, func() { listener.Close() })
 	service := ipc.Service{Interface: protocol.Interface, Description: description, Handle: k.handle}
 	if !listener.Standalone() {
-		service.Idle, service.Admit = maxIdle, k.callers.admit
+		service.Idle, service.Admit = maxIdle, k.admit
 	}
 
 	var connections sync.WaitGroup
@@ -49,17 +38,20 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 			return err
 		}
 		peer, err := conn.Peer()
-		var leave func()
-		if err == nil {
-			leave, err = k.callers.enter(peer)
-		}
 		if err != nil {
 			service.Reject(conn, err)
 			continue
 		}
+		c := &connection{}
+		if !listener.Standalone() {
+			c.place = k.callers.enter(peer, func(why error) {
+				time.AfterFunc(100*time.Millisecond, func() { conn.Close() }) // it may not be reading
+				go service.Reject(conn, why)
+			})
+		}
 		connections.Go(func() {
-			defer leave()
-			service.Serve(context.WithValue(ctx, connectionKey{}, &connection{}), conn)
+			defer k.callers.leave(c.place)
+			service.Serve(context.WithValue(ctx, connectionKey{}, c), conn)
 		})
 	}
 	go func() {
@@ -75,63 +67,5 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	case <-alone:
 	case <-time.After(2 * time.Second):
 	}
-	return nil
-}
-
-// callers counts what each UID is using.
-type callers struct {
-	mu    sync.Mutex
-	total int
-	byUID map[uint32]*allowance
-}
-
-type allowance struct {
-	connections int
-	calls       []time.Time // those of the last minute
-}
-
-func errLimit(format string, args ...any) *fault.Error {
-	return fault.Failed(format, args...).WithCode(protocol.Limit).Then("Nothing was changed. Try again in a moment.")
-}
-
-func (c *callers) enter(peer ipc.Peer) (leave func(), err error) {
-	if peer.UID == 0 {
-		return func() {}, nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	a := c.byUID[peer.UID]
-	if a == nil {
-		a = &allowance{}
-		c.byUID[peer.UID] = a
-	}
-	switch {
-	case a.connections >= maxConnectionsPerUID:
-		return nil, errLimit("your account already has %d connections to reeve's service", maxConnectionsPerUID).WithCode(protocol.Crowded)
-	case c.total >= maxConnections: // one person may hold many subordinate UIDs
-		return nil, errLimit("reeve's service already has %d connections", maxConnections).WithCode(protocol.Crowded)
-	}
-	a.connections++
-	c.total++
-	return func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		a.connections--
-		c.total--
-	}, nil
-}
-
-func (c *callers) admit(peer ipc.Peer) error {
-	if peer.UID == 0 {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	a := c.byUID[peer.UID]
-	a.calls = slices.DeleteFunc(a.calls, func(t time.Time) bool { return time.Since(t) > time.Minute })
-	if len(a.calls) >= maxCallsPerMinute {
-		return errLimit("your account has made more than %d requests in a minute", maxCallsPerMinute)
-	}
-	a.calls = append(a.calls, time.Now())
 	return nil
 }

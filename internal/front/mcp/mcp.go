@@ -17,6 +17,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
+	"reeve/internal/core/misfit"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
 	"reeve/internal/request"
@@ -38,6 +39,7 @@ func Serve(ctx context.Context, session *request.Session, client string, in io.R
 	if err := session.BecomePerson(); err != nil {
 		return err
 	}
+	session.Speaker = policy.Client(client)
 	s := &server{session: session, client: client}
 	m := sdk.NewServer(&sdk.Implementation{Name: "reeve", Version: layout.Version}, &sdk.ServerOptions{
 		Instructions: "reeve changes this Linux machine through typed actions. Use propose in place of sudo. " +
@@ -114,7 +116,7 @@ func decode[A action.Action](arguments []byte) (a A, err error) {
 		err = action.Validate(a)
 	}
 	if err != nil {
-		return a, fault.Usage("%w", err)
+		return a, fault.Usage("%w", misfit.Plain(err))
 	}
 	return a, nil
 }

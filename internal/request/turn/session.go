@@ -52,7 +52,9 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 	c = New(Options{Person: s.Person, Policy: rules, Dir: dir, Front: front, Model: b, Egress: out,
 		Machine: &machine{session: s, front: front, unattended: rules.Autonomy >= int(policy.System)}})
 	stop := c.startServers(ctx)
+	s.Speaker = policy.Agent
 	return c, func() {
+		s.Speaker = ""
 		stop()
 		b.Close()
 		out.Close()

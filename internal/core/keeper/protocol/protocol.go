@@ -164,6 +164,8 @@ type Verified struct {
 	Seal string `json:"seal"` // such as "not sealed"
 	// SealBroken says how the seal was broken, until the owner acknowledges it.
 	SealBroken string `json:"seal_broken,omitempty"`
+	// SealUnchecked says that the TPM could not be asked about the seal.
+	SealUnchecked bool `json:"seal_unchecked,omitzero"`
 	// Genome is given by Verify alone.
 	Genome *Signatures `json:"genome,omitzero"`
 }
