@@ -49,6 +49,9 @@ func syntax(bad *toml.DecodeError, data []byte) string {
 	if before, _, found := strings.Cut(text, ": strconv."); found {
 		text = before
 	}
+	if strings.Contains(strings.TrimSuffix(line, "\r"), "\r") {
+		return "its lines end with a bare carriage return: save it with Unix line ends"
+	}
 	return text + misfit.Hint(line)
 }
 

@@ -92,6 +92,7 @@ func TestASlipInThePolicyIsNamedInItsWritersWords(t *testing.T) {
 		"option_roots = [‘dev’]":                             "use straight quotes",
 		"autonomy\u00a0= 1":                                  "use plain spaces",
 		"autonomy = 1\n\u200b":                               "invisible character",
+		"autonomy = 1\rtpm = ''\r":                           "Unix line ends",
 		"é = 1":                                              "'é'",
 		"a\x00u\x00":                                         "save it as UTF-8",
 		"Autonomy = 2\n[[commands]]\noperation='a'\ntarget='b'\n[[commands]]\nOperation='a'\nTarget='c'": "",
