@@ -38,7 +38,7 @@ func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading,
 			return on
 		}
 	}
-	reading, err := phrase.Read(words, known)
+	reading, err := s.parse(ctx, words, known)
 	_, unclear := reading.Action.(action.Unclear)
 	forced := s.Options.Model || s.Options.ShowSent != nil
 	if err != nil || reading.Secret || s.Options.NoModel || !forced && !unclear {
