@@ -23,6 +23,7 @@ import (
 	"reeve/internal/core/layout"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/polkit"
+	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem"
 	"reeve/internal/core/watchdog"
 )
@@ -66,6 +67,7 @@ func run() error {
 	k := keeper.New(config)
 	go k.CheckSeal()
 	if !listener.Standalone() {
+		reserve.In(layout.State).Make()
 		go watchdog.Run(ctx, k.Probe)
 	}
 	return k.Serve(ctx, listener)

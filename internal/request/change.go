@@ -15,6 +15,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"
 	"reeve/internal/desktop/theme"
@@ -102,7 +103,16 @@ func (s *Session) change(ctx context.Context, conn *ipc.Conn, r protocol.Request
 		apply.Unfree = p.Review.Unfree
 		defer s.authenticate(ctx)()
 	}
-	if out.Change, err = s.apply(ctx, conn, apply); err != nil {
+	if s.KeepFailed {
+		apply.Unready = protocol.KeepUnready
+	} else if s.front.Interactive() && t.Trial == 0 {
+		apply.Unready = protocol.AskUnready
+	}
+	out.Change, err = s.apply(ctx, conn, apply)
+	if err == nil && out.Change.Outcome == protocol.OnTrial && out.Change.Code == protocol.NotReady {
+		out.Change, err = s.decideUnready(ctx, out.Change)
+	}
+	if err != nil {
 		return out, err
 	}
 	if err = Failure(out.Change); err == nil && p.Theme != nil {
@@ -113,6 +123,17 @@ func (s *Session) change(ctx context.Context, conn *ipc.Conn, r protocol.Request
 	return out, err
 }
 
+// decideUnready asks whether to keep a change whose own new services do not start.
+// With no answer, its trial runs out.
+func (s *Session) decideUnready(ctx context.Context, c *protocol.Change) (*protocol.Change, error) {
+	s.front.Tell(strings.Join(append(Wrong(c.Wrong), Quoted(c.Output)...), "\n"))
+	keep, err := s.front.Confirm("All else is well, and it may only need to be configured. Keep it?")
+	if err != nil {
+		return c, nil
+	}
+	return s.events(context.WithoutCancel(ctx), nil, map[bool]string{true: "Keep", false: "Revert"}[keep], nil)
+}
+
 func doubt(r protocol.Request, t Terms, p protocol.Proposal) string {
 	switch {
 	case t.Doubt != "":
@@ -121,6 +142,8 @@ func doubt(r protocol.Request, t Terms, p protocol.Proposal) string {
 		return "a model chose it, and " + p.Decision.Reason
 	case r.Principal != policy.Owner:
 		return "a model chose it"
+	case len(p.Review.Displaced) > 0:
+		return "it removes " + plain.Some(p.Review.Displaced, 4) + ", which the request did not name"
 	case slices.ContainsFunc(p.Review.Delete, func(d host.Deletion) bool { return d.Target != action.Downloads && d.Target != action.Orphans }):
 		return "it destroys what cannot be had again"
 	}
@@ -200,7 +223,13 @@ func Failure(c *protocol.Change) error {
 		if c.Remedy != "" {
 			state = join(state, c.Remedy)
 		}
-		return f.Then("%s", state).WithCode(string(c.Outcome))
+		if len(c.Wrong) > 0 {
+			state = "Still wrong: " + strings.Join(Wrong(c.Wrong), " ") + " " + state
+		}
+		if c.Code == protocol.NotReady && c.Principal == policy.Owner {
+			state += " If the service only needs to be configured first, ask again with --keep-failed."
+		}
+		return f.Then("%s", state).WithCode(string(c.Outcome)).Showing(c.Output)
 	}
 	switch c.Outcome {
 	case protocol.Applied, protocol.OnTrial:
@@ -210,7 +239,7 @@ func Failure(c *protocol.Change) error {
 	case protocol.Failed:
 		return then(&fault.Error{Class: cmp.Or(c.Class, fault.ClassFailed), Message: c.Reason}, unchanged)
 	case protocol.RolledBack:
-		return then(fault.Failed("change %d was rolled back: %s", c.ID, c.Reason), "The machine has the packages and settings that it had before.")
+		return then(fault.Failed("change %d was rolled back: %s", c.ID, c.Reason), "The machine has the packages that it had before.")
 	}
 	return then(fault.Failed("change %d did not finish: %s", c.ID, c.Reason), "The machine may be partly changed.")
 }

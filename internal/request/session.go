@@ -61,6 +61,8 @@ type Session struct {
 	Options Options
 	// Speaker, if set, is the agent whose calls these are. They then count apart from the person's.
 	Speaker policy.Principal
+	// KeepFailed keeps a change whose own new services do not start, without asking.
+	KeepFailed bool
 
 	front     Front
 	keeper    *ipc.Daemon

@@ -32,6 +32,7 @@ func TestInvariant10AFailedGateRollsBackAndSaysWhatCameBack(t *testing.T) {
 		aptrepo.Service("faller", "1.0", "/bin/sh -c 'sleep 0.5; exit 1'"),
 		aptrepo.Service("looper", "1.0", "/bin/sh -c 'sleep 0.3; exit 1'\nRestart=always\nRestartSec=0.3\nStartLimitInterval=0"),
 		withPostinst("breaker", "systemctl kill -s KILL bystander; echo new >/srv/data"),
+		withPostinst("unguard", "systemctl restart shield || true"),
 		withPostinst("muter", "systemctl stop reeve-egress.socket"),
 		withPostinst("innocent", "systemctl restart wreck || true; systemctl start chore || true"),
 	)
@@ -41,16 +42,33 @@ func TestInvariant10AFailedGateRollsBackAndSaysWhatCameBack(t *testing.T) {
 		c := r.refused("breaker", "bystander.service has failed")
 		outside := strings.Join(c.Rollback.Outside, "\n")
 		if len(c.Rollback.System) == 0 || len(c.Rollback.Data) > 0 || r.Must("cat", "/srv/data") != "new" ||
-			!strings.Contains(outside, "maintainer scripts of breaker") || !strings.Contains(outside, "Even after the rollback") {
+			!strings.Contains(outside, "maintainer scripts of breaker") || len(c.Wrong) != 1 {
 			r.t.Errorf("the report is %+v", c.Rollback)
 		}
-		r.reeve("history").Says("System state restored", "Data restored", "Outside effects not undone")
+		told := r.reeve("history").Says("Left wrong", "System state restored", "Data restored", "Outside effects not undone").Stdout
+		if strings.Index(told, "Left wrong") > strings.Index(told, "System state restored") {
+			r.t.Errorf("what is wrong does not come first:\n%s", told)
+		}
+		r.reeve("status").Says("Still wrong", "Since change 1, bystander.service has failed")
+		r.reeve("doctor").Exits(1).Says("bystander.service has failed")
+		r.Must("systemctl", "restart", "bystander")
+		r.reeve("status").Omits("Still wrong")
+		r.Must("systemctl", "stop", "bystander")
+		r.reeve("status").Omits("Still wrong")
 	})
 	r.part("a new service falls over soon after it starts", func(r rig) {
 		r.refused("faller", "faller.service has failed")
 		r.refused("faller", "faller.service has failed") // though systemd remembers the first failure
 	})
 	r.part("a new service restarts in a loop", func(r rig) { r.refused("looper", "looper.service is restarting in a loop") })
+	r.part("a one-shot that was active has failed", func(r rig) {
+		r.daemon("shield", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/bin/sh -c 'echo no rules; ! test -e /usr/bin/unguard'")
+		r.refused("unguard", "shield.service has failed")
+		r.reeve("history").Says("| no rules")
+		if r.Run("grep", "-rq", "no rules", "/var/lib/reeve/changes", "/var/lib/reeve/journal.jsonl").Code == 0 {
+			r.t.Error("a unit's log is where every account can read it")
+		}
+	})
 	r.part("egress no longer answers", func(r rig) {
 		r.refused("muter", "reeve-egress does not answer")
 		r.Must("systemctl", "start", "reeve-egress.socket")

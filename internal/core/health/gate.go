@@ -26,10 +26,13 @@ type Gate struct{}
 // A baseline is the machine before a change. It is stored with the change, and
 // may be read by a later release, so members are only ever added.
 type baseline struct {
-	Running   map[string]string `json:"running"`   // each service and socket that was up, and its invocation
-	Unwell    []string          `json:"unwell"`    // those that had failed, had not come up, or were restarting by themselves
-	Obstacles []string          `json:"obstacles"` // to logging in
-	Daemons   []string          `json:"daemons"`   // the sockets of reeve's own that were there
+	Running   map[string]string `json:"running"`         // each service and socket that was up, and its invocation
+	Unwell    []string          `json:"unwell"`          // those that had failed, had not come up, or were restarting by themselves
+	Obstacles []string          `json:"obstacles"`       // to logging in
+	Daemons   []string          `json:"daemons"`         // the sockets of reeve's own that were there
+	Spent     map[string]string `json:"spent,omitempty"` // each service that was active with no process, such as a firewall
+	Links     []Code            `json:"links,omitempty"` // to the network
+	Time      time.Time         `json:"time,omitzero"`
 }
 
 // Baseline implements keeper.Gate.
@@ -38,7 +41,7 @@ func (Gate) Baseline(ctx context.Context) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	before := baseline{Running: map[string]string{}}
+	before := baseline{Running: map[string]string{}, Spent: map[string]string{}, Links: root("/").connected(), Time: time.Now()}
 	var young []string
 	for _, u := range units {
 		switch {
@@ -52,6 +55,8 @@ func (Gate) Baseline(ctx context.Context) (jsontext.Value, error) {
 			if before.Running[u.Name] = u.invocation; time.Since(u.started) < patience {
 				young = append(young, u.Name)
 			}
+		case u.spent():
+			before.Spent[u.Name] = u.invocation
 		}
 	}
 	// A unit in a restart loop can be caught while it runs.
@@ -76,27 +81,35 @@ func (Gate) Baseline(ctx context.Context) (jsontext.Value, error) {
 }
 
 // Check implements keeper.Gate. It waits only for units that have just started.
-func (Gate) Check(ctx context.Context, stored jsontext.Value, expected host.Facts) ([]string, error) {
-	var before baseline
+func (Gate) Check(ctx context.Context, stored jsontext.Value, expected host.Facts) (v Verdict, err error) {
+	before := baseline{Running: map[string]string{}}
 	if err := json.Unmarshal(stored, &before); err != nil {
-		return nil, fmt.Errorf("cannot read how it was before: %w", err)
+		return v, fmt.Errorf("cannot read how it was before: %w", err)
 	}
-	units, problems, err := settle(ctx, newJudge(before, expected))
+	j := newJudge(before, expected)
+	last, err := settle(ctx, j)
 	if err != nil {
-		return nil, err
+		return v, err
 	}
-	now, err := obstacles(ctx, units)
+	v.Problems, v.Differences = last.problems, j.differences(last.units, last.shown, last.problems)
+	for _, p := range v.Problems[:min(len(v.Problems), 3)] {
+		v.Output = append(v.Output, systemd.Log(ctx, p.Subject, before.Time)...)
+	}
+	now, err := obstacles(ctx, last.units)
 	for _, obstacle := range now {
 		if !slices.Contains(before.Obstacles, obstacle) {
-			problems = append(problems, "logging in on a tty would fail: "+obstacle)
+			v.Problems = append(v.Problems, Problem{NoLogin, obstacle, "logging in on a tty would fail: " + obstacle})
 		}
 	}
 	for _, socket := range before.Daemons {
 		if answers(ctx, socket) != nil {
-			problems = append(problems, "reeve-"+strings.TrimSuffix(filepath.Base(socket), ".sock")+" does not answer")
+			v.Problems = append(v.Problems, Problem{NoAnswer, socket, "reeve-" + strings.TrimSuffix(filepath.Base(socket), ".sock") + " does not answer"})
 		}
 	}
-	return problems, err
+	if !meantToStop(expected) {
+		v.Problems = append(v.Problems, root("/").cutOff(before.Links, lease)...)
+	}
+	return v, err
 }
 
 // Obstacles returns what stands in the way of a login on a tty now, each as a clause.

@@ -29,41 +29,46 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 	triggered := with(func(u *unit) { u.TriggeredBy = []string{"d.socket"} })
 
 	for name, c := range map[string]struct {
-		unit        unit
-		ran, unwell bool
-		facts       host.Facts
-		want        string
+		unit               unit
+		ran, unwell, spent bool
+		facts              host.Facts
+		want               string
 	}{
-		"it ran and has failed":                {unit: failed(daemon), ran: true, want: "has failed"},
-		"it ran and has stopped":               {unit: stopped(daemon), ran: true, want: "has stopped"},
-		"it was started by hand and stopped":   {unit: stopped(with(func(u *unit) { u.File = "disabled" })), ran: true, want: "has stopped"},
-		"it is new, enabled and has failed":    {unit: failed(daemon), want: "has failed"},
-		"it was to restart and has failed":     {unit: failed(daemon), ran: true, facts: verb(action.Restart), want: "has failed"},
-		"it was to start and has failed":       {unit: failed(with(func(u *unit) { u.File = "static" })), facts: verb(action.Start), want: "has failed"},
-		"it has a socket, is enabled, failed":  {unit: failed(triggered), ran: true, want: "has failed"},
-		"it vanished and no package went":      {unit: gone, ran: true, want: "has stopped"},
-		"the bus has stopped":                  {unit: stopped(unit{Name: "dbus.service", Load: "loaded", File: "static", TriggeredBy: []string{"dbus.socket"}}), ran: true, want: "has stopped"},
-		"it had failed, and was to start":      {unit: failed(daemon), unwell: true, facts: verb(action.Start), want: "has failed"},
-		"it still runs":                        {unit: daemon, ran: true},
-		"it had failed already":                {unit: failed(daemon), unwell: true},
-		"it was meant to stop":                 {unit: stopped(daemon), ran: true, facts: verb(action.Stop)},
-		"it conflicts with one that started":   {unit: stopped(daemon), ran: true, facts: along(action.Start)},
-		"it conflicts with one that restarted": {unit: stopped(daemon), ran: true, facts: along(action.Restart)},
-		"it restarted with another, and fell":  {unit: failed(daemon), ran: true, facts: along(action.Restart), want: "has failed"},
-		"it went with one that was to stop":    {unit: stopped(daemon), ran: true, facts: along(action.Stop)},
-		"it went with its package":             {unit: gone, ran: true, facts: host.Facts{Remove: []host.Package{{Name: "d"}}}},
-		"it is a one-shot":                     {unit: failed(with(func(u *unit) { u.Type = "oneshot" }))},
-		"it waits for the network":             {unit: failed(with(func(u *unit) { u.Name = "systemd-networkd-wait-online.service" }))},
-		"it was idle and its socket has it":    {unit: stopped(triggered), ran: true},
-		"the bus starts it on demand":          {unit: failed(with(func(u *unit) { u.File, u.Type = "static", "dbus" })), ran: true},
-		"it is enabled, on the bus, and idle":  {unit: stopped(with(func(u *unit) { u.Type = "dbus" })), ran: true},
-		"someone logged out":                   {unit: stopped(with(func(u *unit) { u.Name = "user@1000.service" })), ran: true},
-		"its condition is not met":             {unit: stopped(daemon), facts: verb(action.Start)},
-		"someone else started it, and it fell": {unit: failed(with(func(u *unit) { u.File = "disabled" }))},
+		"it ran and has failed":                  {unit: failed(daemon), ran: true, want: "has failed"},
+		"it ran and has stopped":                 {unit: stopped(daemon), ran: true, want: "has stopped"},
+		"it was started by hand and stopped":     {unit: stopped(with(func(u *unit) { u.File = "disabled" })), ran: true, want: "has stopped"},
+		"it is new, enabled and has failed":      {unit: failed(daemon), want: "has failed"},
+		"it was to restart and has failed":       {unit: failed(daemon), ran: true, facts: verb(action.Restart), want: "has failed"},
+		"it was to start and has failed":         {unit: failed(with(func(u *unit) { u.File = "static" })), facts: verb(action.Start), want: "has failed"},
+		"it has a socket, is enabled, failed":    {unit: failed(triggered), ran: true, want: "has failed"},
+		"it vanished and no package went":        {unit: gone, ran: true, want: "has stopped"},
+		"the bus has stopped":                    {unit: stopped(unit{Name: "dbus.service", Load: "loaded", File: "static", TriggeredBy: []string{"dbus.socket"}}), ran: true, want: "has stopped"},
+		"it had failed, and was to start":        {unit: failed(daemon), unwell: true, facts: verb(action.Start), want: "has failed"},
+		"it has only an init script, and failed": {unit: failed(with(func(u *unit) { u.File, u.Source = "generated", "/etc/init.d/d" })), want: "has failed"},
+		"it is a one-shot that was active":       {unit: failed(with(func(u *unit) { u.Type = "oneshot" })), spent: true, want: "has failed"},
+		"it was to reload and has failed":        {unit: failed(daemon), ran: true, facts: verb(action.Reload), want: "has failed"},
+		"it still runs":                          {unit: daemon, ran: true},
+		"it had failed already":                  {unit: failed(daemon), unwell: true},
+		"it was meant to stop":                   {unit: stopped(daemon), ran: true, facts: verb(action.Stop)},
+		"it conflicts with one that started":     {unit: stopped(daemon), ran: true, facts: along(action.Start)},
+		"it conflicts with one that restarted":   {unit: stopped(daemon), ran: true, facts: along(action.Restart)},
+		"it restarted with another, and fell":    {unit: failed(daemon), ran: true, facts: along(action.Restart), want: "has failed"},
+		"it went with one that was to stop":      {unit: stopped(daemon), ran: true, facts: along(action.Stop)},
+		"it went with its package":               {unit: gone, ran: true, facts: host.Facts{Remove: []host.Package{{Name: "d"}}}},
+		"it is a one-shot":                       {unit: failed(with(func(u *unit) { u.Type = "oneshot" }))},
+		"it waits for the network":               {unit: failed(with(func(u *unit) { u.Name = "systemd-networkd-wait-online.service" }))},
+		"it was idle and its socket has it":      {unit: stopped(triggered), ran: true},
+		"the bus starts it on demand":            {unit: failed(with(func(u *unit) { u.File, u.Type = "static", "dbus" })), ran: true},
+		"it is enabled, on the bus, and idle":    {unit: stopped(with(func(u *unit) { u.Type = "dbus" })), ran: true},
+		"someone logged out":                     {unit: stopped(with(func(u *unit) { u.Name = "user@1000.service" })), ran: true},
+		"its condition is not met":               {unit: stopped(daemon), facts: verb(action.Start)},
+		"someone else started it, and it fell":   {unit: failed(with(func(u *unit) { u.File = "disabled" }))},
 	} {
 		var before baseline
 		if c.ran {
 			before.Running = map[string]string{c.unit.Name: "1"}
+		} else if c.spent {
+			before.Spent = map[string]string{c.unit.Name: "1"}
 		} else if c.unwell {
 			before.Unwell = []string{c.unit.Name}
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
@@ -25,7 +27,10 @@ const (
 type judge struct {
 	before   baseline
 	starts   map[string]bool // the units that the change starts or restarts
+	renews   map[string]bool // of those, the ones that it restarts
 	stops    map[string]bool
+	halts    map[string]bool // of those, the ones that it stops now, itself
+	adds     bool            // packages come
 	along    map[string]bool // those that it takes along, which may stay stopped
 	replaces bool            // packages go or change, and may take their units along
 	restarts map[string]int  // each unit's count when the gate first saw it
@@ -34,6 +39,7 @@ type judge struct {
 func newJudge(before baseline, expected host.Facts) *judge {
 	j := &judge{
 		before: before, starts: map[string]bool{}, stops: map[string]bool{}, along: map[string]bool{}, restarts: map[string]int{},
+		renews: map[string]bool{}, halts: map[string]bool{}, adds: len(expected.Add)+len(expected.Options) > 0,
 		replaces: len(expected.Remove)+len(expected.Upgrade) > 0,
 	}
 	for _, change := range expected.Units {
@@ -41,10 +47,10 @@ func newJudge(before baseline, expected host.Facts) *judge {
 		case action.Start: // then its past is no excuse
 			j.before.Unwell = slices.DeleteFunc(j.before.Unwell, func(name string) bool { return name == change.Unit })
 			j.starts[change.Unit] = true
-		case action.Restart:
-			j.starts[change.Unit] = true
+		case action.Restart, action.Reload:
+			j.starts[change.Unit], j.renews[change.Unit] = true, change.Verb == action.Restart
 		case action.Stop, action.Disable:
-			j.stops[change.Unit] = true
+			j.stops[change.Unit], j.halts[change.Unit] = true, j.halts[change.Unit] || change.Verb == action.Stop
 		}
 		// A restart brings back what depends on the unit, but not what conflicts with it.
 		for _, name := range change.Dependents {
@@ -61,8 +67,13 @@ func (j *judge) suspects(units []glimpse) []string {
 	for name := range j.before.Running {
 		names[name] = true
 	}
+	for name := range j.before.Spent {
+		names[name] = true
+	}
 	for _, u := range units {
 		if was, ran := j.before.Running[u.Name]; ran && u.running() && was == u.invocation {
+			delete(names, u.Name)
+		} else if _, spent := j.before.Spent[u.Name]; spent && u.spent() {
 			delete(names, u.Name)
 		} else if u.running() || u.failing() || u.Active == "activating" {
 			names[u.Name] = true
@@ -78,17 +89,26 @@ func matches(name string, patterns ...string) bool {
 // counts reports whether the unit's state says anything about the change.
 func (j *judge) counts(u systemd.Unit) bool {
 	_, ran := j.before.Running[u.Name]
+	_, spent := j.before.Spent[u.Name]
 	switch {
-	case j.stops[u.Name], u.Type == "oneshot", matches(u.Name, "*wait-online*"):
-		return false
-	case slices.Contains(j.before.Unwell, u.Name):
-		return false
-	case matches(u.Name, "*getty*", "autovt@*", "user@*"): // they come and go with logins
+	case j.stops[u.Name], incidental(u.Name), slices.Contains(j.before.Unwell, u.Name):
 		return false
 	case !u.Exists() || u.Load == "masked":
 		return ran && !j.replaces
+	case u.Type == "oneshot": // one that stays active stands for a state, such as a firewall's rules
+		return spent
 	}
-	return j.starts[u.Name] || u.Enabled() || ran && !onDemand(u)
+	return j.starts[u.Name] || u.Enabled() || u.InitScript() || spent || ran && !onDemand(u)
+}
+
+// brought reports whether the unit came with the change: it did not run before, and its file is new.
+func (j *judge) brought(u systemd.Unit) bool {
+	_, ran := j.before.Running[u.Name]
+	_, spent := j.before.Spent[u.Name]
+	var file unix.Stat_t
+	// A generated file is always new, and a script that stayed behind as configuration never is.
+	return !ran && !spent && !j.before.Time.IsZero() &&
+		(u.InitScript() || unix.Lstat(u.Fragment, &file) == nil && time.Unix(file.Ctim.Unix()).After(j.before.Time))
 }
 
 // onDemand reports whether the unit runs only while something wants it.
@@ -132,34 +152,48 @@ func (j *judge) weigh(u systemd.Unit, asked time.Duration) (problem string, pend
 	return "", false
 }
 
-// settle watches the units that have changed until one is plainly wrong, or
-// all are steady. It also returns its last survey.
-func settle(ctx context.Context, j *judge) (units []glimpse, problems []string, err error) {
+// A look is the units at one moment.
+type look struct {
+	units    []glimpse
+	shown    []systemd.Unit // the suspects
+	problems []Problem
+}
+
+// settle watches the units that have changed until one that was there before
+// is plainly wrong, or all are steady or have failed. It returns its last look.
+func settle(ctx context.Context, j *judge) (last look, err error) {
 	if !systemd.Running() {
-		return nil, nil, nil
+		return last, nil
 	}
 	for start, again := time.Now(), false; ; time.Sleep(pace) {
-		if units, err = survey(ctx); err != nil {
-			return nil, nil, err
+		if last.units, err = survey(ctx); err != nil {
+			return last, err
 		}
 		asked := monotonic()
-		shown, err := systemd.Show(ctx, j.suspects(units)...)
-		if err != nil {
-			return nil, nil, err
+		if last.shown, err = systemd.Show(ctx, j.suspects(last.units)...); err != nil {
+			return last, err
 		}
-		var wrong, waiting []string
-		for _, u := range shown {
-			if problem, pending := j.weigh(u, asked); pending {
-				waiting = append(waiting, problem)
-			} else if problem != "" {
-				wrong = append(wrong, problem)
+		var wrong, waiting Verdict
+		for _, u := range last.shown {
+			text, pending := j.weigh(u, asked)
+			problem := Problem{UnitDown, u.Name, text}
+			if j.adds && j.brought(u) {
+				problem.Code = NewUnitDown
+			}
+			if pending {
+				waiting.Problems = append(waiting.Problems, problem)
+			} else if text != "" {
+				wrong.Problems = append(wrong.Problems, problem)
 			}
 		}
 		// A unit that a script stops and then starts looks stopped in between, so a bad verdict takes two looks.
-		if len(wrong) > 0 && again {
-			return units, wrong, nil
-		} else if again = len(wrong) > 0; !again && (len(waiting) == 0 || time.Since(start) > patience) {
-			return units, waiting, nil
+		sure := wrong.Passed() || again
+		switch last.problems, again = wrong.Problems, !wrong.Passed(); {
+		case sure && (!wrong.Harmless() || waiting.Passed()):
+			return last, nil
+		case sure && time.Since(start) > patience:
+			last.problems = append(last.problems, waiting.Problems...)
+			return last, nil
 		}
 	}
 }

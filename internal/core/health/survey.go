@@ -29,6 +29,7 @@ type glimpse struct {
 }
 
 func (g glimpse) running() bool { return g.Sub == "running" || g.Sub == "listening" }
+func (g glimpse) spent() bool   { return g.Active == "active" && g.Sub == "exited" }
 func (g glimpse) failing() bool { return g.Active == "failed" || awaitsRestart(g.Sub) }
 
 func awaitsRestart(sub string) bool { return strings.Contains(sub, "auto-restart") }

@@ -122,6 +122,15 @@ type Effects struct {
 	Outside []string `json:"outside,omitempty"` // what happened that no rollback takes back
 	// Saved says that files were deleted or replaced, and that `reeve restore` brings them back.
 	Saved bool `json:"saved,omitzero"`
+	// Stale is nil where nobody looked.
+	Stale *Stale `json:"stale,omitzero"`
+}
+
+// Stale is what still runs code that is no longer on the disk.
+type Stale struct {
+	Services    []string `json:"services,omitempty"`     // a restart renews these
+	UntilReboot []string `json:"until_reboot,omitempty"` // reeve never restarts these
+	Logins      bool     `json:"logins,omitzero"`        // and so do programs outside any service
 }
 
 // A Finding is one result of `reeve doctor`.

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/action"
@@ -94,6 +96,14 @@ const (
 	GrantCron    Grant = "cron"    // a scheduled job
 )
 
+// Noun says what the grant is, in a newcomer's words.
+func (g Grant) Noun() string {
+	return cmp.Or(map[Grant]string{
+		GrantSource: "a source of packages", GrantKey: "a key that vouches for packages", GrantSudoers: "a rule for sudo",
+		GrantPolkit: "a rule for polkit", GrantPAM: "a part of the login checks (PAM)", GrantCron: "a scheduled job (cron)",
+	}[g], string(g))
+}
+
 // An Option is a NixOS option that reeve starts or stops setting.
 type Option struct {
 	Name string `json:"name"`
@@ -114,6 +124,9 @@ type UnitChange struct {
 	Verb       action.Verb `json:"verb"`
 	Dependents []string    `json:"dependents,omitempty"` // running units that it takes along
 	Sensitive  bool        `json:"sensitive,omitzero"`   // it starts a listener, or stops a firewall, auditing or the way in
+	// Expected says that a package's scripts decide, so that it may not happen.
+	Expected bool   `json:"expected,omitzero"`
+	Check    string `json:"check,omitempty"` // the daemon's own test of its configuration, which comes first
 }
 
 // A Deletion is something that a clean destroys, by its exact name.

@@ -18,6 +18,9 @@ func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
 	if err := call.Decode(&in); err != nil {
 		return nil, err
 	}
+	if !slices.Contains([]protocol.Unready{"", protocol.KeepUnready, protocol.AskUnready}, in.Unready) {
+		return nil, fault.Usage("unready is %q or %q", protocol.KeepUnready, protocol.AskUnready)
+	}
 	if in.TrialSeconds < 0 || in.TrialSeconds > int(protocol.MaxTrial/time.Second) {
 		return nil, fault.Usage("a trial lasts 24 hours at most")
 	}
@@ -46,14 +49,18 @@ func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
 			WithCode(protocol.Stale).Then("Nothing was changed. Ask again for a new review."))
 	}
 
-	c, err := k.carryOut(ctx, p, terms{unattended, time.Duration(in.TrialSeconds) * time.Second}, observer{
+	t := terms{unattended: unattended, trial: time.Duration(in.TrialSeconds) * time.Second}
+	if p.principal == policy.Owner && !connectionOf(ctx).delegated() {
+		t.unready = in.Unready
+	}
+	c, err := k.carryOut(ctx, p, t, observer{
 		report:  reporter(call),
 		reached: func(c protocol.Change) { call.More(protocol.Event{Change: &c}) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	return protocol.Event{Change: &c.Change}, nil
+	return protocol.Event{Change: c.told()}, nil
 }
 
 // authorize lets a proposal go ahead: unattended, where the policy allows it
@@ -118,11 +125,17 @@ func (k *Keeper) cancel(_ context.Context, call *ipc.Call) (any, error) {
 }
 
 func (k *Keeper) keep(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.endTrial(ctx, call, func(c *change) { c.Outcome = protocol.Settling })
+	return k.endTrial(ctx, call, func(c *change) { c.Outcome, c.Code = protocol.Settling, "" })
 }
 
 func (k *Keeper) revert(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.endTrial(ctx, call, func(c *change) { c.turnBack("it was reverted during its trial") })
+	return k.endTrial(ctx, call, func(c *change) {
+		if c.Code == protocol.NotReady && len(c.Wrong) > 0 {
+			c.turnBack(c.Wrong[0].Text + ", and it was not kept")
+		} else {
+			c.turnBack("it was reverted during its trial")
+		}
+	})
 }
 
 func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*change)) (any, error) {
@@ -145,5 +158,5 @@ func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*chan
 	decide(c)
 	defer k.nudge()
 	err = k.advance(context.WithoutCancel(ctx), c, plan, reporter(call))
-	return protocol.Event{Change: &c.Change}, err
+	return protocol.Event{Change: c.told()}, err
 }

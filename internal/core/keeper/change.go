@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,13 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem"
 )
 
@@ -34,7 +38,11 @@ import (
 type terms struct {
 	unattended bool
 	trial      time.Duration
+	unready    protocol.Unready
 }
+
+// timeToDecide is the trial of a change whose person is asked whether to keep it.
+const timeToDecide = 10 * time.Minute
 
 // An observer follows a change.
 type observer struct {
@@ -83,6 +91,7 @@ func (k *Keeper) open(p *proposal, t terms) (*change, error) {
 			Action: p.review.Action, Title: p.name, Outcome: protocol.Staging, Undoes: p.undoes,
 		},
 		Proposal: p.number, Diff: p.diff, Exported: p.exported, Hostless: p.hostless, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
+		Unready: t.unready,
 	}
 	if onDisk, err := k.readGenome(); err == nil {
 		c.OnDisk = onDisk.Digest()
@@ -133,7 +142,7 @@ func (k *Keeper) stage(ctx context.Context, p *proposal, c *change, t terms, rep
 
 // abandon ends a change that has not touched the machine.
 func (k *Keeper) abandon(ctx context.Context, c *change, plan *host.Plan, why error) error {
-	c.fail(protocol.Failed, why)
+	k.fail(c, protocol.Failed, why)
 	if errors.Is(why, context.Canceled) {
 		c.Outcome, c.Reason = protocol.Stopped, ""
 	}
@@ -149,12 +158,14 @@ func (k *Keeper) abandon(ctx context.Context, c *change, plan *host.Plan, why er
 func (k *Keeper) activate(ctx context.Context, c *change, plan *host.Plan, report host.Report, again bool) {
 	if !c.Hostless {
 		effects, err := k.Host.Activate(ctx, plan, report)
-		c.Notes, c.Outside = append(c.Notes, effects.Notes...), append(c.Outside, effects.Outside...)
-		if err == nil {
+		if c.had(effects); err == nil {
 			err = k.passGate(ctx, c, plan.Facts)
 		}
+		if err == nil && len(plan.Facts.Upgrade) > 0 {
+			c.Reboot = k.rebootDue(ctx, plan)
+		}
 		if err != nil {
-			c.fail(protocol.RollingBack, err)
+			k.fail(c, protocol.RollingBack, err)
 			c.Untouched = !again && fault.Has(err, host.Untouched)
 			return
 		}
@@ -165,14 +176,51 @@ func (k *Keeper) activate(ctx context.Context, c *change, plan *host.Plan, repor
 	}
 }
 
+// passGate fails a change that has harmed the machine. One whose own new
+// services do not start, as before they are configured, is the person's to keep.
 func (k *Keeper) passGate(ctx context.Context, c *change, expected host.Facts) error {
-	problems, err := k.Gate.Check(ctx, c.Baseline, expected)
+	verdict, err := k.Gate.Check(ctx, c.Baseline, expected)
 	if err != nil {
 		return fmt.Errorf("cannot check the machine's health: %w", err)
-	} else if len(problems) > 0 {
-		return fmt.Errorf("the health gate failed: %s", strings.Join(problems, "; "))
 	}
+	failure := fault.Failed("the health gate failed: %s", verdict).Showing(verdict.Output)
+	switch {
+	case verdict.Passed():
+	case !verdict.Harmless():
+		return failure
+	case c.Unready == protocol.AskUnready:
+		c.Code, c.TrialSeconds = protocol.NotReady, cmp.Or(c.TrialSeconds, int(timeToDecide/time.Second))
+	case c.Unready != protocol.KeepUnready:
+		return failure.WithCode(protocol.NotReady)
+	}
+	c.Notes, c.Wrong = append(c.Notes, verdict.Differences...), troublesOf(c, verdict.Problems)
+	k.keepOutput(c, verdict.Output)
 	return nil
+}
+
+// rebootDue asks the host why the machine should now be restarted.
+func (k *Keeper) rebootDue(ctx context.Context, plan *host.Plan) string {
+	// Naming a package spares the host the listing of all updates.
+	one, _ := action.ParsePackages("reeve")
+	status, err := k.Host.Inspect(ctx, host.Inquiry{Genome: plan.Genome.Clone(), Record: plan.Record, Packages: one})
+	if err != nil {
+		return plan.Facts.Reboot
+	}
+	return cmp.Or(status.Reboot, plan.Facts.Reboot)
+}
+
+// fail sets a change's next step, and keeps why.
+func (k *Keeper) fail(c *change, next protocol.Outcome, why error) {
+	c.fail(next, why)
+	k.keepOutput(c, fault.From(why).Output)
+}
+
+// keepOutput stores lines apart from the history, which every account can read.
+func (k *Keeper) keepOutput(c *change, lines []string) {
+	if len(lines) > 0 {
+		c.output = append(c.output, plain.Tail(k.scrub(strings.Join(lines, "\n")), 60)...)
+		k.store.saveOutput(c) // on a full disk, the caller is still told
+	}
 }
 
 // advance takes an activated change to its end, or to its trial.
@@ -190,12 +238,12 @@ func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report
 		if err == nil && !c.Hostless && !c.Settled {
 			var effects host.Effects
 			effects, err = k.Host.Settle(ctx, plan)
-			c.Notes = append(c.Notes, effects.Notes...)
+			c.had(effects)
 		}
 		if err == nil || c.Settled {
 			return k.commit(ctx, c, plan)
 		}
-		c.fail(protocol.RollingBack, err)
+		k.fail(c, protocol.RollingBack, err)
 	}
 	if c.Untouched {
 		return k.abandon(ctx, c, plan, &fault.Error{Class: fault.ClassFailed, Message: c.Reason, Remedy: c.Remedy})
@@ -280,27 +328,35 @@ func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, repor
 		return err
 	}
 	c.Outcome, c.Notes, c.Rollback = protocol.RolledBack, nil, &protocol.Rollback{}
+	c.Wrong, c.Stale, c.Reboot, c.Saved = nil, nil, "", c.Saved || effects.Saved
 	c.Rollback.Outside = distinct(c.Outside, effects.Outside)
 	if err != nil {
 		f := fault.From(err)
 		c.Outcome, c.Remedy = protocol.Broken, f.Remedy
 		c.Reason += "; then the rollback failed: " + f.Message
+		k.keepOutput(c, f.Output)
+	} else {
+		c.Remedy = ""
+		c.Rollback.System = distinct([]string{"The packages and settings are those from before the change, apart from any outside effects."}, effects.Notes)
+	}
+	// After a reboot, the units that ran before are no measure of this boot's.
+	if c.Boot != bootID() {
 		return nil
 	}
-	c.Remedy = ""
-	c.Rollback.System = distinct([]string{"The packages and settings are those from before the change, apart from any outside effects."}, effects.Notes)
-	// After a reboot, the units that ran before are no measure of this boot's.
-	if c.Boot == bootID() {
-		if err := k.passGate(ctx, c, host.Facts{}); err != nil {
-			c.Rollback.Outside = append(c.Rollback.Outside, fmt.Sprintf("Even after the rollback, %v.", err))
-		}
+	// What the change brought has gone with it, though a script in /etc/init.d may stay behind.
+	verdict, err := k.Gate.Check(ctx, c.Baseline, host.Facts{Add: plan.Facts.Add})
+	if err != nil {
+		c.Rollback.Outside = append(c.Rollback.Outside, fmt.Sprintf("The machine's health could not be checked after the rollback: %v.", err))
 	}
+	c.Wrong = troublesOf(c, slices.DeleteFunc(verdict.Problems, func(p health.Problem) bool { return p.Code == health.NewUnitDown }))
 	return nil
 }
 
 // close puts a change's end in the journal first: the change counts as
 // unfinished until its own file says otherwise.
 func (k *Keeper) close(c *change) error {
+	k.unmended(context.Background(), c.Wrong...)
+	reserve.In(k.State).Make()
 	_, err := k.record(c.record())
 	if err == nil {
 		c.Baseline = nil

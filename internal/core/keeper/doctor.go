@@ -47,6 +47,9 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 		err = fault.Failed("the machine has drifted from the genome").Then("`reeve status` shows how, and `reeve sync` puts it right.")
 	}
 	check("drift", host.Notice, "the machine agrees with the genome", err)
+	for _, trouble := range status.Wrong {
+		check("unmended", host.Problem, "", fault.Failed("since change %d, %s", trouble.Change, trouble.Text).Then("`reeve history` has what happened."))
+	}
 	findings = append(findings, k.serviceFindings(ctx)...)
 	return protocol.Findings{Findings: append(findings, k.Host.Check(ctx)...)}, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 
@@ -61,6 +62,7 @@ func effectOf(p *proposal) policy.Effect {
 		}
 		touch(d.Root())
 		viaCapability = viaCapability || d.Section == "capabilities"
+		ask(d.Section == "holds" && len(d.After) == 0, "it releases a hold")
 		ask(d.Section == "appimages" && len(d.After) > 0, "it installs a third party's AppImage")
 		ask(d.Section == "themes" && d.Name != p.account, "it changes another person's theme")
 	}
@@ -87,7 +89,12 @@ func effectOf(p *proposal) policy.Effect {
 	for _, pkg := range slices.Concat(facts.Add, facts.Upgrade) {
 		ask(pkg.Service, "a package brings a service")
 		ask(pkg.SetID, "a package brings a set-id program")
+		for _, grant := range pkg.Grants {
+			ask(true, "a package brings %s", grant.Noun())
+		}
 	}
+	ask(len(facts.Displaced) > 0, "it removes %s, which the request did not name", plain.Some(facts.Displaced, 4))
+	ask(len(facts.Released) > 0, "it releases a hold")
 	for _, pkg := range facts.Remove {
 		ask(pkg.Foreign, "it removes what reeve did not install")
 	}

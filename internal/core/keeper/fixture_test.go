@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
@@ -126,12 +128,15 @@ type gate struct{ *machine }
 
 func (gate) Baseline(context.Context) (jsontext.Value, error) { return []byte("{}"), nil }
 
-func (g gate) Check(ctx context.Context, _ jsontext.Value, _ host.Facts) ([]string, error) {
+func (g gate) Check(ctx context.Context, _ jsontext.Value, _ host.Facts) (health.Verdict, error) {
 	if err := g.step(ctx, "gate", nil); err != nil {
-		return []string{err.Error()}, nil
+		code := health.Code(cmp.Or(fault.From(err).Code, string(health.UnitDown)))
+		return health.Verdict{Problems: []health.Problem{{Code: code, Text: err.Error()}}, Output: fault.From(err).Output}, nil
 	}
-	return nil, nil
+	return health.Verdict{}, nil
 }
+
+func (gate) Unmended(_ context.Context, problems []health.Problem) []health.Problem { return problems }
 
 // A rig is a keeper that serves a machine on a real socket.
 type rig struct {

@@ -14,6 +14,7 @@ import (
 	"reeve/internal/core/account"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/genome/signing"
+	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
@@ -56,9 +57,10 @@ func (Parent) Authorize(context.Context, *ipc.Call, string) error { return nil }
 type Gate interface {
 	// Baseline describes the machine now. It is stored with the change.
 	Baseline(ctx context.Context) (jsontext.Value, error)
-	// Check returns what has gone wrong since the baseline, beyond what the
-	// facts led it to expect, each as a clause: "nginx.service has stopped".
-	Check(ctx context.Context, baseline jsontext.Value, expected host.Facts) ([]string, error)
+	// Check says what has happened since the baseline, beyond what the facts led it to expect.
+	Check(ctx context.Context, baseline jsontext.Value, expected host.Facts) (health.Verdict, error)
+	// Unmended returns those of the problems that are still there.
+	Unmended(ctx context.Context, problems []health.Problem) []health.Problem
 }
 
 // A Keeper serves one machine.
@@ -74,6 +76,7 @@ type Keeper struct {
 	queue     *queue
 
 	busy      sync.Mutex    // one plan or change at a time in this process
+	troubles  sync.Mutex    // guards the file of what is unmended
 	recovered chan struct{} // closed once what a crash left has been dealt with
 	wake      chan struct{} // tells tend that something may have fallen due
 }

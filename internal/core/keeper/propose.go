@@ -16,6 +16,7 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/reserve"
 	"reeve/internal/core/review"
 )
 
@@ -85,6 +86,9 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	p.account, p.imported, p.update = who.Name, in.Export != nil, in.Update != nil
 
+	if _, cleaning := p.action.(action.Clean); cleaning && !k.ReadOnly {
+		reserve.In(k.State).Spend() // a clean is recorded like any change, and that takes room
+	}
 	unlock, err := k.begin(ctx)
 	if err != nil {
 		return nil, policy.Decision{}, err

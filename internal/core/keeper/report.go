@@ -60,7 +60,8 @@ func (k *Keeper) inspect(ctx context.Context, packages []action.Package) (protoc
 	}
 	out.Status, out.Genome = *status, now.Genome
 	out.Drift = append(out.Drift, edited...)
-	return out, nil
+	out.Wrong, err = k.unmended(ctx)
+	return out, err
 }
 
 func (k *Keeper) managed(context.Context, *ipc.Call) (any, error) {
@@ -81,10 +82,20 @@ func (k *Keeper) managed(context.Context, *ipc.Call) (any, error) {
 	return out, err
 }
 
-func (k *Keeper) history(ctx context.Context, _ *ipc.Call) (any, error) {
+func (k *Keeper) history(ctx context.Context, call *ipc.Call) (any, error) {
 	changes, err := k.store.all()
 	if err != nil {
 		return nil, err
+	}
+	var in protocol.Recall
+	if err := call.Decode(&in); err != nil {
+		return nil, err
+	}
+	who, _ := person(call)
+	for _, c := range changes {
+		if in.Output && (c.Reason != "" || len(c.Wrong) > 0) && (call.Peer.UID == 0 || c.Account == who.Name) {
+			c.Output = k.store.output(c.ID)
+		}
 	}
 	return k.tell(ctx, changes)
 }

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,6 +28,7 @@ import (
 //
 //	applied.json     the genome that the machine has, and the host's record
 //	changes/N.json   one change, and the step that it has reached
+//	output/N.json    the last lines of what failed in it, for root alone
 //	plans/N.json     its plan, for recovery and for undo
 type store struct{ dir string }
 
@@ -49,12 +51,28 @@ type change struct {
 	Exported time.Time           `json:"exported,omitzero"` // when the export that it applies was made
 	Hostless bool                `json:"hostless,omitzero"`
 
-	Boot         string         `json:"boot"`
-	Baseline     jsontext.Value `json:"baseline,omitzero"`
-	TrialSeconds int            `json:"trial_seconds,omitzero"`
-	Outside      []string       `json:"outside,omitempty"`
-	Untouched    bool           `json:"untouched,omitzero"` // activation failed before it began
-	Settled      bool           `json:"settled,omitzero"`   // the host is done, and there is no way back
+	Boot         string           `json:"boot"`
+	Baseline     jsontext.Value   `json:"baseline,omitzero"`
+	TrialSeconds int              `json:"trial_seconds,omitzero"`
+	Outside      []string         `json:"outside,omitempty"`
+	Untouched    bool             `json:"untouched,omitzero"` // activation failed before it began
+	Settled      bool             `json:"settled,omitzero"`   // the host is done, and there is no way back
+	Unready      protocol.Unready `json:"unready,omitempty"`
+
+	output []string
+}
+
+// had adds what a step of the host's has to tell.
+func (c *change) had(e host.Effects) {
+	c.Notes, c.Outside = append(c.Notes, e.Notes...), append(c.Outside, e.Outside...)
+	c.Saved, c.Stale = c.Saved || e.Saved, cmp.Or(e.Stale, c.Stale)
+}
+
+// told is the change for the caller who made or ended it.
+func (c *change) told() *protocol.Change {
+	told := c.Change
+	told.Output = c.output
+	return &told
 }
 
 func (c *change) fail(next protocol.Outcome, why error) {
@@ -107,6 +125,19 @@ func (s store) save(c *change) error { return s.write(s.path("changes", c.ID), c
 func (s store) change(id int) (*change, error) {
 	c := &change{}
 	return c, durable.Load(s.path("changes", id), storeFormat, c)
+}
+
+func (s store) saveOutput(c *change) error {
+	if err := durable.Mkdir(filepath.Join(s.dir, "output"), 0o700); err != nil {
+		return err
+	}
+	return durable.Save(s.path("output", c.ID), storeFormat, c.output, 0o600)
+}
+
+// output is empty where there was none, and for a keeper that is not root.
+func (s store) output(id int) (lines []string) {
+	durable.Load(s.path("output", id), storeFormat, &lines)
+	return lines
 }
 
 func (s store) savePlan(id int, plan *host.Plan) error { return s.write(s.path("plans", id), plan) }

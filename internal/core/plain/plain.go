@@ -84,3 +84,13 @@ func OneSlip(a, b string) bool {
 	}
 	return max(len(a), len(b)) == 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }
+
+// Tail returns the last lines of a program's output that are not blank, each as Clip would have it.
+func Tail(output string, limit int) (lines []string) {
+	for line := range strings.Lines(output) {
+		if line = Clip(line, 400); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines[max(len(lines)-limit, 0):]
+}

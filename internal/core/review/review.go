@@ -98,7 +98,7 @@ func (s Subject) summary() string {
 	}
 	if f.Empty() && !themesOnly(s.Diff) {
 		sentences = append(sentences, "Only reeve's own records change.")
-	} else if len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Options) > 0 && f.Reboot == "" {
+	} else if len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Options) > 0 && f.Reboot == "" && f.NoReboot {
 		sentences = append(sentences, "No reboot needed.")
 	}
 	if f.Irreversible == "" && s.Undoes == 0 {
@@ -129,7 +129,17 @@ func (s Subject) warnings() []string {
 	}
 	say("A service of its own comes with %s, and may start at once.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.Service }))
 	say("A program that runs with extra rights (set-id) comes with %s.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.SetID }))
-	say("reeve did not install %s.", names(f.Remove, func(p host.Package) bool { return p.Foreign }))
+	granted := map[host.Grant][]string{}
+	for _, p := range slices.Concat(f.Add, f.Upgrade) {
+		for _, grant := range p.Grants {
+			granted[grant] = append(granted[grant], p.Name)
+		}
+	}
+	for _, grant := range slices.Sorted(maps.Keys(granted)) {
+		sayAll(plain.Capital(grant.Noun())+" comes with %s.", granted[grant])
+	}
+	sayAll("This removes %s, which you did not ask to remove.", f.Displaced)
+	say("reeve did not install %s.", names(f.Remove, func(p host.Package) bool { return p.Foreign && !slices.Contains(f.Displaced, p.Name) }))
 	sayAll("The licence of %s is not free, and needs your consent.", f.Unfree)
 	var accounts []string
 	for _, m := range f.Groups {
@@ -193,7 +203,7 @@ func (s Subject) lines() []Line {
 		}
 	}
 	for _, p := range f.KeptBack {
-		add("=", p.Name, "kept back from %s", p.Version)
+		add("=", p.Name, "kept back from %s%s", p.Version, by(p))
 	}
 	for _, o := range f.Options {
 		add(sign[o.On], o.Name, "option")
@@ -202,11 +212,17 @@ func (s Subject) lines() []Line {
 		add(sign[m.Join], "group "+m.Group, "for %s", m.Account)
 	}
 	for _, u := range f.Units {
-		if len(u.Dependents) > 0 {
-			add("~", u.Unit, "%s, which affects %s", u.Verb, plain.List(u.Dependents))
-		} else {
-			add("~", u.Unit, "%s", u.Verb)
+		detail := string(u.Verb)
+		if u.Expected {
+			detail += " expected"
 		}
+		if u.Check != "" {
+			detail += " if `" + u.Check + "` passes"
+		}
+		if len(u.Dependents) > 0 {
+			detail += ", which affects " + plain.List(u.Dependents)
+		}
+		add("~", u.Unit, "%s", detail)
 	}
 	for _, name := range f.Build {
 		add("~", name, "built from source")
@@ -227,6 +243,14 @@ func (s Subject) lines() []Line {
 		}
 	}
 	return lines
+}
+
+// by says what keeps a package back, where that is known.
+func by(p host.Package) string {
+	if p.Why == "" {
+		return ""
+	}
+	return " by " + p.Why
 }
 
 // gather makes one line of a folder's downloads where they are many. They can all be had again.

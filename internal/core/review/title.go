@@ -111,7 +111,13 @@ func (s Subject) whyNothing() string {
 		return are(a.Packages, "not held")
 	case action.Upgrade:
 		if kept := s.Facts.KeptBack; len(kept) > 0 {
-			return "There is nothing to upgrade, apart from what is kept back: " + plain.Some(names(kept, all), 8) + "."
+			var items []string
+			for _, p := range kept {
+				if items = append(items, p.Name); p.Why != "" {
+					items[len(items)-1] += fmt.Sprintf(" (%s%s,%s)", p.Version, map[bool]string{true: ", a security fix"}[p.Security], by(p))
+				}
+			}
+			return "There is nothing to upgrade, apart from what is kept back: " + plain.Some(items, 8) + "."
 		}
 		return "There is nothing to upgrade."
 	case action.Setup:
@@ -127,8 +133,6 @@ func (s Subject) whyNothing() string {
 	}
 	return "The machine is already as you asked."
 }
-
-func all[T any](T) bool { return true }
 
 func theme(t genome.Theme) string {
 	parts := []string{string(t.Scheme)}

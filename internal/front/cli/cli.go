@@ -25,6 +25,7 @@ type app struct {
 
 	// The flags that several commands share.
 	yes, allowUnfree bool
+	keepFailed       bool
 	model, noModel   bool
 	showSent         bool
 	sudo             bool
@@ -73,6 +74,7 @@ func Main(args []string) int {
 func (a *app) complain(err error) {
 	f := fault.From(err)
 	a.notef("reeve: %s", f.Message)
+	a.showOutput(a.errOut, "", f.Output)
 	if f.Remedy != "" {
 		a.notef("%s", f.Remedy)
 	}
@@ -115,6 +117,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON value, and never prompt")
 	flags.BoolVarP(&a.yes, "yes", "y", false, "confirm the review of an exact request")
 	flags.BoolVar(&a.allowUnfree, "allow-unfree", false, "agree to the unfree licences that the review names")
+	flags.BoolVar(&a.keepFailed, "keep-failed", false, "keep a package whose own new service does not start until it is configured")
 	flags.DurationVar(&a.trial, "trial", 0, "revert the change unless it is kept within this `DURATION`, such as 5m")
 	flags.BoolVar(&a.model, "model", false, "send the words to the model even where the parser would do")
 	flags.BoolVar(&a.noModel, "no-model", false, "never send the words to a model")

@@ -19,6 +19,7 @@ import (
 func (a *app) session(ctx context.Context) (_ *request.Session, err error) {
 	if a.opened == nil {
 		a.opened, err = request.Open(front{a, ctx})
+		a.opened.KeepFailed = a.keepFailed
 	}
 	return a.opened, err
 }

@@ -89,6 +89,9 @@ func (a *app) showStatus(status protocol.Status, asked bool) error {
 		a.write(a.out, bold, "%s", heading)
 		a.prosef(a.out, s, "%s", indent(strings.Join(lines, "\n")))
 	}
+	section("Still wrong", red, each(status.Wrong, func(t protocol.Trouble) string {
+		return fmt.Sprintf("Since change %d, %s.", t.Change, t.Text)
+	}))
 	g := status.Genome
 	section("Packages", "", each(status.Packages, func(p host.Installed) string {
 		name, _ := action.ParsePackage(p.Name)
@@ -152,7 +155,7 @@ func updates(packages []host.Package) (lines []string) {
 	for _, security := range []bool{true, false} {
 		var names []string
 		for _, p := range packages {
-			if p.Security == security {
+			if p.Security == security && p.Why == "" {
 				names = append(names, p.Name)
 			}
 		}
@@ -161,11 +164,17 @@ func updates(packages []host.Package) (lines []string) {
 			lines = append(lines, fmt.Sprintf("%d %s: %s", n, kind, plain.Clip(strings.Join(names, ", "), 200)))
 		}
 	}
+	for _, p := range packages {
+		if p.Why != "" {
+			lines = append(lines, fmt.Sprintf("%s %s%s is kept back by %s", p.Name, p.Version, map[bool]string{true: ", a security fix,"}[p.Security], p.Why))
+		}
+	}
 	return lines
 }
 
 func (a *app) history(ctx context.Context, s *request.Session, _ []string) error {
-	history, err := s.History(ctx)
+	var history protocol.History
+	err := s.Call(ctx, "History", protocol.Recall{Output: true}, &history)
 	if err != nil {
 		return err
 	}
@@ -179,7 +188,10 @@ func (a *app) history(ctx context.Context, s *request.Session, _ []string) error
 			if c.Reason != "" {
 				a.prosef(a.out, dim, "     %s", plain.Sentence(c.Reason))
 			}
-			a.showRollback(c.Rollback, "     ")
+			a.showOutput(a.out, "   ", c.Output)
+			for _, line := range request.Restored(c) {
+				a.prosef(a.out, "", "     %s", line)
+			}
 		}
 	}
 	return cmp.Or(err, a.showVerified(history.Journal))

@@ -71,10 +71,12 @@ func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (a *app) showChange(c *protocol.Change) {
 	a.printf("")
-	for _, note := range c.Notes {
-		a.prosef(a.out, "", "%s", note)
+	for _, line := range request.Aftermath(*c) {
+		a.prosef(a.out, "", "%s", line)
 	}
-	a.showRollback(c.Rollback, "")
+	if request.Failure(c) == nil {
+		a.showOutput(a.out, "", c.Output)
+	}
 	switch c.Outcome {
 	case protocol.Applied:
 		a.write(a.out, green, "Done: change %d.", c.ID)
@@ -83,9 +85,9 @@ func (a *app) showChange(c *protocol.Change) {
 	}
 }
 
-func (a *app) showRollback(r *protocol.Rollback, margin string) {
-	for _, line := range request.Restored(r) {
-		a.prosef(a.out, "", "%s%s", margin, line)
+func (a *app) showOutput(f *os.File, margin string, output []string) {
+	for _, line := range request.Quoted(output) {
+		a.write(f, dim, "%s%s", margin, line)
 	}
 }
 

@@ -39,7 +39,7 @@ func (v *view) drawHistory(record flow.Record) {
 		if c.Reason != "" {
 			about = append(about, c.Reason)
 		}
-		changes = append(changes, v.row(c.Title, strings.Join(append(about, request.Restored(c.Rollback)...), "\n"), buttons...))
+		changes = append(changes, v.row(c.Title, strings.Join(append(about, request.Restored(c)...), "\n"), buttons...))
 	}
 	if record.Problem.Title != "" {
 		parts = append(parts, v.item(record.Problem))

@@ -52,6 +52,8 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 	if part := unbooted(func(link string) storePath { return c.next.Boot[link] }); part != "" {
 		facts.Reboot = part + " changes"
 	}
+	// The switch restarts services, but what logins run stays as it is until they end.
+	facts.NoReboot = facts.Reboot == "" && !facts.MovesSource && len(facts.Upgrade)+len(facts.Options)+len(facts.Pending) == 0
 	facts.Warnings = append(facts.Warnings, without(c.next.Warnings, c.base.Warnings)...)
 	// Nix's estimate heeds no signature, and its daemon takes no key from a client that it does not trust.
 	if facts.MovesSource && len(without(keys(c.after.CacheKeys), keys(c.before.CacheKeys))) > 0 {

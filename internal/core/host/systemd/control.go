@@ -1,18 +1,20 @@
 package systemd
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 )
 
 // Operations returns the zero value of each of this package's operations.
-func Operations() []host.Operation { return []host.Operation{&Control{}, &Vacuum{}} }
+func Operations() []host.Operation { return []host.Operation{&Control{}, &Vacuum{}, &Census{}} }
 
 // A Step is one verb for one unit. Enable and Disable concern the next boot only.
 type Step struct {
@@ -20,7 +22,7 @@ type Step struct {
 	Verb action.Verb `json:"verb"`
 }
 
-// Control is the operation that starts, stops, restarts, enables and disables
+// Control is the operation that starts, stops, restarts, reloads, enables and disables
 // units. It takes its steps in order, waits for each, and ends at the first
 // that fails. Stopping or disabling a unit that does not exist is no error. A
 // step that would take away login, the bus, polkit or reeve is refused.
@@ -48,35 +50,65 @@ func (c *Control) Validate() error {
 }
 
 func (c *Control) Perform(ctx context.Context, report host.Report) (any, error) {
-	for _, step := range c.Steps {
-		name := step.Unit.String()
-		report(host.Progress{Step: "Asking systemd", Detail: string(step.Verb) + " " + name, Percent: -1})
-		units, err := Show(ctx, name)
+	for i, step := range c.Steps {
+		report(host.Progress{Step: "Asking systemd", Detail: string(step.Verb) + " " + step.Unit.String(), Percent: -1})
+		unit, err := step.prepare(ctx)
+		if err != nil && i == 0 {
+			return nil, fault.From(err).WithCode(host.Untouched)
+		} else if err == nil && unit != nil {
+			err = step.take(ctx, *unit)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if len(units) != 1 || !units[0].Exists() {
-			if slices.Contains([]action.Verb{action.Stop, action.Disable}, step.Verb) {
-				continue
-			}
-			return nil, fault.Failed("cannot %s %s: there is no such unit", step.Verb, name)
-		}
-		if _, err := weigh(ctx, units[0], step.Verb); err != nil {
-			return nil, err
-		}
-		command := systemctl(string(step.Verb), "--", units[0].Name)
-		command.Timeout = 10 * time.Minute
-		if err := command.Run(ctx); err != nil {
-			return nil, failure(ctx, step, err)
 		}
 	}
 	return nil, nil
 }
 
-// failure prefers the unit's result to systemctl's last line, which only says where to look.
-func failure(ctx context.Context, step Step, err error) error {
-	if units, _ := Show(ctx, step.Unit.String()); len(units) == 1 && units[0].Result != "success" && units[0].Result != "" {
-		err = fmt.Errorf("it failed (%s)", units[0].Result)
+// prepare returns the unit once the step is known to be safe, or nil where there is nothing to do.
+func (s Step) prepare(ctx context.Context) (*Unit, error) {
+	units, err := Show(ctx, s.Unit.String())
+	if err != nil || len(units) != 1 {
+		return nil, cmp.Or(err, error(fault.Failed("cannot %s %s: systemd does not show it", s.Verb, s.Unit)))
 	}
-	return fault.Failed("cannot %s %s: %w", step.Verb, step.Unit, err).Then("Its log is in `journalctl -u %s`.", step.Unit)
+	unit := &units[0]
+	switch {
+	case unit.Exists(), s.Verb == action.Stop && unit.Active != "inactive":
+	case s.Verb == action.Stop, s.Verb == action.Disable:
+		return nil, nil
+	default:
+		return nil, fault.Failed("cannot %s %s: there is no such unit", s.Verb, s.Unit)
+	}
+	if _, err := weigh(ctx, *unit, s.Verb); err != nil {
+		return nil, err
+	}
+	if renews(s.Verb) && unit.Up() {
+		err = testConfiguration(ctx, *unit, s.Verb)
+	}
+	return unit, err
+}
+
+func (s Step) take(ctx context.Context, unit Unit) error {
+	began := time.Now()
+	command := systemctl(string(s.Verb), "--", unit.Name)
+	command.Timeout = 10 * time.Minute
+	err := command.Run(ctx)
+	if s.Verb == action.Stop && (unit.Load != "loaded" || !durable.Exists(unit.Fragment)) {
+		// Its own way of stopping went with its package, and systemd would remember that as a failure.
+		systemctl("reset-failed", "--", unit.Name).Run(ctx)
+		if !unit.Up() {
+			return nil
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	// systemctl's last line only says where to look.
+	if units, _ := Show(ctx, unit.Name); len(units) == 1 && units[0].Result != "success" && units[0].Result != "" {
+		err = fmt.Errorf("it failed (%s)", units[0].Result)
+	} else if s.Verb == action.Reload {
+		err = errors.New("its command for that failed")
+	}
+	return fault.Failed("cannot %s %s: %w", s.Verb, s.Unit, err).Showing(Log(ctx, unit.Name, began)).
+		Then("Its whole log is in `journalctl -u %s`.", s.Unit)
 }

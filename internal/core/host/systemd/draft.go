@@ -30,6 +30,9 @@ func done(unit Unit, verb action.Verb) bool {
 
 func concernsBoot(verb action.Verb) bool { return verb == action.Enable || verb == action.Disable }
 
+// renews reports whether the verb has a running unit read its configuration again.
+func renews(verb action.Verb) bool { return verb == action.Restart || verb == action.Reload }
+
 func bootVerb(enabled bool) action.Verb {
 	if enabled {
 		return action.Enable
@@ -51,6 +54,11 @@ func possible(unit Unit, verb action.Verb) error {
 			return cannot("it is started by "+plain.List(unit.TriggeredBy)).Then("Ask to %s that.", verb)
 		}
 		return cannot(fmt.Sprintf("it has no setting for boot (systemd calls it %s)", unit.File))
+	case verb == action.Reload && !unit.Up():
+		return cannot("it is not running").Then("It reads its configuration when it starts: run `reeve start %s`.", unit.Name)
+	case verb == action.Reload && !unit.Reloads:
+		return cannot("it has no way to reload").Then("`reeve restart %s` has it read its configuration, and stops it for a moment.", unit.Name)
+	case verb == action.Reload:
 	case !concernsBoot(verb) && !unit.Manual:
 		return cannot("it is started and stopped only by other units")
 	}
@@ -75,6 +83,11 @@ func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb acti
 		s.stopped = nil // its rivals stop at the next boot, which is no part of this change
 	}
 	change := host.UnitChange{Unit: unit.Name, Verb: verb, Sensitive: s.sensitive(verb)}
+	if check := checkOf(unit); check != nil && renews(verb) {
+		change.Check = spell(check)
+	}
+	// What a firewall or SSH loads anew may open the machine, or close it.
+	change.Sensitive = change.Sensitive || verb == action.Reload && (unit.Protects() || roleOf(unit, connective()) != "")
 	for _, other := range s.stopped {
 		if other.Name != unit.Name && !slices.Contains(change.Dependents, other.Name) {
 			change.Dependents = append(change.Dependents, other.Name)
@@ -92,7 +105,7 @@ func (s sweep) sensitive(verb action.Verb) bool {
 	mayListen := func(u Unit) bool { return len(u.Listen) > 0 || u.Type != "" && !u.Offline }
 	connects := func(u Unit) bool { return roleOf(u, connective()) != "" }
 	return slices.ContainsFunc(s.stopped, Unit.Protects) ||
-		verb != action.Restart && (slices.ContainsFunc(s.started, mayListen) || slices.ContainsFunc(s.stopped, connects))
+		!renews(verb) && (slices.ContainsFunc(s.started, mayListen) || slices.ContainsFunc(s.stopped, connects))
 }
 
 // back returns the steps that take the verb back, without any that would be refused.

@@ -80,6 +80,8 @@ func roleOf(unit Unit, roles []role) string {
 	return ""
 }
 
+const never = "reeve never does that. If you mean it, use systemctl."
+
 // A sweep is every unit that one verb reaches, the unit itself included.
 type sweep struct {
 	started, stopped []Unit
@@ -87,6 +89,9 @@ type sweep struct {
 
 // weigh works out the sweep of a verb, and refuses one that must not be made.
 func weigh(ctx context.Context, unit Unit, verb action.Verb) (s sweep, err error) {
+	if gives := roleOf(unit, vital()); verb == action.Reload && gives != "" {
+		return s, fault.Refused("cannot reload %s: that could take away %s", unit.Name, gives).Then(never)
+	}
 	var roots []Unit
 	if verb == action.Stop || verb == action.Restart || verb == action.Disable {
 		roots = []Unit{unit}
@@ -128,8 +133,7 @@ func (s sweep) refusal(unit Unit, verb action.Verb) error {
 		if other.Name != unit.Name {
 			effect = does + " " + other.Name + " too, and so " + effect
 		}
-		return fault.Refused("cannot %s %s: that would %s", verb, unit.Name, effect).
-			Then("reeve never does that. If you mean it, use systemctl.")
+		return fault.Refused("cannot %s %s: that would %s", verb, unit.Name, effect).Then(never)
 	}
 	for _, u := range s.started {
 		if gives := roleOf(u, forbidden()); gives != "" {

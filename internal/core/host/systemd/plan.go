@@ -80,8 +80,8 @@ func (s *services) planService(ctx context.Context, request host.Request, servic
 		plan.Facts.Warnings = []string{fmt.Sprintf("%s is already %s.", unit.Name, state[verb])}
 	} else if err := e.Units.add(ctx, &plan.Facts, unit, verb); err != nil {
 		return nil, err
-	} else if len(e.Units.Back) == 0 && verb == action.Restart {
-		plan.Facts.Irreversible = "a restart leaves nothing to take back"
+	} else if len(e.Units.Back) == 0 && renews(verb) {
+		plan.Facts.Irreversible = fmt.Sprintf("a %s leaves nothing to take back", verb)
 	} else if len(e.Units.Back) == 0 {
 		plan.Facts.Irreversible = "reeve never does the opposite to " + unit.Name
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 )
 
@@ -48,7 +49,19 @@ type Unit struct {
 	Offline      bool     // it has a network of its own, which nothing outside can reach
 	Manual       bool     // it may be started and stopped by hand
 	Ends         bool     // its success shuts down or restarts the machine
+	Reloads      bool     // it can read its configuration again while it runs
+
+	Fragment         string // its unit file
+	Source           string // what that was generated from
+	User             string // the account that it starts as, if not root
+	Program          string // of its first ExecStart,
+	Arguments        string // and that whole line, with its variables
+	Environment      []string
+	EnvironmentFiles []string
 }
+
+// InitScript reports whether the unit stands for a script in /etc/init.d.
+func (u Unit) InitScript() bool { return strings.HasPrefix(u.Source, "/etc/init.d/") }
 
 // Exists reports whether systemd knows of such a unit.
 func (u Unit) Exists() bool { return u.Load != "not-found" && u.Load != "" }
@@ -87,6 +100,16 @@ func properties() map[string]func(*Unit, string) {
 		"Triggers":       func(u *Unit, v string) { u.Triggers = names(v) },
 		"PrivateNetwork": func(u *Unit, v string) { u.Offline = v == "yes" },
 		"Listen":         func(u *Unit, v string) { u.Listen = append(u.Listen, v) },
+		"CanReload":      func(u *Unit, v string) { u.Reloads = v == "yes" },
+		"FragmentPath":   func(u *Unit, v string) { u.Fragment = v },
+		"SourcePath":     func(u *Unit, v string) { u.Source = v },
+		"User":           func(u *Unit, v string) { u.User = v },
+		"ExecStart":      (*Unit).setCommand,
+		"Environment":    func(u *Unit, v string) { u.Environment = words(v) },
+		"EnvironmentFiles": func(u *Unit, v string) {
+			file, _, _ := strings.Cut(v, " (ignore_errors=")
+			u.EnvironmentFiles = append(u.EnvironmentFiles, file)
+		},
 
 		"RequiredBy": stopsWith, "RequisiteOf": stopsWith, "BoundBy": stopsWith,
 		"ConsistsOf": stopsWith, "PropagatesStopTo": stopsWith,
@@ -99,14 +122,30 @@ func properties() map[string]func(*Unit, string) {
 	}
 }
 
-// names splits a list of units. systemctl quotes those that hold a backslash.
-func names(value string) []string {
-	list := strings.Fields(value)
-	for i, name := range list {
-		if unquoted, err := strconv.Unquote(name); err == nil {
-			list[i] = unquoted
-		}
+// setCommand reads "{ path=PROGRAM ; argv[]=WORDS ; ignore_errors=no ; … }".
+func (u *Unit) setCommand(value string) {
+	if program, rest, ok := strings.Cut(strings.TrimPrefix(value, "{ path="), " ; argv[]="); ok && u.Program == "" {
+		u.Program = program
+		u.Arguments, _, _ = strings.Cut(rest, " ; ignore_errors=")
 	}
+}
+
+// words splits a list in which systemctl quotes the items that hold a space or a backslash.
+func words(value string) (list []string) {
+	for value = strings.TrimSpace(value); value != ""; value = strings.TrimSpace(value) {
+		word, rest, _ := strings.Cut(value, " ")
+		if quoted, err := strconv.QuotedPrefix(value); err == nil {
+			word, _ = strconv.Unquote(quoted)
+			rest = value[len(quoted):]
+		}
+		list, value = append(list, word), rest
+	}
+	return list
+}
+
+// names sorts a list of units.
+func names(value string) []string {
+	list := words(value)
 	slices.Sort(list)
 	return list
 }
@@ -182,4 +221,19 @@ func reach(ctx context.Context, start Unit, edges func(Unit) []string, keep func
 	}
 	slices.SortFunc(found, func(a, b Unit) int { return strings.Compare(a.Name, b.Name) })
 	return found, nil
+}
+
+// logLines is how much of a log or an error message explains a failure.
+const logLines = 12
+
+// Log returns the last lines that a unit has logged since a time, or one that says why there are none.
+func Log(ctx context.Context, unit string, since time.Time) []string {
+	process.Command{Program: "journalctl", Args: []string{"--sync"}, Timeout: 5 * time.Second}.Run(ctx)
+	out, err := process.Command{Program: "journalctl", Args: []string{
+		"--no-pager", "--quiet", "--output=cat", "--lines=200", "--since=@" + strconv.FormatInt(since.Unix(), 10), "--unit=" + unit,
+	}}.Output(ctx)
+	if err != nil {
+		return []string{fmt.Sprintf("(The log of %s could not be read: %v.)", unit, err)}
+	}
+	return plain.Tail(string(out), 2*logLines)
 }

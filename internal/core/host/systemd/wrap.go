@@ -104,7 +104,11 @@ func (s *services) Activate(ctx context.Context, plan *host.Plan, report host.Re
 	if err != nil {
 		return effects, err
 	} else if inner != nil {
-		effects, err = s.Host.Activate(ctx, inner, report)
+		if effects, err = s.Host.Activate(ctx, inner, report); err == nil {
+			if unseen := s.afterMoves(ctx, plan.Facts, &effects, report); unseen != nil {
+				effects.Notes = append(effects.Notes, fmt.Sprintf("reeve could not see to the services of these packages: %v.", unseen))
+			}
+		}
 	} else if err = asReviewed(ctx, plan.Facts.Units); err != nil {
 		err = fault.From(err).WithCode(host.Untouched)
 	}
@@ -112,6 +116,9 @@ func (s *services) Activate(ctx context.Context, plan *host.Plan, report host.Re
 		return effects, err
 	}
 	notes, err := s.control(ctx, e.Units.Steps, report)
+	if inner != nil && fault.Has(err, host.Untouched) {
+		err = fault.From(err).WithCode("")
+	}
 	effects.Notes = append(effects.Notes, notes...)
 	return effects, err
 }
@@ -164,7 +171,7 @@ func (s *services) Rollback(ctx context.Context, plan *host.Plan, report host.Re
 	notes, err := s.control(ctx, e.Units.Back, report)
 	if inner != nil {
 		var innerErr error
-		effects, innerErr = s.Host.Rollback(ctx, inner, report)
+		effects, innerErr = s.takeBackMoves(ctx, inner, report)
 		err = errors.Join(err, innerErr)
 	}
 	effects.Notes = append(effects.Notes, notes...)

@@ -32,6 +32,7 @@ const (
 	Crowded       = "too-many-connections"
 	NoTrial       = "no-trial"
 	NothingToUndo = "nothing-to-undo"
+	NotReady      = "new-service-failed"
 )
 
 // A Request is the input of Plan and Propose. It has no room for an account:
@@ -78,7 +79,19 @@ type Apply struct {
 	// Unfree names each package to whose licence the person has agreed.
 	Unfree       []string `json:"unfree,omitempty"`
 	TrialSeconds int      `json:"trial_seconds,omitzero"`
+	// Unready is what to do if the change's own new services fail, and all else
+	// is well. It counts only for the owner's own request.
+	Unready Unready `json:"unready,omitempty"`
 }
+
+// An Unready is what becomes of a change whose own new services do not start. The zero value rolls it back.
+type Unready string
+
+// The other choices.
+const (
+	KeepUnready Unready = "keep"
+	AskUnready  Unready = "ask" // it goes on trial, so that the person can look and decide
+)
 
 // An Event is one reply to Apply. The last holds the change as it ended.
 type Event struct {
@@ -117,6 +130,22 @@ type Change struct {
 	Until     time.Time        `json:"until,omitzero"` // the end of its trial
 	Notes     []string         `json:"notes,omitempty"`
 	Rollback  *Rollback        `json:"rollback,omitzero"`
+	// Wrong is what it left wrong with the machine, whether it stayed or not.
+	Wrong []Trouble `json:"wrong,omitempty"`
+	// Output is the last lines of what failed. Only root and the change's own account are told.
+	Output []string `json:"output,omitempty"`
+	Saved  bool     `json:"saved,omitzero"` // `reeve restore` has files of it to bring back
+	// After an upgrade or a removal: what runs old code, and why a reboot is due, if one is.
+	Stale  *host.Stale `json:"stale,omitzero"`
+	Reboot string      `json:"reboot,omitempty"`
+}
+
+// A Trouble is something that a change left wrong.
+type Trouble struct {
+	Change  int    `json:"change"`
+	Code    string `json:"code"`
+	Subject string `json:"subject,omitempty"`
+	Text    string `json:"text"` // a clause: "nginx.service has stopped"
 }
 
 // A Rollback says what was restored, in three parts that are never merged.
@@ -152,6 +181,12 @@ func (o Outcome) Ended() bool {
 	return o == Applied || o == Stopped || o == Failed || o == RolledBack || o == Broken
 }
 
+// Recall is the input of History.
+type Recall struct {
+	// Output asks for each change's Output too, which is no text for a model.
+	Output bool `json:"output,omitzero"`
+}
+
 // History is the reply to History and Why.
 type History struct {
 	Changes []Change `json:"changes"` // oldest first
@@ -182,6 +217,8 @@ type Status struct {
 	Genome genome.Genome `json:"genome"`
 	// Unfinished is the change that is on trial or under way.
 	Unfinished *Change `json:"unfinished,omitzero"`
+	// Wrong is what changes have left wrong, until it is mended.
+	Wrong []Trouble `json:"wrong,omitempty"`
 }
 
 // Managed is the reply to Genome.

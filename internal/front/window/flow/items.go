@@ -46,7 +46,7 @@ func (c *Controller) showChanged(changed request.Changed, err error) error {
 
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (c *Controller) showChange(change *protocol.Change) {
-	item := Item{Kind: Done, Text: strings.Join(slices.Concat(change.Notes, request.Restored(change.Rollback)), "\n")}
+	item := Item{Kind: Done, Text: strings.Join(slices.Concat(request.Aftermath(*change), request.Quoted(change.Output)), "\n")}
 	switch change.Outcome {
 	case protocol.Applied:
 		item.Title = fmt.Sprintf("Done: change %d", change.ID)

@@ -1,0 +1,44 @@
+// Package reserve holds disk space back for the two things that must work on a
+// full disk: a rollback, and a clean.
+package reserve
+
+import (
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"reeve/internal/core/durable"
+)
+
+const size = 16 << 20
+
+// In returns the reserve of a folder of reeve's state.
+func In(state string) Reserve { return Reserve(filepath.Join(state, "apt", "reserve")) }
+
+// A Reserve is the path of a file that holds space.
+type Reserve string
+
+// Make does its best: nothing is refused for the reserve's sake.
+func (r Reserve) Make() {
+	if durable.Exists(string(r)) || durable.Mkdir(filepath.Dir(string(r)), 0o755) != nil || r.free() < 4*size {
+		return
+	}
+	if f, err := os.OpenFile(string(r), os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+		unix.Fallocate(int(f.Fd()), 0, 0, size)
+		f.Close()
+	}
+}
+
+// Spend gives the space up, if the disk is nearly full.
+func (r Reserve) Spend() {
+	if r.free() < size {
+		os.Remove(string(r))
+	}
+}
+
+func (r Reserve) free() uint64 {
+	var disk unix.Statfs_t
+	unix.Statfs(filepath.Dir(string(r)), &disk)
+	return disk.Bavail * uint64(disk.Bsize)
+}
