@@ -134,6 +134,25 @@ func (s *Session) decideUnready(ctx context.Context, c *protocol.Change) (*proto
 	return s.events(context.WithoutCancel(ctx), nil, map[bool]string{true: "Keep", false: "Revert"}[keep], nil)
 }
 
+// OfferRestarts asks, after a change, whether to restart the services that still
+// run old code. That is a change of its own, and the zero Changed if there is none.
+func (s *Session) OfferRestarts(ctx context.Context, c *protocol.Change) (Changed, error) {
+	if c.Stale == nil || len(c.Stale.Services) == 0 || c.Outcome != protocol.Applied || !s.front.Interactive() {
+		return Changed{}, nil
+	}
+	var restarts []action.Action
+	for _, name := range c.Stale.Services {
+		if unit, err := action.ParseUnit(name); err == nil {
+			restarts = append(restarts, action.Service{Unit: unit, Verb: action.Restart})
+		}
+	}
+	if yes, _ := s.front.Confirm("Review a restart of those services?"); !yes || len(restarts) == 0 {
+		return Changed{}, nil
+	}
+	restart := action.Join(restarts[:min(len(restarts), action.MaxSeveral)]...)
+	return s.Change(ctx, protocol.Request{Action: &action.Box{Action: restart}, Words: "restart what runs old code"}, Terms{})
+}
+
 func doubt(r protocol.Request, t Terms, p protocol.Proposal) string {
 	switch {
 	case t.Doubt != "":

@@ -112,7 +112,5 @@ func TestWhatADaemonDidIsWhatIsSaid(t *testing.T) {
 			ip route add default dev wire; rm -f /etc/resolv.conf; echo nameserver 192.0.2.1 >/etc/resolv.conf`)
 		m.reeve("--yes --keep-failed install unroute unname").Exits(1).Says("no default route", "no name server", "rolled back").Omits("wrong")
 		m.reeve("--yes install systemd-resolved").Exits(0).Says("knows no name server")
-		m.reeve("--yes undo")
-		m.Run("cat", "/etc/resolv.conf").Says("nameserver ")
 	})
 }

@@ -13,9 +13,11 @@ import (
 )
 
 // Actions returns the zero value of each action that a model may answer with.
-// Follow is the owner's alone.
+// Follow is the owner's alone, and the others that are left out have no schema.
 func Actions() []action.Action {
-	return slices.DeleteFunc(action.All(), func(a action.Action) bool { return a.Kind() == action.Follow{}.Kind() })
+	return slices.DeleteFunc(action.All(), func(a action.Action) bool {
+		return slices.Contains([]action.Kind{"follow", "several", "show", "diagnose"}, a.Kind())
+	})
 }
 
 // A schema is the part of JSON Schema that OpenAI's strict mode, Anthropic,

@@ -29,7 +29,7 @@ func fits(t *testing.T, schema []byte, text string) bool {
 func TestEveryActionCanBeSaidUnderTheSchema(t *testing.T) {
 	samples := map[action.Kind]string{
 		"upgrade": `,"security":true,"packages":[]`, "setup": `,"capability":"printing","off":false`, "undo": `,"change":0`,
-		"service": `,"unit":"ssh","verb":"restart"`, "clean": `,"targets":["logs"]`, "theme": `,"scheme":"","accent":"teal"`,
+		"set": `,"setting":"timezone","value":"UTC"`, "service": `,"unit":"ssh","verb":"restart"`, "clean": `,"targets":["logs"]`, "theme": `,"scheme":"","accent":"teal"`,
 		"appimage": `,"repository":"a/b","remove":false`, "wifi": `,"ssid":"Café"`, "bluetooth": `,"device":"mouse"`,
 		"calendar": `,"title":"Tea","start":"2027-03-10T15:00","minutes":30`, "search": `,"query":"pdf"`,
 		"hyprland": `,"setting":"blur","value":false,"workspace":0,"move":false,"dispatch":""`,

@@ -31,6 +31,10 @@ var valid = []string{
 	`{"action":"hyprland","workspace":4,"move":true}`,
 	`{"action":"search","query":"pdf reader"}`,
 	`{"action":"status","packages":[]}`,
+	`{"action":"set","setting":"timezone","value":"Etc/GMT+5"}`,
+	`{"action":"several","actions":[{"action":"install","packages":["git"]},{"action":"remove","packages":["nano"]}]}`,
+	`{"action":"show","topic":"owner","subject":"/usr/bin/dig"}`,
+	`{"action":"diagnose","area":"service","subject":"nginx"}`,
 	`{"action":"question"}`,
 	`{"action":"refuse","reason":"no"}`,
 	`{"action":"unclear","reason":"what"}`,
@@ -144,4 +148,21 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("%s became %s, %v", first, second, err)
 		}
 	})
+}
+
+func TestSeveralActionsAreFewFlatAndAgree(t *testing.T) {
+	const git, stop = `{"action":"install","packages":["git"]}`, `{"action":"service","unit":"a","verb":"stop"}`
+	for actions, want := range map[string]string{
+		git:                                "from 2 to 32",
+		git + strings.Repeat(","+stop, 32): "from 2 to 32",
+		git + `,{"action":"undo"}`:         "undo is a change of its own",
+		git + `,{"action":"status","packages":[]}`:                         "status is a change of its own",
+		git + `,{"action":"remove","packages":["git"]}`:                    "both install and remove git",
+		git + `,{"action":"several","actions":[` + git + "," + stop + "]}": "several is a change of its own",
+		git + ",null": "invalid",
+	} {
+		if _, err := Decode([]byte(`{"action":"several","actions":[` + actions + "]}")); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", actions, err, want)
+		}
+	}
 }

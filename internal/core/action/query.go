@@ -1,5 +1,7 @@
 package action
 
+import "errors"
+
 // Search looks in the catalogue.
 type Search struct {
 	Query string `json:"query"`
@@ -15,6 +17,57 @@ type Status struct {
 
 func (Status) Kind() Kind     { return "status" }
 func (a Status) check() error { return checkPackages(a.Packages, 0) }
+
+// Show answers a question about the machine.
+type Show struct {
+	Topic   Topic  `json:"topic"`
+	Subject string `json:"subject,omitempty"` // a package, unit, file, port, setting or time
+}
+
+func (Show) Kind() Kind     { return "show" }
+func (a Show) check() error { return errors.Join(checkEnum("topic", a.Topic), checkSubject(a.Subject)) }
+
+// A Topic is something that reeve can tell.
+type Topic string
+
+// Values lists the topics.
+func (Topic) Values() []string {
+	return []string{
+		"package", "files", "owner", "why", "installed", "updates", "sources", "reboot", "service", "logs", "ports",
+		"disk", "memory", "hardware", "setting", "history", "generations", "option",
+	}
+}
+
+// Diagnose looks for what is wrong: in one area or, with none, in all.
+type Diagnose struct {
+	Area    Area   `json:"area,omitempty"`
+	Subject string `json:"subject,omitempty"`
+}
+
+func (Diagnose) Kind() Kind { return "diagnose" }
+func (a Diagnose) check() error {
+	if a == (Diagnose{}) {
+		return nil
+	}
+	return errors.Join(checkEnum("area", a.Area), checkSubject(a.Subject))
+}
+
+// An Area is a part of the machine in which something can be wrong.
+type Area string
+
+// Values lists the areas.
+func (Area) Values() []string {
+	return []string{
+		"packages", "disk", "service", "program", "drivers", "network", "sound", "graphics", "media", "printing", "boot", "crashes", "speed",
+	}
+}
+
+func checkSubject(subject string) error {
+	if subject == "" {
+		return nil
+	}
+	return checkText("the subject", subject, 1024)
+}
 
 // Question says that the words ask for an answer, not for a change.
 type Question struct{}

@@ -33,6 +33,7 @@ type baseline struct {
 	Spent     map[string]string `json:"spent,omitempty"` // each service that was active with no process, such as a firewall
 	Links     []Code            `json:"links,omitempty"` // to the network
 	Time      time.Time         `json:"time,omitzero"`
+	Clock     int64             `json:"clock,omitzero"` // the same moment by systemd.Monotonic
 }
 
 // Baseline implements keeper.Gate.
@@ -41,7 +42,10 @@ func (Gate) Baseline(ctx context.Context) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	before := baseline{Running: map[string]string{}, Spent: map[string]string{}, Links: root("/").connected(), Time: time.Now()}
+	before := baseline{
+		Running: map[string]string{}, Spent: map[string]string{}, Links: root("/").connected(),
+		Time: time.Now(), Clock: int64(systemd.Monotonic()),
+	}
 	var young []string
 	for _, u := range units {
 		switch {

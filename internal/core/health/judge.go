@@ -91,8 +91,11 @@ func (j *judge) counts(u systemd.Unit) bool {
 	_, ran := j.before.Running[u.Name]
 	_, spent := j.before.Spent[u.Name]
 	switch {
-	case j.stops[u.Name], incidental(u.Name), slices.Contains(j.before.Unwell, u.Name):
+	case j.stops[u.Name], incidental(u.Name):
 		return false
+	case slices.Contains(j.before.Unwell, u.Name):
+		// An init script and its last failure outlast their package, and must not excuse its return.
+		return j.adds && u.InitScript() && j.before.Clock != 0 && u.Changed > time.Duration(j.before.Clock)
 	case !u.Exists() || u.Load == "masked":
 		return ran && !j.replaces
 	case u.Type == "oneshot": // one that stays active stands for a state, such as a firewall's rules
@@ -169,7 +172,7 @@ func settle(ctx context.Context, j *judge) (last look, err error) {
 		if last.units, err = survey(ctx); err != nil {
 			return last, err
 		}
-		asked := monotonic()
+		asked := systemd.Monotonic()
 		if last.shown, err = systemd.Show(ctx, j.suspects(last.units)...); err != nil {
 			return last, err
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/process"
@@ -76,11 +75,4 @@ func vacant(u systemd.Unit) bool {
 	}
 	events, _ := os.ReadFile(filepath.Join("/sys/fs/cgroup", u.ControlGroup, "cgroup.events"))
 	return strings.Contains(string(events), "populated 0")
-}
-
-// monotonic reads the clock of systemd's timestamps, which setting the date does not move.
-func monotonic() time.Duration {
-	var now unix.Timespec
-	unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-	return time.Duration(now.Nano())
 }

@@ -13,8 +13,10 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
 )
 
 func TestAFailureAtAnyStepLeavesTheOldMachine(t *testing.T) {
@@ -36,9 +38,8 @@ func TestAFailureAtAnyStepLeavesTheOldMachine(t *testing.T) {
 func TestInvariant10ARollbackGatesAgainAndReportsInThreeParts(t *testing.T) {
 	r := newRig(t)
 	r.failAt("gate")
-	got := r.do(install("vim")).Rollback
-	if len(got.System) == 0 || len(got.Data) != 0 || len(got.Outside) != 2 || got.Outside[0] != "A script ran." ||
-		!strings.Contains(got.Outside[1], "Even after the rollback") {
+	c := r.do(install("vim"))
+	if got := c.Rollback; len(got.System) == 0 || len(got.Data) != 0 || len(got.Outside) != 1 || got.Outside[0] != "A script ran." || len(c.Wrong) != 1 {
 		t.Errorf("got %+v", got)
 	}
 	r.failAt("gate", "rollback")
@@ -296,5 +297,34 @@ func TestWhatHappensDuringAChangeIsKeptAndTold(t *testing.T) {
 	kept, _ := os.ReadFile(file + ".reeve-old")
 	if r.agrees("ed", "vim"); string(kept) != "half an edit" || !strings.Contains(notes, "reeve-old") || !strings.Contains(notes, "set-id") {
 		t.Errorf("kept %q, and said %q", kept, notes)
+	}
+}
+
+func TestInvariant9OnlyTheOwnerKeepsAChangeWhoseNewServiceFails(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		problem   health.Code
+		principal policy.Principal
+		unready   protocol.Unready
+		want      protocol.Outcome
+	}{
+		{health.NewUnitDown, policy.Owner, "", protocol.RolledBack},
+		{health.NewUnitDown, policy.Agent, protocol.KeepUnready, protocol.RolledBack},
+		{health.UnitDown, policy.Owner, protocol.KeepUnready, protocol.RolledBack},
+		{health.NoLogin, policy.Owner, protocol.AskUnready, protocol.RolledBack},
+		{health.NewUnitDown, policy.Owner, protocol.KeepUnready, protocol.Applied},
+	} {
+		r.hook(func(_ context.Context, step string, _ *host.Plan) error {
+			if step == "gate" {
+				return fault.Failed("it is down").WithCode(string(c.problem))
+			}
+			return nil
+		})
+		request := install("vim")
+		request.Principal = c.principal
+		got, err := r.apply(protocol.Apply{Token: r.propose(request).Token, Confirmed: true, Unready: c.unready})
+		if err != nil || got.Outcome != c.want {
+			t.Errorf("%+v: got %s, %v", c, got.Outcome, err)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package systemd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -76,7 +77,7 @@ func (s *services) strays(ctx context.Context, report host.Report) (names []stri
 // lost reports whether a unit runs on, or has failed, without its package. An init
 // script stays behind as configuration, so there only the program tells.
 func lost(unit Unit, tenants []Tenant) bool {
-	gone := unit.Load == "not-found" || unit.Load == "masked" || unit.Fragment != "" && !durable.Exists(unit.Fragment)
+	gone := unit.Load == "not-found" || unit.Load == "masked" || !durable.Exists(cmp.Or(unit.Source, unit.Fragment, "/"))
 	return (unit.Up() || unit.Active == "failed") && gone || unit.InitScript() && slices.Contains(tenants, Tenant{unit.Name, true})
 }
 

@@ -93,7 +93,7 @@ func (s Step) take(ctx context.Context, unit Unit) error {
 	command := systemctl(string(s.Verb), "--", unit.Name)
 	command.Timeout = 10 * time.Minute
 	err := command.Run(ctx)
-	if s.Verb == action.Stop && (unit.Load != "loaded" || !durable.Exists(unit.Fragment)) {
+	if s.Verb == action.Stop && (unit.Load != "loaded" || !durable.Exists(cmp.Or(unit.Source, unit.Fragment))) {
 		// Its own way of stopping went with its package, and systemd would remember that as a failure.
 		systemctl("reset-failed", "--", unit.Name).Run(ctx)
 		if !unit.Up() {

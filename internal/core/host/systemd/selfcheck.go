@@ -58,10 +58,11 @@ func checkOf(unit Unit) []string {
 		command := slices.Clone(check.command)
 		if command[0] == "" || command[0] == path.Base(unit.Program) {
 			command[0] = unit.Program
-		} else {
-			command[0], _ = process.Find(command[0])
 		}
 		if !path.IsAbs(command[0]) {
+			command[0], _ = process.Find(command[0])
+		}
+		if command[0] == "" {
 			return nil
 		}
 		var operands []string

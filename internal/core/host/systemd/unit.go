@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 )
@@ -39,6 +41,7 @@ type Unit struct {
 	ControlGroup string        // below /sys/fs/cgroup; empty unless it runs
 	Invocation   string        // changes at each start
 	Since        time.Duration // when it last became active, on the monotonic clock
+	Changed      time.Duration // when its state last changed, likewise
 	Queued       bool          // a job, such as the second half of a restart, waits for it
 	StopsWith    []string      // the units that stop or restart when it does
 	Pulls        []string      // the units that start when it does
@@ -118,6 +121,7 @@ func properties() map[string]func(*Unit, string) {
 		"RefuseManualStart": manual, "RefuseManualStop": manual,
 		"SuccessAction": ends,
 
+		"StateChangeTimestampMonotonic": func(u *Unit, v string) { u.Changed, _ = time.ParseDuration(v + "us") },
 		"ActiveEnterTimestampMonotonic": func(u *Unit, v string) { u.Since, _ = time.ParseDuration(v + "us") },
 	}
 }
@@ -236,4 +240,11 @@ func Log(ctx context.Context, unit string, since time.Time) []string {
 		return []string{fmt.Sprintf("(The log of %s could not be read: %v.)", unit, err)}
 	}
 	return plain.Tail(string(out), 2*logLines)
+}
+
+// Monotonic reads the clock of systemd's timestamps, which setting the date does not move.
+func Monotonic() time.Duration {
+	var now unix.Timespec
+	unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
+	return time.Duration(now.Nano())
 }
