@@ -27,9 +27,7 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 		d.facts.Delete = append(d.facts.Delete, systemd.OldLogs()...)
 	}
 	if wants(action.Kernels) {
-		for _, id := range oldKernels(d.db, runningKernel()) {
-			d.loose[id] = true
-		}
+		d.askKernels()
 	}
 	if !wants(action.Orphans) {
 		return nil
@@ -39,11 +37,56 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 	kernels := kernelReleases(d.db)
 	for id := range orphans {
 		// A kernel's own packages go by oldKernels alone. What its flavours share, or what has outlived it, is an orphan.
-		if release := kernelRelease(id); !slices.Contains(kernels, release) && release != runningKernel() {
+		if kernelOf(id, append(kernels, runningKernel())) == "" {
 			d.loose[id] = true
 		}
 	}
 	return err
+}
+
+// askKernels asks for each old kernel to go whole. One whose image has to stay keeps all its parts, so that it still boots.
+func (d *draft) askKernels() {
+	releases, wanted, old := kernelReleases(d.db), d.db.wants(d.Before), oldKernels(d.db, runningKernel())
+	free := set{}
+	for _, id := range old {
+		if !wanted[id] && !d.db.installed[id].held() {
+			free[id] = true
+		}
+	}
+	world := newGraph(d.db.native, d.db.installed)
+	going, kept := world.unneeded(free, nil, func(string, string) bool { return false }), set{}
+	for _, id := range old {
+		if !isKernelImage(id) || going[id] {
+			continue
+		}
+		release := kernelOf(id, releases)
+		kept[release] = true
+		// The cause is the package that reaches the image, and that is not free to go with it.
+		causes := slices.DeleteFunc(sorted(world.breaks(set{id: true})), func(user string) bool { return free[user] })
+		if len(causes) == 0 {
+			d.warn("The kernel %s stays, because another package recommends it.", release)
+		} else {
+			d.warn("The kernel %s stays, for the sake of %s.", release, some(causes))
+		}
+	}
+	for _, id := range old {
+		if !kept[kernelOf(id, releases)] {
+			d.loose[id] = true
+		}
+	}
+}
+
+// kernelOf returns the one of the releases for which a package was built, or nothing.
+// Modules and tools have many names, such as linux-modules-nvidia-550-RELEASE and zfs-modules-RELEASE.
+func kernelOf(id string, releases []string) string {
+	name, _, _ := strings.Cut(id, ":")
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "-dbgsym"), "-dbg"), "-unsigned")
+	for _, release := range releases {
+		if strings.HasSuffix(name, "-"+release) {
+			return release
+		}
+	}
+	return ""
 }
 
 // oldKernels returns the packages of every kernel but the newest, the running
@@ -52,7 +95,7 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 func oldKernels(db *database, running string) (old []string) {
 	releases := kernelReleases(db)
 	for _, id := range sorted(db.installed) {
-		at, now := slices.Index(releases, kernelRelease(db.installed[id].Name)), slices.Index(releases, running)
+		at, now := slices.Index(releases, kernelOf(id, releases)), slices.Index(releases, running)
 		if at >= 0 && at < len(releases)-2 && at != now && at != now-1 {
 			old = append(old, id)
 		}
@@ -109,7 +152,7 @@ func (d *draft) describeClean(ctx context.Context) error {
 	seen, doomed, kernels := map[[2]uint64]bool{}, set{}, kernelReleases(d.db)
 	for _, id := range sorted(d.leaving) {
 		deletion := host.Deletion{Target: action.Orphans, Name: id}
-		if slices.Contains(kernels, kernelRelease(id)) {
+		if kernelOf(id, kernels) != "" {
 			deletion.Target = action.Kernels
 		}
 		for _, path := range d.db.installed[id].files() {

@@ -27,6 +27,7 @@ type pkg struct {
 
 	summary, section, priority, multiArch string
 	depends, recommends, provides         string
+	replaces, conflicts                   string
 	conffiles                             string
 	essential                             bool // or Protected
 	diskBytes                             int64
@@ -73,6 +74,10 @@ func (p *pkg) set(name, value []byte) {
 		p.recommends = string(value)
 	case "Provides":
 		p.provides = string(value)
+	case "Replaces":
+		p.replaces = string(value)
+	case "Conflicts", "Breaks":
+		p.conflicts = strings.TrimPrefix(p.conflicts+", "+string(value), ", ")
 	case "Conffiles":
 		p.conffiles = string(value)
 	case "Essential", "Protected", "Important":

@@ -3,7 +3,6 @@ package apt
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/systemd"
 )
 
 // describe gives the facts of a review.
@@ -32,13 +30,17 @@ func (d *draft) describeMoves(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var services map[string]bool
-	if slices.ContainsFunc(moves, move.adds) {
-		services = d.services(ctx, d.report)
+	var expected forecast
+	if len(d.arriving) > 0 {
+		expected = d.forecast(ctx, slices.ContainsFunc(moves, move.adds), d.report)
 	}
+	moved, harmless := false, true
 	for _, m := range moves {
 		old, entry := d.db.installed[m.ID], d.arriving[m.ID]
 		load, examined := d.examined[m.ID]
+		if !examined && entry != nil {
+			load = expected.of(entry, old)
+		}
 		if !m.adds() && !m.removes() && m.From.Auto != m.To.Auto {
 			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, either(m.To.Auto, "installed automatically", "chosen by hand")))
 		}
@@ -53,18 +55,19 @@ func (d *draft) describeMoves(ctx context.Context) error {
 				d.warn("Without %s, you may no longer reach this machine over the network.", m.ID)
 			}
 		case m.adds():
-			if !examined {
-				// Without Contents, the mark that Debian's tools leave on a package with a service has to do.
-				load.service = services[entry.Name] || len(services) == 0 && mentions(entry.depends, "init-system-helpers")
-			}
-			d.facts.Add = append(d.facts.Add, host.Package{Name: m.ID, Version: entry.Version, Summary: entry.summary, Service: load.service, SetID: load.setID})
+			line := host.Package{Name: m.ID, Version: entry.Version, Summary: entry.summary}
+			load.describe(&line)
+			d.facts.Add = append(d.facts.Add, line)
 			d.consent(entry)
 		default:
-			d.facts.Upgrade = append(d.facts.Upgrade, host.Package{
-				Name: m.ID, Version: entry.Version, From: old.Version, Summary: entry.summary,
-				Security: offers[m.ID].fix(old.Version, entry.Version) != "", Service: load.service, SetID: load.setID,
-			})
+			line := host.Package{Name: m.ID, Version: entry.Version, From: old.Version, Summary: entry.summary}
+			line.Security = offers[m.ID].fix(old.Version, entry.Version) != ""
+			load.describe(&line)
+			d.facts.Upgrade = append(d.facts.Upgrade, line)
 		}
+		moved = true
+		harmless = harmless && (old == nil || !lingers(old, m.removes())) &&
+			(entry == nil || !load.boots() && !mayBoot(entry, examined || !expected.blank()))
 		if old != nil {
 			d.facts.DiskBytes -= old.diskBytes
 		}
@@ -76,6 +79,7 @@ func (d *draft) describeMoves(ctx context.Context) error {
 			d.noteReboot(m)
 		}
 	}
+	d.facts.NoReboot = moved && harmless && d.facts.Reboot == ""
 	return nil
 }
 
@@ -98,15 +102,6 @@ func (d *draft) consent(p *pkg) {
 			want.Unfree = slices.Sorted(slices.Values(append(slices.Clone(want.Unfree), p.Name)))
 			d.After.Packages[key(id)] = want
 		}
-	}
-}
-
-func (d *draft) noteReboot(m move) {
-	switch {
-	case isKernelImage(m.To.Name):
-		d.facts.Reboot = "the kernel changes"
-	case d.facts.Reboot == "" && m.replaces() && slices.Contains([]string{"libc6", "dbus", "dbus-broker", "intel-microcode", "amd64-microcode"}, m.ID):
-		d.facts.Reboot = m.ID + " changes"
 	}
 }
 
@@ -154,50 +149,14 @@ func (d *draft) describeUndo(ctx context.Context) error {
 	return err
 }
 
-// describeUnits lists the running units of the packages that go or change.
-func (d *draft) describeUnits(ctx context.Context) error {
-	verbs := map[string]action.Verb{}
-	for _, m := range d.detail.Work.Moves {
-		if m.removes() || m.replaces() {
-			for _, unit := range units(d.db.installed[m.ID].files()) {
-				verbs[strings.Replace(unit, "@.", "@*.", 1)] = action.Verb(either(m.removes(), string(action.Stop), string(action.Restart)))
-			}
-		}
-	}
-	if len(verbs) == 0 || !systemd.Running() {
-		return nil
-	}
-	all, err := systemd.List(ctx)
-	for _, unit := range all {
-		for _, pattern := range sorted(verbs) {
-			matches := func(name string) bool { ok, _ := path.Match(pattern, name); return ok || name == pattern }
-			if !unit.Up() || !matches(unit.Name) && !slices.ContainsFunc(unit.Names, matches) {
-				continue
-			}
-			change := host.UnitChange{Unit: unit.Name, Verb: verbs[pattern]}
-			if change.Verb == action.Stop {
-				dependents, err := systemd.Dependents(ctx, unit)
-				if err != nil {
-					return err
-				}
-				// The end of a try was agreed to when it began.
-				change.Sensitive = !d.tryIsOver() && slices.ContainsFunc(append(dependents, unit), systemd.Unit.Protects)
-				for _, dependent := range dependents {
-					change.Dependents = append(change.Dependents, dependent.Name)
-				}
-			}
-			d.facts.Units = append(d.facts.Units, change)
-			break
-		}
-	}
-	return err
-}
-
 func (d *draft) describeSettings() {
 	for _, f := range d.detail.Work.Settings {
 		switch f.Kind {
 		case held:
 			d.facts.Marks = append(d.facts.Marks, host.HoldMark(f.Name, f.On))
+			if !f.On {
+				d.facts.Released = append(d.facts.Released, f.Name)
+			}
 		case opened:
 			q, _ := questionFor(f.Name)
 			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf(either(f.On, "let the group %s use %s", "stop the group %s from using %s"), f.Name, q.program))

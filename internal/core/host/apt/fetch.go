@@ -16,27 +16,9 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/process"
 )
-
-// refresh is the operation that fetches package lists: apt's own, or reeve's,
-// which have Contents too.
-type refresh struct {
-	System bool `json:"system"`
-}
-
-func (*refresh) Name() string    { return "apt.refresh" }
-func (*refresh) Validate() error { return nil }
-
-func (r *refresh) Perform(ctx context.Context, report host.Report) (any, error) {
-	if !r.System {
-		_, err := lists.Refresh(ctx, lists.Dir(layout.Cache), report)
-		return nil, err
-	}
-	return nil, watch(ctx, downloading(slices.Concat(literal(), options("APT::Update::Error-Mode=any"), []string{"update"})), "dlstatus", "Fetching package lists", report)
-}
 
 func downloading(args []string) process.Command {
 	return process.Command{Program: "apt-get", Args: append(options("Acquire::Retries=1"), args...), Env: process.ProxyEnv(), Timeout: 24 * time.Hour}

@@ -83,11 +83,8 @@ func (p *pkg) provisions() (names []dependency.Possibility) {
 }
 
 func (o provision) meets(wanted dependency.Possibility, user *pkg, native string) bool {
-	if wanted.Version != nil {
-		v, err := version.Parse(o.version)
-		if err != nil || !wanted.Version.SatisfiedBy(v) {
-			return false
-		}
+	if !fits(wanted, o.version) {
+		return false
 	}
 	arch := func(p *pkg) string {
 		if p.Arch == "all" {
@@ -168,4 +165,22 @@ func (g graph) unneeded(candidates, gone set, despite func(id, user string) bool
 	}
 	maps.DeleteFunc(going, func(id string, _ bool) bool { return gone[id] })
 	return going
+}
+
+// answers reports whether a package has or provides a name, in a version that fits. It leaves architectures aside.
+func (p *pkg) answers(wanted dependency.Possibility) bool {
+	if p.Name == wanted.Name && fits(wanted, p.Version) {
+		return true
+	}
+	return strings.Contains(p.provides, wanted.Name) && slices.ContainsFunc(p.provisions(), func(offered dependency.Possibility) bool {
+		return offered.Name == wanted.Name && (wanted.Version == nil || offered.Version != nil && fits(wanted, offered.Version.Number))
+	})
+}
+
+func fits(wanted dependency.Possibility, number string) bool {
+	if wanted.Version == nil {
+		return true
+	}
+	v, err := version.Parse(number)
+	return err == nil && wanted.Version.SatisfiedBy(v)
 }

@@ -1,10 +1,8 @@
 package apt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 )
 
@@ -39,10 +36,11 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		wanted[id] = wanted[choice]
 		status.Packages = append(status.Packages, state(id))
 	}
+	managed := holdsOf(inquiry.Genome, db.installed)
 	for _, id := range sorted(db.installed) {
 		if db.installed[id].held() {
 			hold := state(id)
-			_, hold.Managed = inquiry.Genome.Holds[key(id)]
+			hold.Managed = slices.Contains(managed, id)
 			status.Holds = append(status.Holds, hold)
 		}
 	}
@@ -51,7 +49,7 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 	}
 	if listsDir(b.cacheDir) != "" {
 		apt := oracle{db, sourced(b.cacheDir)}
-		status.Updates, err = apt.updates(ctx, scope, false)
+		status.Updates, err = apt.updates(ctx, scope, action.Upgrade{Packages: inquiry.Packages})
 	}
 	return status, cannot("list the updates", err)
 }
@@ -73,7 +71,7 @@ func drift(ctx context.Context, db *database, g genome.Genome) (sentences []stri
 			say("%s is at %s, though it was held at %s.", id, db.version(id), at)
 		}
 	}
-	for _, s := range settingsOf(g) {
+	for _, s := range settingsOf(g, db.installed) {
 		on, err := s.on(ctx, db)
 		switch {
 		case err != nil:
@@ -93,45 +91,6 @@ func drift(ctx context.Context, db *database, g genome.Genome) (sentences []stri
 		}
 	}
 	return sentences, nil
-}
-
-// rebootDue says why the machine should be restarted, or nothing.
-func rebootDue(db *database) string {
-	if newest := newerKernel(db, runningKernel()); newest != "" {
-		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, runningKernel())
-	}
-	if !durable.Exists("/run/reboot-required") {
-		return ""
-	}
-	list, _ := os.ReadFile("/run/reboot-required.pkgs")
-	if names := slices.Compact(slices.Sorted(strings.FieldsSeq(plain.Text(string(list))))); len(names) > 0 {
-		return some(names) + " asked for one"
-	}
-	return "a package asked for one"
-}
-
-// newerKernel returns the newest installed kernel that is an update of the running one, or nothing.
-func newerKernel(db *database, running string) (newest string) {
-	packaged := false
-	for _, p := range db.installed {
-		if release := kernelRelease(p.Name); isKernelImage(p.Name) {
-			packaged = packaged || release == running
-			// Another flavour, such as -cloud-amd64 beside -amd64, is not an update.
-			if flavour(release) == flavour(running) && compareVersions(release, cmp.Or(newest, running)) > 0 {
-				newest = release
-			}
-		}
-	}
-	return either(packaged, newest, "")
-}
-
-// flavour is what follows the last part of a kernel release that starts with a digit.
-func flavour(release string) string {
-	parts := strings.Split(release, "-")
-	for len(parts) > 0 && strings.IndexAny(parts[0], digits) == 0 {
-		parts = parts[1:]
-	}
-	return strings.Join(parts, "-")
 }
 
 func (b *backend) Check(ctx context.Context) (findings []host.Finding) {

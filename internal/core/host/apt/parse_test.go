@@ -41,8 +41,11 @@ awk:
 func TestOffersTellWhatCanBeHadAndWhatIsAFix(t *testing.T) {
 	offers := parseOffers(samplePolicy)
 	want := map[string]offer{
-		"libtls":    {"1.2", []string{"2.0~bpo", "1.2", "1.1"}, []string{"1.1"}},
-		"flat:i386": {"1:3", []string{"1:3", "1:2"}, nil},
+		"libtls": {
+			candidate: "1.2", versions: []string{"2.0~bpo", "1.2", "1.1"}, security: []string{"1.1"},
+			suites: map[string][]string{"stable-backports": {"2.0~bpo"}, "stable-updates": {"1.2"}, "stable-security": {"1.1"}},
+		},
+		"flat:i386": {candidate: "1:3", versions: []string{"1:3", "1:2"}},
 		"awk":       {},
 	}
 	if diff := cmp.Diff(want, offers, cmp.AllowUnexported(offer{})); diff != "" {

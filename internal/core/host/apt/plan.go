@@ -4,18 +4,12 @@ import (
 	"context"
 	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/apt/lists"
-	"reeve/internal/core/layout"
 )
 
 // A draft is a plan in the making.
@@ -47,8 +41,10 @@ type draft struct {
 
 func (b *backend) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
 	plan, err := b.plan(ctx, request, report)
-	if fault.Has(err, codeUnknown) && os.Geteuid() == 0 && b.behind() && b.refresh(ctx, report) == nil {
-		plan, err = b.plan(ctx, request, report)
+	if fault.Has(err, codeUnknown) && os.Geteuid() == 0 && b.behind() {
+		if _, failure := b.fetchLists(ctx, report); failure == nil {
+			plan, err = b.plan(ctx, request, report)
+		}
 	}
 	return plan, cannot(purpose(request), err)
 }
@@ -60,7 +56,9 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 		known: map[release]*pkg{}, examined: map[string]cargo{}, arriving: map[string]*pkg{}, leaving: set{}, marks: map[string]bool{},
 	}
 	d.After = request.After.Clone()
-	for _, step := range []func(context.Context) error{d.read, d.ask, d.resolve, d.sweep, d.settle, d.guard, d.writeMoves, d.describe} {
+	for _, step := range []func(context.Context) error{
+		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.settle, d.guard, d.writeMoves, d.describe,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -96,7 +94,7 @@ func key(id string) action.Package {
 }
 
 // read takes in the machine, and drops from the record what the person has taken over.
-func (d *draft) read(context.Context) (err error) {
+func (d *draft) read(ctx context.Context) (err error) {
 	for _, name := range named(d.Action) {
 		if err := checkID(name); err != nil {
 			return fault.Usage("%w", err).Then("Look for it with `reeve search`.")
@@ -108,7 +106,7 @@ func (d *draft) read(context.Context) (err error) {
 	if err := d.db.ready(); err != nil {
 		return err
 	}
-	d.options = sourced(d.cacheDir)
+	d.look(ctx)
 	if d.record, err = decode[record](d.Record); err != nil {
 		return err
 	}
@@ -131,6 +129,8 @@ func (d *draft) ask(ctx context.Context) (err error) {
 		return d.askUpgrade(ctx, a)
 	case action.Hold:
 		err = d.askHold(a)
+	case action.Release:
+		d.askRelease(a)
 	case action.Adopt:
 		return d.askAdopt(a)
 	case action.Clean:
@@ -170,55 +170,4 @@ func (db *database) pick(choice string) string {
 		}
 	}
 	return choice
-}
-
-// needLists fetches the lists on a machine that has none.
-func (d *draft) needLists(ctx context.Context) error {
-	if listsDir(d.cacheDir) != "" {
-		return nil
-	}
-	err := d.refreshOwn(ctx, d.report)
-	d.options = sourced(d.cacheDir)
-	return err
-}
-
-// refresh fetches anew the lists that plans go by. It needs root.
-func (b *backend) refresh(ctx context.Context, report host.Report) error {
-	if listsDir(b.cacheDir) == lists.System {
-		return b.stem.Do(ctx, &refresh{System: true}, nil, report)
-	}
-	return b.refreshOwn(ctx, report)
-}
-
-func (b *backend) refreshOwn(ctx context.Context, report host.Report) error {
-	if os.Geteuid() == 0 {
-		return b.stem.Do(ctx, &refresh{}, nil, report)
-	}
-	_, err := lists.Refresh(ctx, lists.Dir(b.cacheDir), report)
-	return err
-}
-
-// behind reports whether fresh lists might have a package that these lack.
-func (b *backend) behind() bool {
-	fetched := durable.Modified(listsDir(b.cacheDir))
-	sources, _ := filepath.Glob("/etc/apt/sources.list.d/*")
-	return stale(fetched, time.Hour) ||
-		slices.ContainsFunc(append(sources, "/etc/apt/sources.list"), func(path string) bool { return durable.Modified(path).After(fetched) })
-}
-
-// services returns the packages that ship a service. That takes Contents, which
-// it fetches if nobody has tried to within a day.
-func (b *backend) services(ctx context.Context, report host.Report) map[string]bool {
-	own := lists.Dir(b.cacheDir)
-	for _, dir := range []string{own, lists.Dir(layout.Cache)} {
-		if services, _ := lists.Services(dir); len(services) > 0 {
-			return services
-		}
-	}
-	attempt := durable.Modified(own + ".conf") // each Refresh writes it
-	if !stale(attempt, 24*time.Hour) || b.refreshOwn(ctx, report) != nil {
-		return nil
-	}
-	services, _ := lists.Services(own)
-	return services
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,7 +48,7 @@ func sourceless() []string {
 // that is current or can be made so, and otherwise one in cacheDir.
 func sourced(cacheDir string) []string {
 	const system = "/var/cache/apt"
-	dir := cmp.Or(listsDir(cacheDir), lists.System)
+	dir := lists.Visible(cmp.Or(listsDir(cacheDir), lists.System), cacheDir)
 	args := append(literal(), options("Dir::State::lists="+dir)...)
 	// apt keeps one cache of the lists, which is slow to make, and one with dpkg's status added.
 	listed := dir == lists.System && !durable.Modified(system+"/srcpkgcache.bin").Before(durable.Modified(dir))
@@ -103,9 +104,12 @@ func (o *oracle) ask(ctx context.Context, program string, args ...string) (strin
 
 // An offer is what the sources have of one package.
 type offer struct {
-	candidate string   // the version that apt would choose; empty for a virtual package
-	versions  []string // those that can be downloaded, newest first
-	security  []string // those of them that a security suite has
+	candidate string              // the version that apt would choose; empty for a virtual package
+	versions  []string            // those that can be downloaded, newest first
+	security  []string            // those of them that a security suite has
+	barred    []string            // those of them that a pin forbids
+	suites    map[string][]string // the versions in each suite
+	singled   bool                // a pin treats a version otherwise than the rest of its source
 }
 
 // offers leaves out the packages that apt has never heard of.
@@ -124,8 +128,26 @@ func (o *oracle) offers(ctx context.Context, ids []string) (map[string]offer, er
 func parseOffers(policy string) map[string]offer {
 	offers := map[string]offer{}
 	var id, version string
+	var priority, best int // of the version, and the highest of the places that have it
+	finish := func() {
+		if this := offers[id]; slices.Contains(this.versions, version) {
+			this.singled = this.singled || priority != best
+			if priority < 0 {
+				this.barred = append(this.barred, version)
+			}
+			offers[id] = this
+		}
+		version, best = "", math.MinInt
+	}
 	for line := range strings.Lines(policy) {
+		if !strings.HasPrefix(line, "      ") {
+			finish()
+		}
 		words, this := strings.Fields(strings.Replace(line, "***", "   ", 1)), offers[id]
+		if len(words) > 0 && version != "" {
+			place, _ := strconv.Atoi(words[0])
+			best = max(best, place)
+		}
 		switch {
 		case len(words) == 0:
 			continue
@@ -136,21 +158,30 @@ func parseOffers(policy string) map[string]offer {
 		case len(words) >= 3 && words[len(words)-1] == "Packages":
 			// PRIORITY URI SUITE/COMPONENT ARCH Packages or, from a flat repository, PRIORITY URI [FOLDER] Packages
 			this.versions = append(this.versions, version)
-			if place := words[len(words)-3]; len(words) > 4 && strings.Contains(place, "-security/") {
-				this.security = append(this.security, version)
+			if len(words) > 4 {
+				suite, _, _ := strings.Cut(words[len(words)-3], "/")
+				if this.suites == nil {
+					this.suites = map[string][]string{}
+				}
+				this.suites[suite] = append(this.suites[suite], version)
+				if strings.HasSuffix(suite, "-security") {
+					this.security = append(this.security, version)
+				}
 			}
 		case !strings.HasPrefix(line, "      ") && len(words) >= 2: // VERSION PRIORITY
 			version = words[0]
+			priority, _ = strconv.Atoi(words[1])
 		}
 		offers[id] = this
 	}
+	finish()
 	return offers
 }
 
 // fix returns the newest security fix after from and no later than to, or nothing.
 func (o offer) fix(from, to string) string {
 	for _, version := range o.security {
-		if compareVersions(version, from) > 0 && compareVersions(version, to) <= 0 {
+		if newer(version, from) && !newer(version, to) {
 			return version
 		}
 	}

@@ -48,13 +48,14 @@ func (d *draft) resolve(ctx context.Context) error {
 	aside.Go(func() error { return d.readAhead(ctx, solving) })
 	solution, err := solver.solve(ctx, args...)
 	solved()
-	if err = cmp.Or(err, aside.Wait()); err != nil {
-		return err
-	}
+	err = cmp.Or(err, aside.Wait())
 	for _, id := range sorted(d.install) {
-		if solution[id] != d.install[id] {
-			return fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(codeUnmet)
+		if err == nil && solution[id] != d.install[id] {
+			err = fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(codeUnmet)
 		}
+	}
+	if err != nil {
+		return d.blamePins(ctx, err, args)
 	}
 	return d.accept(ctx, solution)
 }
@@ -238,7 +239,8 @@ func (d *draft) guard(context.Context) error {
 			if later := d.later[id]; later != 0 {
 				return d.dependedOn(later, "holds "+id)
 			}
-			return fault.Refused("%s is held at version %s", id, d.db.version(id)).Then("Nothing was changed. To let it move, run `reeve release %s`.", id)
+			return fault.Refused("%s is held at version %s", id, d.db.version(id)).
+				Then("Nothing was changed. To let it move, run `reeve release %s`.", id)
 		}
 	}
 	return nil

@@ -12,10 +12,8 @@ import (
 )
 
 // settingsOf lists what a genome wants on, in the order in which to turn it on.
-func settingsOf(g genome.Genome) (all []setting) {
-	for _, p := range slices.SortedFunc(maps.Keys(g.Holds), action.Package.Compare) {
-		all = append(all, setting{Kind: held, Name: p.String()})
-	}
+func settingsOf(g genome.Genome, packages map[string]*pkg) []setting {
+	all := holdsOn(holdsOf(g, packages))
 	for _, c := range slices.Sorted(maps.Keys(g.Capabilities)) {
 		for _, s := range capabilitySettings(c.Row(), g.Capabilities[c]) {
 			if !slices.Contains(all, s) {
@@ -44,15 +42,23 @@ func capabilitySettings(row capability.Row, grant genome.Grant) (all []setting) 
 // settle works out the settings to flip. One that the genome stops wanting
 // goes off only if reeve turned it on, or the person asks for just that.
 func (d *draft) settle(ctx context.Context) error {
-	before, after := settingsOf(d.Before), settingsOf(d.After)
+	packages := maps.Clone(d.db.installed)
+	maps.Copy(packages, d.arriving)
+	before, after := settingsOf(d.Before, d.db.installed), settingsOf(d.After, packages)
 	var raise, lower []setting
 	switch a := d.Action.(type) {
 	case nil:
 		raise = after
 	case action.Hold:
-		raise = holdsOn(a.Packages)
+		raise = holdsOn(withParts(named(a), packages))
 	case action.Release:
-		lower = holdsOn(a.Packages)
+		for _, s := range holdsOn(withParts(named(a), packages)) {
+			if slices.Contains(after, s) {
+				d.warn("%s stays held, by a hold of its own or of another package. `reeve release %[1]s` lifts that.", s.Name)
+			} else {
+				lower = append(lower, s)
+			}
+		}
 	case action.Setup:
 		if grant, on := d.After.Capabilities[a.Capability]; on {
 			raise = capabilitySettings(a.Capability.Row(), grant)
@@ -102,9 +108,9 @@ func (d *draft) settle(ctx context.Context) error {
 	return nil
 }
 
-func holdsOn(packages []action.Package) (holds []setting) {
-	for _, p := range packages {
-		holds = append(holds, setting{Kind: held, Name: p.String()})
+func holdsOn(ids []string) (holds []setting) {
+	for _, id := range ids {
+		holds = append(holds, setting{Kind: held, Name: id})
 	}
 	return holds
 }

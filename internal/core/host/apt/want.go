@@ -115,6 +115,9 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 		d.chose(name)
 		return nil
 	}
+	if err := d.pinnedAway(ctx, choice, offers); err != nil {
+		return err
+	}
 	if choice == "steam-installer" {
 		return fault.Failed("Steam needs the contrib component (multiverse on Ubuntu) and the i386 architecture, and reeve changes neither").
 			Then("Add the component to the sources in /etc/apt, run `sudo dpkg --add-architecture i386 && sudo apt-get update`, and ask again.")

@@ -3,15 +3,7 @@ package lists
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
-	"io/fs"
-	"maps"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"reeve/internal/core/durable"
 )
 
 const (
@@ -31,16 +23,10 @@ func Shipped(r io.Reader, each func(path, pkg []byte)) error {
 	scanner.Buffer(make([]byte, 256<<10), maxStanza)
 	var previous []byte
 	for lines, sorted := 0, true; scanner.Scan(); lines++ {
-		// A path may hold spaces; the list of owners cannot.
-		line := bytes.TrimSpace(scanner.Bytes())
-		cut := len(line) - 1
-		for cut >= 0 && line[cut] != ' ' && line[cut] != '\t' {
-			cut--
-		}
-		if cut < 0 {
+		path, owners := splitEntry(scanner.Bytes())
+		if owners == nil {
 			continue
 		}
-		path := bytes.TrimPrefix(bytes.TrimSpace(line[:cut]), []byte("./"))
 		// Archives differ in how they collate names, but agree on the top folders.
 		top := path[:min(len(path), len(pastPrograms))]
 		if bytes.HasPrefix(top, []byte("usr/")) {
@@ -53,62 +39,26 @@ func Shipped(r io.Reader, each func(path, pkg []byte)) error {
 			}
 			continue
 		}
-		for owner := range bytes.SplitSeq(line[cut+1:], []byte(",")) {
-			each(path, owner[bytes.LastIndexByte(owner, '/')+1:])
-		}
+		eachOwner(owners, func(pkg []byte) { each(path, pkg) })
 	}
 	return scanned(scanner)
 }
 
-const servicesFormat = 1
-
-// servicesFile is beside dir, since apt deletes what it does not know inside.
-func servicesFile(dir string) string { return filepath.Clean(dir) + "-services.json" }
-
-// Services returns the packages that ship a systemd system unit or an init
-// script, as of the last Refresh of dir. It is empty before the first, and
-// knows nothing of a repository that publishes no Contents.
-func Services(dir string) (map[string]bool, error) {
-	var names []string
-	if err := durable.Load(servicesFile(dir), servicesFormat, &names); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+// splitEntry cuts a line of Contents in two. A path may hold spaces; the list of owners cannot.
+func splitEntry(line []byte) (path, owners []byte) {
+	line = bytes.TrimSpace(line)
+	cut := len(line) - 1
+	for cut >= 0 && line[cut] != ' ' && line[cut] != '\t' {
+		cut--
 	}
-	services := make(map[string]bool, len(names))
-	for _, name := range names {
-		services[name] = true
+	if cut < 0 {
+		return nil, nil
 	}
-	return services, nil
+	return bytes.TrimPrefix(bytes.TrimSpace(line[:cut]), []byte("./")), line[cut+1:]
 }
 
-func saveServices(dir string, files []File) error {
-	services := map[string]bool{}
-	for _, file := range files {
-		if file.Kind != Contents {
-			continue
-		}
-		err := file.Read(func(r io.Reader) error {
-			return Shipped(r, func(path, pkg []byte) {
-				if UnitAt(string(path)) != "" {
-					services[string(pkg)] = true
-				}
-			})
-		})
-		if err != nil {
-			return err
-		}
+func eachOwner(owners []byte, each func(pkg []byte)) {
+	for owner := range bytes.SplitSeq(owners, []byte(",")) {
+		each(owner[bytes.LastIndexByte(owner, '/')+1:])
 	}
-	return durable.Save(servicesFile(dir), servicesFormat, slices.Sorted(maps.Keys(services)), 0o644)
-}
-
-// UnitAt returns the system unit that a package's file defines, or nothing. The leading slash may be left out.
-func UnitAt(file string) string {
-	switch dir, name := filepath.Split(strings.TrimPrefix(file, "/")); dir {
-	case "lib/systemd/system/", "usr/lib/systemd/system/", "etc/systemd/system/":
-		if slices.Contains([]string{".service", ".socket", ".timer", ".path", ".mount"}, filepath.Ext(name)) {
-			return name
-		}
-	case "etc/init.d/":
-		return strings.TrimSuffix(name, ".sh") + ".service"
-	}
-	return ""
 }
