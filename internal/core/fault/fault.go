@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"reeve/internal/core/misfit"
 )
@@ -28,6 +29,8 @@ type Error struct {
 	Code    string `json:"code,omitempty"` // stable, for programs that branch on it
 	Message string `json:"message"`
 	Remedy  string `json:"remedy,omitempty"`
+	// State, if known, is the state in which the machine was left. Remedy then begins by saying so.
+	State State `json:"state,omitempty"`
 	// Output is the last lines of the script, hook or unit that failed. It is
 	// outside text, and may be as private as a log.
 	Output []string `json:"output,omitempty"`
@@ -61,8 +64,41 @@ func Declined(format string, args ...any) *Error { return newError(ClassDeclined
 
 // Then sets the way on, and returns e.
 func (e *Error) Then(format string, args ...any) *Error {
-	e.Remedy = fmt.Sprintf(format, args...)
+	e.State, e.Remedy = "", fmt.Sprintf(format, args...)
 	return e
+}
+
+// A State is how a failure has left the machine.
+type State string
+
+// The states.
+const (
+	Untouched State = "unchanged"
+	Restored  State = "restored"
+	Uncertain State = "partly-changed"
+)
+
+// String words the state as a sentence.
+func (s State) String() string {
+	return map[State]string{
+		Untouched: "Nothing was changed.",
+		Restored:  "The machine has the packages that it had before.",
+		Uncertain: "The machine may be partly changed.",
+	}[s]
+}
+
+// Leaving sets the state of the machine, and returns e. It comes after Then.
+func (e *Error) Leaving(state State) *Error {
+	e.State, e.Remedy = state, strings.TrimSpace(state.String()+" "+e.Advice())
+	return e
+}
+
+// Unchanged is Leaving(Untouched).
+func (e *Error) Unchanged() *Error { return e.Leaving(Untouched) }
+
+// Advice is the remedy, without the state.
+func (e *Error) Advice() string {
+	return strings.TrimSpace(strings.TrimPrefix(e.Remedy, e.State.String()))
 }
 
 // WithCode sets the stable code, and returns e.
@@ -85,7 +121,7 @@ const Cancelled = "cancelled"
 func From(err error) *Error {
 	out := &Error{Class: ClassFailed, Message: misfit.Plain(err).Error(), cause: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
-		out.Class, out.Code, out.Remedy, out.Output = inner.Class, inner.Code, inner.Remedy, inner.Output
+		out.Class, out.Code, out.State, out.Remedy, out.Output = inner.Class, inner.Code, inner.State, inner.Remedy, inner.Output
 	} else if errors.Is(err, context.Canceled) {
 		out.Class, out.Code, out.Message = ClassDeclined, Cancelled, "cancelled"
 	}

@@ -46,7 +46,7 @@ func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
 		return nil, k.deny(p, err)
 	} else if base != p.base {
 		return nil, k.deny(p, fault.Refused("cannot apply the review: the machine or the genome has changed since it was made").
-			WithCode(protocol.Stale).Then("Nothing was changed. Ask again for a new review."))
+			WithCode(protocol.Stale).Then("Ask again for a new review.").Unchanged())
 	}
 
 	t := terms{unattended: unattended, trial: time.Duration(in.TrialSeconds) * time.Second}
@@ -78,7 +78,7 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 		return false, refusal(p, decision)
 	case p.hostless && in.TrialSeconds > 0:
 		// It takes no password, and a trial holds up everyone's changes.
-		return false, fault.Usage("a theme has no trial").Then("Nothing was changed. Ask again without --trial.")
+		return false, fault.Usage("a theme has no trial").Then("Ask again without --trial.").Unchanged()
 	case allowed && (here.authority.Load() || p.ownTheme()):
 		return true, nil
 	case !in.Confirmed:
@@ -87,7 +87,7 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 	for _, name := range p.plan.Facts.Unfree {
 		if !slices.Contains(in.Unfree, name) {
 			return false, fault.Declined("cannot install %s without consent to its unfree licence", name).
-				Then("Nothing was changed. Give --allow-unfree to consent.")
+				Then("Give --allow-unfree to consent.").Unchanged()
 		}
 	}
 	if locked, err := k.lockOn([]policy.Root{"desktop"}); p.ownTheme() && locked == "" && err == nil {

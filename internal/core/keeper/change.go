@@ -59,7 +59,7 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer)
 	defer k.nudge()
 	c, err := k.open(p, t)
 	if err != nil {
-		return nil, fault.From(err).Then("Nothing was changed.")
+		return nil, fault.From(err).Unchanged()
 	}
 	o.reached(c.Change)
 	err = k.stage(ctx, p, c, t, o.report)

@@ -52,14 +52,14 @@ func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string
 		warnings = append(warnings, "This machine has no owner key, so nothing shows who made this export.")
 	} else if err := o.Check(genome.Manifest(e.Files, e.Made), e.Signature, genome.ExportNamespace); err != nil {
 		return g, nil, fault.Refused("cannot trust the export: %w", err).WithCode("export-untrusted").
-			Then("Nothing was changed. Make it again with `reeve export`, where the owner's key is at hand.")
+			Then("Make it again with `reeve export`, where the owner's key is at hand.").Unchanged()
 	}
 	files := map[string][]byte{}
 	for name, text := range e.Files {
 		files[name] = []byte(text)
 	}
 	if g, err = genome.Parse(files); err != nil {
-		return g, nil, fault.Usage("cannot read the export: %w", err).Then("Nothing was changed.")
+		return g, nil, fault.Usage("cannot read the export: %w", err).Unchanged()
 	}
 	g = g.Clone()
 	for p, want := range g.Packages {
@@ -106,9 +106,9 @@ func dropStrangers(g genome.Genome, named func(string) (account.Account, error))
 		if _, err := named(name); err == nil {
 			continue
 		} else if !errors.Is(err, account.ErrUnknown) {
-			return nil, fault.Failed("%w", err).Then("Nothing was changed. Try again when the directory of accounts answers.")
+			return nil, fault.Failed("%w", err).Then("Try again when the directory of accounts answers.").Unchanged()
 		} else if len(missing) == maxStrangers {
-			return nil, fault.Usage("cannot use the export: it names more than %d accounts that this machine lacks", maxStrangers).Then("Nothing was changed.")
+			return nil, fault.Usage("cannot use the export: it names more than %d accounts that this machine lacks", maxStrangers).Unchanged()
 		}
 		missing = append(missing, name)
 		delete(g.Themes, name)

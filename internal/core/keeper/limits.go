@@ -56,7 +56,7 @@ type callers struct {
 type allowance [speakers][]time.Time
 
 func errLimit(format string, args ...any) *fault.Error {
-	return fault.Failed(format, args...).WithCode(protocol.Limit).Then("Nothing was changed. Try again in a moment.")
+	return fault.Failed(format, args...).WithCode(protocol.Limit).Then("Try again in a moment.").Unchanged()
 }
 
 func errCrowded(format string, args ...any) error {

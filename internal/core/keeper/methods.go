@@ -115,7 +115,7 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 	}
 	if m.access != readers && k.ReadOnly {
 		return nil, fault.Refused("cannot change the machine without root, as reeve's service is not installed").
-			WithCode(protocol.NeedsRoot).Then("Nothing was changed. Run the same command with sudo.")
+			WithCode(protocol.NeedsRoot).Then("Run the same command with sudo.").Unchanged()
 	}
 	if !m.urgent {
 		if err := k.awaitRecovery(ctx); err != nil {

@@ -152,7 +152,7 @@ func (k *Keeper) draftDecree(ctx context.Context, call *ipc.Call) (any, error) {
 func (k *Keeper) decree(ctx context.Context, call *ipc.Call) (any, error) {
 	return k.withDecree(ctx, call, func(d decree) (any, error) {
 		if err := d.before.Check(d.commit.Payload, d.commit.Signature, genome.CommitNamespace); err != nil {
-			return nil, fault.Refused("cannot commit %q: %w", d.subject, err).Then("Nothing was changed.")
+			return nil, fault.Refused("cannot commit %q: %w", d.subject, err).Unchanged()
 		}
 		who, err := person(call)
 		if err != nil {

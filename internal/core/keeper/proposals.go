@@ -106,7 +106,7 @@ func (ps *proposals) find(token string, uid uint32) (*proposal, error) {
 
 func errNoProposal() error {
 	return fault.Refused("cannot use that review: it has expired, has been used, or is not yours").WithCode("no-proposal").
-		Then("Nothing was changed. Ask again for a new one.")
+		Then("Ask again for a new one.").Unchanged()
 }
 
 // take uses a proposal up. From now on, cancelling it calls stop.

@@ -55,7 +55,7 @@ func (k *Keeper) propose(ctx context.Context, call *ipc.Call) (any, error) {
 
 func refusal(p *proposal, decision policy.Decision) error {
 	return fault.Refused("the policy refuses %q: %s", p.name, decision.Reason).WithCode("policy").
-		Then("Nothing was changed. The owner can ask for it in their own words.")
+		Then("The owner can ask for it in their own words.").Unchanged()
 }
 
 // consider turns a call into a proposal, and says what the policy makes of it.
@@ -135,7 +135,7 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 	}
 	if onDisk.Digest() != now.Genome.Digest() {
 		return request, fault.Failed("the genome in %s has edits that are not applied", k.genome.Dir).WithCode("genome-edited").
-			Then("Nothing was changed. Run `reeve sync` to review and apply them, or take them back with `git restore`.")
+			Then("Run `reeve sync` to review and apply them. `git restore` discards them for good.").Unchanged()
 	}
 	request.After = now.Genome.Edit(p.action, genome.Caller{Account: who.Name, Normal: who.Normal(), Now: time.Now()})
 	if in.Update != nil {
@@ -156,7 +156,7 @@ func (k *Keeper) readGenome() (genome.Genome, error) {
 	g, err := genome.Read(k.genome.Dir)
 	if err != nil {
 		return g, fault.Failed("cannot read the genome in %s: %w", k.genome.Dir, err).WithCode("genome-invalid").
-			Then("Correct the file, or take the edit back with `git restore`.")
+			Then("Correct the file. `git restore` discards all of its uncommitted edits for good.")
 	}
 	return g, nil
 }

@@ -77,7 +77,7 @@ func (c *change) told() *protocol.Change {
 
 func (c *change) fail(next protocol.Outcome, why error) {
 	f := fault.From(why)
-	c.Outcome, c.Reason, c.Remedy = next, plain.Clip(f.Message, 2000), f.Remedy
+	c.Outcome, c.Reason, c.Remedy = next, plain.Clip(f.Message, 2000), f.Advice()
 	c.Class, c.Code = f.Class, f.Code
 }
 

@@ -15,7 +15,7 @@ import (
 
 func errBusy() error {
 	return fault.Failed("reeve is busy with another change").WithCode(protocol.Busy).
-		Then("Nothing was changed. Try again when it has finished.")
+		Then("Try again when it has finished.").Unchanged()
 }
 
 // lock takes the right to plan or change, from this process and from any other

@@ -19,7 +19,7 @@ func (k *Keeper) targetUpdate(request *host.Request, p *proposal, u protocol.Upd
 		return fault.Refused("cannot update for %s: it moves a source, which only the owner may ask for", p.principal).WithCode("policy")
 	case p.uid != uint32(os.Geteuid()):
 		return fault.Refused("cannot update the system's sources without root").WithCode(protocol.NeedsRoot).
-			Then("Nothing was changed. Run `sudo reeve update`.")
+			Then("Run `sudo reeve update`.").Unchanged()
 	case k.Host.Name() != "nixos":
 		return fault.Usage("cannot update nixpkgs or its cache keys: this machine does not run NixOS")
 	}

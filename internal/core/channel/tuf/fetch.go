@@ -112,7 +112,7 @@ func explain(err error) error {
 		{&metadata.ErrDownloadLengthMismatch{}, channel.Endless, "a file is longer than it may be", report},
 	} {
 		if errors.Is(err, known.is) {
-			return fault.Failed("cannot trust the update channel: %s (%v)", known.why, err).WithCode(known.code).Then("Nothing was changed. %s", known.remedy)
+			return fault.Failed("cannot trust the update channel: %s (%v)", known.why, err).WithCode(known.code).Then("%s", known.remedy).Unchanged()
 		}
 	}
 	return fault.From(fmt.Errorf("cannot read the update channel: %w", plainly(err)))

@@ -234,7 +234,7 @@ func (r Repository) root() (*rootFile, error) {
 func (r Repository) rootWith(role string, key Key) (*rootFile, error) {
 	root, err := r.root()
 	if err == nil && root.Signed.Roles[role].KeyIDs[0] != key.id {
-		return nil, fault.Refused("cannot sign: that is not the key of the channel's %s role", role).Then("Nothing was changed.")
+		return nil, fault.Refused("cannot sign: that is not the key of the channel's %s role", role).Unchanged()
 	}
 	return root, err
 }

@@ -217,7 +217,7 @@ func (s *Snapshot) Undo() (*Undo, error) {
 func (u *Undo) Apply(overEdits bool) error {
 	if len(u.Edited) > 0 && !overEdits {
 		return fault.Declined("cannot undo the write: %s changed after it", plain.List(u.Edited)).
-			Then("Nothing was changed. Run `reeve undo` on a terminal to restore it anyway.")
+			Then("Run `reeve undo` on a terminal to restore it anyway.").Unchanged()
 	}
 	if err := u.apply(); err != nil {
 		return err
