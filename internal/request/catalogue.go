@@ -9,12 +9,21 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
 )
 
 // Search is the catalogue's search, which asks apt before it finds nothing. It
 // also returns a sentence for each gap that may have spoiled the answer.
 func (s *Session) Search(ctx context.Context, c *catalogue.Catalogue, query string, limit int) ([]catalogue.Entry, []string) {
 	found, name := c.Search(query, limit), []string{strings.ToLower(query)}
+	if c.Unindexed(query) {
+		s.front.Progress(host.Progress{Step: "Looking through every package's files", Percent: -1})
+		if owners, err := c.Scan(ctx, query, limit); err != nil {
+			return found, []string{plain.Sentence(err.Error())}
+		} else if len(owners) > 0 {
+			found = owners
+		}
+	}
 	var missing []string
 	if len(found) == 0 {
 		missing = name

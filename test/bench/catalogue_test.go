@@ -48,11 +48,24 @@ func (s searcher) run(code int, program string, args ...string) product.Result {
 	return product.Run(s.b, product.Person{Home: s.home}.Command(program, args...)).Exits(code)
 }
 
-// resident returns a run's peak memory in MB. A child of this process would count ours too.
-func (s searcher) resident(args ...string) (mb float64) {
-	lines := strings.Fields(s.run(0, product.Need(s.b, "time"), append([]string{"-f", "%M", s.reeve}, args...)...).Stderr)
+// cost returns a run's CPU time, and its peak memory in MB. A child of this process would count our memory too.
+func (s searcher) cost(args ...string) (cpu time.Duration, mb float64) {
+	cmd := product.Person{Home: s.home}.Command(product.Need(s.b, "time"), append([]string{"-f", "%M", s.reeve}, args...)...)
+	lines := strings.Fields(product.Run(s.b, cmd).Exits(0).Stderr)
 	fmt.Sscan(lines[len(lines)-1], &mb)
-	return mb / 1000
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), mb / 1000
+}
+
+// cpu returns the median CPU time of some runs of a program, with its children's.
+func (s searcher) cpu(runs int, says, program string, args ...string) time.Duration {
+	times := make([]time.Duration, runs)
+	for i := range times {
+		cmd := product.Person{Home: s.home}.Command(program, args...)
+		product.Run(s.b, cmd).Exits(0).Says(says)
+		times[i] = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	}
+	slices.Sort(times)
+	return times[runs/2]
 }
 
 func BenchmarkSearch(b *testing.B) {
@@ -68,16 +81,21 @@ func BenchmarkSearch(b *testing.B) {
 		compare(b, fmt.Sprintf("apt-cache search %s, as configured here", query), times[2], times[0])
 		compare(b, fmt.Sprintf("apt-cache search %s, with apt's binary cache", query), times[2], times[1])
 	}
-	figure(b, "%.0f MB resident", s.resident("search", "markdown", "editor"))
+	_, mb := s.cost("search", "markdown", "editor")
+	figure(b, "%.0f MB resident", mb)
 	times := alternate(25, nil, func() { s.run(0, s.reeve, "--version") }, func() { s.run(0, s.reeve, "search", "ripgrep") })
 	compare(b, "a search, for starting the process and printing its version", times[0], times[1])
 }
 
 func BenchmarkIndexBuild(b *testing.B) {
 	s := newSearcher(b)
-	var mb float64
-	times := alternate(2, func() { os.Remove(s.cache() + "/catalogue.index") }, func() { mb = s.resident("search", "ripgrep") })
-	figure(b, "%v and %.0f MB resident, from lists already fetched", times[0].Round(100*time.Millisecond), mb)
+	for _, gone := range [][]string{{"catalogue.index", "files.index"}, {"catalogue.index"}} {
+		for _, name := range gone {
+			os.Remove(s.cache() + "/" + name)
+		}
+		cpu, mb := s.cost("search", "ripgrep")
+		figure(b, "building %s: %v of CPU and %.0f MB resident, from lists already fetched", strings.Join(gone, " and "), cpu, mb)
+	}
 }
 
 // madeUpDump is a catalogue whose words have the skew of real ones: a few are everywhere, and most are rare.
@@ -100,7 +118,7 @@ func madeUpDump(packages int) []byte {
 
 func BenchmarkCatalogueGrowth(b *testing.B) {
 	s := searcher{b: b, home: product.NewPerson(b).Home, reeve: filepath.Join(product.Dir(b), "reeve")}
-	var building, searching []func()
+	building, searching := make([]time.Duration, 2), make([]time.Duration, 2)
 	var builds, searches [2]float64
 	for i, packages := range []int{63_000, 630_000} {
 		file := fmt.Sprintf("%s/%d.json", s.home, packages)
@@ -109,11 +127,12 @@ func BenchmarkCatalogueGrowth(b *testing.B) {
 		}
 		// The words are the 20th and the 200th most common.
 		query := []string{"search", "--catalogue", file, "w" + strconv.FormatInt(20*7919, 36), "w" + strconv.FormatInt(200*7919, 36)}
-		building = append(building, func() { os.Chtimes(file, time.Now(), time.Now()); builds[i] = s.resident(query...) })
-		searching = append(searching, func() { searches[i] = s.resident(query...) })
+		building[i], builds[i] = s.cost(query...)
+		_, searches[i] = s.cost(query...)
+		searching[i] = s.cpu(15, "1.0", s.reeve, query...)
 	}
-	growth(b, "building the index", alternate(1, nil, building...), builds)
-	growth(b, "a search", alternate(15, nil, searching...), searches)
+	growth(b, "building the index, in CPU time", building, builds)
+	growth(b, "a search, in CPU time", searching, searches)
 }
 
 func (s searcher) contents() (files []lists.File) {

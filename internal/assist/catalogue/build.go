@@ -3,12 +3,12 @@ package catalogue
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"reeve/internal/assist/catalogue/knowledge"
 	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/store"
 	"reeve/internal/assist/catalogue/words"
 	"reeve/internal/core/action"
 	"reeve/internal/core/plain"
@@ -16,7 +16,7 @@ import (
 
 // A document is a package on its way into the index.
 type document struct {
-	source.Package
+	*source.Package
 	id       id
 	standing uint8
 	fame     float64  // from 0 to 1, by the tables of knowledge
@@ -30,36 +30,41 @@ type builder struct {
 	docs   []*document
 	byName map[string]*document
 	byLeaf map[string]*document // the programs of nixpkgs' package sets, by their last segment
-	rows   map[string][]byte
+	rows   *store.Rows
+	common map[string]bool // the terms that describe many packages, or have synonyms
 }
 
-// build returns the rows of the index for a host's packages.
-func build(host string, set source.Set) map[string][]byte {
+// build returns the rows of the index for a host's packages, in memory.
+func build(host string, set source.Set) *store.Rows {
+	rows := store.NewRows("")
+	buildInto(rows, host, set)
+	return rows
+}
+
+// buildInto uses the set up.
+func buildInto(rows *store.Rows, host string, set source.Set) {
 	n := len(set.Packages)
-	b := &builder{host: host, byName: make(map[string]*document, n), byLeaf: map[string]*document{}, rows: make(map[string][]byte, 7*n)}
-	b.rows[keyHost] = []byte(host)
-	for _, p := range set.Packages[:min(n, maxPackages/2)] {
-		b.add(p)
+	b := &builder{host: host, byName: make(map[string]*document, n), byLeaf: map[string]*document{}, rows: rows, common: map[string]bool{}}
+	b.rows.Add(keyHost, []byte(host))
+	for i := range min(n, maxPackages/2) {
+		b.add(&set.Packages[i])
 	}
 	if host == NixOS {
 		b.addUnlisted()
 	}
 	for _, name := range set.Unread {
-		b.rows[keyUnread+name] = []byte("1")
+		b.rows.Add(keyUnread+name, []byte("1"))
 	}
 	b.learn()
-	terms := make(chan map[string][]byte)
-	go func() { terms <- b.invert() }()
+	b.writeTerms()
 	b.writeEntries()
 	b.writeCommands()
 	b.writePurposes()
-	maps.Copy(b.rows, <-terms)
 	b.writeAliases(set.Aliases)
-	return b.rows
 }
 
 // add takes a package whose name an action can hold.
-func (b *builder) add(p source.Package) {
+func (b *builder) add(p *source.Package) {
 	if _, err := action.ParsePackage(p.Name); err != nil || b.byName[p.Name] != nil {
 		return
 	}
@@ -85,9 +90,9 @@ func (b *builder) addUnlisted() {
 	for row := range knowledge.Unlisted() {
 		if twins := b.find(row.Packages); len(twins) > 0 {
 			for _, name := range row.Words {
-				p := twins[0].Package
+				p := *twins[0].Package
 				p.Name, p.Class = name, source.Program
-				b.add(p)
+				b.add(&p)
 			}
 		}
 	}
@@ -175,14 +180,20 @@ const (
 )
 
 func (b *builder) writeEntries() {
-	standing := make([]byte, len(b.docs))
+	standing, popularity := make([]byte, len(b.docs)), make([]byte, len(b.docs))
 	for _, d := range b.docs {
-		standing[d.id] = d.standing
-		b.rows[keyName+d.Name] = appendIDs(nil, d.id)
+		if standing[d.id] = d.standing; d.Class != source.Obsolete {
+			popularity[d.id] = uint8(55 + 200*d.Popularity)
+		}
+		for _, kind := range slices.Compact(slices.Sorted(slices.Values(d.MediaTypes))) {
+			b.rows.Add(keyMediaType+kind, appendIDs(nil, d.id))
+		}
+		b.rows.Add(keyName+d.Name, appendIDs(nil, d.id))
 		fields := []string{d.Name, plain.Clip(d.Version, 100), plain.Clip(d.Summary, 300), plain.Line(strings.Join(d.Commands, " ")), plain.Line(d.Note)}
-		b.rows[entryKey(d.id)] = []byte(strings.Join(fields, "\x00"))
+		b.rows.Add(entryKey(d.id), []byte(strings.Join(fields, "\x00")))
 	}
-	b.rows[keyStanding] = standing
+	b.rows.Add(keyStanding, standing)
+	b.rows.Add(keyPopularity, popularity)
 }
 
 func (b *builder) writeCommands() {
@@ -214,17 +225,17 @@ func (b *builder) writeCommands() {
 	}
 	for command, docs := range providers {
 		if len(docs) > 0 {
-			b.rows[keyCommand+command] = appendIDs(nil, idsOf(docs)...)
+			b.rows.Add(keyCommand+command, appendIDs(nil, idsOf(docs)...))
 		}
 	}
 }
 
 func (b *builder) writePurposes() {
-	heads := map[string]string{}
+	heads, rows := map[string]string{}, map[string][]byte{}
 	for row := range knowledge.Synonyms() {
 		group := slices.Compact(words.Terms(strings.Join(row.Words, " ")))
 		for _, term := range group {
-			heads[term], b.rows[keySynonyms+term] = group[0], []byte(strings.Join(group, " "))
+			heads[term], rows[keySynonyms+term], b.common[term] = group[0], []byte(strings.Join(group, " ")), true
 		}
 	}
 	for row := range knowledge.Purposes(b.host) {
@@ -234,9 +245,12 @@ func (b *builder) writePurposes() {
 			for i, term := range terms {
 				terms[i] = cmp.Or(heads[term], term)
 			}
-			if key := purposeKey(terms); len(ids) > 0 && b.rows[key] == nil {
-				b.rows[key] = ids
+			if key := purposeKey(terms); len(ids) > 0 && rows[key] == nil {
+				rows[key] = ids
 			}
 		}
+	}
+	for key, value := range rows {
+		b.rows.Add(key, value)
 	}
 }

@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,29 +14,30 @@ import (
 // maxProvides keeps out the libraries that provide a name for each feature and version.
 const maxProvides = 3
 
-// writeAliases gives each folded name to its best claimants. It needs the rows of terms.
+// writeAliases gives each folded name to its best claimants. It needs the common terms.
 func (b *builder) writeAliases(retired []source.Alias) {
-	aliases := make(map[string]alias, 2*len(b.docs))
+	this := uint8(0) // the round
+	aliases := make(map[string]alias, len(b.docs))
 	// round lets every package claim names that no earlier round has given out.
 	// A name with several claimants is a guess.
 	round := func(t trust, claims func(d *document) []string) {
-		fresh := map[string]alias{}
+		this++
 		for _, d := range b.docs {
 			for _, name := range claims(d) {
 				key := words.Fold(name)
-				if _, taken := aliases[key]; taken || key == "" || slices.Contains(fresh[key].ids, d.id) {
+				a, taken := aliases[key]
+				if taken && a.round != this || key == "" || slices.Contains(a.ids, d.id) {
 					continue
 				}
-				a := alias{trust: t, ids: append(fresh[key].ids, d.id)}
+				a = alias{trust: t, round: this, ids: append(a.ids, d.id)}
 				if len(a.ids) > 1 {
 					a.trust = loose
 				}
 				if len(a.ids) <= maxOthers+1 {
-					fresh[key] = a
+					aliases[key] = a
 				}
 			}
 		}
-		maps.Copy(aliases, fresh)
 	}
 
 	for row := range knowledge.Products(b.host) {
@@ -77,7 +77,7 @@ func (b *builder) writeAliases(retired []source.Alias) {
 
 	var guessable []string
 	for key, a := range aliases {
-		b.rows[keyAlias+key] = a.encode()
+		b.rows.Add(keyAlias+key, a.encode())
 		if a.trust >= curated || b.docs[a.ids[0]].Class >= source.Extra || b.docs[a.ids[0]].standing >= popularLibrary {
 			guessable = append(guessable, key)
 		}
@@ -109,7 +109,7 @@ func (b *builder) product(name string, row knowledge.Row) alias {
 		return alias{trust: curated, ids: idsOf(found)}
 	}
 	where := map[string]string{Apt: "apt's sources", NixOS: "this nixpkgs"}[b.host]
-	return alias{withdrawn, idsOf(b.usable(row.Instead)), name + " is not in " + where + "."}
+	return alias{trust: withdrawn, ids: idsOf(b.usable(row.Instead)), note: name + " is not in " + where + "."}
 }
 
 func (b *builder) retired(old source.Alias) (a alias) {
@@ -127,6 +127,6 @@ func (b *builder) retired(old source.Alias) (a alias) {
 // words so common that it names a kind of thing and not one thing.
 func (b *builder) generic(title string) bool {
 	return !slices.ContainsFunc(words.Terms(title), func(term string) bool {
-		return len(b.rows[keyTerm+term]) <= commonWord*postingSize && b.rows[keySynonyms+term] == nil
+		return !b.common[term]
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/store"
 	"reeve/internal/assist/catalogue/words"
 )
 
@@ -26,10 +27,6 @@ const (
 // commonWord is how many summaries and descriptions must use a word before
 // another is corrected to it.
 const commonWord = 12
-
-// maxDescription is how much of a long description is read, in bytes. The rest
-// tends to list features and neighbours.
-const maxDescription = 700
 
 // A term gathers its postings as the packages go by in order.
 type term struct {
@@ -106,7 +103,7 @@ func (v *inverter) add(d *document, leaf string) {
 	if d.Class == source.Library {
 		v.weigh(weightName, false, "library")
 	} else if d.Class >= source.Extra {
-		v.weigh(weightDescription, true, d.Description[:min(len(d.Description), maxDescription)])
+		v.weigh(weightDescription, true, d.Description)
 	}
 	for _, t := range v.pending {
 		t.postings, t.weight = appendPosting(t.postings, d.id, uint8(min(t.weight, weightMost))), 0
@@ -114,27 +111,28 @@ func (v *inverter) add(d *document, leaf string) {
 	v.pending = v.pending[:0]
 }
 
-// invert returns the rows of terms and of common words. It only reads the builder.
-func (b *builder) invert() map[string][]byte {
-	v := &inverter{terms: make(map[string]*term, 2*len(b.docs)), words: make(map[string]*word, 2*len(b.docs))}
+// writeTerms adds the rows of terms and of common words, and lets go of the texts that only they need.
+func (b *builder) writeTerms() {
+	v := &inverter{terms: map[string]*term{}, words: map[string]*word{}}
 	for _, d := range b.docs {
 		v.add(d, b.leaf(d.Name))
+		d.Description, d.Keywords = "", nil
 	}
-	rows := make(map[string][]byte, len(v.terms))
 	for stem, t := range v.terms {
-		rows[keyTerm+stem] = t.postings
+		if b.rows.Add(keyTerm+stem, t.postings); len(t.postings) > commonWord*postingSize {
+			b.common[stem] = true
+		}
+		t.postings = nil
 	}
 	maps.DeleteFunc(v.words, func(text string, w *word) bool { return w.uses < commonWord || len(text) < 4 })
 	for _, text := range slices.Sorted(maps.Keys(v.words)) {
-		appendByLength(rows, keyWords, text)
+		appendByLength(b.rows, keyWords, text)
 	}
-	return rows
 }
 
-func appendByLength(rows map[string][]byte, prefix, text string) {
+func appendByLength(rows *store.Rows, prefix, text string) {
 	if len(text) <= maxGuess {
-		key := lengthKey(prefix, len(text))
-		rows[key] = append(rows[key], text...)
+		rows.Add(lengthKey(prefix, len(text)), []byte(text))
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package catalogue finds packages by name, command, spelling and purpose, in a
+// Package catalogue finds packages by name, command, file, spelling and purpose, in a
 // memory-mapped index of the host's own metadata.
 //
 // It is trusted with nothing: the keeper checks every name against the host.
@@ -11,8 +11,10 @@ import (
 	"strings"
 	"sync"
 
+	"reeve/internal/assist/catalogue/files"
 	"reeve/internal/assist/catalogue/source"
 	"reeve/internal/assist/catalogue/store"
+	"reeve/internal/assist/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 )
@@ -58,6 +60,7 @@ const (
 	ByAlias    How = "alias"
 	ByCommand  How = "command"
 	BySpelling How = "spelling"
+	ByFile     How = "file"
 	ByPurpose  How = "purpose"
 )
 
@@ -83,10 +86,10 @@ type Catalogue struct {
 	// Warnings says which sources a build had to do without, a sentence each.
 	Warnings []string
 
-	mu      sync.Mutex
-	table   *store.Table
-	rebuild func() (*store.Table, error) // nil once it has been used
-	err     error
+	mu           sync.Mutex
+	table, files *store.Table
+	rebuild      func() (index, error) // nil once it has been used
+	err          error
 
 	consult   func(context.Context, []string) map[string]knownName // nil where there is no apt to ask
 	consulted sync.Map                                             // a Match for each name that only apt knew
@@ -107,7 +110,7 @@ func (c *Catalogue) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.err = errors.New("the catalogue is closed")
-	return c.table.Close()
+	return index{c.table, c.files}.close()
 }
 
 // Err says why the methods have begun to find nothing: a query came upon
@@ -150,7 +153,7 @@ func (c *Catalogue) Search(query string, limit int) []Entry {
 	if match, ok := c.told(query); ok {
 		return append([]Entry{match.Entry}, match.Others[:min(len(match.Others), limit-1)]...)
 	}
-	return ask(c, func(x index) []Entry { return x.entries(x.query(query).search(limit), limit) })
+	return ask(c, func(x index) []Entry { return x.entries(x.find(query, limit), limit) })
 }
 
 // Resolve returns the best package for one thing wanted: a name, a display
@@ -169,6 +172,13 @@ func (c *Catalogue) Resolve(text string, hint Hint) Match {
 			return Match{Entry: Entry{Name: text}, Found: true, Exact: true, How: ByName}
 		}
 		f := x.query(text).resolve(hint)
+		if !f.exact && f.how != ByCommand && f.how != ByName {
+			if ids := x.byFile(text); len(ids) > 0 {
+				return x.guess(ids)
+			} else if x.files != nil && files.Typed(text) && f.how != ByAlias { // nothing is guessed from the words of a file's name
+				return Match{Note: x.whyNot(wanted.Thing{Kind: wanted.File, Name: text})}
+			}
+		}
 		if len(f.ids) == 0 {
 			return Match{Note: f.note}
 		}
@@ -190,13 +200,13 @@ func (c *Catalogue) Note(name string) string {
 func ask[T any](c *Catalogue, question func(index) T) (answer T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.err == nil && damaged(func() { answer = question(index{c.table}) }) {
+	for c.err == nil && damaged(func() { answer = question(index{c.table, c.files}) }) {
 		rebuild := c.rebuild
 		if c.rebuild, c.err = nil, store.ErrDamaged; rebuild != nil {
-			var table *store.Table
-			if table, c.err = rebuild(); c.err == nil {
-				c.table.Close()
-				c.table = table
+			var rebuilt index
+			if rebuilt, c.err = rebuild(); c.err == nil {
+				index{c.table, c.files}.close()
+				c.table, c.files = rebuilt.Table, rebuilt.files
 			}
 		}
 	}

@@ -80,7 +80,7 @@ func describeGaps(missing []lists.Gap, unreadable []lists.File) (gaps []Gap) {
 			}
 		}
 		for _, f := range unreadable {
-			if f.Kind == kind.Kind {
+			if f.Kind == kind.Kind && !slices.Contains(spoilt, f.Path) {
 				spoilt = append(spoilt, f.Path)
 			}
 		}

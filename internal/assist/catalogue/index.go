@@ -1,13 +1,19 @@
 package catalogue
 
 import (
+	"errors"
 	"strings"
 
 	"reeve/internal/assist/catalogue/store"
 )
 
 // An index reads the rows that build wrote. Any method may panic with store.ErrDamaged.
-type index struct{ *store.Table }
+type index struct {
+	*store.Table
+	files *store.Table // nil where the host does not say who ships what
+}
+
+func (x index) close() error { return errors.Join(x.Close(), x.files.Close()) }
 
 func (x index) fields(i id) []string {
 	fields := strings.Split(string(x.Get(entryKey(i))), "\x00")

@@ -8,26 +8,35 @@ import (
 )
 
 // revision is raised whenever the same sources would give another index.
-const revision = 4
+const revision = 5
 
 // The index is one store.Table, and a key's first byte says what it holds. A
 // package's id is its place in the order of standing, so a list of ids in
 // ascending order is also best first.
 const (
-	keyHost     = "H" // Apt or NixOS
-	keyStanding = "S" // a byte for each id
-	keyGaps     = "G" // a line for each Gap
-	keyUnseen   = "U" // apt had no lists in the usual place, and may have them in another: "1"
-	keyEntry    = "e" // id: name, version, summary, commands and note, parted by NUL
-	keyName     = "n" // name: id
-	keyUnread   = "u" // a package set of nixpkgs whose members are not listed: "1"
-	keyAlias    = "a" // folded name: an encoded alias
-	keyCommand  = "c" // command: ids, best first
-	keyPurpose  = "p" // the sorted head terms of a purpose: ids, best first
-	keyTerm     = "t" // term: postings
-	keySynonyms = "y" // term: its group, head first, parted by spaces
-	keyNames    = "N" // length: the folded names of that length that are worth a guess, end to end
-	keyWords    = "W" // length: likewise, common words
+	keyHost       = "H" // Apt or NixOS
+	keyStanding   = "S" // a byte for each id
+	keyPopularity = "P" // likewise, whatever sort of package it is
+	keyFiles      = "F" // the stamp of the index of files that goes with this one
+	keyMediaType  = "m" // media type: the ids that open it, best first
+	keyGaps       = "G" // a line for each Gap
+	keyUnseen     = "U" // apt had no lists in the usual place, and may have them in another: "1"
+	keyEntry      = "e" // id: name, version, summary, commands and note, parted by NUL
+	keyName       = "n" // name: id
+	keyUnread     = "u" // a package set of nixpkgs whose members are not listed: "1"
+	keyAlias      = "a" // folded name: an encoded alias
+	keyCommand    = "c" // command: ids, best first
+	keyPurpose    = "p" // the sorted head terms of a purpose: ids, best first
+	keyTerm       = "t" // term: postings
+	keySynonyms   = "y" // term: its group, head first, parted by spaces
+	keyNames      = "N" // length: the folded names of that length that are worth a guess, end to end
+	keyWords      = "W" // length: likewise, common words
+)
+
+// The index of files has these rows beside those of package files, each a line for a Contents file.
+const (
+	keyContents   = "C"
+	keyUnreadable = "X"
 )
 
 // An id is a package's number in one index.
@@ -85,7 +94,8 @@ const (
 // An alias is another name for some packages.
 type alias struct {
 	trust trust
-	ids   []id // best first
+	round uint8 // of the build, in which it was claimed
+	ids   []id  // best first
 	note  string
 }
 
@@ -99,5 +109,5 @@ func decodeAlias(b []byte) (a alias, ok bool) {
 		return a, false
 	}
 	end := 2 + 4*int(b[1])
-	return alias{trust(b[0]), decodeIDs(b[2:end]), string(b[end:])}, true
+	return alias{trust: trust(b[0]), ids: decodeIDs(b[2:end]), note: string(b[end:])}, true
 }

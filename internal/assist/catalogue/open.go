@@ -1,12 +1,16 @@
 package catalogue
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -31,18 +35,20 @@ type origin interface {
 	identity(ctx context.Context, cache string) (string, error)
 	// fetch brings what read will need.
 	fetch(ctx context.Context, o *opener) error
-	// read returns the rows of the index, and the identity of what it read.
-	read(ctx context.Context, o *opener) (rows map[string][]byte, identity string, err error)
+	// read adds the rows of the index, and returns the identity of what it read. It may give x its files.
+	read(ctx context.Context, o *opener, rows *store.Rows, x *index) (identity string, err error)
 }
 
 // An opener finds or builds one index.
 type opener struct {
 	origin
-	cache    string // this account's folder; empty where it has none
-	shared   string // root's, where that is another
-	update   bool   // fetch what can be fetched
-	report   host.Report
-	warnings []string
+	cache      string // this account's folder; empty where it has none
+	shared     string // root's, where that is another
+	update     bool   // fetch what can be fetched
+	damaged    bool   // what is saved is not to be used
+	unwritable error  // why what is built cannot be saved
+	report     host.Report
+	warnings   []string
 }
 
 // Open returns the catalogue, building its index first if that is missing,
@@ -126,29 +132,29 @@ func stamp(identity string) store.Stamp {
 }
 
 func (o *opener) open(ctx context.Context) (*Catalogue, error) {
-	table, err := o.fresh(ctx)
-	if table == nil && err == nil {
-		table, err = o.build(ctx, true)
+	x, err := o.fresh(ctx)
+	if x.Table == nil && err == nil {
+		x, err = o.build(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	rebuild := func() (*store.Table, error) {
-		o.update = false
-		return o.build(ctx, false)
+	rebuild := func() (index, error) {
+		o.update, o.damaged = false, true
+		return o.build(ctx)
 	}
-	c := &Catalogue{Warnings: o.warnings, table: table, rebuild: rebuild}
+	c := &Catalogue{Warnings: o.warnings, table: x.Table, files: x.files, rebuild: rebuild}
 	if apt, ok := o.origin.(aptLists); ok && apt.system == lists.System {
 		c.consult = askApt
 	}
 	return c, nil
 }
 
-// fresh returns an index that agrees with its sources, or nil. The account's
-// own comes first: it may have been built because root's was damaged.
-func (o *opener) fresh(ctx context.Context) (*store.Table, error) {
+// fresh returns an index that agrees with its sources, or the zero value. The
+// account's own comes first: it may have been built because root's was damaged.
+func (o *opener) fresh(ctx context.Context) (index, error) {
 	for _, dir := range []string{o.cache, o.shared} {
-		if dir == "" || o.update {
+		if dir == "" || o.update || o.damaged {
 			continue
 		}
 		table, err := store.Open(o.path(dir))
@@ -156,59 +162,82 @@ func (o *opener) fresh(ctx context.Context) (*store.Table, error) {
 			continue
 		}
 		identity, err := o.identity(ctx, dir)
-		if err == nil && table.Stamp == stamp(identity) {
-			return table, nil
+		var files []byte
+		if err == nil && table.Stamp == stamp(identity) && !damaged(func() { files = bytes.Clone(table.Get(keyFiles)) }) {
+			if len(files) != len(store.Stamp{}) {
+				return index{Table: table}, nil
+			} else if x := (index{table, o.openFiles(store.Stamp(files))}); x.files != nil {
+				return x, nil
+			}
 		}
 		table.Close()
 		if err != nil {
-			return nil, err
+			return index{}, err
 		}
 	}
-	return nil, nil
+	return index{}, nil
 }
 
-// build builds the index and saves it, unless reuse is set and another process
-// has done so meanwhile.
-func (o *opener) build(ctx context.Context, reuse bool) (*store.Table, error) {
-	lock, saveErr := o.lock(ctx)
-	if saveErr == nil {
+// buildGC is the collector's percentage during a build. Nearly all that a build
+// holds is live, so the usual 100 would double its memory.
+const buildGC = 30
+
+// build builds the index and saves it, unless another process has done so meanwhile.
+func (o *opener) build(ctx context.Context) (index, error) {
+	lock, err := o.lock(ctx)
+	if o.unwritable = err; err == nil {
 		defer lock.Close()
 	} else if ctx.Err() != nil {
-		return nil, ctx.Err()
+		return index{}, ctx.Err()
 	}
-	if reuse {
-		if table, err := o.fresh(ctx); table != nil || err != nil {
-			return table, err
-		}
+	if x, err := o.fresh(ctx); x.Table != nil || err != nil {
+		return x, err
 	}
-	if saveErr != nil { // the sources need somewhere to go too
+	if o.unwritable != nil { // the sources need somewhere to go too
 		scratch, err := os.MkdirTemp("", "reeve-catalogue-")
 		if err != nil {
-			return nil, fault.Failed("cannot build the catalogue: %w", saveErr)
+			return index{}, fault.Failed("cannot build the catalogue: %w", o.unwritable)
 		}
 		defer func(cache string) { os.RemoveAll(scratch); o.cache = cache }(o.cache)
 		o.cache = scratch
 	}
 	if err := o.fetch(ctx, o); err != nil {
-		return nil, err
+		return index{}, err
 	}
-	if reuse { // the fetch may have brought nothing new
-		if table, err := o.fresh(ctx); table != nil || err != nil {
-			return table, err
+	if x, err := o.fresh(ctx); x.Table != nil || err != nil { // the fetch may have brought nothing new
+		return x, err
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(buildGC))
+	rows := store.NewRows(o.cache)
+	defer rows.Close()
+	var x index
+	identity, err := o.read(ctx, o, rows, &x)
+	if err == nil {
+		x.Table, err = o.save(o.file(), stamp(identity), rows)
+	}
+	if err != nil {
+		x.close()
+		return index{}, err
+	}
+	if o.unwritable != nil {
+		o.warn("The catalogue could not be saved, so it will be built again next time: %v", o.unwritable)
+	}
+	return x, nil
+}
+
+// save returns the table of those rows: from its file in the cache folder or, where that cannot be written, in memory.
+func (o *opener) save(name string, s store.Stamp, rows *store.Rows) (table *store.Table, err error) {
+	path := filepath.Join(o.cache, name)
+	if err = durable.Stream(path, 0o644, func(w io.Writer) error { return rows.Write(w, s) }); err == nil {
+		table, err = store.Open(path)
+	}
+	if err != nil {
+		o.unwritable = cmp.Or(o.unwritable, err)
+		if table, _ = store.Decode(store.Encode(s, rows)); table == nil {
+			return nil, fault.Failed("cannot build the catalogue: %w", err)
 		}
 	}
-	rows, identity, err := o.read(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	file := store.Encode(stamp(identity), rows)
-	if saveErr == nil {
-		saveErr = durable.Write(o.path(o.cache), file, 0o644)
-	}
-	if saveErr != nil {
-		o.warn("The catalogue could not be saved, so it will be built again next time: %v", saveErr)
-	}
-	return store.Decode(file)
+	return table, nil
 }
 
 func (o *opener) warn(format string, args ...any) {

@@ -131,7 +131,7 @@ func TestDamagedIndexIsBuiltAgain(t *testing.T) {
 	for name, damage := range map[string]func(file []byte) []byte{
 		"emptied": func([]byte) []byte { return nil },
 		"cut":     func(file []byte) []byte { return file[:len(file)/2] },
-		"body":    func(file []byte) []byte { clear(file[100:]); return file },
+		"body":    func(file []byte) []byte { clear(file[:len(file)-100]); return file },
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)

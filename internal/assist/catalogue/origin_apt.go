@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/store"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
@@ -105,21 +108,34 @@ func (a aptLists) fetch(ctx context.Context, o *opener) error {
 	return nil
 }
 
-func (a aptLists) read(ctx context.Context, o *opener) (map[string][]byte, string, error) {
+func (a aptLists) read(ctx context.Context, o *opener, rows *store.Rows, x *index) (string, error) {
 	choice, err := lists.Choose(a.system, ownLists(o.cache))
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	progress := func(percent int) { o.report(host.Progress{Step: indexing, Percent: percent * 6 / 10}) }
 	progress(0)
+	var aside errgroup.Group
+	aside.Go(func() (err error) {
+		x.files, err = o.indexFiles(ctx, choice.Files)
+		return err
+	})
 	set, err := source.Apt(ctx, choice.Files, progress)
 	if err != nil {
-		return nil, "", fault.From(err).Then("Delete that file, then run `reeve catalogue update`.")
+		aside.Wait()
+		return "", fault.From(err).Then("Delete that file, then run `reeve catalogue update`.")
 	}
-	rows := build(Apt, set)
-	rows[keyGaps] = encodeGaps(describeGaps(choice.Gaps(), set.Unreadable))
+	unreadable := set.Unreadable
+	buildInto(rows, Apt, set)
+	if err := aside.Wait(); err != nil {
+		return "", err
+	} else if x.files != nil {
+		rows.Add(keyFiles, x.files.Stamp[:])
+		damaged(func() { unreadable = append(unreadable, contentsIn(x.files, keyUnreadable)...) })
+	}
+	rows.Add(keyGaps, encodeGaps(describeGaps(choice.Gaps(), unreadable)))
 	if theirs, _ := lists.Find(a.system); !lists.Has(theirs, lists.Packages) {
-		rows[keyUnseen] = []byte("1")
+		rows.Add(keyUnseen, []byte("1"))
 	}
-	return rows, identify(choice), nil
+	return identify(choice), nil
 }

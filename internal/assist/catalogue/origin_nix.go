@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"reeve/internal/assist/catalogue/source"
+	"reeve/internal/assist/catalogue/store"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
@@ -33,20 +34,21 @@ func (p pinned) identity(ctx context.Context, _ string) (string, error) {
 	return revision, err
 }
 
-func (p pinned) read(ctx context.Context, o *opener) (map[string][]byte, string, error) {
+func (p pinned) read(ctx context.Context, o *opener, rows *store.Rows, _ *index) (string, error) {
 	path, revision, err := p(ctx)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	// The parts outlast the index, so that a new reeve or a damaged file costs no evaluation.
 	parts := filepath.Join(o.cache, fmt.Sprintf("nixpkgs-%.8x", sha256.Sum256([]byte(revision))))
 	prune(o.cache, "nixpkgs-", func(path string) bool { return path != parts })
 	set, err := source.Nixpkgs(ctx, path, parts, o.update, o.report)
 	if err != nil {
-		return nil, "", fmt.Errorf("cannot read nixpkgs at %s: %w", path, err)
+		return "", fmt.Errorf("cannot read nixpkgs at %s: %w", path, err)
 	}
 	o.report(host.Progress{Step: indexing, Percent: -1})
-	return build(NixOS, set), revision, nil
+	buildInto(rows, NixOS, set)
+	return revision, nil
 }
 
 // prune deletes the stale things in a cache folder whose names have that prefix.
@@ -92,26 +94,27 @@ func (d dumpFile) fault(cause error) error {
 		Then("Make one with `nix-env -f '<nixpkgs>' -qa --json --meta`.")
 }
 
-func (d dumpFile) read(ctx context.Context, o *opener) (map[string][]byte, string, error) {
+func (d dumpFile) read(ctx context.Context, o *opener, rows *store.Rows, _ *index) (string, error) {
 	identity, err := d.identity(ctx, "")
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
 	f, err := os.Open(string(d))
 	if err != nil {
-		return nil, "", d.fault(errors.Unwrap(err))
+		return "", d.fault(errors.Unwrap(err))
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return nil, "", d.fault(err)
+		return "", d.fault(err)
 	}
 	set, err := source.Dump(ctx, &meter{Reader: f, size: info.Size(), report: o.report})
 	if err != nil {
-		return nil, "", d.fault(err)
+		return "", d.fault(err)
 	}
 	prune(o.cache, "file-", func(path string) bool { return time.Since(durable.Modified(path)) > maxDumpIndexAge })
-	return build(NixOS, set), identity, nil
+	buildInto(rows, NixOS, set)
+	return identity, nil
 }
 
 // A meter reports how much of a file has been read.

@@ -23,7 +23,7 @@ reeve does this by itself when the index is missing or its sources have changed.
 It changes no package, and leaves apt's own lists and configuration alone.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.updateCatalogue(cmd.Context()) },
 	})
-	return []*cobra.Command{a.searchCommand(), parent, a.shellHookCommand(), a.notFoundCommand()}
+	return []*cobra.Command{a.searchCommand(), a.fixCommand(), parent, a.shellHookCommand(), a.notFoundCommand()}
 }
 
 func (a *app) updateCatalogue(ctx context.Context) error {
@@ -53,9 +53,10 @@ func (a *app) searchCommand() *cobra.Command {
 	var limit int
 	cmd := wordy(&cobra.Command{
 		Use:   "search WORDS…",
-		Short: "Find packages by name, command or purpose",
+		Short: "Find packages by name, command, file or purpose",
 		Example: `  reeve search markdown editor
   reeve search lsusb
+  reeve search openssl/ssl.h
   reeve search --limit 3 --json something to record my screen`,
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, words []string) error {
 			return a.searchCatalogue(ctx, s, strings.Join(words, " "), limit)

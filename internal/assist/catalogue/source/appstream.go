@@ -13,6 +13,7 @@ type component struct {
 	kind, pkg, name, summary string
 	keywords                 []string // with its categories
 	languages                int
+	mediaTypes               []string
 }
 
 // readComponents reads the few fields of DEP-11 that ranking uses. It goes by
@@ -23,7 +24,7 @@ func readComponents(r io.Reader, each func(component)) error {
 	scanner.Buffer(make([]byte, 64<<10), 4<<20)
 	var c component
 	var field string
-	var untranslated bool
+	var untranslated, opens bool
 	flush := func() {
 		if c.pkg != "" {
 			each(c)
@@ -41,6 +42,8 @@ func readComponents(r io.Reader, each func(component)) error {
 			c.keywords = append(c.keywords, splitCamel(scalar(item)))
 		case isItem && field == "Keywords" && untranslated:
 			c.keywords = append(c.keywords, scalar(item))
+		case isItem && field == "Provides" && opens:
+			c.mediaTypes = append(c.mediaTypes, strings.ToLower(scalar(item)))
 		case isItem || !isPair:
 		case line[0] != ' ':
 			switch field = string(key); field {
@@ -51,6 +54,7 @@ func readComponents(r io.Reader, each func(component)) error {
 			}
 		default:
 			untranslated = string(key) == "  C"
+			opens = string(key) == "  mediatypes" || string(key) == "  mimetypes"
 			switch {
 			case field == "Name" && untranslated:
 				c.name = scalar(value)

@@ -109,7 +109,8 @@ func Apt(ctx context.Context, files []lists.File, progress func(percent int)) (S
 		d.vote(debs)
 	}
 	set := Set{Packages: make([]Package, 0, len(debs)), Unreadable: unreadable}
-	for _, d := range debs {
+	for name, d := range debs {
+		delete(debs, name)
 		d.Class, d.Popularity = d.class(len(commands) > 0), d.popularity()
 		d.Keywords = append(d.Keywords, tagWords(d.tags)...)
 		if successors := relations(d.depends); d.transitional() && len(successors) == 1 {
@@ -129,7 +130,8 @@ func addDeb(debs map[string]*deb, stanza lists.Stanza, optIn bool) {
 		case "Version":
 			d.Version = string(value)
 		case "Description", "Description-en":
-			d.Summary, d.Description, _ = strings.Cut(string(value), "\n")
+			summary, long, _ := bytes.Cut(value, []byte("\n"))
+			d.Summary, d.Description = string(summary), opening(long)
 		case "Source":
 			d.origin, _, _ = strings.Cut(string(value), " ")
 		case "Section":
@@ -183,7 +185,7 @@ func addDescription(descriptions map[string]string, stanza lists.Stanza) {
 			pkg = string(value)
 		case "Description-en":
 			_, long, _ := bytes.Cut(value, []byte("\n"))
-			descriptions[pkg] = string(long)
+			descriptions[pkg] = opening(long)
 		}
 	}
 }
@@ -209,6 +211,6 @@ func (d *deb) describe(c component) {
 	}
 	d.desktop = d.desktop || c.kind == "desktop-application"
 	d.languages = max(d.languages, c.languages)
-	d.Titles = append(d.Titles, c.name)
+	d.Titles, d.MediaTypes = append(d.Titles, c.name), append(d.MediaTypes, c.mediaTypes...)
 	d.Keywords = append(append(d.Keywords, c.summary), c.keywords...)
 }

@@ -158,6 +158,9 @@ func readDerivations(ctx context.Context, r io.Reader, into map[string]*derivati
 		if err := json.UnmarshalDecode(d, drv); err != nil {
 			return err
 		}
+		if long := &drv.Meta.LongDescription; len(*long) > maxDescription {
+			*long = text(opening(string(*long)))
+		}
 		if drv.Pname != "" || drv.Version != "" || drv.Meta.Description != "" {
 			into[attribute] = drv
 		}

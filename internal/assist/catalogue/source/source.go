@@ -25,10 +25,11 @@ const (
 // A Package is what the metadata says about one package.
 type Package struct {
 	Name, Version, Summary string
-	Description            string
+	Description            string   // its start
 	Titles                 []string // display names
 	Keywords               []string // with categories and tags
 	Commands               []string
+	MediaTypes             []string // that it opens, in lower case
 	Provides               []string // other names that it answers to, perhaps with other packages
 	Class                  Class
 	Popularity             float64 // from 0 to 1, as far as metadata can tell
@@ -50,6 +51,14 @@ type Set struct {
 	Unread   []string // the package sets of nixpkgs that Packages leaves out
 
 	Unreadable []lists.File // apt's lists, other than of packages, that were read only in part
+}
+
+// maxDescription is how much of a long description is kept, in bytes. The rest
+// tends to list features and neighbours.
+const maxDescription = 700
+
+func opening[T string | []byte](description T) string {
+	return strings.Clone(string(description[:min(len(description), maxDescription)]))
 }
 
 // saturate maps a count to 0..1: steeply at first, and to 1 at full.

@@ -76,12 +76,17 @@ Keywords:
   - Zettel
   C:
   - memo
+Provides:
+  mediatypes:
+  - text/x-Memo
+  binaries:
+  - pad
 `
 
 func TestComponentsGiveTheirUntranslatedFields(t *testing.T) {
 	var got []component
 	readComponents(strings.NewReader(dep11), func(c component) { got = append(got, c) })
-	want := []component{{"desktop-application", "pad", "Pad: Plus", "Jot things down", []string{"Text Editor", "memo"}, 1}}
+	want := []component{{"desktop-application", "pad", "Pad: Plus", "Jot things down", []string{"Text Editor", "memo"}, 1, []string{"text/x-memo"}}}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(component{})); diff != "" {
 		t.Error(diff)
 	}

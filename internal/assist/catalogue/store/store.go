@@ -1,31 +1,31 @@
 // Package store is a sorted table of keys and values in one file, made to be
-// memory-mapped: opening it reads only its header, and each block is checked
+// memory-mapped: opening it reads only its footer, and each block is checked
 // against its checksum when it is first touched.
 //
 // All numbers are little-endian and 32 bits wide. The file holds:
 //
-//	header   magic, format, number of keys, length of the body, stamp, checksum of these
-//	body     a slot (key offset, value offset) for each key and one more; the keys; the values
-//	trailer  a CRC-32 for each block of the body
+//	body    each key and its value; then a slot (key offset, value offset) for each key, and one more
+//	sums    a CRC-32 for each block of the body
+//	footer  magic, format, number of keys, length of the body, stamp, checksum of these
 package store
 
 import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"maps"
+	"iter"
 	"os"
-	"slices"
 	"sort"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
 	magic      = "reevecat"
-	format     = 1
+	format     = 2
 	stampAt    = len(magic) + 12
-	headerSize = stampAt + len(Stamp{}) + 4
+	footerSize = stampAt + len(Stamp{}) + 4
 	slotSize   = 8
 	blockSize  = 1024
 )
@@ -37,35 +37,6 @@ type Stamp [32]byte
 // Get panics with it, since any read may be the one that finds out.
 var ErrDamaged = errors.New("the index is damaged")
 
-// Encode returns the file for those rows.
-func Encode(stamp Stamp, rows map[string][]byte) []byte {
-	keys := slices.Sorted(maps.Keys(rows))
-	keyAt := (len(keys) + 1) * slotSize
-	valueAt, size := keyAt, keyAt
-	for key, value := range rows {
-		valueAt += len(key)
-		size += len(key) + len(value)
-	}
-	file := append(make([]byte, 0, headerSize+size+trailerSize(size)), magic...)
-	file = append(appendNumbers(file, format, len(keys), size), stamp[:]...)
-	file = binary.LittleEndian.AppendUint32(file, crc32.ChecksumIEEE(file))
-	for _, key := range keys {
-		file = appendNumbers(file, keyAt, valueAt)
-		keyAt, valueAt = keyAt+len(key), valueAt+len(rows[key])
-	}
-	file = appendNumbers(file, keyAt, valueAt)
-	for _, key := range keys {
-		file = append(file, key...)
-	}
-	for _, key := range keys {
-		file = append(file, rows[key]...)
-	}
-	for block := range slices.Chunk(file[headerSize:], blockSize) {
-		file = binary.LittleEndian.AppendUint32(file, crc32.ChecksumIEEE(block))
-	}
-	return file
-}
-
 func appendNumbers(b []byte, numbers ...int) []byte {
 	for _, n := range numbers {
 		b = binary.LittleEndian.AppendUint32(b, uint32(n))
@@ -75,13 +46,14 @@ func appendNumbers(b []byte, numbers ...int) []byte {
 
 func number(b []byte) int { return int(binary.LittleEndian.Uint32(b)) }
 
-func trailerSize(body int) int { return (body + blockSize - 1) / blockSize * 4 }
+func sumsSize(body int) int { return (body + blockSize - 1) / blockSize * 4 }
 
 // A Table is an open file. It is not safe for concurrent use.
 type Table struct {
 	Stamp Stamp
 
 	count      int
+	slots      int // where they begin
 	body, sums []byte
 	checked    []uint64 // a bit for each block
 	mapping    []byte
@@ -89,19 +61,25 @@ type Table struct {
 
 // Decode returns the table in a file's bytes, which it keeps.
 func Decode(file []byte) (*Table, error) {
-	if len(file) < headerSize || string(file[:len(magic)]) != magic || number(file[len(magic):]) != format ||
-		binary.LittleEndian.Uint32(file[headerSize-4:]) != crc32.ChecksumIEEE(file[:headerSize-4]) {
+	end := len(file) - footerSize
+	if end < 0 {
 		return nil, ErrDamaged
 	}
-	count, size := number(file[len(magic)+4:]), number(file[len(magic)+8:])
-	if size < 0 || len(file) != headerSize+size+trailerSize(size) || count < 0 || count >= size/slotSize {
+	footer := file[end:]
+	if string(footer[:len(magic)]) != magic || number(footer[len(magic):]) != format ||
+		binary.LittleEndian.Uint32(footer[footerSize-4:]) != crc32.ChecksumIEEE(footer[:footerSize-4]) {
+		return nil, ErrDamaged
+	}
+	count, size := number(footer[len(magic)+4:]), number(footer[len(magic)+8:])
+	if size < 0 || end != size+sumsSize(size) || count < 0 || count >= size/slotSize {
 		return nil, ErrDamaged
 	}
 	return &Table{
-		Stamp:   Stamp(file[stampAt:]),
+		Stamp:   Stamp(footer[stampAt:]),
 		count:   count,
-		body:    file[headerSize : headerSize+size],
-		sums:    file[headerSize+size:],
+		slots:   size - (count+1)*slotSize,
+		body:    file[:size],
+		sums:    file[size:end],
 		checked: make([]uint64, size/blockSize/64+1),
 	}, nil
 }
@@ -115,7 +93,7 @@ func Open(path string) (*Table, error) {
 	}
 	defer unix.Close(fd)
 	var info unix.Stat_t
-	if err := unix.Fstat(fd, &info); err != nil || info.Size < int64(headerSize) {
+	if err := unix.Fstat(fd, &info); err != nil || info.Size < int64(footerSize) {
 		return nil, ErrDamaged
 	}
 	mapping, err := unix.Mmap(fd, 0, int(info.Size), unix.PROT_READ, unix.MAP_SHARED)
@@ -133,6 +111,9 @@ func Open(path string) (*Table, error) {
 
 // Close ends the life of every slice that the table has returned, and leaves it empty.
 func (t *Table) Close() error {
+	if t == nil {
+		return nil
+	}
 	mapping := t.mapping
 	if *t = (Table{}); mapping == nil {
 		return nil
@@ -148,18 +129,29 @@ func (t *Table) Get(key string) []byte {
 	return nil
 }
 
+// Keys yields the keys that begin with prefix, in order.
+func (t *Table) Keys(prefix string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := t.seek(prefix); i < t.count; i++ {
+			if key := string(t.key(i)); !strings.HasPrefix(key, prefix) || !yield(key) {
+				return
+			}
+		}
+	}
+}
+
 func (t *Table) seek(key string) int {
 	return sort.Search(t.count, func(i int) bool { return string(t.key(i)) >= key })
 }
 
 func (t *Table) key(i int) []byte {
-	slots := t.read(i*slotSize, (i+2)*slotSize)
-	return t.read(number(slots), number(slots[slotSize:]))
+	slots := t.read(t.slots+i*slotSize, t.slots+(i+2)*slotSize)
+	return t.read(number(slots), number(slots[4:]))
 }
 
 func (t *Table) value(i int) []byte {
-	slots := t.read(i*slotSize, (i+2)*slotSize)
-	return t.read(number(slots[4:]), number(slots[slotSize+4:]))
+	slots := t.read(t.slots+i*slotSize, t.slots+(i+2)*slotSize)
+	return t.read(number(slots[4:]), number(slots[slotSize:]))
 }
 
 // read is the only way into the body.

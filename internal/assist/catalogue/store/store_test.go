@@ -11,7 +11,7 @@ import (
 func TestTableHoldsExactlyItsRows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows := rapid.MapOf(rapid.StringN(0, 4, -1), rapid.SliceOf(rapid.Byte())).Draw(t, "rows")
-		table, err := Decode(Encode(Stamp{7}, rows))
+		table, err := Decode(encode(Stamp{7}, rows))
 		if err != nil || table.Stamp != (Stamp{7}) {
 			t.Fatal(err)
 		}
@@ -22,6 +22,30 @@ func TestTableHoldsExactlyItsRows(t *testing.T) {
 		}
 		if got := table.Get("longer than any"); got != nil {
 			t.Fatalf("got %q for a key that is not there", got)
+		}
+	})
+}
+
+func encode(stamp Stamp, rows map[string][]byte) []byte {
+	r := NewRows("")
+	for key, value := range rows {
+		r.Add(key, value)
+	}
+	return Encode(stamp, r)
+}
+
+func TestRowsComeOutTheSameWhereverTheyWereKept(t *testing.T) {
+	dirs := []string{t.TempDir(), "", t.TempDir() + "/absent"}
+	rapid.Check(t, func(t *rapid.T) {
+		r, want := NewRows(rapid.SampledFrom(dirs).Draw(t, "dir")), map[string][]byte{}
+		defer r.Close()
+		r.runSize = rapid.IntRange(1, 200).Draw(t, "run")
+		for i, key := range rapid.SliceOf(rapid.StringMatching(`(eightlong)?[ab\x00]{0,2}`)).Draw(t, "keys") {
+			r.Add(key, []byte{byte(i)})
+			want[key] = append(want[key], byte(i))
+		}
+		if file := Encode(Stamp{}, r); !bytes.Equal(file, encode(Stamp{}, want)) || !bytes.Equal(file, Encode(Stamp{}, r)) {
+			t.Fatalf("got %q for %q", file, want)
 		}
 	})
 }
@@ -52,7 +76,7 @@ func TestAnyChangedByteOrCutIsFound(t *testing.T) {
 	for i := range 40 {
 		rows[fmt.Sprint("key", i)] = bytes.Repeat([]byte{byte(i)}, 60)
 	}
-	file := Encode(Stamp{}, rows)
+	file := encode(Stamp{}, rows)
 	if readAll(t, file, rows) {
 		t.Fatal("a whole file was refused")
 	}
@@ -66,6 +90,6 @@ func TestAnyChangedByteOrCutIsFound(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(Encode(Stamp{}, map[string][]byte{"a": {1}, "b": {2}}))
+	f.Add(encode(Stamp{}, map[string][]byte{"a": {1}, "b": {2}}))
 	f.Fuzz(func(t *testing.T, file []byte) { readAll(t, file, map[string][]byte{"a": nil, "z": nil}) })
 }

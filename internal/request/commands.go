@@ -1,0 +1,77 @@
+package request
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/core/action"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/process"
+)
+
+// sayWhatToType notes, on an install that has gone through, the commands that are not called what their packages are.
+func (s *Session) sayWhatToType(job Job, changed Changed) {
+	var packages []action.Package
+	switch a := job.Action.Action.(type) {
+	case action.Install:
+		packages = a.Packages
+	case action.Try:
+		packages = a.Packages
+	}
+	c := changed.Change
+	if c == nil || c.Outcome != protocol.Applied && c.Outcome != protocol.OnTrial {
+		return
+	}
+	for _, name := range action.Names(packages) {
+		// Alternatives give some packages a command of their own name.
+		if _, err := process.Find(name); err != nil {
+			if sentence := whatToType(name, s.commandsOf(name), strings.Fields(job.Words)); sentence != "" {
+				c.Notes = append(c.Notes, sentence)
+			}
+		}
+	}
+}
+
+// commandsOf returns an installed package's commands for ordinary accounts: as dpkg has them or, on NixOS, the catalogue.
+func (s *Session) commandsOf(name string) (commands []string) {
+	if s.catalogue != nil && s.catalogue.Host() == catalogue.NixOS {
+		entry, _ := s.catalogue.Lookup(name)
+		return entry.Commands
+	}
+	list, _ := os.ReadFile("/var/lib/dpkg/info/" + name + ".list")
+	for line := range strings.Lines(string(list)) {
+		if dir, command := path.Split(strings.TrimSpace(line)); dir == "/usr/bin/" || dir == "/bin/" || dir == "/usr/games/" {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+// maxCommands is how many commands are named. A package with more is a toolbox, unless one of them is named after it.
+const maxCommands = 3
+
+func whatToType(name string, commands, typed []string) string {
+	if slices.ContainsFunc(commands, func(command string) bool { return command == name || slices.Contains(typed, command) }) ||
+		strings.HasSuffix(name, "-dev") || strings.HasPrefix(name, "python3-") || strings.HasPrefix(name, "lib") && !strings.HasPrefix(name, "libre") {
+		return ""
+	}
+	if stem, _, _ := strings.Cut(name, "-"); len(commands) > maxCommands {
+		commands = slices.DeleteFunc(slices.Clone(commands), func(command string) bool { return !strings.Contains(command, stem) })
+	}
+	var quoted []string
+	for _, command := range commands {
+		quoted = append(quoted, "`"+plain.Clip(command, 60)+"`")
+	}
+	switch {
+	case len(quoted) == 0 || len(quoted) > maxCommands:
+		return ""
+	case len(quoted) == 1:
+		return fmt.Sprintf("To run %s, type %s.", name, quoted[0])
+	}
+	return fmt.Sprintf("The commands of %s are %s.", name, plain.List(quoted))
+}
