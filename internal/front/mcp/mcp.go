@@ -87,15 +87,25 @@ func (s *server) handler(serve func(context.Context, []byte) (any, error)) sdk.T
 		if failure != nil {
 			value = map[string]any{"error": fault.From(failure)}
 		}
-		text, err := s.encode(ctx, value)
-		if err != nil {
-			failure = fault.From(err)
-			data, _ := json.Marshal(map[string]any{"error": failure})
-			text = string(data)
+		values, ok := value.(several)
+		if !ok {
+			values = several{value}
 		}
-		return &sdk.CallToolResult{IsError: failure != nil, Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
+		result := &sdk.CallToolResult{IsError: failure != nil}
+		for _, value := range values {
+			text, err := s.encode(ctx, value)
+			if err != nil {
+				data, _ := json.Marshal(map[string]any{"error": fault.From(err)})
+				return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}}, nil
+			}
+			result.Content = append(result.Content, &sdk.TextContent{Text: text})
+		}
+		return result, nil
 	}
 }
+
+// several is a result whose values are each a content of their own.
+type several []any
 
 // encode returns value as JSON, without a registered secret or a known shape: the other agent has a model too.
 func (s *server) encode(ctx context.Context, value any) (string, error) {
@@ -130,7 +140,11 @@ func (s *server) search(ctx context.Context, arguments []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Search(a.Query, 10), nil
+	found, caveats := s.session.Search(ctx, c, a.Query, 10)
+	if len(caveats) > 0 {
+		return several{found, map[string]any{"caveats": caveats}}, nil
+	}
+	return found, nil
 }
 
 func (s *server) status(ctx context.Context, arguments []byte) (any, error) {

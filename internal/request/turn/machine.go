@@ -29,10 +29,13 @@ func (c *Conversation) searchPackages(a struct {
 }) (Step, error) {
 	step := Step{Title: fmt.Sprintf("search packages for %q", a.Query), Label: fact(policy.Request)}
 	step.Do = func(ctx context.Context) (string, error) {
-		entries, err := c.Machine.Search(ctx, a.Query, 10)
+		entries, caveats, err := c.Machine.Search(ctx, a.Query, 10)
 		var out strings.Builder
 		for _, entry := range entries {
 			fmt.Fprintf(&out, "%s %s: %s\n", entry.Name, entry.Version, plain.Clip(entry.Summary, 100))
+		}
+		if len(caveats) > 0 { // their own words may name a private source
+			out.WriteString("[some of the package lists are missing, so there may be more]\n")
 		}
 		return out.String(), err
 	}

@@ -114,12 +114,13 @@ func (m *machine) Secret(ctx context.Context, handle, program string) ([]byte, e
 	return lent.Value, err
 }
 
-func (m *machine) Search(ctx context.Context, query string, limit int) ([]catalogue.Entry, error) {
+func (m *machine) Search(ctx context.Context, query string, limit int) (found []catalogue.Entry, caveats []string, err error) {
 	c, err := m.session.Catalogue(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return c.Search(query, limit), nil
+	found, caveats = m.session.Search(ctx, c, query, limit)
+	return found, caveats, nil
 }
 
 func (m *machine) Status(ctx context.Context, packages []action.Package) (protocol.Status, error) {

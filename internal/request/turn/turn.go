@@ -72,7 +72,7 @@ type Machine interface {
 	Scrub(ctx context.Context, text string) (string, error)
 	// Secret returns the value behind a handle, if the owner has bound it to the program with that path.
 	Secret(ctx context.Context, handle, program string) ([]byte, error)
-	Search(ctx context.Context, query string, limit int) ([]catalogue.Entry, error)
+	Search(ctx context.Context, query string, limit int) (found []catalogue.Entry, caveats []string, err error)
 	Status(ctx context.Context, packages []action.Package) (protocol.Status, error)
 	History(ctx context.Context) ([]protocol.Change, error)
 	// Act proposes an action as the agent, has it reviewed where the policy says
