@@ -66,7 +66,7 @@ func load(path string) (*loginFile, error) {
 		file, err = decode(data)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Failed("cannot read %s: %s", path, plain.Line(err.Error())).Then("Remove the file, then ask for your theme again.")
+		return nil, fault.Failed("cannot read %s: %s", path, plain.Line(err.Error())).Then("Move the file away, then ask for your theme again. The settings from before your first theme can then not be put back.")
 	}
 	file.path = path
 	return file, nil

@@ -34,7 +34,7 @@ func Load(path string) (policy.Policy, error) {
 	}
 	if err != nil {
 		return policy.Policy{}, fault.Failed("cannot use the policy: %w", err).WithCode("policy-invalid").
-			Then("Correct the file, or remove it to have the defaults.")
+			Then("Correct the file, or move it away to have the defaults, without any of its rules.")
 	}
 	return p, nil
 }
