@@ -2,12 +2,15 @@ package trust
 
 import (
 	"bufio"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"reeve/test/aptrepo"
 	"reeve/test/bed"
 	"reeve/test/installed"
+	"reeve/test/provider"
 )
 
 // hog uses up an account's connections, and with "calls" its requests too, until its input ends.
@@ -37,9 +40,8 @@ func TestNoLimitKeepsThePersonFromStoppingKeepingOrReverting(t *testing.T) {
 	repo := aptrepo.New(t, aptrepo.Package{Name: "kept"}, aptrepo.Package{Name: "reverted"}, aptrepo.Package{Name: "tried"}, aptrepo.Package{Name: "never"})
 	b := installed.Boot(t, bed.Options{Flags: []string{repo.Flag()}})
 	repo.Use(b)
-	b.Write("/etc/polkit-1/rules.d/00-test.rules", `polkit.addRule(function(a) { if (a.id == "org.reeve.change") return polkit.Result.YES; });`)
+	installed.SparePasswords(b)
 	b.Write("/srv/hog.py", hog)
-	b.Must("systemctl", "restart", "polkit")
 	fresh := func() { b.Sh("systemctl reset-failed; systemctl restart reeve-keeper") }
 	crowd := func(what string) (end func()) {
 		cmd := b.Command("runuser", "-u", "alice", "--", "python3", "/srv/hog.py", what)
@@ -61,6 +63,18 @@ func TestNoLimitKeepsThePersonFromStoppingKeepingOrReverting(t *testing.T) {
 	b.As("alice", "sh", "-c", `: >/tmp/said; { cat /srv/calls; until [ -s /tmp/said ]; do sleep 0.05; done
 		for id in $(seq 121); do echo '{"jsonrpc":"2.0","id":'$id',"method":"tools/call","params":{"name":"history"}}'; done
 		until [ $(wc -l </tmp/said) -gt 121 ]; do sleep 0.05; done; } | reeve mcp >>/tmp/said; grep 'in a minute' /tmp/said`).Exits(0).Says("MCP")
+	b.As("alice", "reeve", "history").Exits(0)
+
+	// So are those of reeve's own agent.
+	model := new(provider.Server)
+	busy := provider.Reply{Calls: slices.Repeat(provider.Use("history", "{}").Calls, 16)}
+	model.Script(append(slices.Repeat([]provider.Reply{busy}, 8), provider.Say("Done."))...)
+	go http.Serve(b.Listen("127.0.0.1:8000"), model)
+	b.As("alice", "reeve", "provider", "set", "openai", "--model", "scripted", "--url", "http://127.0.0.1:8000/v1").Exits(0)
+	b.As("alice", "reeve", "ask", "go")
+	if asked := model.Requests(); !strings.Contains(asked[len(asked)-1].Body, "agent has made more than 120") {
+		t.Errorf("the agent was not held to a limit of its own: %q", asked[len(asked)-1].Results())
+	}
 	b.As("alice", "reeve", "history").Exits(0)
 
 	for what, refusal := range map[string]string{"calls": "requests in a minute", "connections": "connections"} {
