@@ -94,7 +94,7 @@ func (s *Session) Proposed() (waiting []Proposed, err error) {
 		switch err := durable.Load(p.path, proposedFormat, &p); {
 		case errors.Is(err, fs.ErrNotExist): // another review has just answered it
 		case err != nil:
-			return nil, fault.Failed("%w", err).Then("Remove that file to go on without it.")
+			return nil, fault.Failed("%w", err).Then("Move that file away to go on without the proposal that it holds.")
 		case p.Action.Action == nil || time.Since(p.Time).Abs() > proposedLife: // the clock may have been set back
 			os.Remove(p.path)
 		default:

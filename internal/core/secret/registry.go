@@ -91,7 +91,7 @@ func (r Registry) Load() (*Set, error) {
 			Then("Run reeve with sudo, or install its service.")
 	case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errForeign): // nothing is ever added to a foreign one
 		return nil, fault.Failed("cannot read the registered secrets in %s: it is damaged, or a newer reeve wrote it", r).
-			Then("Remove that folder, and add the secrets again.")
+			Then("Move that folder away, and add the secrets again: reeve then knows none of those in it.")
 	}
 	return &Set{stored: s}, nil
 }

@@ -108,7 +108,7 @@ func write(dir, title string, start, end time.Time) (string, error) {
 		return "", fmt.Errorf("cannot write the event: %w", err)
 	}
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !session.Owns(info) || info.Mode().Perm() != 0o700 {
-		return "", fault.Failed("cannot write the event: %s is not a private folder of yours", dir).Then("Remove it and try again.")
+		return "", fault.Failed("cannot write the event: %s is not a private folder of yours", dir).Then("Move it away and try again.")
 	}
 	id := rand.Text()
 	file := ics.NewCalendar()

@@ -46,7 +46,7 @@ func openPrivate(person account.Account, at int, name, path string, kind, mode u
 	case stat.Mode&unix.S_IFMT != kind:
 		err = fault.Failed("cannot use %s: it is not the kind of file that reeve keeps there", path).Then("Move it away.")
 	case stat.Uid != person.UID:
-		err = fault.Failed("cannot use %s: it does not belong to %s", path, person.Name).Then("Remove it, and set the provider again.")
+		err = fault.Failed("cannot use %s: it does not belong to %s", path, person.Name).Then("Move it away, and set the provider again.")
 	case stat.Mode&0o077 != 0:
 		err = fault.Failed("cannot use %s: other accounts have access to it", path).Then("Run `chmod %o %s`.", mode, path)
 	default:

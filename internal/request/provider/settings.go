@@ -118,7 +118,7 @@ func Load(person account.Account) (Settings, error) {
 	// Beside an unknown key, the known ones are still decoded.
 	if err = durable.DecodeTOML(path, data, &doc); doc.Format > format {
 		return Settings{}, fault.Failed("cannot read %s: a newer reeve wrote it (format %d)", path, doc.Format).WithCode(newer).
-			Then("Use that reeve, or start afresh with `reeve provider clear`.")
+			Then("Use that reeve, or start afresh with `reeve provider clear`, which deletes the settings and the stored key.")
 	} else if err == nil {
 		if doc.Settings, err = doc.Complete(); err == nil {
 			return doc.Settings, nil

@@ -162,7 +162,7 @@ func (h History) Last() (*Snapshot, error) {
 	path := paths[len(paths)-1]
 	var record stored
 	if err := durable.Load(path, snapshotFormat, &record); err != nil {
-		return nil, fault.Failed("%w", err).Then("Remove that file to undo the writes before it.")
+		return nil, fault.Failed("%w", err).Then("Move that file away to undo the writes before it. The write that it records can then not be undone.")
 	}
 	did := Write{changes: record.Changes, short: h.short}
 	return &Snapshot{record.Time, record.Principal, did.Summary(), h, path, record.Changes}, nil
@@ -217,7 +217,7 @@ func (s *Snapshot) Undo() (*Undo, error) {
 func (u *Undo) Apply(overEdits bool) error {
 	if len(u.Edited) > 0 && !overEdits {
 		return fault.Declined("cannot undo the write: %s changed after it", plain.List(u.Edited)).
-			Then("Run `reeve undo` on a terminal to restore it anyway.").Unchanged()
+			Then("Run `reeve undo` on a terminal to restore it anyway, and lose the later edits.").Unchanged()
 	}
 	if err := u.apply(); err != nil {
 		return err

@@ -40,7 +40,7 @@ func path(person account.Account) string { return filepath.Join(person.StateDir(
 
 func load(person account.Account) (s stored, err error) {
 	if err := durable.Load(path(person), format, &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return stored{}, fault.Failed("%w", err).Then("`reeve memory forget` starts afresh.")
+		return stored{}, fault.Failed("%w", err).Then("`reeve memory forget` starts afresh, and deletes every note for good.")
 	}
 	return s, nil
 }
@@ -55,7 +55,8 @@ func List(person account.Account) ([]Note, error) {
 func Add(person account.Account, text, tainted string) error {
 	return update(person, func(s *stored) error {
 		if len(s.Notes) >= MaxNotes {
-			return fault.Failed("cannot keep the note: there are %d already", MaxNotes).Then("Make room with `reeve memory forget`.")
+			return fault.Failed("cannot keep the note: there are %d already", MaxNotes).
+				Then("Delete some with `reeve memory forget NUMBER`. With no number, it deletes them all.")
 		}
 		s.Last++
 		s.Notes = append(s.Notes, Note{s.Last, time.Now().Truncate(time.Second), text, tainted})
