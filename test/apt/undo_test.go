@@ -58,14 +58,14 @@ func TestUndoTakesExactlyWhatTheChangeBrought(t *testing.T) {
 		m.Sh("apt-get -qq install plugin")
 		m.refuses(3, "undo", "plugin would have to go too")
 		m.Sh("dpkg -P plugin; apt-mark manual libtext; echo mine >/etc/test/editor.conf")
-		m.do("undo").Says("/etc/test/editor.conf was edited")
+		m.do("undo").Says("and so kept: /etc/test/editor.conf")
 		m.has("-editor", "libtext")
 		m.Run("cat", "/etc/test/editor.conf").Says("mine")
 	})
 	m.step("data is never purged", func(m machine) {
 		m.do("install database")
 		m.Write("/var/lib/database/rows", "precious")
-		m.do("undo").Says("could delete what is in /var/lib/database")
+		m.do("undo").Says("a purge would delete /var/lib/database/rows")
 		m.Run("cat", "/var/lib/database/rows").Says("precious")
 	})
 }

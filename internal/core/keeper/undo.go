@@ -3,6 +3,7 @@ package keeper
 import (
 	"slices"
 
+	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -25,7 +26,13 @@ func (k *Keeper) targetUndo(request *host.Request, id int) error {
 	}
 	target := standing[at]
 	for _, later := range standing[at+1:] {
-		if name := genome.Overlap(target.Diff, later.Diff); name != "" {
+		// A hold that has been released stands in the way only of another change to that hold.
+		diff := slices.DeleteFunc(slices.Clone(later.Diff), func(d genome.Difference) bool {
+			p, _ := action.ParsePackage(d.Name)
+			_, held := request.Before.Holds[p]
+			return d.Section == "holds" && !held && !slices.ContainsFunc(target.Diff, func(own genome.Difference) bool { return own.Key == d.Key })
+		})
+		if name := genome.Overlap(target.Diff, diff); name != "" {
 			return fault.Refused("cannot undo change %d alone: change %d (%s) also concerns %s", target.ID, later.ID, later.Title, name).
 				WithCode("depended-on").Then("Nothing was changed. Undo that one first, with `reeve undo %d`.", later.ID)
 		}

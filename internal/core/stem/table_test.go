@@ -9,7 +9,7 @@ import (
 // A new operation widens what root can be made to do, so it has to be added here too.
 func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 	want := strings.Fields(`appimage.fetch appimage.show
-		apt.apply apt.fetch apt.purge apt.refresh apt.restore apt.restore-files
+		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
 		systemd.census systemd.control systemd.vacuum`)
 	var got []string

@@ -61,7 +61,7 @@ func (a *app) syncCommand() *cobra.Command {
 func (a *app) restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore CHANGE",
-		Short: "Put back the configuration files that packages had before a change",
+		Short: "Put back the files that a change deleted or replaced",
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
 			_, err := changeNumber(args)
 			return err
@@ -72,8 +72,8 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err := s.Call(ctx, "PlanRestore", protocol.Restore{Change: id}, &out); err != nil {
 				return err
 			}
-			r := review.Review{Action: "restore", Title: out.Title, Summary: "This replaces the configuration files of " + plain.List(out.Packages) +
-				" that differ, and keeps each as NAME.reeve-old. No service restarts. `reeve undo` does not cover it."}
+			r := review.Review{Action: "restore", Title: out.Title, Summary: "This puts back the saved files of " + plain.List(out.Packages) +
+				", and any others that the change deleted or replaced. A file that differs now is kept as NAME.reeve-old. No service restarts. `reeve undo` does not cover it."}
 			err := front{a, ctx}.Approve(ctx, request.Approval{Review: r})
 			if err == nil {
 				err = s.CallAsOwner(ctx, "Restore", protocol.Restore{Change: id}, &out)

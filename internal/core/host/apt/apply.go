@@ -44,10 +44,20 @@ func (a *apply) Perform(ctx context.Context, report host.Report) (any, error) {
 	}
 	var effects host.Effects
 	scripts := set{}
-	if db.sum() == w.Base && db.unfinished() == nil {
-		if effects.Notes, err = w.prepare(db); err != nil {
+	files, err := w.measureOf(false)
+	if err != nil {
+		return nil, w.refusal(err)
+	}
+	defer reserve()
+	if files.resume() {
+		effects = files.end()
+	}
+	if db.sum() == w.Base && db.unfinished(w.Unfinished...) == nil {
+		notes, err := w.prepare(db)
+		if err != nil {
 			return nil, w.refusal(err)
 		}
+		effects.Notes = append(effects.Notes, notes...)
 		scripted(scripts, db, w.Moves)
 		if err := w.carryOut(ctx, db, &effects, report); err != nil {
 			return nil, err
@@ -58,8 +68,11 @@ func (a *apply) Perform(ctx context.Context, report host.Report) (any, error) {
 	} else if !db.reached(w.Moves) {
 		return nil, w.refusal(fault.Failed("the installed packages have changed since the review").Then("Ask again, for a new review."))
 	}
-	if err := db.unfinished(); err != nil {
+	if err := db.unfinished(w.Unfinished...); err != nil {
 		return nil, err
+	}
+	if rest := db.unsound(); len(rest) > 0 {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("dpkg has still not finished with %s.", some(rest)))
 	}
 	if !db.reached(w.Moves) || db.before(w.Moves).sum() != w.Base {
 		return nil, fault.Failed("the installed packages are not those that were reviewed")
@@ -85,9 +98,11 @@ func (w work) refusal(err error) error {
 }
 
 // begun reports whether this is the last change for which prepare succeeded.
-func (w work) begun() bool {
+func (w work) begun() bool { return lastBegun() == w.ID }
+
+func lastBegun() string {
 	id, _ := os.ReadFile(stateDir + "/begun")
-	return string(id) == w.ID
+	return string(id)
 }
 
 // prepare does all that can fail without touching a package.
@@ -120,12 +135,14 @@ func (w work) prepare(db *database) (notes []string, err error) {
 	if w.Grows < 0 && room(dpkgDir, reserveBytes) != nil {
 		os.Remove(reserveFile) // this change makes room, and needs a little to do so
 	}
-	reserve()
-	if err := room("/usr", w.Grows); err != nil {
-		return nil, err
-	}
 	if len(w.Delete) > 0 {
 		return notes, nil // a clean must work with no room at all
+	}
+	if w.Grows >= 0 {
+		reserve()
+	}
+	if err := room("/usr", w.Grows); err != nil {
+		return nil, err
 	}
 	if err := saveFiles(w, db); err != nil {
 		return nil, err
@@ -135,7 +152,7 @@ func (w work) prepare(db *database) (notes []string, err error) {
 
 // reserve does its best: a change that fits without the reserve is not refused for its sake.
 func reserve() {
-	if durable.Exists(reserveFile) || room(stateDir, 4*reserveBytes) != nil {
+	if it := lookAt(reserveFile); it != nil && it.size == reserveBytes || room(stateDir, 2*reserveBytes) != nil {
 		return
 	}
 	if f, err := os.OpenFile(reserveFile, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
@@ -151,6 +168,16 @@ func (w work) carryOut(ctx context.Context, db *database, effects *host.Effects,
 	if files := slices.DeleteFunc(slices.Clone(w.Delete), isPackage); len(files) > 0 {
 		effects.Outside = append(effects.Outside, fmt.Sprintf("%d files were deleted for good.", len(files)))
 	}
+	files, err := w.measureOf(false)
+	if err == nil {
+		err = files.begin(ctx, db, w.Grows < 0)
+	}
+	if err != nil && len(w.Delete) == 0 {
+		return w.refusal(err)
+	} else if err != nil {
+		return err
+	}
+	defer func() { tell(effects, files.end()) }()
 	if err := turn(ctx, db, w.Settings, false, report); err != nil {
 		return err
 	}
@@ -159,7 +186,16 @@ func (w work) carryOut(ctx context.Context, db *database, effects *host.Effects,
 		defer func() { effects.Notes = append(effects.Notes, after()...) }()
 	}
 	removal := !slices.ContainsFunc(w.Moves, func(m move) bool { return m.adds() || m.replaces() })
+	if removal && len(w.Unfinished) > 0 { // apt would first try to finish the others, and fail as it did before
+		report(host.Progress{Step: "Removing", Percent: -1})
+		return discard(ctx, ids(where(w.Moves, move.removes)))
+	}
 	return transact(ctx, db, w.Moves, either(removal, "Removing", "Installing"), report)
+}
+
+// tell adds one step's effects to those of the whole.
+func tell(all *host.Effects, more host.Effects) {
+	all.Notes, all.Outside, all.Saved = append(all.Notes, more.Notes...), append(all.Outside, more.Outside...), all.Saved || more.Saved
 }
 
 // turn makes the flips that go one way. Settings go off before the packages

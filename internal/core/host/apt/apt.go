@@ -39,7 +39,7 @@ func New(stem host.Stem, cacheDir string) host.Host { return &backend{stem, cach
 
 // Operations returns the zero value of each operation that the back end asks of the stem.
 func Operations() []host.Operation {
-	return []host.Operation{&refresh{}, &fetch{}, &apply{}, &purge{}, &restore{}, &restoreFiles{}}
+	return []host.Operation{&refresh{}, &expose{}, &fetch{}, &apply{}, &purge{}, &restore{}, &restoreFiles{}}
 }
 
 func (*backend) Name() string { return "apt" }
@@ -64,7 +64,7 @@ func (*backend) Fingerprint(context.Context) (string, error) {
 // that has none, reeve's. It is empty where there are no lists at all.
 func listsDir(cacheDir string) string {
 	for _, dir := range []string{lists.System, lists.Dir(cacheDir), lists.Dir(layout.Cache)} {
-		files, _ := lists.Find(dir)
+		files, _ := lists.Find(lists.Visible(dir, cacheDir))
 		for _, file := range files {
 			if file.Kind == lists.Packages {
 				return dir

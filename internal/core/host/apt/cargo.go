@@ -42,6 +42,7 @@ func examine(ctx context.Context, facts *host.Facts, moves []move) error {
 			if at := slices.IndexFunc(moves, func(m move) bool { return m.ID == line.Name }); at >= 0 {
 				group.Go(func() error {
 					load, err := brings(ctx, moves[at].To.intact(), db.installed[line.Name])
+					moves[at].Covers = load.covers
 					if load.describe(line); load.boots() {
 						boots.Store(true)
 					}
@@ -58,6 +59,7 @@ func examine(ctx context.Context, facts *host.Facts, moves []move) error {
 // A cargo is what a package brings that matters beyond its own use.
 type cargo struct {
 	service, setID bool
+	covers         bool // it may overwrite a file that is not the package's
 	traits         []lists.Trait
 }
 
@@ -132,7 +134,9 @@ func brings(ctx context.Context, archive string, installed *pkg) (load cargo, er
 			owned[strings.TrimPrefix(file, "/usr")] = true
 		}
 	}
+	covers := covering(installed)
 	err = walk(ctx, archive, func(name string, mode os.FileMode) {
+		load.covers = load.covers || covers(name, mode)
 		if unit := lists.UnitAt(name); unit != "" && !slices.Contains(had, unit) {
 			load.service = true
 		}

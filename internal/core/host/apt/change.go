@@ -40,6 +40,7 @@ type record struct {
 type origin struct {
 	Brought  bool     `json:"brought,omitzero"`  // it was not installed
 	Residue  bool     `json:"residue,omitzero"`  // but its configuration was there
+	Measured bool     `json:"measured,omitzero"` // its install was measured, as the first release's were not
 	Despite  []string `json:"despite,omitempty"` // these recommended it, and did without
 	Promoted bool     `json:"promoted,omitzero"` // it was installed, and marked automatic
 }
@@ -72,6 +73,10 @@ type work struct {
 	Grows    int64           `json:"grows,omitzero"` // bytes of disk
 	// Upgrade says that the new versions are the point of the change, not a side effect.
 	Upgrade bool `json:"upgrade,omitzero"`
+	// Undo says that it takes a change back, and so puts back the files that the change replaced.
+	Undo bool `json:"undo,omitzero"`
+	// Unfinished names the packages that dpkg had left half done, in a removal of one of them.
+	Unfinished []string `json:"unfinished,omitempty"`
 }
 
 // A move takes a package from one version and mark to another. The zero deb
@@ -80,9 +85,11 @@ type move struct {
 	ID   string `json:"id"`
 	From deb    `json:"from,omitzero"`
 	To   deb    `json:"to,omitzero"`
-	// Purge says that, when the package goes, its unedited configuration may go too:
+	// Purge says that, when the package goes, its untouched configuration may go too:
 	// on settling a removal, or on rolling back an addition.
 	Purge bool `json:"purge,omitzero"`
+	// Covers says that its archive may overwrite a file outside /etc that is not the package's.
+	Covers bool `json:"covers,omitzero"`
 }
 
 func (m move) adds() bool     { return m.From.Version == "" }
@@ -149,10 +156,11 @@ func (w work) check() error {
 	if !madeOf(w.ID, upper+digits) || !madeOf(w.Base, hex) {
 		return errors.New("the change was not staged")
 	}
-	if max(len(w.Moves), len(w.Settings), len(w.Delete)) > maxWork {
+	if max(len(w.Moves), len(w.Settings), len(w.Delete), len(w.Unfinished)) > maxWork {
 		return fmt.Errorf("a change holds at most %d items of a kind", maxWork)
 	}
-	return errors.Join(checkAll(w.Moves, move.check), checkAll(w.Settings, flip.check), checkAll(w.Delete, checkDeletion))
+	return errors.Join(checkAll(w.Moves, move.check), checkAll(w.Settings, flip.check), checkAll(w.Delete, checkDeletion),
+		checkAll(w.Unfinished, checkID))
 }
 
 func checkAll[T any](items []T, check func(T) error) error {

@@ -23,8 +23,16 @@ const (
 
 const (
 	noSpace  = "No space left on device"
-	makeRoom = "Make room, for instance with `reeve free up space`, and try again."
+	makeRoom = "Make room, and try again. `reeve free up space` offers to delete downloads, old logs and unused packages."
 )
+
+// explain is explain for a command that the transcript has followed, with what a failing script or hook printed.
+func (t *transcript) explain(err error) error {
+	if err = explain(err, string(t.start)); err != nil && t.failed {
+		return fault.From(err).Showing(t.output())
+	}
+	return err
+}
 
 // explain turns apt's failure into a fault that names the cause. stdout is
 // where apt lists unmet dependencies.
@@ -50,7 +58,8 @@ func explain(err error, stdout string) error {
 		{"File has unexpected size", codeStale, "a download does not match the package lists", ""},
 		{"Can't find a source to download", codeStale, "the package lists have changed", ""},
 		{"' was not found", codeStale, "the package lists have changed", ""},
-		{"--fix-broken", codeUnmet, "some installed packages have unmet dependencies", "Mend them with `sudo apt-get -f install`, and try again."},
+		{"--fix-broken", codeUnmet, "some installed packages have unmet dependencies",
+			"Mend them with `sudo apt-get -f install`, which may remove packages and asks first, and try again."},
 	} {
 		for line := range strings.Lines(exit.Stderr) {
 			if strings.Contains(line, row.sign) {
@@ -63,9 +72,11 @@ func explain(err error, stdout string) error {
 		return fault.Failed("apt finds no way to meet the dependencies: %s", plain.Clip(unmet, 500)).WithCode(codeUnmet).
 			Then("A hold (`reeve status`) or a source that is missing from /etc/apt is the usual cause.")
 	}
+	var said transcript
+	said.Write([]byte(exit.Stderr))
 	for line := range strings.Lines(exit.Stderr) {
-		if strings.HasPrefix(line, "E: ") || strings.HasPrefix(line, "dpkg: error") && !strings.HasSuffix(line, ":\n") {
-			return fault.Failed("%s failed: %s", exit.Program, complaint(line))
+		if strings.HasPrefix(line, "E: ") || strings.HasPrefix(line, "dpkg: error") {
+			return fault.Failed("%s failed: %s", exit.Program, strings.TrimSuffix(complaint(line), ":")).Showing(said.output())
 		}
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 
 	"pault.ag/go/debian/version"
 
+	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/plain"
@@ -208,23 +209,44 @@ func (db *database) sum() string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// unfinished fails unless dpkg finished all that it began.
-func (db *database) unfinished() error {
-	var unfinished []string
+// unsound lists the packages that dpkg has left half done.
+func (db *database) unsound() (ids []string) {
 	for id, p := range db.installed {
 		if !p.sound() {
-			unfinished = append(unfinished, id)
+			ids = append(ids, id)
 		}
 	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (db *database) awaitsTriggers() bool {
+	return slices.ContainsFunc(sorted(db.installed), func(id string) bool { return db.installed[id].state == "triggers-pending" })
+}
+
+// unfinished fails unless dpkg finished all that it began, the packages given apart.
+func (db *database) unfinished(apart ...string) error {
+	unfinished := slices.DeleteFunc(db.unsound(), func(id string) bool { return slices.Contains(apart, id) })
 	if !db.interrupted && len(unfinished) == 0 {
 		return nil
 	}
 	cause := "dpkg was interrupted"
-	if slices.Sort(unfinished); len(unfinished) > 0 {
-		cause += ", and has not finished with " + some(unfinished)
+	remedy := "Let it finish with `sudo dpkg --configure -a`, then `sudo apt-get -f install`, which may remove packages and asks first."
+	if len(unfinished) > 0 {
+		cause = either(db.interrupted, cause+", and", "dpkg") + " has not finished with " + some(unfinished)
+		remedy += fmt.Sprintf(" If that fails, `reeve remove %s` takes the package away.", unfinished[0])
 	}
-	return fault.Failed("%s", cause).WithCode(codeInterrupted).
-		Then("Let it finish with `sudo dpkg --configure -a`, then `sudo apt-get -f install`, and try again.")
+	return fault.Failed("%s", cause).WithCode(codeInterrupted).Then("%s", remedy)
+}
+
+// readyFor is ready, but lets through a removal that names a package which dpkg has left half done.
+func (db *database) readyFor(a action.Action) error {
+	_, removal := a.(action.Remove)
+	if removal && !db.interrupted && lockHolder() == "" &&
+		slices.ContainsFunc(named(a), func(id string) bool { return slices.Contains(db.unsound(), id) }) {
+		return nil
+	}
+	return db.ready()
 }
 
 // ready is unfinished for one who does not hold the lock: dpkg may still be at work.

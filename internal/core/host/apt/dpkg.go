@@ -37,7 +37,8 @@ func dpkg(ctx context.Context, items []string, args ...string) error {
 	if len(items) == 0 {
 		return nil
 	}
-	return explain(changing("dpkg", slices.Concat([]string{"--force-confdef", "--force-confold"}, args, items)...).Run(ctx), "")
+	var said transcript
+	return said.explain(said.logged(ctx, changing("dpkg", slices.Concat([]string{"--force-confdef", "--force-confold"}, args, items)...)))
 }
 
 // choose sets dpkg's selection for installed packages. With none, it still
@@ -68,6 +69,7 @@ func transact(ctx context.Context, db *database, moves []move, step string, repo
 	return watch(ctx, changing("apt-get", slices.Concat(sourceless(), options(
 		"Debug::NoLocking=true", "APT::Get::CallResolver=false", "APT::Get::AutoSolving=false", "APT::Solver=internal",
 		"APT::Sandbox::User=root", // nothing is downloaded
+		"Dpkg::Use-Pty=0",         // with no terminal, a script that would wait for an answer fails at once
 		// apt prefers a file of the same name and size in its cache, unchecked, to the one that it is given.
 		"Dir::Cache::archives="+keptDir, "APT::Keep-Downloaded-Packages=true",
 		"APT::Get::Upgrade=true", "APT::Get::Only-Upgrade=false", "APT::Get::Download-Only=false", "APT::Get::Simulate=false",
@@ -94,15 +96,8 @@ func watch(ctx context.Context, command process.Command, follow, step string, re
 		return err
 	}
 	defer r.Close()
-	var stdout head
-	command.Stdout = &stdout
 	command.Args, command.Files = append(options("APT::Status-Fd=3"), command.Args...), []*os.File{w}
 	report(host.Progress{Step: step, Percent: -1})
-	child, err := command.Start(ctx)
-	w.Close()
-	if err != nil {
-		return err
-	}
 	var failure string
 	done := make(chan struct{})
 	go func() {
@@ -116,24 +111,23 @@ func watch(ctx context.Context, command process.Command, follow, step string, re
 			}
 		}), r)
 	}()
-	err = child.Wait()
+	var said transcript
+	if follow == "pmstatus" {
+		err = said.logged(ctx, command)
+	} else {
+		command.Stdout = &said.start
+		err = command.Run(ctx)
+	}
+	w.Close()
 	r.SetReadDeadline(time.Now().Add(time.Second)) // in case a hook's daemon has the pipe
 	<-done
 	switch {
 	case err != nil && strings.Contains(failure, noSpace):
 		return fault.Failed("the disk is full").WithCode(codeFull).Then(makeRoom)
 	case err != nil && failure != "":
-		return fault.Failed("dpkg failed on %s", plain.Clip(failure, 300)).Then("What the package printed is in /var/log/apt/term.log.")
+		return fault.Failed("dpkg failed on %s", plain.Clip(failure, 300)).Showing(said.output()).Then("All that was printed is in %s.", termLog)
 	}
-	return explain(err, string(stdout))
-}
-
-// head keeps the start of apt's output, where it lists what it cannot meet.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), 64<<10-len(*h))]...)
-	return len(p), nil
+	return said.explain(err)
 }
 
 // parseStatus reads KIND:ITEM:PERCENT:MESSAGE, where both texts may hold colons.

@@ -27,6 +27,7 @@ func (d *draft) writeMoves(ctx context.Context) error {
 			touched[id] = true
 		}
 	}
+	d.detail.Work.Undo, d.detail.Work.Unfinished = d.Undoing != nil, d.db.unsound()
 	d.detail.Forgot = map[string]origin{}
 	despite := d.doneWithout()
 	for _, id := range sorted(touched) {
@@ -39,7 +40,7 @@ func (d *draft) writeMoves(ctx context.Context) error {
 			}
 		}
 		if entry := d.arriving[id]; entry != nil {
-			m.To = entry.deb
+			m.To, m.Covers = entry.deb, d.examined[id].covers
 			m.To.Auto = p == nil || p.Auto
 		}
 		if auto, marked := d.marks[id]; marked {
@@ -53,7 +54,7 @@ func (d *draft) writeMoves(ctx context.Context) error {
 		case p == nil:
 			m.Purge = d.db.residue[id] == nil
 			if !recorded { // an undo has put back what the record said before
-				d.record.Packages[id] = origin{Brought: true, Residue: !m.Purge, Despite: despite[id]}
+				d.record.Packages[id] = origin{Brought: true, Residue: !m.Purge, Measured: true, Despite: despite[id]}
 			}
 		case m.From.Auto != m.To.Auto && !was.Brought:
 			d.record.Packages[id] = origin{Promoted: m.From.Auto}

@@ -1,7 +1,6 @@
 package apt
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -141,23 +140,8 @@ func TestAptsComplaintsGetACauseAndACode(t *testing.T) {
 	}
 }
 
-const samplePostrm = `# /var/lib/commented
-DATA=${DATA:-/var/lib/store}
-rm -rf "/srv/site/$name" /etc/tool /var/lib/dpkg/info/x /var/log/tool /var/lib/
-rmdir /var/spool/empty
-`
-
-func TestPurgeLooksWhereTheScriptCouldDeleteData(t *testing.T) {
-	if got := swept(samplePostrm); !slices.Equal(got, []string{"/var/lib/store", "/srv/site", "/etc/tool"}) {
-		t.Error(got)
-	}
-	if got := swept("rm -f /etc/tool/generated /var/lib/tool/db"); !slices.Equal(got, []string{"/var/lib/tool/db"}) {
-		t.Error(got)
-	}
-}
-
 func FuzzParsers(f *testing.F) {
-	for _, seed := range []string{samplePolicy, sampleSolution, samplePostrm, sampleStatus, "pmstatus:a:1:b", " not upgraded.\n", "x not upgraded."} {
+	for _, seed := range []string{samplePolicy, sampleSolution, sampleStatus, "pmstatus:a:1:b", " not upgraded.\n", "x not upgraded."} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -168,11 +152,7 @@ func FuzzParsers(f *testing.F) {
 		if _, _, percent, _ := parseStatus(text); percent < 0 || percent > 100 {
 			t.Errorf("percent %d", percent)
 		}
-		for _, place := range swept(text) {
-			if strings.Count(place, "/") < 2 {
-				t.Errorf("%q is a whole tree of the system's", place)
-			}
-		}
+		localMounts(text)
 		if db, err := parseDatabase([]byte(text), []byte(text)); err == nil {
 			for id := range newGraph(db.native, db.installed).breaks(set{"libc": true}) {
 				if id != "libc" && db.installed[id] == nil {

@@ -103,7 +103,7 @@ func (d *draft) read(ctx context.Context) (err error) {
 	if d.db, err = readDatabase(); err != nil {
 		return err
 	}
-	if err := d.db.ready(); err != nil {
+	if err := d.db.readyFor(d.Action); err != nil {
 		return err
 	}
 	d.look(ctx)

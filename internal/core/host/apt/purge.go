@@ -1,23 +1,25 @@
 package apt
 
 import (
+	"bytes"
 	"context"
-	"crypto/md5"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/plain"
+	"reeve/internal/core/process"
 )
 
-// purge is the operation that deletes what removed packages left behind,
-// sparing each that would take something of the person's along.
+// purge is the operation that deletes what the packages that the last change
+// removed have left behind, as far as that loses nothing. No purge script runs
+// on the machine: it is rehearsed, and the stem carries out the part of its
+// difference that concerns the package's own files. Its result is a host.Effects.
 type purge struct {
 	Packages []string `json:"packages"`
 }
@@ -37,115 +39,180 @@ func (p *purge) Perform(ctx context.Context, _ host.Report) (any, error) {
 		return nil, err
 	}
 	defer locked.Close()
+	return purgeUnused(context.WithoutCancel(ctx), lastBegun(), p.Packages)
+}
+
+// purgeUnused adds what it deletes to the snapshot of that change.
+func purgeUnused(ctx context.Context, change string, ids []string) (effects host.Effects, err error) {
 	db, err := readDatabase()
 	if err != nil {
-		return nil, err
+		return effects, err
 	}
-	return nil, purgeUnused(context.WithoutCancel(ctx), db, p.Packages)
-}
-
-func purgeUnused(ctx context.Context, db *database, ids []string) error {
-	var names []string
+	l, err := readLedger()
+	if err != nil {
+		return effects, err
+	}
+	var purged, kept []string
+	var units bool
 	for _, id := range ids {
-		if p := db.residue[id]; p != nil && atStake(p) == "" {
-			names = append(names, p.Name+":"+p.Arch)
-		}
-	}
-	return dpkg(ctx, names, "--purge")
-}
-
-// atStake says what purging a package could destroy, or nothing. What cannot be read counts.
-func atStake(p *pkg) string {
-	configuration := p.configuration()
-	for _, path := range sorted(configuration) {
-		data, _, err := readConfiguration(path)
-		if !os.IsNotExist(err) && (err != nil || fmt.Sprintf("%x", md5.Sum(data)) != configuration[path]) {
-			return plain.Line(path) + " was edited"
-		}
-	}
-	script, _ := os.ReadFile(p.info("postrm"))
-	for _, place := range swept(string(script)) {
-		own := p.files()
-		var found bool
-		filepath.WalkDir(place, func(path string, entry fs.DirEntry, err error) error {
-			_, known := configuration[path]
-			// A single file in /etc that the script names is one that the package generated.
-			generated := path == place && strings.HasPrefix(path, "/etc/")
-			if found = err != nil && !os.IsNotExist(err) ||
-				err == nil && entry.Type().IsRegular() && !known && !generated && !slices.Contains(own, path); found {
-				return fs.SkipAll
-			}
-			return nil
-		})
-		if found {
-			return "purging it could delete what is in " + place
-		}
-	}
-	return ""
-}
-
-// configuration returns the package's configuration files, dpkg's and ucf's,
-// each with the MD5 of the content that it shipped.
-func (p *pkg) configuration() map[string]string {
-	files := map[string]string{}
-	for line := range strings.Lines(p.conffiles) { // PATH HASH [obsolete] [remove-on-upgrade]
-		line = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(line), " remove-on-upgrade"), " obsolete")
-		if space := strings.LastIndex(line, " "); space > 0 {
-			files[line[:space]] = line[space+1:]
-		}
-	}
-	registry, _ := os.ReadFile("/var/lib/ucf/registry")
-	for line := range strings.Lines(string(registry)) {
-		if words := strings.Fields(line); len(words) == 2 && words[0] == p.Name {
-			hashes, _ := os.ReadFile("/var/lib/ucf/hashfile")
-			before, _, found := strings.Cut(string(hashes), "  "+words[1]+"\n")
-			files[words[1]] = either(found, before[strings.LastIndex(before, "\n")+1:], "")
-		}
-	}
-	return files
-}
-
-// swept returns the places that may hold a person's data, among those that a
-// postrm script names. A path ends where a variable or a pattern begins. In
-// /etc, only a script that deletes whole trees counts.
-func swept(script string) (places []string) {
-	trees := slices.ContainsFunc([]string{"rm -r", "rm -R", "rm -fr", "rm -fR", "rm -f -r", "--recursive", "-delete"},
-		func(sign string) bool { return strings.Contains(script, sign) })
-	shared := []string{"dpkg", "ucf", "systemd", "apt", "misc", "init.d", "default", "apparmor.d", "alternatives"}
-	for line := range strings.Lines(script) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.Contains(line, "rmdir") {
+		if db.residue[id] == nil {
 			continue
 		}
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !strings.ContainsRune(lower+upper+digits+"/._+-", r) }) {
-			word = filepath.Clean(strings.TrimPrefix(word, "-")) // as in ${DIR:-/var/lib/x}
-			for _, root := range []string{"/var/lib/", "/var/spool/", "/var/www/", "/var/mail/", "/var/backups/", "/var/games/", "/var/opt/", "/srv/", "/opt/", "/home/", "/etc/"} {
-				rest, under := strings.CutPrefix(word, root)
-				first, _, _ := strings.Cut(rest, "/")
-				if under && (trees || root != "/etc/") && !slices.Contains(shared, first) && !slices.Contains(places, word) {
-					places = append(places, word)
-				}
-			}
+		s, err := l.planPurge(ctx, db.residue[id])
+		if err == nil {
+			err = addToSnapshot(change, s.saved)
 		}
-	}
-	return places
-}
-
-// describePurge says what becomes of the configuration of the packages that go.
-func (d *draft) describePurge(context.Context) error {
-	var purged []string
-	for i, m := range d.detail.Work.Moves {
-		if !m.removes() || !m.Purge {
+		if err != nil {
+			effects.Notes = append(effects.Notes, fmt.Sprintf("The configuration of %s stays, because %v.", id, err))
 			continue
 		}
-		if why := atStake(d.db.installed[m.ID]); why != "" {
-			d.detail.Work.Moves[i].Purge = false
-			d.warn("The configuration of %s stays, because %s. `sudo dpkg --purge %[1]s` deletes it.", m.ID, why)
-		} else if d.db.installed[m.ID].conffiles != "" {
-			purged = append(purged, m.ID)
+		for path, it := range s.saved {
+			units = units || strings.HasPrefix(path, "/etc/systemd/") || strings.HasPrefix(path, "/etc/init.d/")
+			if !it.folder() && !slices.Contains(purged, id) {
+				purged, effects.Saved = append(purged, id), true
+			}
+		}
+		kept = append(kept, s.kept...)
+		if err := s.carryOut(ctx); err != nil {
+			effects.Notes = append(effects.Notes, fmt.Sprintf("The configuration of %s is only partly deleted: %v.", id, err))
 		}
 	}
 	if len(purged) > 0 {
-		d.warn("The unedited configuration files of %s are deleted too.", some(purged))
+		effects.Notes = append(effects.Notes, fmt.Sprintf("The untouched configuration of %s was saved, and then deleted.", some(purged)))
+	}
+	if slices.Sort(kept); len(kept) > 0 {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("Kept, though a purge would have deleted it: %s.", somePaths(slices.Compact(kept))))
+	}
+	if units && systemd.Running() {
+		process.Command{Program: "systemctl", Args: []string{"daemon-reload"}}.Run(ctx)
+	}
+	if db, err = readDatabase(); err == nil && db.awaitsTriggers() {
+		err = dpkg(ctx, []string{"--pending"}, "--triggers-only")
+	}
+	return effects, err
+}
+
+// A sweep is the part of a purge that loses nothing.
+type sweep struct {
+	write  items
+	delete []string // parents first
+	saved  items    // what those two replace, but for the packaging tools' books
+	kept   []string // files that the purge would have deleted too
+	bytes  int64    // of saved
+	plain  string   // the package, if it has no script and dpkg itself is to purge it
+}
+
+// planPurge fails, with a clause, where the package's configuration is to stay whole.
+func (l *ledger) planPurge(ctx context.Context, p *pkg) (*sweep, error) {
+	if l.installOf(p.id) == nil {
+		return nil, errors.New("reeve has no record of what its install made")
+	}
+	name := p.Name + ":" + p.Arch
+	if lookAt(p.info("postrm")) == nil {
+		if s := l.scriptless(p); s != nil {
+			s.plain = name
+			return s, nil
+		}
+	}
+	diff, err := rehearse(ctx, "--purge", name)
+	if err != nil {
+		return nil, err
+	}
+	s := &sweep{write: items{}, saved: items{}}
+	if err := diff.eachDeleted(func(path string, it *item) error { return l.judgeDeletion(s, p.id, path, it) }); err != nil {
+		return nil, err
+	}
+	for _, path := range sorted(diff.written) {
+		if err := l.judgeWrite(s, p.id, path, diff.written[path]); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// scriptless returns the sweep of a package that dpkg alone purges, if all that
+// dpkg deletes is the package's own: its conffiles, and their backups.
+func (l *ledger) scriptless(p *pkg) *sweep {
+	s := &sweep{saved: items{}}
+	for _, conffile := range sorted(p.configuration()) {
+		for _, suffix := range []string{"", "~", "%", ".bak", ".dpkg-old", ".dpkg-new", ".dpkg-dist", ".dpkg-tmp"} {
+			path := conffile + suffix
+			if it := readItem(path, maxSaved); it != nil && !(l.owns(p.id, path, it) && s.save(path)) {
+				return nil
+			}
+		}
+	}
+	return s
+}
+
+func (s *sweep) save(path string) bool {
+	it := readItem(path, maxSaved-s.bytes)
+	if it == nil || it.unread {
+		return false
+	}
+	// The link by which a removal masks a unit is nothing to bring back.
+	if s.bytes += int64(len(it.data)); !it.link() || string(it.data) != os.DevNull {
+		s.saved[path] = it
+	}
+	return true
+}
+
+func (l *ledger) judgeDeletion(s *sweep, id, path string, it *item) error {
+	place := placeOf(path)
+	if place == configurationPlace {
+		if it = readItem(path, maxSaved); it == nil {
+			return nil
+		}
+	}
+	switch {
+	case place == registerPlace, l.owns(id, path, it) && s.save(path):
+		s.delete = append(s.delete, path)
+	case it.folder() || place == accountsPlace:
+	case l.touched(id, path, it) && (place == configurationPlace || place == dataPlace && it.size > 0 && !it.link()):
+		// The package is in use, and what is kept of it is no good without the rest.
+		return fmt.Errorf("a purge would delete %s, which has changed or appeared since the install", plain.Line(path))
+	default:
+		s.kept = append(s.kept, path)
+	}
+	return nil
+}
+
+func (l *ledger) judgeWrite(s *sweep, id, path string, next *item) error {
+	place, now := placeOf(path), readItem(path, maxSaved)
+	r, replaced := l.installOf(id).Replaced[path]
+	switch {
+	case place == accountsPlace || path == outerLock || path == innerLock || now.folder() || next.unread:
+	case place == registerPlace, now == nil && place != logPlace:
+		s.write[path] = next
+	case now == nil || place == logPlace || place == derivedPlace || replaced && r.Was == now.sum() || bytes.Equal(now.data, next.data):
+	case (l.owns(id, path, now) || replaced && r.Left == now.sum()) && s.save(path):
+		s.write[path] = next
+	default:
+		return fmt.Errorf("a purge would rewrite %s, which is not the package's alone", plain.Line(path))
+	}
+	return nil
+}
+
+// carryOut leaves a package that can be purged again if it is cut short: dpkg's books come last.
+func (s *sweep) carryOut(ctx context.Context) error {
+	if s.plain != "" {
+		return dpkg(ctx, []string{s.plain}, "--purge")
+	}
+	for _, books := range []bool{false, true} {
+		for _, path := range sorted(s.write) {
+			if under(path, dpkgDir) == books {
+				if err := put(path, s.write[path], false); err != nil {
+					return fmt.Errorf("cannot write %s: %w", plain.Line(path), err)
+				}
+			}
+		}
+		for _, path := range slices.Backward(s.delete) {
+			if under(path, dpkgDir) == books {
+				if err := deleteItem(path); err != nil {
+					return fmt.Errorf("cannot delete %s: %w", plain.Line(path), err)
+				}
+			}
+		}
 	}
 	return nil
 }

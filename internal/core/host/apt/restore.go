@@ -34,6 +34,12 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	defer locked.Close()
 	ctx = context.WithoutCancel(ctx)
 	os.Remove(reserveFile)
+	defer reserve()
+	// A change that was cut short is measured first, while dpkg's files still show when it stopped.
+	var effects host.Effects
+	if cut, err := w.measureOf(false); err == nil && cut.resume() {
+		effects = cut.end()
+	}
 	if err := choose(ctx, nil, ""); err != nil {
 		return nil, w.byHand(err)
 	}
@@ -46,7 +52,17 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 		flips[i].On = !flips[i].On
 	}
 	back := backwards(w.Moves)
-	left := where(back, func(m move) bool { return !db.at(m) && !m.marks() })
+	left := where(back, func(m move) bool {
+		return !db.at(m) && !m.marks() && !(slices.Contains(w.Unfinished, m.ID) && db.installed[m.ID] != nil)
+	})
+	files, err := w.measureOf(true)
+	if err == nil && !files.resume() {
+		err = files.begin(ctx, db, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	files.ended = time.Time{}
 	scripts := set{}
 	if w.begun() {
 		scripted(scripts, db, back)
@@ -67,14 +83,18 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 		}
 	}
 	var stayed []move
-	if download(ctx, old, 0, "Rolling back", report) == nil {
-		if err = goBack(ctx, db, left, db.before(w.Moves).sum() != w.Base, report); fault.Has(err, codeNeeded) {
-			return nil, err
-		}
-	} else {
+	switch {
+	case download(ctx, old, 0, "Rolling back", report) != nil:
 		stayed, err = w.goForward(ctx, db)
+	case len(w.Unfinished) > 0:
+		err = w.goBackToUnfinished(ctx, left)
+	default:
+		err = goBack(ctx, db, left, db.before(w.Moves).sum() != w.Base, report)
 	}
-	if err != nil {
+	tell(&effects, files.end())
+	if fault.Has(err, codeNeeded) {
+		return nil, err
+	} else if err != nil {
 		return nil, w.byHand(err)
 	}
 	if db, err = readDatabase(); err != nil {
@@ -85,12 +105,22 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	doomed := where(back, func(m move) bool {
 		return db.installed[m.ID] != nil && db.installed[m.ID].selection != "install" && !db.installed[m.ID].held()
 	})
-	err = cmp.Or(settingsErr, choose(ctx, db, "install", ids(doomed)...), mark(ctx, db, back), turn(ctx, db, flips, true, report),
-		purgeUnused(ctx, db, ids(where(back, func(m move) bool { return m.removes() && m.Purge }))))
+	err = cmp.Or(settingsErr, choose(ctx, db, "install", ids(doomed)...), mark(ctx, db, back), turn(ctx, db, flips, true, report))
 	if err != nil {
 		return nil, w.byHand(err)
 	}
-	effects := host.Effects{Outside: scriptEffects(scripts)}
+	purged, err := purgeUnused(ctx, w.ID, ids(where(back, func(m move) bool { return m.removes() && m.Purge })))
+	if err != nil {
+		return nil, w.byHand(err)
+	}
+	tell(&effects, purged)
+	effects.Outside = append(effects.Outside, scriptEffects(scripts)...)
+	for _, id := range w.Unfinished {
+		if p := db.installed[id]; p != nil && !p.sound() {
+			effects.Outside = append(effects.Outside, fmt.Sprintf("%s is half installed, as it was. If its own script keeps it from going, "+
+				"mend that script, %s or .postrm, and remove it again.", id, p.info("prerm")))
+		}
+	}
 	if len(stayed) > 0 {
 		if w.Upgrade || slices.ContainsFunc(stayed, move.removes) {
 			return nil, fault.Failed("the earlier versions can no longer be had, so the change to %s was completed instead", some(ids(stayed))).
@@ -117,7 +147,7 @@ func goBack(ctx context.Context, db *database, moves []move, overtaken bool, rep
 		}
 		if now, err := readDatabase(); overtaken && err == nil && now.unfinished() == nil && now.sum() == db.sum() {
 			return fault.Failed("other packages have changed since, and may need the new ones: %w", refusal).WithCode(codeNeeded).
-				Then("dpkg is in order, with the new set of packages. To go back, run:\n  sudo apt-get install %s", strings.Join(requests(db, moves), " "))
+				Then("dpkg is in order, with the new set of packages. To go back, run this, which may remove the others and asks first:\n  sudo apt-get install %s", strings.Join(requests(db, moves), " "))
 		}
 	}
 	var archives []string
@@ -147,6 +177,17 @@ func goBack(ctx context.Context, db *database, moves []move, overtaken bool, rep
 		}
 	}
 	return err
+}
+
+// goBackToUnfinished takes back a removal that began with half-done packages. Those are not configured, which would fail.
+func (w work) goBackToUnfinished(ctx context.Context, moves []move) error {
+	var archives, sound []string
+	for _, m := range moves {
+		if archives = append(archives, m.To.kept()); !slices.Contains(w.Unfinished, m.ID) {
+			sound = append(sound, m.To.Name+":"+m.To.Arch)
+		}
+	}
+	return cmp.Or(unpack(ctx, archives), dpkg(ctx, sound, "--force-depends", "--configure"))
 }
 
 // goForward is for when an old version is lost. Half of a set of versions does
@@ -220,5 +261,6 @@ func (w work) byHand(err error) error {
 		commands = append(commands, "sudo dpkg --install "+strings.Join(archives, " "))
 	}
 	commands = append(commands, "sudo dpkg --configure -a", "sudo apt-get -f install")
-	return fault.From(err).Then("Mend the cause, then run:\n  %s", strings.Join(commands, "\n  "))
+	return fault.From(err).Then("Mend the cause, then run these. They remove packages, and reeve saves nothing that their scripts delete:\n  %s",
+		strings.Join(commands, "\n  "))
 }

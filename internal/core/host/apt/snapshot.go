@@ -1,12 +1,12 @@
 package apt
 
 import (
-	"archive/tar"
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,86 +17,46 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 )
 
 func snapshotFile(id string) string { return snapshotDir + "/" + id + ".tar" }
 
+// addToSnapshot saves items for `reeve restore`. A second state of a path is saved beside the first.
+func addToSnapshot(change string, more items) error {
+	if len(more) == 0 {
+		return nil
+	}
+	had, err := readItems(snapshotFile(change))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, path := range sorted(more) {
+		name := path
+		for had[name] != nil && !had[name].is(more[path]) && !more[path].folder() {
+			name += ".reeve-later"
+		}
+		had[name] = cmp.Or(had[name], more[path])
+	}
+	return had.write(snapshotFile(change))
+}
+
 // saveFiles keeps the configuration files of the packages that a change removes or replaces.
 func saveFiles(w work, db *database) error {
-	files := set{}
+	files := items{}
 	for _, m := range w.Moves {
 		if p := db.installed[m.ID]; p != nil && !m.marks() {
 			for path := range p.configuration() {
-				if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-					files[path] = true
+				if it := readItem(path, maxSaved); it != nil && it.unread {
+					return fmt.Errorf("cannot save %s: it is unreadable, or larger than the limit of %d MiB", plain.Line(path), maxSaved>>20)
+				} else if it != nil {
+					files[path] = it
 				}
 			}
 		}
 	}
-	if len(files) == 0 {
-		return nil
-	}
-	if err := durable.Mkdir(snapshotDir, 0o700); err != nil {
-		return err
-	}
-	return durable.Stream(snapshotFile(w.ID), 0o600, func(out io.Writer) error {
-		archive := tar.NewWriter(out)
-		for _, path := range sorted(files) {
-			if err := saveFile(archive, path); err != nil {
-				return err
-			}
-		}
-		return archive.Close()
-	})
-}
-
-// maxConfiguration is the limit on a configuration file, in bytes.
-const maxConfiguration = 256 << 20
-
-// readConfiguration returns a file's content, and the owner and mode of that very file.
-func readConfiguration(path string) ([]byte, os.FileInfo, error) {
-	f, info, err := openPlain(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer f.Close()
-	if info.Size() > maxConfiguration {
-		return nil, nil, fmt.Errorf("cannot read %s: it is larger than the limit of %d MiB for a configuration file", path, maxConfiguration>>20)
-	}
-	data, err := durable.ReadAll(f, maxConfiguration)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return data, info, nil
-}
-
-func saveFile(archive *tar.Writer, path string) error {
-	data, info, err := readConfiguration(path)
-	if err != nil {
-		return err
-	}
-	header, err := tar.FileInfoHeader(info, "")
-	if err != nil {
-		return err
-	}
-	header.Name, header.Size = path[1:], int64(len(data))
-	if err = archive.WriteHeader(header); err == nil {
-		_, err = archive.Write(data)
-	}
-	return err
-}
-
-// RestoreConfiguration puts back the configuration files that an applied plan's
-// packages had just before it, and returns the paths that it changed. A file
-// that it replaces is kept beside it as NAME.reeve-old. No undo or rollback
-// does this: it is for when the person asks.
-func RestoreConfiguration(ctx context.Context, stem host.Stem, plan *host.Plan) (paths []string, err error) {
-	d, err := decode[detail](plan.Detail)
-	if err == nil {
-		err = stem.Do(ctx, &restoreFiles{d.Work.ID}, &paths, func(host.Progress) {})
-	}
-	return paths, cannot("restore the configuration files", err)
+	return addToSnapshot(w.ID, files)
 }
 
 // restoreFiles is the operation behind RestoreConfiguration.
@@ -114,65 +74,90 @@ func (r *restoreFiles) Validate() error {
 }
 
 func (r *restoreFiles) Perform(context.Context, host.Report) (any, error) {
-	f, err := os.Open(snapshotFile(r.ID))
-	if os.IsNotExist(err) {
-		return nil, fault.Failed("that change has no snapshot: it removed or replaced no package with configuration files")
+	saved, err := readItems(snapshotFile(r.ID))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Failed("that change has no snapshot: it deleted and replaced no file that needed one")
 	} else if err != nil {
 		return nil, err
 	}
-	defer f.Close()
 	paths := []string{}
-	for archive := tar.NewReader(f); ; {
-		header, err := archive.Next()
-		if err == io.EOF {
-			return paths, nil
-		} else if err != nil {
-			return nil, err
+	for _, path := range sorted(saved) {
+		it := saved[path]
+		if it.folder() && durable.Exists(path) || it.is(readItem(path, maxSaved)) {
+			continue
 		}
-		data, err := io.ReadAll(archive)
-		if err != nil {
-			return nil, err
-		}
-		path := filepath.Join("/", header.Name)
-		if changed, err := putBack(path, header, data); err != nil {
-			return nil, fmt.Errorf("cannot put %s back: %w", path, err)
-		} else if changed {
-			paths = append(paths, path)
+		if putErr := put(path, it, true); putErr != nil {
+			err = cmp.Or(err, fmt.Errorf("cannot put %s back: %w", plain.Line(path), putErr))
+		} else if !it.folder() {
+			paths = append(paths, plain.Line(path))
 		}
 	}
+	if err != nil {
+		return nil, fault.From(err).Then("%d other files were put back. All of them are in %s.", len(paths), snapshotFile(r.ID))
+	}
+	return paths, nil
 }
 
-// putBack writes one file of a snapshot. A service's account may own the
-// folder, or one above it, so root follows no link on the way there.
-func putBack(path string, header *tar.Header, data []byte) (changed bool, err error) {
+// inFolder calls do with another name for path, which stays in the folder that
+// it is in now. A service's account may own that folder, or one above it, so
+// root follows no link on the way there.
+func inFolder(path string, do func(pinned string) error) error {
 	how := &unix.OpenHow{Flags: unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	dir, err := unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), how)
-	if err == unix.ENOENT {
-		if err = durable.Mkdir(filepath.Dir(path), 0o755); err == nil {
-			dir, err = unix.Openat2(unix.AT_FDCWD, filepath.Dir(path), how)
-		}
-	}
 	if err == unix.ELOOP {
-		if now, _, err := readConfiguration(path); err == nil && bytes.Equal(now, data) {
-			return false, nil
-		}
-		return false, errors.New("one of its folders is a link")
+		return errors.New("one of its folders is a link")
 	} else if err != nil {
-		return false, err
+		return err
 	}
 	defer unix.Close(dir)
-	path = fmt.Sprintf("/proc/self/fd/%d/%s", dir, filepath.Base(path))
-	if now, _, err := readConfiguration(path); err == nil && bytes.Equal(now, data) {
-		return false, nil
-	} else if !os.IsNotExist(err) {
-		if err := errors.Join(durable.Remove(path+".reeve-old"), os.Link(path, path+".reeve-old")); err != nil {
-			return false, err
+	return do(fmt.Sprintf("/proc/self/fd/%d/%s", dir, filepath.Base(path)))
+}
+
+// put writes an item, and the folders that it lacks. With aside, what it replaces is kept beside it.
+func put(path string, it *item, aside bool) error {
+	if dir := filepath.Dir(path); lookAt(dir) == nil {
+		if err := put(dir, &item{mode: fs.ModeDir | 0o755, uid: os.Geteuid(), gid: os.Getegid()}, false); err != nil {
+			return err
 		}
 	}
-	return true, durable.Stream(path, header.FileInfo().Mode().Perm(), func(w io.Writer) error {
-		_, err := w.Write(data)
-		return errors.Join(err, w.(*os.File).Chown(header.Uid, header.Gid))
+	return inFolder(path, func(path string) error {
+		if _, err := os.Lstat(path); err == nil && aside {
+			err := os.Link(path, path+".reeve-old")
+			for n := 2; errors.Is(err, fs.ErrExist); n++ {
+				err = os.Link(path, fmt.Sprint(path, ".reeve-old.", n))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		switch {
+		case it.folder():
+			if err := cmp.Or(durable.Remove(path), os.Mkdir(path, 0o700)); err != nil {
+				return err
+			}
+			dir, err := os.OpenFile(path, unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(dir.Chown(it.uid, it.gid), dir.Chmod(it.mode), dir.Close())
+		case it.link():
+			return cmp.Or(durable.Remove(path), os.Symlink(string(it.data), path), os.Lchown(path, it.uid, it.gid))
+		}
+		return durable.Stream(path, it.mode, func(w io.Writer) error {
+			f := w.(*os.File)
+			_, err := f.Write(it.data)
+			return cmp.Or(err, f.Chown(it.uid, it.gid), os.Chtimes(fmt.Sprint("/proc/self/fd/", f.Fd()), time.Time{}, it.modified))
+		})
 	})
+}
+
+// deleteItem deletes a file, a link or a folder. One that is gone, and a folder that holds something, are no error.
+func deleteItem(path string) error {
+	err := inFolder(path, os.Remove)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTEMPTY) {
+		return nil
+	}
+	return err
 }
 
 // snapper takes a pre snapshot of the root file system, where snapper is set up

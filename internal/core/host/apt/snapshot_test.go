@@ -1,11 +1,13 @@
 package apt
 
 import (
-	"archive/tar"
 	"errors"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,21 +22,17 @@ func TestRootFollowsNoLinkInAnotherAccountsFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"/link", "/pipe"} {
-		if (deb{}).copyFrom(dir+name, io.Discard) == nil || saveFile(tar.NewWriter(io.Discard), dir+name) == nil {
+		if it := readItem(dir+name, maxSaved); (deb{}).copyFrom(dir+name, io.Discard) == nil || it != nil && string(it.data) == "private" {
 			t.Errorf("%s was read", name)
 		}
 	}
-	header := &tar.Header{Mode: 0o640, Uid: os.Geteuid(), Gid: os.Getegid()}
-	if _, err := putBack(dir+"/folder/key", header, []byte("saved")); err == nil {
-		t.Error("a file was put back through a link")
+	saved := &item{mode: 0o640, uid: os.Geteuid(), gid: os.Getegid(), data: []byte("saved")}
+	if put(dir+"/folder/key", saved, true) == nil || put(dir+"/folder/new/file", saved, true) == nil || deleteItem(dir+"/folder/key") == nil {
+		t.Error("a file was changed through a link")
 	}
-	for _, name := range []string{"/link", "/pipe", "/new/file"} {
-		changed, err := putBack(dir+name, header, []byte("saved"))
-		if data, info, _ := readConfiguration(dir + name); err != nil || !changed || string(data) != "saved" || info.Mode() != 0o640 {
-			t.Errorf("%s: got %q, %v", name, data, err)
-		}
-		if changed, err := putBack(dir+name, header, []byte("saved")); changed || err != nil {
-			t.Errorf("%s, again: got %v, %v", name, changed, err)
+	for _, name := range []string{"/link", "/link", "/pipe", "/new/file"} {
+		if err := put(dir+name, saved, true); err != nil || !readItem(dir+name, maxSaved).is(saved) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 	if target, _ := os.Readlink(dir + "/link.reeve-old"); target != "private/key" {
@@ -47,13 +45,40 @@ func TestRootFollowsNoLinkInAnotherAccountsFolder(t *testing.T) {
 
 func TestAConfigurationFilePastTheLimitIsNeitherSavedNorPurged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a café.conf")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxConfiguration+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxSaved+1)); err != nil {
 		t.Fatal(err)
 	}
-	if err := saveFile(tar.NewWriter(io.Discard), path); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
+	db := &database{installed: map[string]*pkg{"big": {conffiles: path + " 0f obsolete"}}}
+	if err := saveFiles(work{Moves: []move{{ID: "big", From: deb{Version: "1"}}}}, db); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
 		t.Errorf("got %v", err)
 	}
-	if why := atStake(&pkg{conffiles: path + " 0f obsolete"}); !strings.Contains(why, "a café.conf") {
-		t.Errorf("got %q", why)
+	if (&sweep{saved: items{}}).save(path) {
+		t.Error("a purge may delete it")
+	}
+}
+
+func TestItemsComeBackFromTheirArchive(t *testing.T) {
+	file, want := filepath.Join(t.TempDir(), "a.tar"), items{
+		"/etc/caf\xe9 \n":                  {mode: 0o750 | fs.ModeSetuid, uid: 1 << 30, gid: 7, data: []byte("x"), shipped: true},
+		"/etc/" + strings.Repeat("n", 250): {mode: fs.ModeSymlink | 0o777, data: []byte("../target")},
+		"/etc/folder":                      {mode: fs.ModeDir | fs.ModeSticky | fs.ModeSetgid | 0o770},
+		"/etc/unread":                      lookAt("snapshot_test.go"),
+	}
+	err := want.write(file)
+	got, readErr := readItems(file)
+	if err != nil || readErr != nil || !maps.EqualFunc(got, want, func(a, b *item) bool { return a.is(b) && a.shipped == b.shipped }) {
+		t.Errorf("got %v: %v, %v", got, err, readErr)
+	}
+}
+
+func TestAViewHasTheLocalDisksAndNoOthers(t *testing.T) {
+	got := localMounts(`22 1 0:30 / / rw shared:1 - overlay overlay rw
+23 22 8:2 / /srv/my\040data rw - xfs /dev/sda2 rw
+24 22 0:31 / /home rw - nfs4 server:/home rw
+25 22 0:32 / /run/user/1000 rw - tmpfs tmpfs rw
+26 22 8:3 /@var /var rw shared:2 master:1 - btrfs /dev/sda3 rw
+`)
+	if !slices.Equal(got, []string{"/", "/srv/my data", "/var"}) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -3,7 +3,7 @@ package apt
 import (
 	"context"
 	"crypto/rand"
-	"log"
+	"fmt"
 	"slices"
 
 	"reeve/internal/core/fault"
@@ -41,8 +41,12 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 			return cannot("download the packages", err)
 		}
 	}
-	if err := examine(ctx, &plan.Facts, where(d.Work.Moves, func(m move) bool { return !slices.Contains(d.Examined, m.ID) })); err != nil {
+	unseen := where(d.Work.Moves, func(m move) bool { return !slices.Contains(d.Examined, m.ID) })
+	if err := examine(ctx, &plan.Facts, unseen); err != nil {
 		return err
+	}
+	for _, id := range ids(where(unseen, func(m move) bool { return m.Covers })) {
+		d.Work.Moves[slices.Index(ids(d.Work.Moves), id)].Covers = true
 	}
 	d.Work.ID = rand.Text()
 	plan.Detail, err = encode(d)
@@ -76,8 +80,8 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 	if err != nil || !slices.ContainsFunc(gone, func(m move) bool { return db.residue[m.ID] != nil }) {
 		return effects, err
 	}
-	if err := b.stem.Do(ctx, &purge{ids(gone)}, nil, func(host.Progress) {}); err != nil {
-		log.Print(cannot("delete the configuration of the removed packages", err))
+	if err := b.stem.Do(ctx, &purge{ids(gone)}, &effects, func(host.Progress) {}); err != nil {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("Some configuration of the removed packages may be left: %v.", err))
 	}
 	return effects, nil
 }
@@ -89,6 +93,17 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 	}
 	err = b.stem.Do(ctx, &restore{d.Work}, &effects, report)
 	return effects, cannot("put the packages back", err)
+}
+
+// RestoreConfiguration puts back the files that were saved from before a plan,
+// and returns the paths that it changed. A file that it replaces is kept beside
+// it as NAME.reeve-old.
+func RestoreConfiguration(ctx context.Context, stem host.Stem, plan *host.Plan) (paths []string, err error) {
+	d, err := decode[detail](plan.Detail)
+	if err == nil {
+		err = stem.Do(ctx, &restoreFiles{d.Work.ID}, &paths, func(host.Progress) {})
+	}
+	return paths, cannot("restore the configuration files", err)
 }
 
 func (w work) empty() bool { return len(w.Moves)+len(w.Settings)+len(w.Delete) == 0 }

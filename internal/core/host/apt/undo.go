@@ -154,7 +154,7 @@ func (d *draft) readLater() error {
 			d.later[id] = past.ID
 		}
 		for _, f := range did.Work.Settings {
-			if f.Kind == held {
+			if f.Kind == held && f.On && d.db.installed[f.Name].held() {
 				d.later[f.Name] = past.ID
 			}
 		}

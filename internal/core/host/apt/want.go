@@ -61,7 +61,7 @@ func (d *draft) askGenome(ctx context.Context) error {
 		}
 	}
 	for p, want := range d.After.Packages {
-		if want.Absent && d.db.installed[p.String()] != nil && (d.syncing() || !d.Before.Packages[p].Absent) {
+		if want.Absent && d.Undoing == nil && d.db.installed[p.String()] != nil && (d.syncing() || !d.Before.Packages[p].Absent) {
 			d.remove[p.String()] = true
 		}
 	}
