@@ -33,12 +33,17 @@ func (k *Keeper) restorable(call *ipc.Call) (id int, plan *host.Plan, out protoc
 	if err != nil {
 		return 0, nil, out, err
 	}
-	out.Title = fmt.Sprintf("Restore the configuration files from before change %d (%s)", c.ID, c.Title)
-	for _, p := range slices.Concat(plan.Facts.Remove, plan.Facts.Upgrade) {
+	out.Title = fmt.Sprintf("Restore the files that were saved in change %d (%s)", c.ID, c.Title)
+	packages := slices.Concat(plan.Facts.Remove, plan.Facts.Upgrade)
+	// A change that failed may have saved files without being able to say so.
+	if c.Saved || c.Outcome == protocol.RolledBack || c.Outcome == protocol.Broken {
+		packages = append(packages, plan.Facts.Add...)
+	}
+	for _, p := range packages {
 		out.Packages = append(out.Packages, p.Name)
 	}
 	if len(out.Packages) == 0 {
-		err = fault.Failed("cannot restore configuration files: change %d removed and replaced no package", c.ID)
+		err = fault.Failed("cannot restore configuration files: change %d removed and replaced no package, and no file", c.ID)
 	}
 	return c.ID, plan, out, err
 }

@@ -11,7 +11,8 @@ import (
 	"reeve/internal/core/durable"
 )
 
-const size = 16 << 20
+// Size is the space that is held, in bytes.
+const Size = 16 << 20
 
 // In returns the reserve of a folder of reeve's state.
 func In(state string) Reserve { return Reserve(filepath.Join(state, "apt", "reserve")) }
@@ -21,21 +22,27 @@ type Reserve string
 
 // Make does its best: nothing is refused for the reserve's sake.
 func (r Reserve) Make() {
-	if durable.Exists(string(r)) || durable.Mkdir(filepath.Dir(string(r)), 0o755) != nil || r.free() < 4*size {
+	if info, err := os.Stat(string(r)); err == nil && info.Size() == Size {
+		return
+	}
+	if durable.Mkdir(filepath.Dir(string(r)), 0o755) != nil || r.free() < 2*Size {
 		return
 	}
 	if f, err := os.OpenFile(string(r), os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
-		unix.Fallocate(int(f.Fd()), 0, 0, size)
+		unix.Fallocate(int(f.Fd()), 0, 0, Size)
 		f.Close()
 	}
 }
 
 // Spend gives the space up, if the disk is nearly full.
 func (r Reserve) Spend() {
-	if r.free() < size {
-		os.Remove(string(r))
+	if r.free() < Size {
+		r.Release()
 	}
 }
+
+// Release gives the space up.
+func (r Reserve) Release() { os.Remove(string(r)) }
 
 func (r Reserve) free() uint64 {
 	var disk unix.Statfs_t

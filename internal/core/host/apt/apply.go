@@ -8,17 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-)
-
-// The reserve is disk space that is held back for a rollback, which needs some even on a full disk.
-const (
-	reserveFile  = stateDir + "/reserve"
-	reserveBytes = 16 << 20
+	"reeve/internal/core/layout"
+	"reeve/internal/core/reserve"
 )
 
 // apply is the operation that makes a change. Repeated, it finishes one whose
@@ -48,7 +42,6 @@ func (a *apply) Perform(ctx context.Context, report host.Report) (any, error) {
 	if err != nil {
 		return nil, w.refusal(err)
 	}
-	defer reserve()
 	if files.resume() {
 		effects = files.end()
 	}
@@ -132,14 +125,14 @@ func (w work) prepare(db *database) (notes []string, err error) {
 	if err := durable.Mkdir(stateDir, 0o755); err != nil && len(w.Delete) == 0 {
 		return nil, err
 	}
-	if w.Grows < 0 && room(dpkgDir, reserveBytes) != nil {
-		os.Remove(reserveFile) // this change makes room, and needs a little to do so
+	if w.Grows < 0 || len(w.Delete) > 0 {
+		reserve.In(layout.State).Spend() // this change makes room, and needs a little to do so
 	}
 	if len(w.Delete) > 0 {
 		return notes, nil // a clean must work with no room at all
 	}
 	if w.Grows >= 0 {
-		reserve()
+		reserve.In(layout.State).Make()
 	}
 	if err := room("/usr", w.Grows); err != nil {
 		return nil, err
@@ -148,17 +141,6 @@ func (w work) prepare(db *database) (notes []string, err error) {
 		return nil, err
 	}
 	return notes, durable.Write(stateDir+"/begun", []byte(w.ID), 0o644)
-}
-
-// reserve does its best: a change that fits without the reserve is not refused for its sake.
-func reserve() {
-	if it := lookAt(reserveFile); it != nil && it.size == reserveBytes || room(stateDir, 2*reserveBytes) != nil {
-		return
-	}
-	if f, err := os.OpenFile(reserveFile, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
-		unix.Fallocate(int(f.Fd()), 0, 0, reserveBytes)
-		f.Close()
-	}
 }
 
 func (w work) carryOut(ctx context.Context, db *database, effects *host.Effects, report host.Report) error {

@@ -18,6 +18,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/process"
+	"reeve/internal/core/reserve"
 )
 
 func downloading(args []string) process.Command {
@@ -43,7 +44,7 @@ func (f *fetch) Perform(ctx context.Context, report host.Report) (any, error) {
 	if err := download(ctx, f.Needed, 0, "Downloading", report); err != nil {
 		return nil, err
 	}
-	download(ctx, f.Spare, 4*reserveBytes, "Keeping the present versions", report)
+	download(ctx, f.Spare, 4*reserve.Size, "Keeping the present versions", report)
 	return nil, ctx.Err()
 }
 

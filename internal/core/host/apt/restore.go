@@ -12,7 +12,9 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/layout"
 	"reeve/internal/core/process"
+	"reeve/internal/core/reserve"
 )
 
 // restore is the operation that takes a change back, from whatever point it
@@ -33,8 +35,7 @@ func (r *restore) Perform(ctx context.Context, report host.Report) (any, error) 
 	}
 	defer locked.Close()
 	ctx = context.WithoutCancel(ctx)
-	os.Remove(reserveFile)
-	defer reserve()
+	reserve.In(layout.State).Release()
 	// A change that was cut short is measured first, while dpkg's files still show when it stopped.
 	var effects host.Effects
 	if cut, err := w.measureOf(false); err == nil && cut.resume() {
