@@ -6,8 +6,8 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/appimage"
 	"reeve/internal/core/host/apt"
-	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/stem/nixos"
 )
 
 // Operations is everything that the stem can do. A test pins their names.

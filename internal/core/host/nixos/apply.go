@@ -11,6 +11,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 const detailFormat = 1
@@ -20,13 +21,13 @@ const detailFormat = 1
 type detail struct {
 	Format int `json:"format"`
 
-	Write *write `json:"write,omitempty"`
-	Build *build `json:"build,omitempty"`
+	Write *stem.Write `json:"write,omitempty"`
+	Build *stem.Build `json:"build,omitempty"`
 	// Default is the system that booted by default when the plan was made, and Generation its number.
-	Default    storePath `json:"default,omitempty"`
-	Generation int       `json:"generation,omitzero"`
+	Default    stem.StorePath `json:"default,omitempty"`
+	Generation int            `json:"generation,omitzero"`
 
-	Collect *collect `json:"collect,omitempty"`
+	Collect *stem.Collect `json:"collect,omitempty"`
 }
 
 func (d detail) into(plan *host.Plan) (_ *host.Plan, err error) {
@@ -52,9 +53,10 @@ func quiet(host.Progress) {}
 
 func (b *backend) Fingerprint(ctx context.Context) (string, error) {
 	var files string
-	err := b.stem.Do(ctx, &digest{}, &files, quiet)
-	generation, _ := os.Readlink(systemProfile)
-	return hash(fmt.Sprintln(files, behind(runningLink), generation, behind(systemProfile), behind(rootChannels))), err
+	err := b.stem.Do(ctx, &stem.Digest{}, &files, quiet)
+	generation, _ := os.Readlink(stem.SystemProfile)
+	running, byDefault := stem.Behind(stem.RunningLink), stem.Behind(stem.SystemProfile)
+	return stem.Hash(fmt.Sprintln(files, running, generation, byDefault, stem.Behind(stem.RootChannels))), err
 }
 
 // Stage writes the module only once the system is built, so a build that
@@ -68,13 +70,13 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 		if err := b.stem.Do(ctx, d.Build, nil, report); err != nil {
 			return err
 		}
-		built, err := stateIn(d.Build.System)
+		built, err := stem.StateIn(d.Build.System)
 		if err != nil {
 			return err
 		}
-		if !built.equal(d.Write.To) {
+		if !built.Equal(d.Write.To) {
 			return fault.Failed("cannot use the system that was built: it does not hold the state that was reviewed").
-				Then("Something in the configuration overrides /etc/%s. Take that out.", stateName)
+				Then("Something in the configuration overrides /etc/%s. Take that out.", stem.StateName)
 		}
 	}
 	return b.stem.Do(ctx, d.Write, nil, report)
@@ -86,7 +88,7 @@ func (b *backend) Unstage(ctx context.Context, plan *host.Plan) error {
 		return err
 	}
 	d.Write.Back = true
-	return errors.Join(b.stem.Do(ctx, d.Write, nil, quiet), b.stem.Do(ctx, &release{}, nil, quiet))
+	return errors.Join(b.stem.Do(ctx, d.Write, nil, quiet), b.stem.Do(ctx, &stem.Release{}, nil, quiet))
 }
 
 func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
@@ -94,11 +96,11 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	switch {
 	case err != nil:
 		err = fault.From(err).WithCode(host.Untouched)
-	case d.Build != nil && !d.Build.spans(behind(runningLink)):
+	case d.Build != nil && !d.Build.Spans(stem.Behind(stem.RunningLink)):
 		err = fault.Failed("cannot switch to the new system: someone switched to another while it was being built").
 			WithCode(host.Untouched).Then("Ask for the change again.")
 	case d.Build != nil:
-		err = b.stem.Do(ctx, &activate{System: d.Build.System}, &effects.Notes, report)
+		err = b.stem.Do(ctx, &stem.Activate{System: d.Build.System}, &effects.Notes, report)
 	case d.Collect != nil:
 		err = b.stem.Do(ctx, d.Collect, nil, report)
 	}
@@ -115,12 +117,12 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 	if err != nil || d.Build == nil {
 		return effects, err
 	}
-	if now := behind(systemProfile); now == d.Default || now == d.Build.System {
-		if err := b.stem.Do(ctx, &activate{System: d.Build.System, Boot: true}, nil, quiet); err != nil {
+	if now := stem.Behind(stem.SystemProfile); now == d.Default || now == d.Build.System {
+		if err := b.stem.Do(ctx, &stem.Activate{System: d.Build.System, Boot: true}, nil, quiet); err != nil {
 			return effects, err
 		}
 	}
-	return effects, b.stem.Do(ctx, &release{}, nil, quiet)
+	return effects, b.stem.Do(ctx, &stem.Release{}, nil, quiet)
 }
 
 func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
@@ -134,18 +136,18 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 	if d.Build == nil {
 		return effects, b.Unstage(ctx, plan)
 	}
-	if d.Build.spans(behind(runningLink)) {
+	if d.Build.Spans(stem.Behind(stem.RunningLink)) {
 		// A switch that failed half way has stopped units, with the old system still linked.
-		err = b.stem.Do(ctx, &activate{System: d.Build.Previous}, &effects.Notes, report)
+		err = b.stem.Do(ctx, &stem.Activate{System: d.Build.Previous}, &effects.Notes, report)
 		effects.Outside = append(effects.Outside, "What the new system's services and activation scripts wrote, as under /var, stays.")
-	} else if _, now, unknown := running(); unknown == nil && d.Write != nil && now.equal(d.Write.To) && !now.equal(d.Write.From) {
+	} else if _, now, unknown := stem.Running(); unknown == nil && d.Write != nil && now.Equal(d.Write.To) && !now.Equal(d.Write.From) {
 		return effects, errors.Join(fault.Failed("someone has switched to another system that has the change in it").
 			Then("The configuration is as it was: run `sudo nixos-rebuild switch`."), b.Unstage(ctx, plan))
 	} else {
 		effects.Outside = append(effects.Outside, "Someone has switched to another system since, and that one still runs.")
 	}
-	if d.Default != "" && d.Default != d.Build.System && behind(systemProfile) == d.Build.System {
-		err = errors.Join(err, b.stem.Do(ctx, &activate{System: d.Default, Boot: true, Generation: d.Generation}, nil, report))
+	if d.Default != "" && d.Default != d.Build.System && stem.Behind(stem.SystemProfile) == d.Build.System {
+		err = errors.Join(err, b.stem.Do(ctx, &stem.Activate{System: d.Default, Boot: true, Generation: d.Generation}, nil, report))
 	}
 	if err != nil {
 		return effects, err // both systems stay in the store, for another try

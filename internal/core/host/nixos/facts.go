@@ -9,59 +9,61 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/sets"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 // A comparison has all that a review is made from.
 type comparison struct {
-	system        storePath // that runs
-	before, after state
-	base          evaluation // of the configuration without the change; zero if it does not evaluate
-	next          evaluation
+	system        stem.StorePath // that runs
+	before, after stem.State
+	base          stem.Evaluation // of the configuration without the change; zero if it does not evaluate
+	next          stem.Evaluation
 }
 
 func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
-	closure, err := related(ctx, "--requisites", c.system)
+	closure, err := stem.Related(ctx, "--requisites", c.system)
 	if err != nil {
 		return err
 	}
 	present := versionsOf(closure)
-	before, after := c.before.settings(), c.after.settings()
+	before, after := c.before.Settings(), c.after.Settings()
 	c.packages(facts, present)
 	// A change that only takes away needs nothing but those tools, which join no system.
-	if facts.MovesSource || len(without(c.after.things(), c.before.things())) > 0 {
+	if facts.MovesSource || len(sets.Without(things(c.after), things(c.before))) > 0 {
 		c.dependencies(facts, present)
 	}
-	for _, name := range without(after.options, before.options) {
+	for _, name := range sets.Without(after.Options, before.Options) {
 		facts.Options = append(facts.Options, host.Option{Name: name, On: true})
 	}
-	for _, name := range without(before.options, after.options) {
+	for _, name := range sets.Without(before.Options, after.Options) {
 		facts.Options = append(facts.Options, host.Option{Name: name})
 	}
 	facts.Groups = memberships(before, after)
-	facts.Unfree = without(after.unfree, before.unfree)
+	facts.Unfree = sets.Without(after.Unfree, before.Unfree)
 	for _, derivation := range c.next.Estimate.Build {
-		facts.Build = append(facts.Build, strings.TrimSuffix(derivation.name(), ".drv"))
+		facts.Build = append(facts.Build, strings.TrimSuffix(derivation.Name(), ".drv"))
 	}
-	facts.Build = sorted(facts.Build)
+	facts.Build = sets.Sorted(facts.Build)
 	facts.DownloadBytes, facts.DiskBytes = c.next.Estimate.Download, c.next.Estimate.Unpacked
 	for name, image := range c.after.AppImages {
 		if c.before.AppImages[name].Hash != image.Hash {
 			facts.DownloadBytes, facts.DiskBytes = facts.DownloadBytes+image.Size, facts.DiskBytes+image.Size
 		}
 	}
-	if part := unbooted(func(link string) storePath { return c.next.Boot[link] }); part != "" {
+	if part := unbooted(func(link string) stem.StorePath { return c.next.Boot[link] }); part != "" {
 		facts.Reboot = part + " changes"
 	}
 	// The switch restarts services, but what logins run stays as it is until they end.
 	facts.NoReboot = facts.Reboot == "" && !facts.MovesSource && len(facts.Upgrade)+len(facts.Options)+len(facts.Pending) == 0
-	facts.Warnings = append(facts.Warnings, without(c.next.Warnings, c.base.Warnings)...)
+	facts.Warnings = append(facts.Warnings, sets.Without(c.next.Warnings, c.base.Warnings)...)
 	// Nix's estimate heeds no signature, and its daemon takes no key from a client that it does not trust.
-	if facts.MovesSource && len(without(keys(c.after.CacheKeys), keys(c.before.CacheKeys))) > 0 {
+	if facts.MovesSource && len(sets.Without(sets.Keys(c.after.CacheKeys), sets.Keys(c.before.CacheKeys))) > 0 {
 		facts.Warnings = append(facts.Warnings,
 			"A new cache key counts only once this change is active. What no other key has signed is built from source, though it is shown as a download.")
 	}
-	if c.next.Module != hash(c.before.module()) {
-		facts.Warnings = append(facts.Warnings, modulePath+" is not as reeve would have written it, and will be replaced.")
+	if c.next.Module != stem.Hash(c.before.Module()) {
+		facts.Warnings = append(facts.Warnings, stem.ModulePath+" is not as reeve would have written it, and will be replaced.")
 	}
 	if facts.Units, err = c.units(ctx, before, after); err != nil {
 		return err
@@ -74,10 +76,10 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 }
 
 // versionsOf returns the versions in which each name occurs among paths.
-func versionsOf(paths []storePath) map[string][]string {
+func versionsOf(paths []stem.StorePath) map[string][]string {
 	versions := map[string][]string{}
 	for _, path := range paths {
-		if name, version := path.release(); !slices.Contains(versions[name], version) {
+		if name, version := path.Release(); !slices.Contains(versions[name], version) {
 			versions[name] = append(versions[name], version)
 		}
 	}
@@ -86,13 +88,13 @@ func versionsOf(paths []storePath) map[string][]string {
 
 // installed returns the system's packages by their own names. One that reeve
 // manages is shown under its attribute.
-func (e evaluation) installed() map[string][]host.Package {
+func installed(e stem.Evaluation) map[string][]host.Package {
 	packages := map[string][]host.Package{}
-	for _, path := range sorted(e.Packages) {
-		name, version := holder(path).release()
+	for _, path := range sets.Sorted(e.Packages) {
+		name, version := stem.Holder(path).Release()
 		p := host.Package{Name: name, Version: version}
-		if i := slices.IndexFunc(e.Managed, func(m managed) bool { return m.Path == holder(path) }); i >= 0 {
-			p.Name, p.Summary = e.Managed[i].Attribute, sentence(e.Managed[i].Summary)
+		if i := slices.IndexFunc(e.Managed, func(m stem.Managed) bool { return m.Path == stem.Holder(path) }); i >= 0 {
+			p.Name, p.Summary = e.Managed[i].Attribute, stem.Sentence(e.Managed[i].Summary)
 		}
 		if name != "" && !slices.ContainsFunc(packages[name], sameVersion(p)) {
 			packages[name] = append(packages[name], p)
@@ -107,8 +109,8 @@ func sameVersion(p host.Package) func(host.Package) bool {
 
 // packages lists what comes into and goes from the system's path.
 func (c comparison) packages(facts *host.Facts, present map[string][]string) {
-	old, next := c.base.installed(), c.next.installed()
-	before, after := c.before.settings().packages, c.after.settings().packages
+	old, next := installed(c.base), installed(c.next)
+	before, after := c.before.Settings().Packages, c.after.Settings().Packages
 	if c.base.System == "" {
 		// Without an evaluation to compare with, what runs stands in for it.
 		for name := range next {
@@ -116,14 +118,14 @@ func (c comparison) packages(facts *host.Facts, present map[string][]string) {
 				old[name] = append(old[name], host.Package{Name: name, Version: version})
 			}
 		}
-		for _, name := range without(before, after) {
+		for _, name := range sets.Without(before, after) {
 			facts.Remove = append(facts.Remove, host.Package{Name: name, Version: strings.Join(present[name], ", ")})
 		}
 	}
 	missingFrom := func(others, list []host.Package) []host.Package {
 		return slices.DeleteFunc(slices.Clone(list), func(p host.Package) bool { return slices.ContainsFunc(others, sameVersion(p)) })
 	}
-	for _, name := range sorted(slices.Concat(keys(old), keys(next))) {
+	for _, name := range sets.Sorted(slices.Concat(sets.Keys(old), sets.Keys(next))) {
 		come, gone := missingFrom(old[name], next[name]), missingFrom(next[name], old[name])
 		if len(come) == 1 && len(gone) == 1 {
 			come[0].From = gone[0].Version
@@ -137,12 +139,12 @@ func (c comparison) packages(facts *host.Facts, present map[string][]string) {
 	listed := func(list []host.Package, name string) bool {
 		return slices.ContainsFunc(list, func(p host.Package) bool { return p.Name == name })
 	}
-	for _, name := range without(after, before) {
+	for _, name := range sets.Without(after, before) {
 		if !listed(facts.Add, name) && !listed(facts.Upgrade, name) {
 			facts.Marks = append(facts.Marks, fmt.Sprintf("manage %s, which the system already has", name))
 		}
 	}
-	for _, name := range without(before, after) {
+	for _, name := range sets.Without(before, after) {
 		if !listed(facts.Remove, name) && !listed(facts.Upgrade, name) {
 			facts.Marks = append(facts.Marks, fmt.Sprintf("stop managing %s, which stays because the configuration also installs it", name))
 		}
@@ -152,10 +154,10 @@ func (c comparison) packages(facts *host.Facts, present map[string][]string) {
 // dependencies lists what else the caches would send. That includes tools for
 // the build, which Nix does not tell apart from them.
 func (c comparison) dependencies(facts *host.Facts, present map[string][]string) {
-	next := c.next.installed()
+	next := installed(c.next)
 	fetched := versionsOf(c.next.Estimate.Fetch)
-	for _, name := range keys(fetched) {
-		for _, version := range without(fetched[name], present[name]) {
+	for _, name := range sets.Keys(fetched) {
+		for _, version := range sets.Without(fetched[name], present[name]) {
 			if p := (host.Package{Name: name, Version: version}); version == "" || slices.ContainsFunc(next[name], sameVersion(p)) {
 				continue
 			} else if p.From = strings.Join(present[name], ", "); p.From != "" {
@@ -167,12 +169,12 @@ func (c comparison) dependencies(facts *host.Facts, present map[string][]string)
 	}
 }
 
-func memberships(before, after settings) (changes []host.Membership) {
-	for _, group := range sorted(slices.Concat(keys(before.members), keys(after.members))) {
-		for _, account := range without(after.members[group], before.members[group]) {
+func memberships(before, after stem.Settings) (changes []host.Membership) {
+	for _, group := range sets.Sorted(slices.Concat(sets.Keys(before.Members), sets.Keys(after.Members))) {
+		for _, account := range sets.Without(after.Members[group], before.Members[group]) {
 			changes = append(changes, host.Membership{Group: group, Account: account, Join: true})
 		}
-		for _, account := range without(before.members[group], after.members[group]) {
+		for _, account := range sets.Without(before.Members[group], after.Members[group]) {
 			changes = append(changes, host.Membership{Group: group, Account: account})
 		}
 	}
@@ -181,15 +183,15 @@ func memberships(before, after settings) (changes []host.Membership) {
 
 // units lists the units that a capability starts, and the running ones that
 // the switch stops or restarts, whether for this change or for a pending edit.
-func (c comparison) units(ctx context.Context, before, after settings) (changes []host.UnitChange, err error) {
-	for _, name := range without(after.units, before.units) {
+func (c comparison) units(ctx context.Context, before, after stem.Settings) (changes []host.UnitChange, err error) {
+	for _, name := range sets.Without(after.Units, before.Units) {
 		changes = append(changes, host.UnitChange{Unit: name, Verb: action.Start})
 	}
 	if !systemd.Running() {
 		return changes, nil
 	}
 	now, verbs := unitsIn(c.system), map[string]action.Verb{}
-	for _, name := range slices.Concat(keys(now), without(before.units, after.units)) {
+	for _, name := range slices.Concat(sets.Keys(now), sets.Without(before.Units, after.Units)) {
 		switch next, stays := c.next.Units[name]; {
 		case strings.Contains(name, "@."): // a template, of which systemd shows no state
 		case !stays:
@@ -198,7 +200,7 @@ func (c comparison) units(ctx context.Context, before, after settings) (changes 
 			verbs[name] = action.Restart
 		}
 	}
-	units, err := systemd.Show(ctx, keys(verbs)...)
+	units, err := systemd.Show(ctx, sets.Keys(verbs)...)
 	for _, unit := range units {
 		if verb, named := verbs[unit.Name]; named && unit.Up() {
 			changes = append(changes, host.UnitChange{Unit: unit.Name, Verb: verb, Sensitive: verb == action.Stop && unit.Protects()})

@@ -8,19 +8,21 @@ import (
 	"strings"
 
 	"reeve/internal/core/host"
+	"reeve/internal/core/sets"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 // installedIn returns the version of each package on a system's path, under
 // its own name and under each of its commands.
-func installedIn(ctx context.Context, system storePath) (map[string]string, error) {
-	linked, err := related(ctx, "--references", behind(system.file("sw")))
+func installedIn(ctx context.Context, system stem.StorePath) (map[string]string, error) {
+	linked, err := stem.Related(ctx, "--references", stem.Behind(system.File("sw")))
 	versions := map[string]string{}
-	commands, _ := os.ReadDir(system.file("sw/bin"))
+	commands, _ := os.ReadDir(system.File("sw/bin"))
 	for _, command := range commands {
-		_, versions[command.Name()] = pointedAt(system.file("sw/bin/" + command.Name())).release()
+		_, versions[command.Name()] = stem.PointedAt(system.File("sw/bin/" + command.Name())).Release()
 	}
 	for _, path := range linked {
-		name, version := path.release()
+		name, version := path.Release()
 		versions[name] = version
 	}
 	return versions, err
@@ -28,7 +30,7 @@ func installedIn(ctx context.Context, system storePath) (map[string]string, erro
 
 // Inspect evaluates nothing: it reads the running system.
 func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Status, error) {
-	system, current, err := running()
+	system, current, err := stem.Running()
 	if err != nil {
 		return nil, err
 	}
@@ -37,10 +39,10 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		return nil, err
 	}
 	wanted := stateOf(inquiry.Genome)
-	status := &host.Status{Diverged: !current.equal(wanted)}
+	status := &host.Status{Diverged: !current.Equal(wanted)}
 	names := inquiry.Packages
 	if len(names) == 0 {
-		names = keys(wanted.Packages)
+		names = sets.Keys(wanted.Packages)
 	}
 	for _, name := range names {
 		version, present := versions[name.String()]
@@ -51,18 +53,18 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		}
 		status.Packages = append(status.Packages, host.Installed{Name: name.String(), Installed: present || built, Version: version, Managed: managed})
 	}
-	for _, name := range without(wanted.things(), current.things()) {
+	for _, name := range sets.Without(things(wanted), things(current)) {
 		status.Drift = append(status.Drift, fmt.Sprintf("The running generation lacks %s.", name))
 	}
-	for _, name := range without(current.things(), wanted.things()) {
+	for _, name := range sets.Without(things(current), things(wanted)) {
 		status.Drift = append(status.Drift, fmt.Sprintf("The running generation has %s, which reeve no longer manages.", name))
 	}
-	if c, err := locate(b.config); err == nil && !status.Diverged {
-		if text, err := c.read(modulePath); err == nil && text != wanted.module() {
-			status.Drift = append(status.Drift, filepath.Join(c.folder, modulePath)+" is not as reeve would have written it.")
+	if c, err := stem.Locate(b.config); err == nil && !status.Diverged {
+		if text, err := c.Read(stem.ModulePath); err == nil && text != wanted.Module() {
+			status.Drift = append(status.Drift, filepath.Join(c.Folder, stem.ModulePath)+" is not as reeve would have written it.")
 		}
 	}
-	if part := unbooted(func(link string) storePath { return pointedAt(system.file(link)) }); part != "" {
+	if part := unbooted(func(link string) stem.StorePath { return stem.PointedAt(system.File(link)) }); part != "" {
 		status.Reboot = part + " has changed"
 	}
 	return status, nil

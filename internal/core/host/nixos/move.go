@@ -11,19 +11,21 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	"reeve/internal/core/sets"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 // planPin returns the move of the channel or the lock file, which only an
 // upgrade, an update and their undos have, and records it in the genome's sources.
-func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Request, report host.Report) (_ *move, err error) {
-	var pin move
+func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Request, report host.Report) (_ *stem.Move, err error) {
+	var pin stem.Move
 	switch _, upgrade := request.Action.(action.Upgrade); {
 	case upgrade:
 		report(host.Progress{Step: "Looking for upgrades", Percent: -1})
-		err = b.stem.Do(ctx, &refresh{}, &pin, report)
+		err = b.stem.Do(ctx, &stem.Refresh{}, &pin, report)
 	case request.Revision != "":
 		report(host.Progress{Step: "Fetching nixpkgs", Percent: -1})
-		err = b.stem.Do(ctx, &refresh{Revision: request.Revision}, &pin, report)
+		err = b.stem.Do(ctx, &stem.Refresh{Revision: request.Revision}, &pin, report)
 	case request.Undoing != nil:
 		pin, err = b.moveBack(ctx, *request.Undoing, report)
 	case !maps.Equal(plan.Genome.Sources, request.Before.Sources):
@@ -44,12 +46,12 @@ func unrecorded(request host.Request) bool {
 }
 
 // moveBack returns the move that takes back a change's, which is none if that had none.
-func (b *backend) moveBack(ctx context.Context, past host.Past, report host.Report) (pin move, err error) {
+func (b *backend) moveBack(ctx context.Context, past host.Past, report host.Report) (pin stem.Move, err error) {
 	undone, err := detailOf(past.Plan)
 	if err != nil || undone.Write == nil || undone.Write.Pin == nil {
 		return pin, err
 	}
-	if err := b.stem.Do(ctx, &refresh{Stay: true}, &pin, report); err != nil {
+	if err := b.stem.Do(ctx, &stem.Refresh{Stay: true}, &pin, report); err != nil {
 		return pin, err
 	}
 	if pin.To = undone.Write.Pin.From; pin.From != undone.Write.Pin.To && pin.From != pin.To {
@@ -61,28 +63,28 @@ func (b *backend) moveBack(ctx context.Context, past host.Past, report host.Repo
 }
 
 // recordMove puts a move among a plan's facts and, to amend it, in its genome.
-func recordMove(plan *host.Plan, pin move, amend bool) error {
-	from, err := inputsOf(pin.From)
+func recordMove(plan *host.Plan, pin stem.Move, amend bool) error {
+	from, err := stem.InputsOf(pin.From)
 	if err != nil {
 		return err
 	}
-	to, err := inputsOf(pin.To)
+	to, err := stem.InputsOf(pin.To)
 	if err != nil {
 		return err
 	}
-	moved := slices.DeleteFunc(keys(to), func(name string) bool { return from[name].Rev == to[name].Rev })
+	moved := slices.DeleteFunc(sets.Keys(to), func(name string) bool { return from[name].Rev == to[name].Rev })
 	if len(moved) == 0 { // only an input of an input
-		from[lockName], to[lockName], moved = input{Rev: hash(string(pin.From))[:40]}, input{Rev: hash(string(pin.To))[:40]}, []string{lockName}
+		from[stem.LockName], to[stem.LockName], moved = stem.Input{Rev: stem.Hash(string(pin.From))[:40]}, stem.Input{Rev: stem.Hash(string(pin.To))[:40]}, []string{stem.LockName}
 	}
 	plan.Facts.MovesSource = true
 	for _, name := range moved {
-		plan.Facts.Marks = append(plan.Facts.Marks, fmt.Sprintf("move %s from %.12s to %.12s", sentence(name), from[name].Rev, to[name].Rev))
+		plan.Facts.Marks = append(plan.Facts.Marks, fmt.Sprintf("move %s from %.12s to %.12s", stem.Sentence(name), from[name].Rev, to[name].Rev))
 		if !amend {
 			continue
 		}
 		plan.Genome.Sources[name] = genome.Source{Revision: to[name].Rev}
 		if to[name].LastModified < from[name].LastModified {
-			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("That revision of %s is older than the one that this machine has.", sentence(name)))
+			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("That revision of %s is older than the one that this machine has.", stem.Sentence(name)))
 		}
 	}
 	return nil

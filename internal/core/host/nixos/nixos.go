@@ -8,10 +8,12 @@
 package nixos
 
 import (
+	"context"
 	"os"
 
 	"reeve/internal/core/host"
 	"reeve/internal/core/policy"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 // Present reports whether this machine runs NixOS.
@@ -31,10 +33,13 @@ func New(stem host.Stem, config policy.NixOS) host.Host { return &backend{stem, 
 
 func (*backend) Name() string { return "nixos" }
 
-// Operations returns the zero value of each of this package's operations.
-func Operations() []host.Operation {
-	return []host.Operation{
-		&digest{}, &examine{}, &evaluate{}, &refresh{}, &survey{}, // these change nothing but the store
-		&build{}, &write{}, &activate{}, &release{}, &collect{},
+// Connect works out the connection, and changes nothing. It offers to edit
+// only a configuration.nix that imports hardware-configuration.nix in the
+// usual way, and only if Nix's parser sees that one import added and no more.
+func Connect(ctx context.Context, config policy.NixOS) (*stem.Connection, error) {
+	c, err := stem.Locate(config)
+	if err != nil {
+		return nil, err
 	}
+	return c.Connection(ctx)
 }

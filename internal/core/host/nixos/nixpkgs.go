@@ -9,18 +9,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/fault"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 // Nixpkgs returns the folder of the nixpkgs that the system is pinned to, by a
 // channel or a flake, and a revision that changes when the folder's content
 // does. The revision is fit for a file's name. It needs no root.
 func Nixpkgs(ctx context.Context) (path, revision string, err error) {
-	c, err := configured()
-	if path = searchPathEntry("nixpkgs"); c.flake || !filepath.IsAbs(path) {
+	c, err := stem.Configured()
+	if path = stem.SearchPathEntry("nixpkgs"); c.Flake || !filepath.IsAbs(path) {
 		path = registeredNixpkgs()
 	}
 	if path == "" && err == nil {
-		path, err = c.askForNixpkgs(ctx)
+		path, err = c.AskForNixpkgs(ctx)
 	}
 	if path == "" {
 		return "", "", fmt.Errorf("cannot find the system's nixpkgs: %w", err)
@@ -29,15 +30,15 @@ func Nixpkgs(ctx context.Context) (path, revision string, err error) {
 	if err != nil {
 		return "", "", fault.Failed("cannot find the system's nixpkgs: %w", err).Then("Run `sudo nix-channel --update`.")
 	}
-	if in := holder(resolved); in != "" {
-		return resolved, string(in[len(store):][:hashLength]), nil
+	if in := stem.Holder(resolved); in != "" {
+		return resolved, string(in[len(stem.Store):][:stem.HashLength]), nil
 	}
 	// A checkout: git rewrites its index whenever it moves.
 	revision = resolved
 	if info, err := os.Stat(filepath.Join(resolved, ".git/index")); err == nil {
 		revision += fmt.Sprint(info.ModTime().UnixNano())
 	}
-	return resolved, hash(revision)[:hashLength], nil
+	return resolved, stem.Hash(revision)[:stem.HashLength], nil
 }
 
 // registeredNixpkgs returns the nixpkgs that a flake built the running system
@@ -53,7 +54,7 @@ func registeredNixpkgs() string {
 			To   reference `json:"to"`
 		} `json:"flakes"`
 	}
-	text, _ := os.ReadFile(runningLink + "/etc/nix/registry.json")
+	text, _ := os.ReadFile(stem.RunningLink + "/etc/nix/registry.json")
 	json.Unmarshal(text, &registry)
 	for _, flake := range registry.Flakes {
 		if flake.From.ID == "nixpkgs" {
@@ -61,18 +62,4 @@ func registeredNixpkgs() string {
 		}
 	}
 	return ""
-}
-
-func (c configuration) askForNixpkgs(ctx context.Context) (path string, err error) {
-	nix, err := newClient(c)
-	if err != nil {
-		return "", err
-	}
-	defer nix.close()
-	out, err := c.evaluation(nix, "", "system: toString system._module.args.pkgs.path").Output(ctx)
-	if err != nil {
-		return "", c.diagnose("", err)
-	}
-	err = json.Unmarshal(out, &path)
-	return path, err
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"reeve/internal/core/durable"
+	"reeve/internal/core/sets"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 // maxPending bounds the list: after the owner has updated a channel, everything differs.
@@ -22,13 +24,13 @@ func (c comparison) pending(ctx context.Context, present map[string][]string) ([
 	case "":
 		return []string{"any edits of yours: the configuration does not evaluate without this change, so they cannot be listed"}, nil
 	}
-	linked, err := related(ctx, "--references", behind(c.system.file("sw")))
+	linked, err := stem.Related(ctx, "--references", stem.Behind(c.system.File("sw")))
 	if err != nil {
 		return nil, err
 	}
 	var edits []string
-	declared, onPath := c.base.installed(), versionsOf(linked)
-	for _, name := range keys(declared) {
+	declared, onPath := installed(c.base), versionsOf(linked)
+	for _, name := range sets.Keys(declared) {
 		p := declared[name][0]
 		switch {
 		case slices.Contains(present[name], p.Version):
@@ -39,21 +41,21 @@ func (c comparison) pending(ctx context.Context, present map[string][]string) ([
 		}
 	}
 	for _, path := range linked {
-		if name, version := path.release(); declared[name] == nil && version != "" && durable.Exists(path.file("bin")) {
+		if name, version := path.Release(); declared[name] == nil && version != "" && durable.Exists(path.File("bin")) {
 			edits = append(edits, fmt.Sprintf("remove %s %s", name, version))
 		}
 	}
 	packages, units := len(edits), unitsIn(c.system)
-	for _, name := range sorted(slices.Concat(keys(units), keys(c.base.Units))) {
+	for _, name := range sets.Sorted(slices.Concat(sets.Keys(units), sets.Keys(c.base.Units))) {
 		if verb := difference(string(units[name]), string(c.base.Units[name])); verb != "" {
-			edits = append(edits, verb+" the unit "+sentence(name))
+			edits = append(edits, verb+" the unit "+stem.Sentence(name))
 		}
 	}
-	for _, name := range keys(c.base.Etc) {
+	for _, name := range sets.Keys(c.base.Etc) {
 		source := c.base.Etc[name]
-		now, _ := os.Readlink(c.system.file("etc/" + name))
+		now, _ := os.Readlink(c.system.File("etc/" + name))
 		if verb := difference(now, source); verb != "" && name != "systemd/system" && !strings.Contains(source, "*") {
-			edits = append(edits, verb+" /etc/"+sentence(name))
+			edits = append(edits, verb+" /etc/"+stem.Sentence(name))
 		}
 	}
 	// Packages come last, so that a long list of them hides no unit and nothing in /etc.

@@ -8,6 +8,8 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/sets"
+	stem "reeve/internal/core/stem/nixos"
 )
 
 func (b *backend) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
@@ -18,7 +20,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if clean, ok := request.Action.(action.Clean); ok {
 		return b.planClean(ctx, plan, clean, request.Standing, report)
 	}
-	system, current, err := running()
+	system, current, err := stem.Running()
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +28,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if _, ok := request.Action.(action.Follow); ok {
 		return planFollow(plan, before, current)
 	}
-	if !current.equal(before) {
+	if !current.Equal(before) {
 		return nil, fault.Failed("cannot change this system: it has been switched to a generation that differs from what reeve manages").
 			WithCode(host.Diverged).Then("Take up the running generation with `reeve follow`, or return with `sudo nixos-rebuild switch`.")
 	}
@@ -37,14 +39,14 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 		plan.Genome.Holds = nil
 		plan.Facts.Warnings = append(plan.Facts.Warnings, "NixOS has no holds, so those of the genome are left out.")
 	}
-	if err := stateOf(plan.Genome).validate(); err != nil {
+	if err := stateOf(plan.Genome).Validate(); err != nil {
 		return nil, fault.Failed("cannot do that on NixOS: %w", err)
 	}
 	pin, err := b.planPin(ctx, plan, request, report)
 	if err != nil {
 		return nil, err
 	}
-	if pin == nil && stateOf(plan.Genome).equal(before) && !unrecorded(request) {
+	if pin == nil && stateOf(plan.Genome).Equal(before) && !unrecorded(request) {
 		return plan, nil
 	}
 	return b.planSystem(ctx, plan, system, before, pin, request.Revision, report)
@@ -70,13 +72,13 @@ func noSuchThing(a action.Action) error {
 }
 
 // dropAbsent takes out the wishes that a package be absent, which a module cannot express.
-func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, system storePath) error {
-	for _, name := range keys(plan.Genome.Packages) {
+func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, system stem.StorePath) error {
+	for _, name := range sets.Keys(plan.Genome.Packages) {
 		if !plan.Genome.Packages[name].Absent {
 			continue
 		}
 		delete(plan.Genome.Packages, name)
-		for _, capability := range keys(request.After.Capabilities) {
+		for _, capability := range sets.Keys(request.After.Capabilities) {
 			if row := capability.Row().NixOS; slices.Contains(slices.Concat(row.Packages, row.Instead), name.String()) {
 				return fault.Failed("cannot remove %s: it is part of %s", name, capability).Then("Say `reeve turn off %s`.", capability)
 			}
@@ -99,36 +101,36 @@ func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, syst
 }
 
 // planFollow makes the genome and the module say what the running system does.
-func planFollow(plan *host.Plan, before, current state) (*host.Plan, error) {
-	if current.equal(before) {
+func planFollow(plan *host.Plan, before, current stem.State) (*host.Plan, error) {
+	if current.Equal(before) {
 		return plan, nil
 	}
-	plan.Genome = current.into(plan.Genome)
-	for _, name := range without(before.things(), current.things()) {
+	plan.Genome = genomeWith(current, plan.Genome)
+	for _, name := range sets.Without(things(before), things(current)) {
 		plan.Facts.Marks = append(plan.Facts.Marks, "forget "+name+", which the running generation does not have")
 	}
-	for _, name := range without(current.things(), before.things()) {
+	for _, name := range sets.Without(things(current), things(before)) {
 		plan.Facts.Marks = append(plan.Facts.Marks, "manage "+name+", as the running generation does")
 	}
 	if len(plan.Facts.Marks) == 0 {
 		plan.Facts.Marks = []string{"record the running generation's consents"}
 	}
-	return detail{Write: &write{From: before, To: current}}.into(plan)
+	return detail{Write: &stem.Write{From: before, To: current}}.into(plan)
 }
 
 // things names each thing that a state has, for a sentence.
-func (s state) things() []string {
-	things := action.Names(keys(s.Packages))
-	for _, name := range keys(s.Capabilities) {
+func things(s stem.State) []string {
+	things := action.Names(sets.Keys(s.Packages))
+	for _, name := range sets.Keys(s.Capabilities) {
 		things = append(things, "the capability "+string(name))
 		for _, account := range s.Capabilities[name].Accounts {
-			things = append(things, fmt.Sprintf("%s for %s", name, sentence(account)))
+			things = append(things, fmt.Sprintf("%s for %s", name, stem.Sentence(account)))
 		}
 	}
-	for _, name := range keys(s.AppImages) {
-		things = append(things, fmt.Sprintf("the AppImage %s %s", name, sentence(s.AppImages[name].Version)))
+	for _, name := range sets.Keys(s.AppImages) {
+		things = append(things, fmt.Sprintf("the AppImage %s %s", name, stem.Sentence(s.AppImages[name].Version)))
 	}
-	for _, name := range keys(s.CacheKeys) {
+	for _, name := range sets.Keys(s.CacheKeys) {
 		things = append(things, fmt.Sprintf("the cache key %s:%s", name, s.CacheKeys[name].Key))
 	}
 	return things
@@ -139,20 +141,20 @@ const maxConsents = 64
 
 // planSystem evaluates the configuration twice: with the change, for what to
 // build, and without it, to tell the change from the owner's pending edits.
-func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system storePath, before state, pin *move, revision string, report host.Report) (*host.Plan, error) {
+func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.StorePath, before stem.State, pin *stem.Move, revision string, report host.Report) (*host.Plan, error) {
 	report(host.Progress{Step: "Evaluating the configuration", Percent: -1})
-	op := &evaluate{Estimate: true}
+	op := &stem.Evaluate{Estimate: true}
 	if pin != nil {
 		op.Pin = pin.To
 	}
-	for _, membership := range memberships(before.settings(), stateOf(plan.Genome).settings()) {
+	for _, membership := range memberships(before.Settings(), stateOf(plan.Genome).Settings()) {
 		if membership.Join {
 			op.Accounts = append(op.Accounts, membership.Account)
 		}
 	}
-	var next evaluation
+	var next stem.Evaluation
 	for round := 0; ; round++ {
-		op.State, next = stateOf(plan.Genome), evaluation{}
+		op.State, next = stateOf(plan.Genome), stem.Evaluation{}
 		if err := b.stem.Do(ctx, op, &next, report); err != nil {
 			return nil, err
 		}
@@ -165,27 +167,27 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system storeP
 			return nil, fault.Failed("cannot use %s: it needs %s, which has an unfree licence", next.Needs.Attribute, next.Needs.Name).
 				Then("Install %s first, to agree to it.", next.Needs.Name)
 		}
-		want.Unfree = sorted(slices.Concat(want.Unfree, []string{next.Needs.Name}))
+		want.Unfree = sets.Sorted(slices.Concat(want.Unfree, []string{next.Needs.Name}))
 		plan.Genome.Packages[name] = want
 	}
 	if revision != "" && next.Revision != revision {
 		return nil, fault.Failed("cannot move nixpkgs to %s: the system is built from another nixpkgs than the one that would move", revision).
-			WithCode(otherRevision).Then("Nothing was changed. In a flake, take nixosSystem from the input named nixpkgs.")
+			WithCode(stem.OtherRevision).Then("In a flake, take nixosSystem from the input named nixpkgs.").Unchanged()
 	}
 
 	report(host.Progress{Step: "Comparing with the running system", Percent: -1})
-	var base evaluation
-	if err := b.stem.Do(ctx, &evaluate{State: before}, &base, report); ctx.Err() != nil {
+	var base stem.Evaluation
+	if err := b.stem.Do(ctx, &stem.Evaluate{State: before}, &base, report); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
-		base = evaluation{} // this change may be what mends it
+		base = stem.Evaluation{} // this change may be what mends it
 	}
 	if err := (comparison{system, before, op.State, base, next}).describe(ctx, &plan.Facts); err != nil {
 		return nil, err
 	}
 	return detail{
-		Write:   &write{From: before, To: op.State, Pin: pin},
-		Build:   &build{Derivation: next.Derivation, System: next.System, Previous: system},
-		Default: behind(systemProfile), Generation: defaultGeneration(),
+		Write:   &stem.Write{From: before, To: op.State, Pin: pin},
+		Build:   &stem.Build{Derivation: next.Derivation, System: next.System, Previous: system},
+		Default: stem.Behind(stem.SystemProfile), Generation: stem.DefaultGeneration(),
 	}.into(plan)
 }

@@ -20,17 +20,17 @@ import (
 
 // An estimate is what it would take to build a derivation.
 type estimate struct {
-	Fetch    []storePath `json:"fetch"`
-	Build    []storePath `json:"build"`
+	Fetch    []StorePath `json:"fetch"`
+	Build    []StorePath `json:"build"`
 	Download int64       `json:"download"`
 	Unpacked int64       `json:"unpacked"`
 
-	section *[]storePath
+	section *[]StorePath
 }
 
 // read takes one line of what nix-store says before it starts work.
 func (e *estimate) read(line string) {
-	if path := storePath(strings.TrimPrefix(line, "  ")); path.valid() && e.section != nil {
+	if path := StorePath(strings.TrimPrefix(line, "  ")); path.valid() && e.section != nil {
 		*e.section = append(*e.section, path)
 		return
 	}
@@ -51,14 +51,14 @@ func parseSize(text string) int64 {
 
 // estimate lists as built only what is built from source. Every system also
 // takes dozens of derivations that write a file or a tree of links.
-func (n *client) estimate(ctx context.Context, derivation storePath) (estimate, error) {
+func (n *client) estimate(ctx context.Context, derivation StorePath) (estimate, error) {
 	var e estimate
 	command := n.command("nix-store", "--realise", "--dry-run", string(derivation))
 	command.Stderr = process.Lines(func(line []byte) { e.read(string(line)) })
 	if err := command.Run(ctx); err != nil {
 		return e, diagnose("find what the system needs", err)
 	}
-	e.Build = slices.DeleteFunc(e.Build, func(p storePath) bool {
+	e.Build = slices.DeleteFunc(e.Build, func(p StorePath) bool {
 		text, _ := os.ReadFile(string(p))
 		return !fromSource(text)
 	})
@@ -74,45 +74,45 @@ func fromSource(derivation []byte) bool {
 	return has(`("src","`, `("srcs","`, `\"src\":\"`, `\"srcs\":[`) && !has(`("allowSubstitutes","")`, `\"allowSubstitutes\":false`)
 }
 
-// roots holds links that keep store paths from the garbage collector.
-const roots = "/nix/var/nix/gcroots/reeve"
+// Roots holds links that keep store paths from the garbage collector.
+const Roots = "/nix/var/nix/gcroots/reeve"
 
-func keep(name string, path storePath) error {
-	link := filepath.Join(roots, name)
-	if err := errors.Join(durable.Mkdir(roots, 0o755), durable.Remove(link), os.Symlink(string(path), link)); err != nil {
+func keep(name string, path StorePath) error {
+	link := filepath.Join(Roots, name)
+	if err := errors.Join(durable.Mkdir(Roots, 0o755), durable.Remove(link), os.Symlink(string(path), link)); err != nil {
 		return fmt.Errorf("cannot keep %s from the garbage collector: %w", path, err)
 	}
-	return durable.SyncDir(roots)
+	return durable.SyncDir(Roots)
 }
 
-// build is the operation that downloads and builds a reviewed system, and
+// Build is the operation that downloads and builds a reviewed system, and
 // keeps it and the one before it in the store until release.
-type build struct {
-	Derivation storePath `json:"derivation"`
-	System     storePath `json:"system"`
-	Previous   storePath `json:"previous"`
+type Build struct {
+	Derivation StorePath `json:"derivation"`
+	System     StorePath `json:"system"`
+	Previous   StorePath `json:"previous"`
 }
 
-// spans reports whether system is the one before the change, or the one after.
-func (b *build) spans(system storePath) bool { return system == b.Previous || system == b.System }
+// Spans reports whether system is the one before the change, or the one after.
+func (b *Build) Spans(system StorePath) bool { return system == b.Previous || system == b.System }
 
-func (*build) Name() string { return "nixos.build" }
+func (*Build) Name() string { return "nixos.build" }
 
-func (b *build) Validate() error {
+func (b *Build) Validate() error {
 	if !strings.HasSuffix(string(b.Derivation), ".drv") {
 		return fmt.Errorf("%.100q is not a derivation", b.Derivation)
 	}
 	return checkPaths(b.Derivation, b.System, b.Previous)
 }
 
-func (b *build) Perform(ctx context.Context, report host.Report) (any, error) {
+func (b *Build) Perform(ctx context.Context, report host.Report) (any, error) {
 	if !durable.Exists(string(b.Derivation)) {
 		return nil, fault.Failed("cannot build the system: the garbage collector has taken what was reviewed").Then("Ask for the change again.")
 	}
 	if err := errors.Join(keep("next", b.System), keep("previous", b.Previous)); err != nil {
 		return nil, err
 	}
-	c, err := configured()
+	c, err := Configured()
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (b *build) Perform(ctx context.Context, report host.Report) (any, error) {
 		verb, rest, _ := strings.Cut(string(line), " '")
 		path, _, _ := strings.Cut(rest, "'")
 		if step := map[string]string{"building": "Building", "copying path": "Downloading"}[verb]; step != "" {
-			name, _ := storePath(path).release()
+			name, _ := StorePath(path).Release()
 			report(host.Progress{Step: step, Detail: name, Percent: min(100*started/max(len(work.Build)+len(work.Fetch), 1), 99)})
 			started++
 		}
@@ -145,12 +145,12 @@ func (b *build) Perform(ctx context.Context, report host.Report) (any, error) {
 	return nil, nil
 }
 
-// release is the operation that lets go of what build kept.
-type release struct{}
+// Release is the operation that lets go of what build kept.
+type Release struct{}
 
-func (*release) Name() string    { return "nixos.release" }
-func (*release) Validate() error { return nil }
+func (*Release) Name() string    { return "nixos.release" }
+func (*Release) Validate() error { return nil }
 
-func (*release) Perform(context.Context, host.Report) (any, error) {
-	return nil, errors.Join(durable.Remove(roots+"/next"), durable.Remove(roots+"/previous"))
+func (*Release) Perform(context.Context, host.Report) (any, error) {
+	return nil, errors.Join(durable.Remove(Roots+"/next"), durable.Remove(Roots+"/previous"))
 }

@@ -16,9 +16,9 @@ import (
 	"reeve/internal/core/process"
 )
 
-// activate is the operation that runs a built system, or makes it the one that boots.
-type activate struct {
-	System storePath `json:"system"`
+// Activate is the operation that runs a built system, or makes it the one that boots.
+type Activate struct {
+	System StorePath `json:"system"`
 	// Boot sets the profile and the boot menu, and leaves what runs alone.
 	Boot bool `json:"boot,omitzero"`
 	// Generation, with Boot, is the one to go back to instead of adding another.
@@ -31,9 +31,9 @@ const (
 	needsReboot = 100 // the new systemd cannot take over from the running one
 )
 
-func (*activate) Name() string { return "nixos.activate" }
+func (*Activate) Name() string { return "nixos.activate" }
 
-func (a *activate) Validate() error {
+func (a *Activate) Validate() error {
 	if a.Generation < 0 || a.Generation > 0 && !a.Boot {
 		return errors.New("the generation is out of place")
 	}
@@ -41,7 +41,7 @@ func (a *activate) Validate() error {
 }
 
 // Perform returns notes for the person.
-func (a *activate) Perform(ctx context.Context, report host.Report) (any, error) {
+func (a *Activate) Perform(ctx context.Context, report host.Report) (any, error) {
 	if err := checkBuilt(ctx, a.System); err != nil {
 		return nil, fault.From(err).WithCode(host.Untouched)
 	}
@@ -49,7 +49,7 @@ func (a *activate) Perform(ctx context.Context, report host.Report) (any, error)
 		return switchTo(ctx, a.System, "test", report)
 	}
 	args := []string{"--set", string(a.System)}
-	if a.Generation > 0 && pointedAt(generationLink(a.Generation)) == a.System {
+	if a.Generation > 0 && PointedAt(generationLink(a.Generation)) == a.System {
 		args = []string{"--switch-generation", strconv.Itoa(a.Generation)}
 	}
 	if err := onProfile(ctx, args...); err != nil {
@@ -59,7 +59,7 @@ func (a *activate) Perform(ctx context.Context, report host.Report) (any, error)
 }
 
 func onProfile(ctx context.Context, args ...string) error {
-	command := process.Command{Program: "nix-env", Args: append([]string{"--profile", systemProfile}, args...), Env: []string{"HOME=/root"}}
+	command := process.Command{Program: "nix-env", Args: append([]string{"--profile", SystemProfile}, args...), Env: []string{"HOME=/root"}}
 	if err := command.Run(ctx); err != nil {
 		return diagnose("change the system's profile", err)
 	}
@@ -67,20 +67,20 @@ func onProfile(ctx context.Context, args ...string) error {
 }
 
 // checkBuilt accepts only a whole NixOS system that the store vouches for.
-func checkBuilt(ctx context.Context, system storePath) error {
+func checkBuilt(ctx context.Context, system StorePath) error {
 	info, err := os.Lstat(string(system))
-	if err != nil || !info.IsDir() || !durable.Exists(system.file("nixos-version")) || !durable.Exists(system.file("bin/switch-to-configuration")) {
+	if err != nil || !info.IsDir() || !durable.Exists(system.File("nixos-version")) || !durable.Exists(system.File("bin/switch-to-configuration")) {
 		return fault.Failed("cannot activate %s: it is not a built NixOS system", system)
 	}
-	_, err = query(ctx, []storePath{system}, "--check-validity")
+	_, err = Query(ctx, []StorePath{system}, "--check-validity")
 	return err
 }
 
 // switchTo runs the system's own switch. As nixos-rebuild does, it uses a
 // transient unit, so that the switch outlives a restart of whatever started
 // it; the unit has the same name, so that the two exclude each other.
-func switchTo(ctx context.Context, system storePath, mode string, report host.Report) (notes []string, err error) {
-	command := process.Command{Program: system.file("bin/switch-to-configuration"), Args: []string{mode}, Timeout: time.Hour, Survives: true}
+func switchTo(ctx context.Context, system StorePath, mode string, report host.Report) (notes []string, err error) {
+	command := process.Command{Program: system.File("bin/switch-to-configuration"), Args: []string{mode}, Timeout: time.Hour, Survives: true}
 	if systemd.Running() {
 		command.Args = []string{
 			"--collect", "--no-ask-password", "--pipe", "--quiet", "--service-type=exec",
@@ -89,9 +89,9 @@ func switchTo(ctx context.Context, system storePath, mode string, report host.Re
 		command.Program = "systemd-run"
 	}
 	command.Stderr = process.Lines(func(line []byte) {
-		report(host.Progress{Step: "Switching", Detail: sentence(string(line)), Percent: -1})
+		report(host.Progress{Step: "Switching", Detail: Sentence(string(line)), Percent: -1})
 		if _, units, ok := strings.Cut(string(line), "the following units failed: "); ok {
-			notes = append(notes, fmt.Sprintf("After the switch, these units are in the failed state: %s.", sentence(units)))
+			notes = append(notes, fmt.Sprintf("After the switch, these units are in the failed state: %s.", Sentence(units)))
 		}
 	})
 	// A switch that is cut short leaves units stopped, so it is never cancelled.

@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"reeve/internal/core/fault"
-	"reeve/internal/core/policy"
 	"reeve/internal/core/process"
 )
 
@@ -30,38 +29,27 @@ type Connection struct {
 	old, edited   string
 }
 
-// Connect works out the connection, and changes nothing. It offers to edit
-// only a configuration.nix that imports hardware-configuration.nix in the
-// usual way, and only if Nix's parser sees that one import added and no more.
-func Connect(ctx context.Context, config policy.NixOS) (*Connection, error) {
-	c, err := locate(config)
-	if err != nil {
-		return nil, err
-	}
-	return c.connection(ctx)
-}
-
-func (c configuration) connection(ctx context.Context) (*Connection, error) {
+func (c configuration) Connection(ctx context.Context) (*Connection, error) {
 	n := &Connection{c: c}
-	_, err := c.read(modulePath)
+	_, err := c.Read(ModulePath)
 	if n.create = errors.Is(err, fs.ErrNotExist); n.create {
-		n.Steps = append(n.Steps, "write "+filepath.Join(c.folder, modulePath))
+		n.Steps = append(n.Steps, "write "+filepath.Join(c.Folder, ModulePath))
 	} else if err != nil {
 		return nil, err
 	}
 	if !c.mentionsModule() {
-		if n.file = filepath.Base(c.entry); c.flake {
+		if n.file = filepath.Base(c.entry); c.Flake {
 			n.file = "configuration.nix"
 		}
-		n.old, _ = c.read(n.file)
+		n.old, _ = c.Read(n.file)
 		if n.edited = withImport(n.old); n.edited != "" && c.addsOnlyTheImport(ctx, n.old, n.edited) {
-			n.Steps = append(n.Steps, fmt.Sprintf("add ./%s to the imports of %s", modulePath, filepath.Join(c.folder, n.file)))
+			n.Steps = append(n.Steps, fmt.Sprintf("add ./%s to the imports of %s", ModulePath, filepath.Join(c.Folder, n.file)))
 		} else {
-			n.edited, n.Manual = "", fmt.Sprintf("Add %s to this machine's modules, by a relative path.", filepath.Join(c.folder, modulePath))
+			n.edited, n.Manual = "", fmt.Sprintf("Add %s to this machine's modules, by a relative path.", filepath.Join(c.Folder, ModulePath))
 		}
 	}
-	if c.flake {
-		out, err := c.git("ls-files", "--", modulePath).Output(ctx) // it fails outside a checkout
+	if c.Flake {
+		out, err := c.git("ls-files", "--", ModulePath).Output(ctx) // it fails outside a checkout
 		if n.track = err == nil && len(out) == 0; n.track {
 			n.Steps = append(n.Steps, c.trackStep())
 		}
@@ -70,33 +58,33 @@ func (c configuration) connection(ctx context.Context) (*Connection, error) {
 }
 
 func (c configuration) trackStep() string {
-	return "have git track " + modulePath + ", without a commit, so that the flake sees it"
+	return "have git track " + ModulePath + ", without a commit, so that the flake sees it"
 }
 
 // Make takes the steps. It needs the right to write in the configuration's
 // folder. The module starts with the state of the running system.
 func (n *Connection) Make(ctx context.Context) error {
 	if n.create {
-		_, current, err := running()
+		_, current, err := Running()
 		if err == nil {
 			err = n.c.makeModuleFolder()
 		}
 		if err == nil {
-			err = n.c.replace(modulePath, current.module())
+			err = n.c.replace(ModulePath, current.Module())
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if n.track {
-		if err := n.c.git("add", "--force", "--intent-to-add", "--", modulePath).Run(ctx); err != nil {
-			return fmt.Errorf("cannot have git track %s: %w", modulePath, err)
+		if err := n.c.git("add", "--force", "--intent-to-add", "--", ModulePath).Run(ctx); err != nil {
+			return fmt.Errorf("cannot have git track %s: %w", ModulePath, err)
 		}
 	}
 	if n.edited == "" {
 		return nil
 	}
-	if now, err := n.c.read(n.file); err != nil || now != n.old {
+	if now, err := n.c.Read(n.file); err != nil || now != n.old {
 		return fault.Failed("cannot add the import: %s has changed since it was read", n.file).Then("Run `sudo reeve setup` again.")
 	}
 	return n.c.replace(n.file, n.edited)
@@ -104,7 +92,7 @@ func (n *Connection) Make(ctx context.Context) error {
 
 // git runs as the folder's owner: a repository's settings can name programs.
 func (c configuration) git(args ...string) process.Command {
-	command := process.Command{Program: "git", Args: args, Dir: c.folder}
+	command := process.Command{Program: "git", Args: args, Dir: c.Folder}
 	if os.Geteuid() == 0 && c.uid != 0 {
 		command.As = &syscall.Credential{Uid: c.uid, Gid: c.gid}
 	}
@@ -114,10 +102,10 @@ func (c configuration) git(args ...string) process.Command {
 // mentionsModule reports whether a Nix file names the module outside a comment.
 // Only an evaluation can tell whether that is an import for this machine.
 func (c configuration) mentionsModule() (found bool) {
-	mention := regexp.MustCompile(`(?m)^[^#\n]*` + regexp.QuoteMeta(modulePath))
+	mention := regexp.MustCompile(`(?m)^[^#\n]*` + regexp.QuoteMeta(ModulePath))
 	c.walk(func(name string) {
-		if !found && name != modulePath {
-			text, _ := c.read(name)
+		if !found && name != ModulePath {
+			text, _ := c.Read(name)
 			found = mention.MatchString(text)
 		}
 	})
@@ -139,7 +127,7 @@ func withImport(text string) string {
 			separator = "\r" + separator
 		}
 	}
-	return text[:at] + "./" + modulePath + separator + text[at:]
+	return text[:at] + "./" + ModulePath + separator + text[at:]
 }
 
 // addsOnlyTheImport asks Nix's parser whether edited is old with one more
@@ -157,6 +145,6 @@ func (c configuration) addsOnlyTheImport(ctx context.Context, old, edited string
 		return string(out)
 	}
 	before, after := parse(old), parse(edited)
-	head, tail, found := strings.Cut(after, "(/"+modulePath+") ")
+	head, tail, found := strings.Cut(after, "(/"+ModulePath+") ")
 	return found && head+tail == before && regexp.MustCompile(`\bimports = \[ [^\[\]]*$`).MatchString(head)
 }

@@ -7,54 +7,54 @@ import (
 	"reeve/internal/core/host"
 )
 
-// write is the operation that brings the module, and in an upgrade the pin,
+// Write is the operation that brings the module, and in an upgrade the pin,
 // from one state to another.
-type write struct {
-	From state `json:"from"`
-	To   state `json:"to"`
-	Pin  *move `json:"pin,omitempty"`
+type Write struct {
+	From State `json:"from"`
+	To   State `json:"to"`
+	Pin  *Move `json:"pin,omitempty"`
 	// Back takes back whatever part of the same write was made, and touches nothing else.
 	Back bool `json:"back,omitzero"`
 }
 
-func (*write) Name() string { return "nixos.write" }
+func (*Write) Name() string { return "nixos.write" }
 
-func (w *write) Validate() error {
+func (w *Write) Validate() error {
 	if w.Pin != nil {
 		if err := checkPaths(w.Pin.From, w.Pin.To); err != nil {
 			return err
 		}
 	}
-	if err := w.From.validate(); err != nil {
+	if err := w.From.Validate(); err != nil {
 		return err
 	}
-	return w.To.validate()
+	return w.To.Validate()
 }
 
-func (w *write) Perform(ctx context.Context, _ host.Report) (any, error) {
-	c, err := configured()
+func (w *Write) Perform(ctx context.Context, _ host.Report) (any, error) {
+	c, err := Configured()
 	if err != nil {
 		return nil, err
 	}
 	if w.Pin != nil && !w.Back && !c.pinned(w.Pin.From) && !c.pinned(w.Pin.To) {
 		return nil, fault.Failed("cannot move nixpkgs: it has moved since the review").Then("Ask for the upgrade again.")
 	}
-	onDisk, _ := c.read(modulePath)
-	want := w.To.module()
+	onDisk, _ := c.Read(ModulePath)
+	want := w.To.Module()
 	if w.Back && onDisk == want {
-		want = w.From.module()
+		want = w.From.Module()
 	} else if w.Back {
 		want = onDisk
 	}
 	if onDisk != want {
-		if err := c.replace(modulePath, want); err != nil {
+		if err := c.replace(ModulePath, want); err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case w.Pin == nil:
 	case w.Back && c.pinned(w.Pin.To):
-		err = c.repin(ctx, move{w.Pin.To, w.Pin.From})
+		err = c.repin(ctx, Move{w.Pin.To, w.Pin.From})
 	case !w.Back:
 		err = c.repin(ctx, *w.Pin)
 	}

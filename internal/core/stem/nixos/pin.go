@@ -23,33 +23,33 @@ import (
 
 const (
 	channelName = "nixos"
-	lockName    = "flake.lock"
+	LockName    = "flake.lock"
 )
 
-// A move is from one pin to another.
-type move struct {
-	From storePath `json:"from"`
-	To   storePath `json:"to"`
+// A Move is from one pin to another.
+type Move struct {
+	From StorePath `json:"from"`
+	To   StorePath `json:"to"`
 }
 
-// refresh is the operation that fetches the newest sources into the store,
+// Refresh is the operation that fetches the newest sources into the store,
 // and returns the move to them. The channel and the lock file stay as they are.
-type refresh struct {
+type Refresh struct {
 	Stay     bool   `json:"stay,omitzero"`      // fetch nothing, and only say where the pin is
 	Revision string `json:"revision,omitempty"` // fetch this one of nixpkgs, and move nothing else
 }
 
-func (*refresh) Name() string { return "nixos.refresh" }
+func (*Refresh) Name() string { return "nixos.refresh" }
 
-func (r *refresh) Validate() error {
+func (r *Refresh) Validate() error {
 	if r.Revision == "" {
 		return nil
 	}
 	return genome.CheckRevision(r.Revision)
 }
 
-func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
-	c, err := configured()
+func (r *Refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
+	c, err := Configured()
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +58,10 @@ func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
 		return nil, err
 	}
 	defer nix.close()
-	var m move
-	if c.flake {
-		m.From, err = nix.add(ctx, filepath.Join(c.folder, lockName))
-	} else if m.From = behind(rootChannels + "/" + channelName); m.From == "" || searchPathEntry("nixpkgs") != rootChannels+"/"+channelName {
+	var m Move
+	if c.Flake {
+		m.From, err = nix.add(ctx, filepath.Join(c.Folder, LockName))
+	} else if m.From = Behind(RootChannels + "/" + channelName); m.From == "" || SearchPathEntry("nixpkgs") != RootChannels+"/"+channelName {
 		err = fault.Failed("cannot move nixpkgs: it comes from neither root's nixos channel nor a flake").Then("Move it by the means that you pinned it with.")
 	}
 	switch {
@@ -69,7 +69,7 @@ func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
 		m.To = m.From
 	case r.Revision != "":
 		m.To, err = nix.reach(ctx, c, m.From, r.Revision)
-	case c.flake:
+	case c.Flake:
 		m.To, err = nix.relock(ctx, c, "look for upgrades", "update")
 	default:
 		m.To, err = nix.newestChannel(ctx)
@@ -77,30 +77,30 @@ func (r *refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
 	return m, err
 }
 
-func (n *client) add(ctx context.Context, file string) (storePath, error) {
+func (n *client) add(ctx context.Context, file string) (StorePath, error) {
 	out, err := n.command("nix-store", "--add", file).Output(ctx)
 	if err != nil {
 		return "", diagnose("read "+file, err)
 	}
-	return storePath(strings.TrimSpace(string(out))), nil
+	return StorePath(strings.TrimSpace(string(out))), nil
 }
 
 // relock has a command of `nix flake` write a lock file aside, and adds that to the store.
-func (n *client) relock(ctx context.Context, c configuration, doing string, args ...string) (storePath, error) {
-	lock := filepath.Join(n.home, lockName)
+func (n *client) relock(ctx context.Context, c configuration, doing string, args ...string) (StorePath, error) {
+	lock := filepath.Join(n.home, LockName)
 	command := n.command("nix", slices.Concat([]string{"flake"}, args, []string{"--output-lock-file", lock})...)
-	command.Dir = c.folder
+	command.Dir = c.Folder
 	if err := command.Run(ctx); err != nil {
 		return "", diagnose(doing, err)
 	}
 	if !durable.Exists(lock) {
-		lock = filepath.Join(c.folder, lockName)
+		lock = filepath.Join(c.Folder, LockName)
 	}
 	return n.add(ctx, lock)
 }
 
 // newestChannel subscribes the client to root's channel, and updates it there.
-func (n *client) newestChannel(ctx context.Context) (storePath, error) {
+func (n *client) newestChannel(ctx context.Context) (StorePath, error) {
 	text, err := os.ReadFile("/root/.nix-channels")
 	if errors.Is(err, fs.ErrNotExist) { // under use-xdg-base-directories
 		text, err = os.ReadFile("/root/.local/state/nix/channels")
@@ -123,14 +123,14 @@ func (n *client) newestChannel(ctx context.Context) (storePath, error) {
 	if err := n.command("nix-channel", "--option", "use-xdg-base-directories", "false", "--update", channelName).Run(ctx); err != nil {
 		return "", diagnose("look for upgrades", err)
 	}
-	pin := behind(filepath.Join(n.home, ".nix-defexpr/channels", channelName))
+	pin := Behind(filepath.Join(n.home, ".nix-defexpr/channels", channelName))
 	return pin, checkPaths(pin)
 }
 
-func isLock(pin storePath) bool { return pin.name() == lockName }
+func isLock(pin StorePath) bool { return pin.Name() == LockName }
 
 // readLock refuses a link: anyone can put one in the store, and root would follow it.
-func readLock(pin storePath) (string, error) {
+func readLock(pin StorePath) (string, error) {
 	if info, err := os.Lstat(string(pin)); err != nil || !info.Mode().IsRegular() || !isLock(pin) {
 		return "", fmt.Errorf("cannot read %s: it is not a lock file in the store", pin)
 	}
@@ -139,23 +139,23 @@ func readLock(pin storePath) (string, error) {
 }
 
 // pinned reports whether the configuration is at pin.
-func (c configuration) pinned(pin storePath) bool {
-	if !c.flake {
-		return behind(rootChannels+"/"+channelName) == pin
+func (c configuration) pinned(pin StorePath) bool {
+	if !c.Flake {
+		return Behind(RootChannels+"/"+channelName) == pin
 	}
 	want, err := readLock(pin)
-	have, _ := c.read(lockName)
+	have, _ := c.Read(LockName)
 	return err == nil && have == want
 }
 
 // repin moves the channel or the lock file. An earlier release of the channel
 // stays in the channel's profile; an earlier lock file is kept here, for undo.
-func (c configuration) repin(ctx context.Context, m move) error {
-	if !c.flake {
-		if name, _ := m.To.release(); name != channelName || !durable.Exists(m.To.file(channelName)) {
+func (c configuration) repin(ctx context.Context, m Move) error {
+	if !c.Flake {
+		if name, _ := m.To.Release(); name != channelName || !durable.Exists(m.To.File(channelName)) {
 			return fmt.Errorf("cannot move the channel: %s is not a release of it", m.To)
 		}
-		command := process.Command{Program: "nix-env", Args: []string{"--profile", rootChannels, "--install", string(m.To)}, Env: []string{"HOME=/root"}, Timeout: 10 * time.Minute}
+		command := process.Command{Program: "nix-env", Args: []string{"--profile", RootChannels, "--install", string(m.To)}, Env: []string{"HOME=/root"}, Timeout: 10 * time.Minute}
 		if err := command.Run(ctx); err != nil {
 			return diagnose("move the channel", err)
 		}
@@ -168,5 +168,5 @@ func (c configuration) repin(ctx context.Context, m move) error {
 	if err := errors.Join(keep(filepath.Base(string(m.From)), m.From), keep(filepath.Base(string(m.To)), m.To)); err != nil {
 		return err
 	}
-	return c.replace(lockName, text)
+	return c.replace(LockName, text)
 }

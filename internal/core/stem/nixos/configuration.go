@@ -24,22 +24,22 @@ import (
 // A configuration is the owner's, found as nixos-rebuild finds it.
 type configuration struct {
 	entry    string // flake.nix or configuration.nix, with no link in its path
-	folder   string // that holds entry
-	flake    bool
+	Folder   string // that holds entry
+	Flake    bool
 	name     string // under a flake's nixosConfigurations
 	uid, gid uint32 // of the folder
 }
 
-// configured locates the configuration that the policy file names.
-func configured() (configuration, error) {
+// Configured locates the configuration that the policy file names.
+func Configured() (configuration, error) {
 	p, err := policyfile.Load(layout.Policy)
 	if err != nil {
 		return configuration{}, err
 	}
-	return locate(p.NixOS)
+	return Locate(p.NixOS)
 }
 
-func locate(config policy.NixOS) (configuration, error) {
+func Locate(config policy.NixOS) (configuration, error) {
 	folder := cmp.Or(config.Configuration, "/etc/nixos")
 	cannot := func(format string, args ...any) (configuration, error) {
 		return configuration{}, fault.Failed("cannot use the NixOS configuration: "+format, args...).WithCode("nixos-configuration").
@@ -49,12 +49,12 @@ func locate(config policy.NixOS) (configuration, error) {
 		return cannot("%q is not an absolute path", folder)
 	}
 	c := configuration{entry: filepath.Join(folder, "flake.nix"), name: config.Name}
-	if c.flake = durable.Exists(c.entry); !c.flake {
-		if durable.Exists(filepath.Join(folder, "system.nix")) || searchPathEntry("nixos-system") != "" {
+	if c.Flake = durable.Exists(c.entry); !c.Flake {
+		if durable.Exists(filepath.Join(folder, "system.nix")) || SearchPathEntry("nixos-system") != "" {
 			return configuration{}, fault.Failed("cannot use the NixOS configuration: it starts from system.nix, and reeve knows only channels and flakes")
 		}
 		c.entry = filepath.Join(folder, "configuration.nix")
-		if named := searchPathEntry("nixos-config"); config.Configuration == "" && filepath.IsAbs(named) {
+		if named := SearchPathEntry("nixos-config"); config.Configuration == "" && filepath.IsAbs(named) {
 			c.entry = named
 		}
 	}
@@ -62,21 +62,21 @@ func locate(config policy.NixOS) (configuration, error) {
 	if err != nil {
 		return cannot("%w", err)
 	}
-	c.entry, c.folder = entry, filepath.Dir(entry)
-	info, err := os.Lstat(c.folder)
+	c.entry, c.Folder = entry, filepath.Dir(entry)
+	info, err := os.Lstat(c.Folder)
 	if err != nil {
 		return cannot("%w", err)
 	}
 	c.uid, c.gid = owner(info)
 	for _, uid := range linkers {
 		if uid != 0 && uid != c.uid {
-			return cannot("a link that belongs to UID %d leads to %s, which does not", uid, c.folder)
+			return cannot("a link that belongs to UID %d leads to %s, which does not", uid, c.Folder)
 		}
 	}
-	if c.flake && c.name == "" {
+	if c.Flake && c.name == "" {
 		c.name, _ = os.Hostname()
 	}
-	if c.flake && !plain.MadeOf(c.name, alphanumeric+"-_.") {
+	if c.Flake && !plain.MadeOf(c.name, alphanumeric+"-_.") {
 		return cannot("%q is not the name of a system", c.name)
 	}
 	return c, nil
@@ -119,17 +119,17 @@ func resolve(path string) (resolved string, linkers []uint32, err error) {
 
 // searchPath is the NIX_PATH that the running system gives to root's shell, and so to nixos-rebuild.
 func searchPath() string {
-	text, _ := os.ReadFile(runningLink + "/etc/set-environment")
+	text, _ := os.ReadFile(RunningLink + "/etc/set-environment")
 	if _, rest, found := strings.Cut("\n"+string(text), "\nexport NIX_PATH=\""); found {
 		value, _, _ := strings.Cut(rest, `"`)
 		return value
 	}
-	return "nixpkgs=" + rootChannels + "/nixos:nixos-config=/etc/nixos/configuration.nix:" + rootChannels
+	return "nixpkgs=" + RootChannels + "/nixos:nixos-config=/etc/nixos/configuration.nix:" + RootChannels
 }
 
-// searchPathEntry returns what <name> stands for, where the search path names it, or "".
+// SearchPathEntry returns what <name> stands for, where the search path names it, or "".
 // Of a value with a colon in it, such as flake:nixpkgs, it returns the start.
-func searchPathEntry(name string) string {
+func SearchPathEntry(name string) string {
 	for entry := range strings.SplitSeq(searchPath(), ":") {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
@@ -138,22 +138,22 @@ func searchPathEntry(name string) string {
 	return ""
 }
 
-// digest is the operation that summarizes the configuration's Nix files. The
+// Digest is the operation that summarizes the configuration's Nix files. The
 // installed keeper cannot look into a home folder itself.
-type digest struct{}
+type Digest struct{}
 
-func (*digest) Name() string    { return "nixos.digest" }
-func (*digest) Validate() error { return nil }
+func (*Digest) Name() string    { return "nixos.digest" }
+func (*Digest) Validate() error { return nil }
 
-func (*digest) Perform(context.Context, host.Report) (any, error) {
-	c, err := configured()
+func (*Digest) Perform(context.Context, host.Report) (any, error) {
+	c, err := Configured()
 	if err != nil {
 		return err.Error(), nil // a state like any other: a change that needs no configuration may go on
 	}
 	sum := sha256.New()
 	c.walk(func(name string) {
-		if info, err := os.Stat(filepath.Join(c.folder, name)); err == nil {
-			fmt.Fprintln(sum, c.folder, name, info.Size(), info.ModTime().UnixNano())
+		if info, err := os.Stat(filepath.Join(c.Folder, name)); err == nil {
+			fmt.Fprintln(sum, c.Folder, name, info.Size(), info.ModTime().UnixNano())
 		}
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)), nil
@@ -163,14 +163,14 @@ func (*digest) Perform(context.Context, host.Report) (any, error) {
 // the folder. It gives up on a folder of very many files, such as a whole home.
 func (c configuration) walk(visit func(name string)) {
 	left := 50_000
-	fs.WalkDir(os.DirFS(c.folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	fs.WalkDir(os.DirFS(c.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch left--; {
 		case left < 0:
 			return fs.SkipAll
 		case err != nil:
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
-		case filepath.Ext(name) == ".nix" || entry.Name() == lockName:
+		case filepath.Ext(name) == ".nix" || entry.Name() == LockName:
 			visit(name)
 		}
 		return nil

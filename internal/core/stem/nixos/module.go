@@ -5,26 +5,15 @@ import (
 	"strings"
 
 	"reeve/internal/core/action"
-	"reeve/internal/core/genome"
+	"reeve/internal/core/sets"
 )
 
 const (
 	moduleFolder = ".reeve"
 	moduleName   = "managed.nix"
-	modulePath   = moduleFolder + "/" + moduleName // in the configuration's folder
-	stateName    = "reeve-managed.json"            // in a system's etc
+	ModulePath   = moduleFolder + "/" + moduleName // in the configuration's folder
+	StateName    = "reeve-managed.json"            // in a system's etc
 )
-
-// Module returns the text of .reeve/managed.nix for a genome. Equal genomes
-// give equal bytes, and the empty genome leaves the system as it would be
-// without the module.
-func Module(g genome.Genome) (string, error) {
-	s := stateOf(g)
-	if err := s.validate(); err != nil {
-		return "", err
-	}
-	return s.module(), nil
-}
 
 // The candidate takes the module's own place in the order of imports, so a
 // plan evaluates to the same derivation as the file will once it is written.
@@ -66,43 +55,43 @@ const moduleAppImage = `    (lib.lowPrio (pkgs.appimageTools.wrapType2 {
     }))
 `
 
-func (s state) module() string {
+func (s State) Module() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, moduleHead, quote(s.text()))
 	if !s.empty() {
-		fmt.Fprintf(&b, "  environment.etc.%s.text = state;\n", quote(stateName))
+		fmt.Fprintf(&b, "  environment.etc.%s.text = state;\n", quote(StateName))
 	}
-	set := s.settings()
-	if len(set.packages)+len(s.AppImages) > 0 {
+	set := s.Settings()
+	if len(set.Packages)+len(s.AppImages) > 0 {
 		b.WriteString("\n  environment.systemPackages = [\n")
-		for _, name := range set.packages {
+		for _, name := range set.Packages {
 			fmt.Fprintf(&b, "    pkgs.%s\n", quoteAll(strings.Split(name, "."), "."))
 		}
-		for _, repository := range keys(s.AppImages) {
+		for _, repository := range sets.Keys(s.AppImages) {
 			image, name := s.AppImages[repository], commandOf(repository)
 			fmt.Fprintf(&b, moduleAppImage, quote(name), quote(storeWord(image.Version, "0")),
 				quote(name+".AppImage"), quote(image.URL), quote(image.Hash))
 		}
 		b.WriteString("  ];\n")
 	}
-	if len(set.options)+len(set.members) > 0 {
+	if len(set.Options)+len(set.Members) > 0 {
 		b.WriteString("\n")
 	}
-	for _, option := range set.options {
+	for _, option := range set.Options {
 		fmt.Fprintf(&b, "  %s = true;\n", option)
 	}
-	for _, group := range keys(set.members) {
-		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.members[group]))
+	for _, group := range sets.Keys(set.Members) {
+		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.Members[group]))
 	}
 	if len(s.CacheKeys) > 0 {
 		var trusted []string
-		for _, name := range keys(s.CacheKeys) {
+		for _, name := range sets.Keys(s.CacheKeys) {
 			trusted = append(trusted, name+":"+s.CacheKeys[name].Key)
 		}
 		fmt.Fprintf(&b, moduleKeys, list(trusted))
 	}
-	if len(set.unfree) > 0 {
-		fmt.Fprintf(&b, moduleUnfree, list(set.unfree))
+	if len(set.Unfree) > 0 {
+		fmt.Fprintf(&b, moduleUnfree, list(set.Unfree))
 	}
 	return b.String() + "}\n"
 }

@@ -16,6 +16,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
+	"reeve/internal/core/sets"
 )
 
 //go:embed evaluate.nix
@@ -24,39 +25,39 @@ var describeSystem string
 // maxArgument is Linux's limit on one argument of a program, MAX_ARG_STRLEN.
 const maxArgument = 128 << 10
 
-// evaluate is the operation that works out the system for a state. It writes
+// Evaluate is the operation that works out the system for a state. It writes
 // derivations to the store, and nothing anywhere else.
-type evaluate struct {
-	State state     `json:"state"`
-	Pin   storePath `json:"pin,omitempty"` // stands in for the channel or the lock file
+type Evaluate struct {
+	State State     `json:"state"`
+	Pin   StorePath `json:"pin,omitempty"` // stands in for the channel or the lock file
 	// Accounts must be normal users that the configuration declares.
 	Accounts []string `json:"accounts,omitempty"`
 	Estimate bool     `json:"estimate,omitzero"` // also find what would be fetched and built
 }
 
-// An evaluation describes a system that may not have been built.
-type evaluation struct {
+// An Evaluation describes a system that may not have been built.
+type Evaluation struct {
 	// Needs, if set, is all that was found: a consent without which Nix will not go on.
 	Needs *consent `json:"needs,omitempty"`
 
-	Derivation storePath            `json:"derivation"`
-	System     storePath            `json:"system"`
+	Derivation StorePath            `json:"derivation"`
+	System     StorePath            `json:"system"`
 	Revision   string               `json:"revision"` // of the nixpkgs that it is built from, where that knows its own
-	Managed    []managed            `json:"managed"`
+	Managed    []Managed            `json:"managed"`
 	Packages   []string             `json:"packages"` // environment.systemPackages, as paths
-	Units      map[string]storePath `json:"units"`
+	Units      map[string]StorePath `json:"units"`
 	Restarting []string             `json:"restarting"` // the services that restart when they change
 	Etc        map[string]string    `json:"etc"`        // the source of each file
-	Boot       map[string]storePath `json:"boot"`       // by the name of the system's link
+	Boot       map[string]StorePath `json:"boot"`       // by the name of the system's link
 
 	Estimate estimate `json:"estimate"`
 	Warnings []string `json:"warnings"`
 	Module   string   `json:"module"` // the hash of the module as it is on disk
 }
 
-type managed struct {
+type Managed struct {
 	Attribute string    `json:"attribute"`
-	Path      storePath `json:"path"`
+	Path      StorePath `json:"path"`
 	Summary   string    `json:"summary"`
 }
 
@@ -66,21 +67,21 @@ type consent struct {
 	Attribute string `json:"attribute"`
 }
 
-func (*evaluate) Name() string { return "nixos.evaluate" }
+func (*Evaluate) Name() string { return "nixos.evaluate" }
 
-func (e *evaluate) Validate() error {
+func (e *Evaluate) Validate() error {
 	if e.Pin != "" && !e.Pin.valid() {
 		return checkPaths(e.Pin)
 	}
-	return e.State.validate()
+	return e.State.Validate()
 }
 
-func (e *evaluate) Perform(ctx context.Context, report host.Report) (any, error) {
-	c, err := configured()
+func (e *Evaluate) Perform(ctx context.Context, report host.Report) (any, error) {
+	c, err := Configured()
 	if err != nil {
 		return nil, err
 	}
-	onDisk, err := c.read(modulePath)
+	onDisk, err := c.Read(ModulePath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, c.unimported()
 	} else if err != nil {
@@ -92,27 +93,27 @@ func (e *evaluate) Perform(ctx context.Context, report host.Report) (any, error)
 	}
 	defer nix.close()
 
-	set := e.State.settings()
+	set := e.State.Settings()
 	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; }",
-		describeSystem, e.State.module(), quote(hash(e.State.text())), list(set.packages), list(set.unfree), list(e.Accounts))
+		describeSystem, e.State.Module(), quote(Hash(e.State.text())), list(set.Packages), list(set.Unfree), list(e.Accounts))
 	if len(function) >= maxArgument {
-		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.packages), maxArgument>>10).
-			Then("Nothing was changed. Declare some of them in your own configuration.")
+		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.Packages), maxArgument>>10).
+			Then("Declare some of them in your own configuration.").Unchanged()
 	}
 	command := c.evaluation(nix, e.Pin, function)
-	result := evaluation{Module: hash(onDisk)}
+	result := Evaluation{Module: Hash(onDisk)}
 	var attribute string
 	command.Stderr = process.Lines(func(line []byte) {
 		if at, ok := strings.CutPrefix(string(line), "trace: reeve-at"); ok {
 			attribute = strings.TrimSpace(at)
 		} else if warning, ok := strings.CutPrefix(string(line), "evaluation warning: "); ok && attribute != "" {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("Of %s, nixpkgs says: %s.", attribute, sentence(warning)))
+			result.Warnings = append(result.Warnings, fmt.Sprintf("Of %s, nixpkgs says: %s.", attribute, Sentence(warning)))
 		}
 	})
 	out, err := command.Output(ctx)
 	if err != nil {
-		if name := unfreeName(nixError(err)); name != "" && attribute != "" && !slices.Contains(set.unfree, name) {
-			return evaluation{Needs: &consent{name, attribute}}, nil
+		if name := unfreeName(nixError(err)); name != "" && attribute != "" && !slices.Contains(set.Unfree, name) {
+			return Evaluation{Needs: &consent{name, attribute}}, nil
 		}
 		return nil, c.diagnose(attribute, err)
 	}
@@ -122,7 +123,7 @@ func (e *evaluate) Perform(ctx context.Context, report host.Report) (any, error)
 	if err := checkPaths(result.Derivation, result.System); err != nil {
 		return nil, fault.Failed("cannot evaluate the configuration: %w", err)
 	}
-	result.Warnings = sorted(result.Warnings)
+	result.Warnings = sets.Sorted(result.Warnings)
 	if e.Estimate {
 		report(host.Progress{Step: "Asking the binary caches", Percent: -1})
 		result.Estimate, err = nix.estimate(ctx, result.Derivation)
@@ -132,10 +133,10 @@ func (e *evaluate) Perform(ctx context.Context, report host.Report) (any, error)
 
 // evaluation is the command that applies a function to the system that
 // nixos-rebuild would build, and prints the result as JSON.
-func (c configuration) evaluation(nix *client, pin storePath, function string) process.Command {
+func (c configuration) evaluation(nix *client, pin StorePath, function string) process.Command {
 	command := nix.command("nix", "eval", "--json", "--apply", function)
-	if c.flake {
-		command.Dir = c.folder
+	if c.Flake {
+		command.Dir = c.Folder
 		command.Args = append(command.Args, "--no-update-lock-file", "--no-write-lock-file", `.#nixosConfigurations."`+c.name+`"`)
 		if pin != "" {
 			command.Args = append(command.Args, "--reference-lock-file", string(pin))
@@ -146,12 +147,26 @@ func (c configuration) evaluation(nix *client, pin storePath, function string) p
 	command.Args = append(command.Args, "--impure", "--expr",
 		"import <nixpkgs/nixos/lib/eval-config.nix> { modules = [ (/. + "+quote(c.entry)+") ]; }")
 	if pin != "" {
-		command.Args = append(command.Args, "-I", "nixpkgs="+pin.file(channelName))
+		command.Args = append(command.Args, "-I", "nixpkgs="+pin.File(channelName))
 	}
 	return command
 }
 
-func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+func Hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
-// sentence makes text from Nix fit into one of reeve's sentences.
-func sentence(text string) string { return strings.TrimRight(plain.Clip(text, 300), ".:") }
+// Sentence makes text from Nix fit into one of reeve's sentences.
+func Sentence(text string) string { return strings.TrimRight(plain.Clip(text, 300), ".:") }
+
+func (c configuration) AskForNixpkgs(ctx context.Context) (path string, err error) {
+	nix, err := newClient(c)
+	if err != nil {
+		return "", err
+	}
+	defer nix.close()
+	out, err := c.evaluation(nix, "", "system: toString system._module.args.pkgs.path").Output(ctx)
+	if err != nil {
+		return "", c.diagnose("", err)
+	}
+	err = json.Unmarshal(out, &path)
+	return path, err
+}

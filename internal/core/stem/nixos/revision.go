@@ -15,8 +15,8 @@ import (
 	"reeve/internal/core/genome"
 )
 
-// An input is what flake.lock says of one of the flake's own inputs.
-type input struct {
+// An Input is what flake.lock says of one of the flake's own inputs.
+type Input struct {
 	Type         string                    `json:"type"`
 	Rev          string                    `json:"rev,omitempty"`
 	NarHash      string                    `json:"narHash,omitempty"`
@@ -26,18 +26,18 @@ type input struct {
 }
 
 // inputsIn reads the text of a lock file.
-func inputsIn(text string) (map[string]input, error) {
+func inputsIn(text string) (map[string]Input, error) {
 	var lock struct {
 		Root  string `json:"root"`
 		Nodes map[string]struct {
 			Inputs map[string]jsontext.Value `json:"inputs"`
-			Locked input                     `json:"locked"`
+			Locked Input                     `json:"locked"`
 		} `json:"nodes"`
 	}
 	if err := json.Unmarshal([]byte(text), &lock); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", lockName, err)
+		return nil, fmt.Errorf("cannot read %s: %w", LockName, err)
 	}
-	found := map[string]input{}
+	found := map[string]Input{}
 	for name, reference := range lock.Nodes[lock.Root].Inputs {
 		var node string // an input that follows another is a list, and has no revision of its own
 		if json.Unmarshal(reference, &node) == nil {
@@ -47,11 +47,11 @@ func inputsIn(text string) (map[string]input, error) {
 	return found, nil
 }
 
-// inputsOf names what a pin holds: nixpkgs, or each input of the flake. One that is not from git has a hash for its Rev.
-func inputsOf(pin storePath) (map[string]input, error) {
+// InputsOf names what a pin holds: nixpkgs, or each input of the flake. One that is not from git has a hash for its Rev.
+func InputsOf(pin StorePath) (map[string]Input, error) {
 	if !isLock(pin) {
-		text, _ := os.ReadFile(pin.file(channelName + "/.git-revision"))
-		return map[string]input{genome.Nixpkgs: {Rev: storeWord(string(text), string(pin[len(store):][:hashLength]))}}, nil
+		text, _ := os.ReadFile(pin.File(channelName + "/.git-revision"))
+		return map[string]Input{genome.Nixpkgs: {Rev: storeWord(string(text), string(pin[len(Store):][:HashLength]))}}, nil
 	}
 	text, err := readLock(pin)
 	if err != nil {
@@ -59,51 +59,51 @@ func inputsOf(pin storePath) (map[string]input, error) {
 	}
 	inputs, err := inputsIn(text)
 	for name, in := range inputs {
-		in.Rev = cmp.Or(in.Rev, hash(in.NarHash)[:40])
+		in.Rev = cmp.Or(in.Rev, Hash(in.NarHash)[:40])
 		inputs[name] = in
 	}
 	return inputs, err
 }
 
 // at returns the attributes of a flake reference to another revision in the same repository, as JSON.
-func (in input) at(revision string) (string, error) {
+func (in Input) at(revision string) (string, error) {
 	place := maps.Clone(in.Place)
 	if slices.Contains([]string{"github", "gitlab", "sourcehut"}, in.Type) {
 		delete(place, "ref") // these take a branch or a revision, and git takes both
 	} else if in.Type != "git" {
 		return "", fault.Failed("cannot move nixpkgs to a revision: the flake has no input named nixpkgs that comes from a git repository").
-			WithCode(otherRevision).Then("Nothing was changed. Give it one, such as github:NixOS/nixpkgs/nixos-unstable.")
+			WithCode(OtherRevision).Then("Give it one, such as github:NixOS/nixpkgs/nixos-unstable.").Unchanged()
 	}
-	text, err := json.Marshal(input{Type: in.Type, Rev: revision, Place: place}, json.Deterministic(true))
+	text, err := json.Marshal(Input{Type: in.Type, Rev: revision, Place: place}, json.Deterministic(true))
 	return string(text), err
 }
 
-// otherRevision is the code of the faults that say why the system cannot have the revision that was named.
-const otherRevision = "revision-differs"
+// OtherRevision is the code of the faults that say why the system cannot have the revision that was named.
+const OtherRevision = "revision-differs"
 
 // reach returns a pin that has nixpkgs at a revision, and all else as from has it. The revision
 // comes from where the owner's configuration gets nixpkgs: whoever names one cannot name a place.
-func (n *client) reach(ctx context.Context, c configuration, from storePath, revision string) (to storePath, err error) {
-	inputs, err := inputsOf(from)
+func (n *client) reach(ctx context.Context, c configuration, from StorePath, revision string) (to StorePath, err error) {
+	inputs, err := InputsOf(from)
 	if err != nil || inputs[genome.Nixpkgs].Rev == revision {
 		return from, err
 	}
-	if c.flake {
+	if c.Flake {
 		to, err = n.lockAt(ctx, c, inputs[genome.Nixpkgs], revision)
 	} else {
 		to, err = n.newestChannel(ctx) // a channel has no other release on offer
 	}
 	if err == nil {
-		inputs, err = inputsOf(to)
+		inputs, err = InputsOf(to)
 	}
 	if found := inputs[genome.Nixpkgs].Rev; err == nil && found != revision {
-		err = fault.Failed("cannot move nixpkgs to %s: its source offers only %s", revision, sentence(found)).WithCode(otherRevision).
-			Then("Nothing was changed. Point root's nixos channel at the release with that revision, or use a flake, which can have any.")
+		err = fault.Failed("cannot move nixpkgs to %s: its source offers only %s", revision, Sentence(found)).WithCode(OtherRevision).
+			Then("Point root's nixos channel at the release with that revision, or use a flake, which can have any.").Unchanged()
 	}
 	return to, err
 }
 
-func (n *client) lockAt(ctx context.Context, c configuration, nixpkgs input, revision string) (storePath, error) {
+func (n *client) lockAt(ctx context.Context, c configuration, nixpkgs Input, revision string) (StorePath, error) {
 	attributes, err := nixpkgs.at(revision)
 	if err != nil {
 		return "", err

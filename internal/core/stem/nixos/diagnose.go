@@ -97,12 +97,12 @@ func explain(doing string, messages []string, err error) error {
 			pattern := regexp.MustCompile(d.pattern)
 			if match := pattern.FindStringSubmatchIndex(message); match != nil {
 				expand := func(template string) string { return string(pattern.ExpandString(nil, template, message, match)) }
-				return fault.Failed("cannot %s: %s", doing, sentence(expand(d.cause))).WithCode(d.code).Then("%s", expand(d.remedy))
+				return fault.Failed("cannot %s: %s", doing, Sentence(expand(d.cause))).WithCode(d.code).Then("%s", expand(d.remedy))
 			}
 		}
 	}
 	if messages = slices.DeleteFunc(messages, func(m string) bool { return m == "" }); len(messages) > 0 {
-		return fault.Failed("cannot %s: %s", doing, sentence(messages[len(messages)-1]))
+		return fault.Failed("cannot %s: %s", doing, Sentence(messages[len(messages)-1]))
 	}
 	return fault.Failed("cannot %s: %w", doing, err)
 }
@@ -114,10 +114,10 @@ func (c configuration) diagnose(attribute string, err error) error {
 	case message == "reeve-unimported":
 		return c.unimported()
 	case message == "reeve-edited":
-		return fault.Failed("cannot use %s: it has been rewritten by hand", filepath.Join(c.folder, modulePath)).WithCode("nixos-edited").
+		return fault.Failed("cannot use %s: it has been rewritten by hand", filepath.Join(c.Folder, ModulePath)).WithCode("nixos-edited").
 			Then("Move what you added into your own files, delete it, and run `sudo reeve setup`.")
 	case errors.Is(err, fs.ErrPermission):
-		message = "'" + c.folder + "': Permission denied"
+		message = "'" + c.Folder + "': Permission denied"
 	}
 	doing := "evaluate the configuration"
 	if attribute != "" {
@@ -128,12 +128,12 @@ func (c configuration) diagnose(attribute string, err error) error {
 		explained.Remedy = "`nixos-rebuild dry-build --show-trace` says where that comes from."
 	}
 	if attribute == "" && strings.HasPrefix(explained.Code, "nix-renamed") {
-		explained.Message = "cannot " + doing + ": " + sentence(message) // "it" would name nothing
+		explained.Message = "cannot " + doing + ": " + Sentence(message) // "it" would name nothing
 	}
 	return explained
 }
 
 func (c configuration) unimported() error {
-	return fault.Failed("cannot change this system: the configuration in %s does not import %s", c.folder, modulePath).
+	return fault.Failed("cannot change this system: the configuration in %s does not import %s", c.Folder, ModulePath).
 		WithCode("nixos-unimported").Then("Run `sudo reeve setup`, which writes the file and offers to add it to `imports`.")
 }

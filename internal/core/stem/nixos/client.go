@@ -69,9 +69,9 @@ func (n *client) command(program string, args ...string) process.Command {
 	}
 }
 
-// query runs nix-store on paths, and returns the lines of its answer. It
+// Query runs nix-store on paths, and returns the lines of its answer. It
 // evaluates nothing, and runs as this process does.
-func query(ctx context.Context, paths []storePath, args ...string) ([]string, error) {
+func Query(ctx context.Context, paths []StorePath, args ...string) ([]string, error) {
 	var in strings.Builder
 	for _, path := range paths {
 		in.WriteString(string(path) + "\n")
@@ -89,29 +89,29 @@ func query(ctx context.Context, paths []storePath, args ...string) ([]string, er
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' }), nil
 }
 
-// related returns the paths that stand in a relation, such as --requisites, to those given.
-func related(ctx context.Context, relation string, paths ...storePath) ([]storePath, error) {
+// Related returns the paths that stand in a relation, such as --requisites, to those given.
+func Related(ctx context.Context, relation string, paths ...StorePath) ([]StorePath, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	lines, err := query(ctx, paths, "--query", relation)
+	lines, err := Query(ctx, paths, "--query", relation)
 	return asPaths(lines), err
 }
 
-func asPaths(lines []string) []storePath {
-	paths := make([]storePath, len(lines))
+func asPaths(lines []string) []StorePath {
+	paths := make([]StorePath, len(lines))
 	for i, line := range lines {
-		paths[i] = storePath(line)
+		paths[i] = StorePath(line)
 	}
 	return paths
 }
 
 // size adds up what the store has on record for paths.
-func size(ctx context.Context, paths []storePath) (total int64, err error) {
+func size(ctx context.Context, paths []StorePath) (total int64, err error) {
 	if len(paths) == 0 {
 		return 0, nil
 	}
-	lines, err := query(ctx, paths, "--query", "--size")
+	lines, err := Query(ctx, paths, "--query", "--size")
 	for _, line := range lines {
 		bytes, _ := strconv.ParseInt(line, 10, 64)
 		total += bytes

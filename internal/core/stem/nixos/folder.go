@@ -18,7 +18,7 @@ import (
 // through open, which follows none.
 
 func (c configuration) open(name string, flags uint64) (*os.File, error) {
-	path := filepath.Join(c.folder, name)
+	path := filepath.Join(c.Folder, name)
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
 		Flags: flags | unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NONBLOCK, Resolve: unix.RESOLVE_NO_SYMLINKS,
 	})
@@ -31,8 +31,8 @@ func (c configuration) open(name string, flags uint64) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-// read returns the content of one of the configuration's files.
-func (c configuration) read(name string) (string, error) {
+// Read returns the content of one of the configuration's files.
+func (c configuration) Read(name string) (string, error) {
 	f, err := c.open(name, 0)
 	if err != nil {
 		return "", err
@@ -67,7 +67,7 @@ func (c configuration) replace(name, content string) error {
 		return err
 	})
 	if errno, ok := errors.AsType[unix.Errno](err); ok {
-		return fmt.Errorf("cannot write %s: %w", filepath.Join(c.folder, name), errno)
+		return fmt.Errorf("cannot write %s: %w", filepath.Join(c.Folder, name), errno)
 	}
 	return err
 }
@@ -82,7 +82,7 @@ func (c configuration) makeModuleFolder() error {
 	if err := unix.Mkdirat(int(dir.Fd()), moduleFolder, 0o755); errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("cannot make %s: %w", filepath.Join(c.folder, moduleFolder), err)
+		return fmt.Errorf("cannot make %s: %w", filepath.Join(c.Folder, moduleFolder), err)
 	}
 	made, err := c.open(moduleFolder, unix.O_DIRECTORY)
 	if err != nil {

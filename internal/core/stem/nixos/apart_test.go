@@ -1,0 +1,3 @@
+package nixos
+
+import _ "reeve/test/apart"
