@@ -52,7 +52,7 @@ func grants(f host.Facts) map[string][]host.Grant {
 
 func unitChanges(f host.Facts) (all []string) {
 	for _, u := range f.Units {
-		all = append(all, fmt.Sprint(u.Unit, " ", u.Verb))
+		all = append(all, fmt.Sprint(u.Unit, " ", u.Verb, map[bool]string{true: "?"}[u.Expected]))
 	}
 	slices.Sort(all)
 	return all
@@ -158,7 +158,7 @@ func TestTheReviewNamesGrantsRebootsAndUnits(t *testing.T) {
 		m.same("after plain apt", m.status().Reboot, "intel-microcode changed after the machine started")
 	})
 	m.step("units", func(m machine) {
-		m.same("upgrade", unitChanges(m.facts("upgrade")), "[sysv.service restart ticker.service restart]")
+		m.same("upgrade", unitChanges(m.facts("upgrade")), "[sysv.service restart? ticker.service restart?]")
 		m.same("remove", unitChanges(m.facts("remove calm sysv db-17")), "[calm.service stop db@17.service stop sysv.service stop]")
 	})
 	m.step("from the archive, and only what is new", func(m machine) {

@@ -168,7 +168,9 @@ func (d *draft) describeSettings() {
 			}
 		}
 	}
-	if a, ok := d.Action.(action.Setup); ok && !a.Off && !d.facts.Empty() && a.Capability.Row().Debian.Note != "" {
-		d.warn("%s", a.Capability.Row().Debian.Note)
+	for _, a := range partsOf[action.Setup](d.Action) {
+		if note := a.Capability.Row().Debian.Note; note != "" && !a.Off && !d.facts.Empty() {
+			d.warn("%s", note)
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package apt
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"os"
 	"slices"
@@ -13,19 +15,39 @@ import (
 // A genome names only the package that the person named. What that stands for
 // is worked out on each machine, since it differs between releases.
 
-func (d *draft) askHold(a action.Hold) error {
-	for _, p := range a.Packages {
-		d.After.Holds[p] = genome.Hold{Version: d.db.version(p.String())}
+// noteHolds writes into the genome the version at which each named package is held: the one that it ends with.
+func (d *draft) noteHolds(context.Context) error {
+	for _, id := range namedBy[action.Hold](d.Action) {
+		p := cmp.Or(d.arriving[id], d.db.installed[id])
+		if p == nil {
+			return notInstalled(id)
+		}
+		d.After.Holds[key(id)] = genome.Hold{Version: p.Version}
 	}
-	return d.needInstalled(a.Packages)
+	return nil
 }
 
-// askRelease breaks up each hold that covers a named package: its other parts get holds of their own.
-func (d *draft) askRelease(a action.Release) {
-	covered := func(id string) bool {
-		return slices.ContainsFunc(withParts([]string{id}, d.db.installed), func(part string) bool { return slices.Contains(named(a), part) })
+// holdChanges says of each installed package that the request holds or releases whether it is then held.
+func (d *draft) holdChanges() map[string]bool {
+	changes, after := map[string]bool{}, holdsOf(d.After, d.db.installed)
+	for _, id := range withParts(append(namedBy[action.Hold](d.Action), namedBy[action.Release](d.Action)...), d.db.installed) {
+		if p := d.db.installed[id]; p != nil && p.held() != slices.Contains(after, id) {
+			changes[id] = !p.held()
+		}
 	}
-	freed := withParts(named(a), d.db.installed)
+	return changes
+}
+
+// askRelease breaks up each hold that covers a released package: its other parts get holds of their own.
+func (d *draft) askRelease() {
+	released := namedBy[action.Release](d.Action)
+	if len(released) == 0 {
+		return
+	}
+	covered := func(id string) bool {
+		return slices.ContainsFunc(withParts([]string{id}, d.db.installed), func(part string) bool { return slices.Contains(released, part) })
+	}
+	freed := withParts(released, d.db.installed)
 	for _, whole := range slices.SortedFunc(maps.Keys(d.After.Holds), action.Package.Compare) {
 		if !covered(whole.String()) {
 			continue

@@ -49,7 +49,7 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 	}
 	if listsDir(b.cacheDir) != "" {
 		apt := oracle{db, sourced(b.cacheDir)}
-		status.Updates, err = apt.updates(ctx, scope, action.Upgrade{Packages: inquiry.Packages})
+		status.Updates, err = apt.updates(ctx, scope, action.Upgrade{Packages: inquiry.Packages}, func(id string) bool { return db.installed[id].held() })
 	}
 	return status, cannot("list the updates", err)
 }

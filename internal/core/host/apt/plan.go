@@ -29,6 +29,7 @@ type draft struct {
 	install map[string]string // the version of each package
 	remove  set               // these go, whatever needs them
 	loose   set               // these go unless something needs them
+	asked   set               // the request names these, to have them
 	wanted  set               // all that After wants
 
 	// What follows from it.
@@ -46,18 +47,18 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 			plan, err = b.plan(ctx, request, report)
 		}
 	}
-	return plan, cannot(purpose(request), err)
+	return plan, cannot(purpose(request.Action), err)
 }
 
 func (b *backend) plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
 	d := &draft{
 		backend: b, Request: request, report: report,
-		install: map[string]string{}, remove: set{}, loose: set{},
+		install: map[string]string{}, remove: set{}, asked: set{}, loose: set{},
 		known: map[release]*pkg{}, examined: map[string]cargo{}, arriving: map[string]*pkg{}, leaving: set{}, marks: map[string]bool{},
 	}
 	d.After = request.After.Clone()
 	for _, step := range []func(context.Context) error{
-		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.settle, d.guard, d.writeMoves, d.describe,
+		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.noteHolds, d.settle, d.guard, d.writeMoves, d.describe,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -74,18 +75,47 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 }
 
 // purpose finishes the words "cannot …".
-func purpose(request host.Request) string {
-	switch a := request.Action.(type) {
+func purpose(a action.Action) string {
+	switch a := a.(type) {
 	case nil:
 		return "bring the machine into line with the genome"
 	case action.Setup:
 		return either(a.Off, "turn off ", "set up ") + string(a.Capability)
+	case action.Several:
+		var purposes []string
+		for _, part := range action.Each(a) {
+			purposes = append(purposes, purpose(part))
+		}
+		return some(purposes)
 	}
-	return strings.TrimSpace(string(request.Action.Kind()) + " " + some(named(request.Action)))
+	return strings.TrimSpace(string(a.Kind()) + " " + some(named(a)))
 }
 
 // named returns the packages that an action names.
-func named(a action.Action) []string { return action.Names(action.PackagesOf(a)) }
+func named(a action.Action) (names []string) {
+	for _, part := range action.Each(a) {
+		names = append(names, action.Names(action.PackagesOf(part))...)
+	}
+	return names
+}
+
+// partsOf returns the parts of an action that are of one kind.
+func partsOf[T action.Action](a action.Action) (parts []T) {
+	for _, part := range action.Each(a) {
+		if part, ok := part.(T); ok {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// namedBy returns the packages that those parts name.
+func namedBy[T action.Action](a action.Action) (names []string) {
+	for _, part := range partsOf[T](a) {
+		names = append(names, named(part)...)
+	}
+	return names
+}
 
 // key turns an ID into the genome's key. A foreign package has none, and gets the zero value.
 func key(id string) action.Package {
@@ -123,14 +153,6 @@ func (d *draft) read(ctx context.Context) (err error) {
 // ask works out what the action asks for, beyond its edit of the genome, and then what that edit does.
 func (d *draft) ask(ctx context.Context) (err error) {
 	switch a := d.Action.(type) {
-	case action.Remove:
-		d.askRemove(a)
-	case action.Upgrade:
-		return d.askUpgrade(ctx, a)
-	case action.Hold:
-		err = d.askHold(a)
-	case action.Release:
-		d.askRelease(a)
 	case action.Adopt:
 		return d.askAdopt(a)
 	case action.Clean:
@@ -141,6 +163,14 @@ func (d *draft) ask(ctx context.Context) (err error) {
 		return fault.Usage("apt has no generations to follow").Then("To put right what has drifted, run `reeve sync`.")
 	}
 	if err != nil {
+		return err
+	}
+	// These can be parts of one request. An upgrade has to know what goes, and what is held.
+	for _, a := range partsOf[action.Remove](d.Action) {
+		d.askRemove(a)
+	}
+	d.askRelease()
+	if err := d.askUpgrades(ctx); err != nil {
 		return err
 	}
 	return d.askGenome(ctx)

@@ -29,9 +29,6 @@ func (d *draft) resolve(ctx context.Context) error {
 		return nil
 	}
 	args := []string{"install"}
-	if d.detail.Work.Upgrade && len(named(d.Action)) == 0 {
-		args = append(args, "--no-remove")
-	}
 	for _, id := range sorted(d.install) {
 		if p := d.known[release{id, d.install[id]}]; p != nil && p.SHA256 == "" {
 			args = append(args, p.onDisk())
@@ -54,10 +51,19 @@ func (d *draft) resolve(ctx context.Context) error {
 			err = fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(codeUnmet)
 		}
 	}
+	if fault.Has(err, codeUnmet) && len(d.remove) > 0 && d.Undoing == nil {
+		if _, other := solver.solve(ctx, args[:len(args)-len(d.remove)]...); other == nil {
+			return atOdds("what would be installed needs what would be removed: %w", err)
+		}
+	}
 	if err != nil {
 		return d.blamePins(ctx, err, args)
 	}
 	return d.accept(ctx, solution)
+}
+
+func atOdds(format string, args ...any) error {
+	return fault.Failed(format, args...).WithCode(codeUnmet).Then("Nothing was changed. Ask for the one or the other.")
 }
 
 // readAhead uses the time that apt takes to solve: it learns the packages that
@@ -226,6 +232,9 @@ func (d *draft) guard(context.Context) error {
 			return fault.Refused("%s is never removed: %s", id, why).Then("Nothing was changed.")
 		} else if why != "" {
 			return fault.Refused("%s would have to go too, and it is never removed: %s", id, why).Then("Nothing was changed.")
+		}
+		if d.asked[id] || slices.Contains(namedBy[action.Hold](d.Action), id) {
+			return atOdds("%s is asked for, but %s", id, either(d.remove[id], "so is its removal", asked))
 		}
 		if d.syncing() && d.wanted[id] {
 			return fault.Failed("the genome wants %s, but %s", id, asked).Then("Edit the genome so that it agrees with itself.")

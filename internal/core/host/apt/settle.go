@@ -46,22 +46,25 @@ func (d *draft) settle(ctx context.Context) error {
 	maps.Copy(packages, d.arriving)
 	before, after := settingsOf(d.Before, d.db.installed), settingsOf(d.After, packages)
 	var raise, lower []setting
-	switch a := d.Action.(type) {
-	case nil:
+	if d.syncing() {
 		raise = after
-	case action.Hold:
-		raise = holdsOn(withParts(named(a), packages))
-	case action.Release:
-		for _, s := range holdsOn(withParts(named(a), packages)) {
-			if slices.Contains(after, s) {
-				d.warn("%s stays held, by a hold of its own or of another package. `reeve release %[1]s` lifts that.", s.Name)
-			} else {
-				lower = append(lower, s)
-			}
+	} else {
+		raise = holdsOn(withParts(namedBy[action.Hold](d.Action), packages))
+	}
+	for _, s := range holdsOn(withParts(namedBy[action.Release](d.Action), d.db.installed)) {
+		if slices.Contains(after, s) {
+			d.warn("%s stays held, by a hold of its own or of another package. `reeve release %[1]s` lifts that.", s.Name)
+		} else {
+			lower = append(lower, s)
 		}
-	case action.Setup:
+	}
+	for _, a := range partsOf[action.Setup](d.Action) {
 		if grant, on := d.After.Capabilities[a.Capability]; on {
-			raise = capabilitySettings(a.Capability.Row(), grant)
+			for _, s := range capabilitySettings(a.Capability.Row(), grant) {
+				if !slices.Contains(raise, s) {
+					raise = append(raise, s)
+				}
+			}
 		}
 	}
 	for _, s := range after {

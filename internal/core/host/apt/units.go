@@ -44,7 +44,7 @@ func (d *draft) describeUnits(ctx context.Context) error {
 			}
 			d.facts.Units = append(d.facts.Units, change)
 		} else if slices.ContainsFunc(changed, func(o owner) bool { return !o.removed && o.restarts(unit) }) {
-			d.facts.Units = append(d.facts.Units, host.UnitChange{Unit: unit.Name, Verb: action.Restart})
+			d.facts.Units = append(d.facts.Units, host.UnitChange{Unit: unit.Name, Verb: action.Restart, Expected: true})
 		}
 	}
 	return err

@@ -6,22 +6,25 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
-
-	"pault.ag/go/debian/dependency"
 
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 )
 
-func (d *draft) askUpgrade(ctx context.Context, a action.Upgrade) (err error) {
-	if err := d.needInstalled(a.Packages); err != nil {
-		return err
+// askUpgrades asks for the versions that the request's upgrades stand for.
+func (d *draft) askUpgrades(ctx context.Context) (err error) {
+	upgrades := partsOf[action.Upgrade](d.Action)
+	if len(upgrades) == 0 {
+		return nil
+	}
+	for _, id := range namedBy[action.Upgrade](d.Action) {
+		if d.db.installed[id] == nil && !slices.Contains(namedBy[action.Install](d.Action), id) {
+			return notInstalled(id)
+		}
 	}
 	var blind error // why "nothing to upgrade" would be a guess
 	if os.Geteuid() == 0 {
-		blind, err = d.freshen(ctx, a.Security)
+		blind, err = d.freshen(ctx, !slices.ContainsFunc(upgrades, func(a action.Upgrade) bool { return !a.Security }))
 	} else {
 		err = d.needLists(ctx)
 		d.warn("Only root refreshes the package lists, so there may be newer updates than these.")
@@ -29,50 +32,100 @@ func (d *draft) askUpgrade(ctx context.Context, a action.Upgrade) (err error) {
 	if err != nil {
 		return err
 	}
-	scope := action.Names(a.Packages)
-	if len(scope) == 0 {
-		scope = sorted(d.db.installed)
-	}
-	updates, err := d.updates(ctx, scope, a)
-	if err != nil {
-		return err
-	}
 	d.detail.Work.Upgrade = true
+	u := upgrader{draft: d, holds: d.holdChanges()}
+	if len(d.remove) > 0 {
+		u.going = newGraph(d.db.native, d.db.installed).breaks(d.remove)
+	}
+	for _, a := range upgrades {
+		if err := u.ask(ctx, a); err != nil {
+			return err
+		}
+	}
+	// One part may bring what another has to keep back, or keep back the same.
+	listed := map[release]bool{}
+	d.facts.KeptBack = slices.DeleteFunc(d.facts.KeptBack, func(p host.Package) bool {
+		again := listed[release{p.Name, p.Version}]
+		listed[release{p.Name, p.Version}] = true
+		return again || d.install[p.Name] == p.Version
+	})
+	if len(d.install)+len(d.arriving) == 0 {
+		return blind
+	}
+	return nil
+}
+
+// An upgrader plans upgrades, with what the rest of the request does.
+type upgrader struct {
+	*draft
+	holds map[string]bool // those that change
+	going set
+}
+
+func (u upgrader) held(id string) bool {
+	if held, changes := u.holds[id]; changes {
+		return held
+	}
+	return u.db.installed[id].held()
+}
+
+func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
+	scope := slices.DeleteFunc(sorted(u.db.installed), func(id string) bool {
+		if len(a.Packages) > 0 {
+			return !slices.Contains(a.Packages, key(id))
+		}
+		return u.going[id]
+	})
+	updates, err := u.updates(ctx, scope, a, u.held)
+	versions := map[string]string{}
 	for _, update := range updates {
 		if update.Why != "" {
-			d.facts.KeptBack = append(d.facts.KeptBack, update)
+			u.facts.KeptBack = append(u.facts.KeptBack, update)
 		} else {
-			d.install[update.Name] = update.Version
+			versions[update.Name] = update.Version
 		}
 	}
 	switch {
-	case len(d.install) == 0:
+	case len(versions) == 0:
 	case len(a.Packages) == 0:
-		err = d.upgradeAll(ctx, updates, a.Security)
+		versions, err = u.solveAll(ctx, updates, versions, a.Security)
+		if _, several := u.Action.(action.Several); err == nil && !several {
+			return u.accept(ctx, versions)
+		}
+		// apt solves again, with the other parts. It finds for itself what the newest versions need.
+		maps.DeleteFunc(versions, func(id, _ string) bool { return u.going[id] || !a.Security && u.db.installed[id] == nil })
 	case a.Security:
-		d.install, err = d.withNeeds(ctx, &d.oracle, d.install)
+		versions, err = u.withNeeds(ctx, &u.oracle, versions)
 	}
-	if err == nil && len(d.install)+len(d.arriving) == 0 {
-		return blind
+	for id, version := range versions {
+		if newer(version, u.install[id]) {
+			u.install[id] = version
+		}
 	}
 	return err
 }
 
-// upgradeAll takes those of the updates that remove nothing and break no hold, and says why the others wait.
-func (d *draft) upgradeAll(ctx context.Context, updates []host.Package, fixesOnly bool) error {
+// solveAll returns a solution with those of the updates that remove nothing and break no hold, and says why the others wait.
+func (u upgrader) solveAll(ctx context.Context, updates []host.Package, versions map[string]string, fixesOnly bool) (map[string]string, error) {
+	args := []string{"upgrade", "--with-new-pkgs"} // apt also knows which updates are phased
+	for _, id := range sorted(u.holds) {
+		if version := either(u.holds[id], u.db.version(id), versions[id]); version != "" {
+			args = append(args, u.db.exact(id)+"="+version)
+		}
+	}
 	solve := func(o *oracle) (map[string]string, error) {
 		if fixesOnly {
-			return d.solveFixes(ctx, o)
+			return u.solveFixes(ctx, o, versions)
 		}
-		return o.solve(ctx, "upgrade", "--with-new-pkgs") // apt also knows which updates are phased
+		return o.solve(ctx, args...)
 	}
-	solution, err := solve(&d.oracle)
+	solution, err := solve(&u.oracle)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	waiting := slices.DeleteFunc(slices.Clone(updates), func(u host.Package) bool { return u.Why != "" || solution[u.Name] != "" })
+	waiting := slices.DeleteFunc(slices.Clone(updates), func(p host.Package) bool { return p.Why != "" || solution[p.Name] != "" })
 	if len(waiting) > 0 {
-		pinned := d.blame(ctx, func(o *oracle) set {
+		pinned := u.blame(ctx, func(o *oracle) set {
 			freed := set{}
 			solution, _ := solve(o)
 			for _, update := range waiting {
@@ -84,203 +137,9 @@ func (d *draft) upgradeAll(ctx context.Context, updates []host.Package, fixesOnl
 		})
 		for _, update := range waiting {
 			update.Why = cmp.Or(pinned[update.Name], "apt, for what it needs or for a phased release")
-			d.facts.KeptBack = append(d.facts.KeptBack, update)
+			u.facts.KeptBack = append(u.facts.KeptBack, update)
 		}
-		d.warn("To see what %s would take, run `reeve upgrade %[1]s`.", waiting[0].Name)
+		u.warn("To see what %s would take, run `reeve upgrade %[1]s`.", waiting[0].Name)
 	}
-	clear(d.install)
-	return d.accept(ctx, solution)
+	return solution, nil
 }
-
-// solveFixes finds a way to install as many of the fixes as can be. One that cannot does not stop the others.
-func (d *draft) solveFixes(ctx context.Context, o *oracle) (map[string]string, error) {
-	attempt := func(fixes map[string]string) (map[string]string, error) {
-		fixes, err := d.withNeeds(ctx, o, fixes)
-		if err != nil {
-			return nil, err
-		}
-		args := []string{"install"}
-		for _, id := range sorted(fixes) {
-			args = append(args, d.db.exact(id)+"="+fixes[id])
-		}
-		solution, err := o.solve(ctx, args...)
-		if fault.Has(err, codeUnmet) {
-			return nil, nil
-		}
-		for id, version := range solution {
-			if version == "" || d.db.installed[id].held() {
-				return nil, nil
-			}
-		}
-		return solution, err
-	}
-	best, err := attempt(d.install)
-	if best != nil || err != nil {
-		return best, err
-	}
-	// The packages of one source have one version, and often can only move together.
-	taken := map[string]string{}
-	for _, version := range slices.Compact(slices.Sorted(maps.Values(d.install))) {
-		fixes := maps.Clone(d.install)
-		maps.DeleteFunc(fixes, func(id, v string) bool { return v != version && taken[id] == "" })
-		solution, err := attempt(fixes)
-		if err != nil {
-			return nil, err
-		}
-		if solution != nil {
-			best, taken = solution, fixes
-		}
-	}
-	if best == nil {
-		// Where nothing at all can be installed, the machine's own unmet dependencies may be the cause.
-		_, err = o.solve(ctx, "install")
-	}
-	return best, err
-}
-
-// withNeeds adds to some fixes the versions that they need. By itself apt would try only
-// the newest version of each, which may be too new for the fix, and is more than a fix.
-func (d *draft) withNeeds(ctx context.Context, o *oracle, fixes map[string]string) (map[string]string, error) {
-	chosen := maps.Clone(fixes)
-	for fresh := sorted(fixes); len(fresh) > 0; {
-		var releases []release
-		for _, id := range fresh {
-			releases = append(releases, release{id, chosen[id]})
-		}
-		if err := d.learn(ctx, releases); err != nil {
-			return nil, err
-		}
-		var needs []dependency.Possibility
-		var ids []string
-		for _, r := range releases {
-			for _, wanted := range d.unmetBy(d.known[r], chosen) {
-				needs, ids = append(needs, wanted), append(ids, wanted.Name)
-			}
-		}
-		offers, err := o.offers(ctx, ids)
-		if err != nil {
-			return nil, err
-		}
-		fresh = nil
-		for _, wanted := range needs {
-			offer, now := offers[wanted.Name], d.db.version(wanted.Name)
-			versions := slices.Concat(offer.security, []string{offer.candidate}, offer.versions)
-			at := slices.IndexFunc(versions, func(v string) bool {
-				return newer(v, now) && !newer(v, offer.candidate) && fits(wanted, v) && !slices.Contains(offer.barred, v)
-			})
-			if at >= 0 && chosen[wanted.Name] == "" {
-				chosen[wanted.Name], fresh = versions[at], append(fresh, wanted.Name)
-			}
-		}
-	}
-	return chosen, nil
-}
-
-// unmetBy returns the first choice of each dependency of a package that neither the
-// installed packages nor the chosen versions meet. Each has an ID for its name.
-func (d *draft) unmetBy(p *pkg, chosen map[string]string) (needs []dependency.Possibility) {
-	if p == nil {
-		return nil
-	}
-	idOf := func(wanted dependency.Possibility) string {
-		if q := d.db.installed[wanted.Name]; q != nil && (q.multiArch == "foreign" || wanted.Arch != nil) {
-			return q.id
-		}
-		return d.db.id(deb{Name: wanted.Name, Arch: p.Arch})
-	}
-	met := func(wanted dependency.Possibility) bool {
-		if version := cmp.Or(chosen[idOf(wanted)], d.db.version(idOf(wanted))); version != "" {
-			return fits(wanted, version)
-		}
-		for _, q := range d.db.installed {
-			if q.Name != wanted.Name && q.answers(wanted) {
-				return true
-			}
-		}
-		return false
-	}
-	for _, relation := range relations(p.depends) {
-		if choices := relation.Possibilities; len(choices) > 0 && !slices.ContainsFunc(choices, met) {
-			// An alternative that is installed is upgraded, rather than another brought.
-			need := choices[max(0, slices.IndexFunc(choices, func(c dependency.Possibility) bool { return d.db.installed[idOf(c)] != nil }))]
-			need.Name = idOf(need)
-			needs = append(needs, need)
-		}
-	}
-	return needs
-}
-
-// updates lists the newer version of each package that has one: the candidate or, for fixes
-// only, the newest from a security suite. Those that a hold or a pin keeps back have a Why.
-func (o *oracle) updates(ctx context.Context, ids []string, a action.Upgrade) ([]host.Package, error) {
-	offers, err := o.offers(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	var updates, passed []host.Package
-	reached := map[string]string{} // where the upgrade leaves each package that has a still newer version
-	for _, id := range ids {
-		p, offer := o.db.installed[id], offers[id]
-		line := host.Package{Name: id, Version: offer.candidate, From: p.Version, Summary: p.summary}
-		fix, end := offer.fix(p.Version, offer.candidate), p.Version
-		if a.Security {
-			line.Version = either(slices.Contains(offer.barred, fix), "", fix)
-		}
-		if newer(line.Version, p.Version) {
-			end, line.Security, line.Why = line.Version, fix != "", either(p.held(), "a hold", "")
-			updates = append(updates, line)
-		}
-		// A pin on a whole source keeps back much, on purpose. Of that, only a fix is worth a line.
-		line.Version = offer.ownFix(end)
-		line.Security = line.Version != ""
-		worth := line.Security || !a.Security && (offer.singled || len(a.Packages) > 0)
-		if worth && len(offer.versions) > 0 && newer(offer.versions[0], end) {
-			reached[id], passed = end, append(passed, line)
-		}
-	}
-	if len(passed) == 0 {
-		return updates, nil
-	}
-	var unpinned map[string]offer
-	why := o.blame(ctx, func(o *oracle) set {
-		offers, _ := o.offers(ctx, sorted(reached))
-		if unpinned == nil { // blame asks first with no pins
-			unpinned = offers
-		}
-		free := set{}
-		for _, line := range passed {
-			offer, goal := offers[line.Name], cmp.Or(line.Version, unpinned[line.Name].candidate)
-			if newer(goal, reached[line.Name]) && !newer(goal, offer.candidate) && !slices.Contains(offer.barred, goal) {
-				free[line.Name] = true
-			}
-		}
-		return free
-	})
-	for _, line := range passed {
-		if line.Version, line.Why = cmp.Or(line.Version, unpinned[line.Name].candidate), why[line.Name]; line.Why != "" {
-			updates = append(updates, line)
-		}
-	}
-	return updates, ctx.Err()
-}
-
-// ownFix returns the newest security fix after a version, or nothing. It leaves out the
-// fixes of a later release of the distribution, whose own version is passed over too.
-func (o offer) ownFix(after string) (newest string) {
-	for suite, versions := range o.suites {
-		base, security := strings.CutSuffix(suite, "-security")
-		later := slices.ContainsFunc(o.suites[base], func(v string) bool { return newer(v, after) })
-		if security && (!later || !o.others(base)) && newer(versions[0], cmp.Or(newest, after)) {
-			newest = versions[0]
-		}
-	}
-	return newest
-}
-
-// others reports whether a suite of another release than base has the package too.
-func (o offer) others(base string) bool {
-	return slices.ContainsFunc(sorted(o.suites), func(suite string) bool { return !strings.HasPrefix(suite, base) })
-}
-
-// newer compares two versions, of which an empty one is none. To dpkg that would come after 0~1.
-func newer(a, b string) bool { return a != "" && (b == "" || compareVersions(a, b) > 0) }

@@ -11,10 +11,14 @@ import (
 func (d *draft) needInstalled(packages []action.Package) error {
 	for _, p := range packages {
 		if d.db.installed[p.String()] == nil {
-			return fault.Failed("%s is not installed", p).Then("Nothing was changed. To have it, run `reeve install %s`.", p)
+			return notInstalled(p.String())
 		}
 	}
 	return nil
+}
+
+func notInstalled(id string) error {
+	return fault.Failed("%s is not installed", id).Then("Nothing was changed. To have it, run `reeve install %s`.", id)
 }
 
 // askAdopt only edits the genome. With no names it takes the holds, and the

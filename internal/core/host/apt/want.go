@@ -34,24 +34,26 @@ func (d *draft) askRemove(a action.Remove) {
 // askGenome asks for what the genome has come to want, and what the action
 // names. Other drift is left for a sync.
 func (d *draft) askGenome(ctx context.Context) error {
-	before, asked := d.db.wants(d.Before), set{}
-	switch a := d.Action.(type) {
-	case action.Install, action.Try:
-		for _, name := range named(a) {
-			asked[name] = true
+	before := d.db.wants(d.Before)
+	for _, name := range append(namedBy[action.Install](d.Action), namedBy[action.Try](d.Action)...) {
+		d.asked[name] = true
+	}
+	for _, a := range partsOf[action.Setup](d.Action) {
+		if a.Off {
+			continue
 		}
-	case action.Setup:
-		if row := a.Capability.Row(); !a.Off && len(row.Debian.Packages)+len(row.Debian.Groups) == 0 {
+		row := a.Capability.Row()
+		if len(row.Debian.Packages)+len(row.Debian.Groups) == 0 {
 			return fault.Usage("only NixOS needs it").Then("Nothing was changed.")
 		}
-		for _, choice := range a.Capability.Row().Debian.Packages {
-			asked[d.db.pick(choice)] = !a.Off
+		for _, choice := range row.Debian.Packages {
+			d.asked[d.db.pick(choice)] = true
 		}
 	}
 	var missing []string
 	for _, id := range sorted(d.db.wants(d.After)) {
 		switch {
-		case before[id] && !asked[id] && !d.syncing():
+		case before[id] && !d.asked[id] && !d.syncing():
 		case d.db.installed[id] != nil:
 			d.chose(id)
 		case d.install[id] != "": // an undo brings it back as it was
