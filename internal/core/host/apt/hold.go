@@ -147,6 +147,6 @@ func (p *pkg) hollow() bool {
 			}
 		}
 		info, err := os.Lstat(file)
-		return err == nil && info.Mode().IsRegular()
+		return err != nil || info.Mode().IsRegular()
 	})
 }

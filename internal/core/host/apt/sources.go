@@ -37,7 +37,11 @@ func (d *draft) needLists(ctx context.Context) error {
 // fetchLists fetches anew the lists that plans go by, and returns apt's complaints. It needs root.
 func (b *backend) fetchLists(ctx context.Context, report host.Report) (complaints []string, err error) {
 	if listsDir(b.cacheDir) != lists.System {
-		return b.refreshOwn(ctx, report)
+		complaints, err = b.refreshOwn(ctx, report)
+		// Among reeve's own lists, the failure of these leaves the source's Packages fresh.
+		return slices.DeleteFunc(complaints, func(c string) bool {
+			return strings.Contains(c, "Contents-") || strings.Contains(c, "/dep11/") || strings.Contains(c, "/i18n/")
+		}), err
 	}
 	var result refreshed
 	err = b.stem.Do(ctx, &refresh{System: true}, &result, report)
@@ -78,11 +82,6 @@ func (d *draft) freshen(ctx context.Context, fixesOnly bool) (blind, err error) 
 		return nil, err
 	}
 	d.look(ctx)
-	if listsDir(d.cacheDir) != lists.System { // reeve's own lists do without what plans do not need
-		complaints = slices.DeleteFunc(complaints, func(c string) bool {
-			return strings.Contains(c, "/Contents-") || strings.Contains(c, "/dep11/") || strings.Contains(c, "/i18n/")
-		})
-	}
 	targets, err := d.oracle.ask(ctx, "apt-get", "indextargets", "--no-release-info", "--format", "$(BASE_URI)\t$(SITE) $(RELEASE)", "Created-By: Packages")
 	if err != nil {
 		return nil, err
