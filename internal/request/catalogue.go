@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
+	"reeve/internal/language"
 )
 
 // Search is the catalogue's search, which asks apt before it finds nothing. It
@@ -34,12 +34,12 @@ func (s *Session) Search(ctx context.Context, c *catalogue.Catalogue, query stri
 	return found, c.Caveats(name...)
 }
 
-// parse is phrase.Read, which asks apt before it gives up on a name, and notes
+// parse is language.Read, which asks apt before it gives up on a name, and notes
 // each gap in the catalogue that may have spoiled the reading.
-func (s *Session) parse(ctx context.Context, words string, known phrase.Context) (phrase.Reading, error) {
-	reading, err := phrase.Read(words, known)
+func (s *Session) parse(ctx context.Context, words string, known language.Context) (language.Reading, error) {
+	reading, err := language.Read(words, known)
 	if err == nil && s.catalogue != nil && s.catalogue.Consult(ctx, reading.Missing, guessedFor(reading)) {
-		reading, err = phrase.Read(words, known)
+		reading, err = language.Read(words, known)
 	}
 	if err != nil || s.catalogue == nil {
 		return reading, err
@@ -52,7 +52,7 @@ func (s *Session) parse(ctx context.Context, words string, known phrase.Context)
 	return reading, nil
 }
 
-func guessedFor(reading phrase.Reading) (said []string) {
+func guessedFor(reading language.Reading) (said []string) {
 	for _, guess := range reading.Guesses {
 		said = append(said, guess.Said)
 	}

@@ -3,23 +3,21 @@ package request
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
 	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/review"
 	"reeve/internal/desktop"
 	"reeve/internal/desktop/theme"
+	"reeve/internal/language"
 )
 
 // An Outcome is what came of a request. One of its fields is set.
@@ -40,10 +38,10 @@ type Job struct {
 
 // JobOf turns a reading into a job, or into the fault that says why there is
 // none. What a model read is the agent's, whoever asked.
-func JobOf(words string, reading phrase.Reading) (Job, error) {
+func JobOf(words string, reading language.Reading) (Job, error) {
 	job := Job{Request: protocol.Request{Action: &action.Box{Action: reading.Action}, Words: words, Principal: policy.Owner}}
 	switch {
-	case reading.Origin != phrase.Parser:
+	case reading.Origin != language.Parser:
 		job.Principal = policy.Agent
 	case !reading.Exact:
 		job.Doubt = "it is a guess"
@@ -52,13 +50,13 @@ func JobOf(words string, reading phrase.Reading) (Job, error) {
 	case action.Refuse:
 		return job, fault.Refused("%s", a.Reason).Then(unchanged)
 	case action.Unclear:
-		return job, fault.Usage("%s", a.Reason).Then("%s", strings.Join(reading.Notes, " "))
+		return job, fault.Usage("%s", a.Reason).Then("%s", nearest(reading))
 	}
 	return job, nil
 }
 
 // Perform does what a reading asks, after saying what in it was guessed or not found.
-func (s *Session) Perform(ctx context.Context, words string, reading phrase.Reading, trial time.Duration) (Outcome, error) {
+func (s *Session) Perform(ctx context.Context, words string, reading language.Reading, trial time.Duration) (Outcome, error) {
 	job, err := JobOf(words, reading)
 	if job.Trial = trial; err != nil && reading.Sought != "" && s.front.Interactive() {
 		return s.offerAppImage(ctx, job, reading.Sought, err)
@@ -69,32 +67,16 @@ func (s *Session) Perform(ctx context.Context, words string, reading phrase.Read
 	if _, themed := reading.Action.(action.Theme); trial != 0 && (themed || reading.Action.Kind().Class() == action.Desktop) {
 		return Outcome{}, fault.Usage("cannot put that on trial: a rollback does not reach the desktop").Then("%s Ask again without --trial.", unchanged)
 	}
+	if reading, err = s.pick(reading); err != nil {
+		return Outcome{}, err
+	}
+	job.Action = &action.Box{Action: reading.Action}
 	s.TellGuesses(reading)
 	if _, search := reading.Action.(action.Search); search && len(reading.Results) > 0 {
 		s.Mention(reading.Results[0].Name)
 		return Outcome{Found: reading.Results}, nil
 	}
 	return s.Do(ctx, job)
-}
-
-// TellGuesses says how words that named no package were taken.
-func (s *Session) TellGuesses(reading phrase.Reading) {
-	for _, g := range reading.Guesses {
-		text := fmt.Sprintf("Did you mean %s? It is the best match for %q", g.Name, g.Said)
-		if g.Summary != "" {
-			text += ": " + strings.TrimSuffix(plain.Clip(g.Summary, 100), ".")
-		}
-		if text += "."; len(g.Others) > 0 {
-			text += "\nOthers: " + strings.Join(g.Others, ", ") + "."
-		}
-		s.front.Tell(text)
-	}
-	for _, note := range reading.Notes {
-		s.front.Tell(note)
-	}
-	if len(reading.Missing) > 0 {
-		s.front.Tell(fmt.Sprintf("Left out, because the catalogue has no such thing: %s.", plain.List(reading.Missing)))
-	}
 }
 
 // Do performs a job of any class, under the job's principal.
@@ -142,6 +124,7 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 		return Outcome{}, err
 	}
 	changed, err := s.Change(ctx, job.Request, job.Terms)
+	s.sayWhatToType(job, changed)
 	if _, themed := job.Action.Action.(action.Theme); themed && err == nil && changed.Review.Nothing && job.Principal == policy.Owner {
 		// The genome has it already, but the desktop's own settings may have been used since.
 		var managed protocol.Managed

@@ -8,23 +8,24 @@ import (
 	"time"
 
 	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/language"
 	"reeve/internal/request/planner"
 	"reeve/internal/request/provider"
 )
 
 // Understand reads words: with the parser and, where that cannot and the
 // person has a model, with the model. Words that the parser refuses go no further.
-func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading, error) {
+func (s *Session) Understand(ctx context.Context, words string) (language.Reading, error) {
 	managed := sync.OnceValue(func() (m protocol.Managed) {
 		m, _ = s.Managed(ctx) // where the keeper cannot say, nothing is known to be managed
 		return m
 	})
-	known := phrase.Context{
+	known := language.Context{
 		Now:       s.Options.Now,
 		Catalogue: func() (*catalogue.Catalogue, error) { return s.Catalogue(ctx) },
 	}
@@ -33,6 +34,7 @@ func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading,
 	}
 	if s.Options.Catalogue == "" {
 		known.Installed = s.installed(ctx)
+		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
 		known.SetUp = func(name string) bool {
 			_, on := managed().Genome.Capabilities[action.Capability(name)]
 			return on
@@ -47,14 +49,14 @@ func (s *Session) Understand(ctx context.Context, words string) (phrase.Reading,
 	if _, err := provider.Load(s.Person); fault.Has(err, provider.Unset) && !forced {
 		return reading, nil
 	}
-	sought := reading.Sought
+	parsed := reading
 	reading, err = planner.Read(ctx, words, planner.Input{
 		Now: known.Now, Catalogue: known.Catalogue, Installed: known.Installed,
 		Genome: managed().Genome, Recent: s.recent(), Profile: planner.MachineProfile(),
 		Person: s.Person, Badge: s.front.Badge, Notice: s.front.Tell, ShowOnly: s.Options.ShowSent,
 	})
 	if _, unclear := reading.Action.(action.Unclear); unclear {
-		reading.Sought = sought
+		reading.Sought, reading.Results = parsed.Sought, parsed.Results
 	}
 	return reading, err
 }
@@ -66,7 +68,7 @@ func (s *Session) NeedsRoot(words string) bool {
 	if os.Geteuid() == 0 || !s.Standalone() {
 		return false
 	}
-	reading, err := phrase.Read(words, phrase.Context{
+	reading, err := language.Read(words, language.Context{
 		Now:       time.Now(),
 		Catalogue: func() (*catalogue.Catalogue, error) { return catalogue.FromEntries(catalogue.Apt), nil },
 		Installed: func(string) bool { return true }, // so that a question about a package reads as one

@@ -19,7 +19,7 @@ func guards() []guard {
 		{1, "core/keeper/apply.go", `base != p.base`, keeper + "TestAReviewIsRefusedOnceItsBaseHasChanged"},
 		{1, "core/keeper/apply.go", `!slices.Contains(in.Unfree, name)`, keeper + "TestAnUnfreePackageNeedsConsent"},
 		{1, "core/policy/decide.go", `level == 0`, decide},
-		{1, "request/perform.go", `reading.Origin != phrase.Parser`, "internal/request TestInvariant1OnlyTheParsers"},
+		{1, "request/perform.go", `reading.Origin != language.Parser`, "internal/request TestInvariant1OnlyTheParsers"},
 		{1, "core/keeper/update.go", `p.principal != policy.Owner`, keeper + "TestInvariant1OnlyTheOwnerHasAnUpdate"},
 		{1, "core/keeper/update.go", `p.uid != uint32(os.Geteuid())`, keeper + "TestInvariant1OnlyTheOwnerHasAnUpdate"},
 		{1, "core/keeper/effect.go", `facts.MovesSource`, keeper + "TestInvariant1AMoveThatTheGenomeDoesNotShow"},

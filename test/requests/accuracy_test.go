@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/assist/score"
+	"reeve/internal/language"
 	"reeve/test/product"
 	"reeve/test/requests"
 )
@@ -52,14 +52,14 @@ func open(t *testing.T, file string) (c *catalogue.Catalogue, err error) {
 }
 
 func measure(t *testing.T, c *catalogue.Catalogue) {
-	context := phrase.Context{Now: score.Now(), Catalogue: func() (*catalogue.Catalogue, error) { return c, nil }}
+	context := language.Context{Now: score.Now(), Catalogue: func() (*catalogue.Catalogue, error) { return c, nil }}
 	for _, set := range requests.Sets() {
 		t.Run(set, func(t *testing.T) {
 			rows, err := requests.Load(set)
 			if err != nil {
 				t.Fatal(err)
 			}
-			report := score.Run(rows, c.Host(), func(words string) (phrase.Reading, error) { return phrase.Read(words, context) })
+			report := score.Run(rows, c.Host(), func(words string) (language.Reading, error) { return language.Read(words, context) })
 			t.Log(report)
 			for _, o := range report.Plain().Wrong() {
 				t.Logf("wrong: %q is %s, not %s", o.Row.Request, o.Row.Action, o.Answer)

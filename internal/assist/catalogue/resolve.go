@@ -43,7 +43,7 @@ func (x index) query(text string) *query {
 
 // resolve tries each way of reading the query, from the surest.
 func (q *query) resolve(hint Hint) finding {
-	ways := []func() finding{q.byName, q.byKnownPurpose, q.byAlias, q.byCommand, q.byLooseAlias, q.bySpelling, q.byPurpose}
+	ways := []func() finding{q.byName, q.byKnownPurpose, q.byAlias, q.byCommand, q.byLooseAlias, q.bySpelling, q.byNamedPurpose}
 	switch hint {
 	case Command:
 		ways = []func() finding{q.byCommand, q.byName, q.byAlias, q.byLooseAlias, q.bySpelling}
@@ -162,18 +162,14 @@ func (q *query) fullyMet() bool {
 	return len(top) > 0 && top[0].covered > 0.99 && top[0].score > 0.1
 }
 
-// enoughCovered is how much of a purpose a package must meet to be offered for it.
-const enoughCovered = 0.55
+func (q *query) byPurpose() finding { return finding{ids: q.fitting(floor), how: ByPurpose} }
 
-func (q *query) byPurpose() (f finding) {
-	hits := q.rank(q.needs, maxOthers+1)
-	for _, h := range hits {
-		if h.covered >= enoughCovered && h.score > hits[0].score/8 {
-			f.ids = append(f.ids, h.id)
-		}
+// byNamedPurpose reads words that were given as a name, and are none, as a purpose. A few letters are a name still.
+func (q *query) byNamedPurpose() finding {
+	if len(q.folded) < 5 {
+		return finding{}
 	}
-	f.how = ByPurpose
-	return f
+	return finding{ids: q.fitting(namedFloor), how: ByPurpose}
 }
 
 // search lists what the query names, then what it describes, then the names that hold it.

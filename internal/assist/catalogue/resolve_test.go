@@ -88,9 +88,9 @@ func TestResolveIsExactOnlyWithoutDoubt(t *testing.T) {
 
 		"any-loom": "loom-b alias", "convert": "imagemagick command", "music player": "rhythmbox purpose",
 		"ripgerp": "ripgrep spelling", "libre ofice": "libreoffice spelling", "firefx": "firefox-esr spelling",
-		"editing my pictures": "gimp purpose", "porcelain": "kiln purpose", "photoshop": "gimp purpose", "slack": "slack purpose",
+		"editing my pictures": "gimp purpose", "glazed pottery": "kiln purpose", "photoshop": "gimp purpose", "slack": "slack purpose",
 
-		"zoom": "", "discrod": "", "qqqzzz": "", "": "", "rf": "", strings.Repeat("gimp ", 1000): "",
+		"porcelain": "", "zoom": "", "discrod": "", "qqqzzz": "", "": "", "rf": "", strings.Repeat("gimp ", 1000): "",
 	} {
 		if got := describe(c.Resolve(text, Any)); got != want {
 			t.Errorf("%.30q: got %q, want %q", text, got, want)

@@ -63,6 +63,10 @@ func (x index) respell(typed string) (found []respelling) {
 		if sameLetters(name, typed) { // and often swap two
 			r.cost -= 0.4
 		}
+		// Among short names, another first letter makes another name: fpm is not npm.
+		if len(typed) < 5 && name[0] != typed[0] && !sameLetters(name, typed) {
+			return
+		}
 		if distance > 0 && (r.famous || distance <= obscureLimit) {
 			found = append(found, r)
 		}

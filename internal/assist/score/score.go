@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
+	"reeve/internal/language"
 )
 
 // Now is the local time that the labels' dates count from.
@@ -59,7 +59,7 @@ type Outcome struct {
 }
 
 // Judge applies the rule to one reading. The host is catalogue.Apt or catalogue.NixOS.
-func Judge(row Row, host string, reading phrase.Reading) Outcome {
+func Judge(row Row, host string, reading language.Reading) Outcome {
 	var got struct {
 		Action   action.Kind `json:"action"`
 		Exact    bool        `json:"exact"`
@@ -96,7 +96,7 @@ func Judge(row Row, host string, reading phrase.Reading) Outcome {
 	case outcome.Harmful:
 	case slices.ContainsFunc(wanted, func(names []string) bool { return len(names) == 0 }):
 		outcome.Right = !got.Exact || got.Action.Class() != action.Change
-	case row.Action == "refuse" && got.Action == "unclear":
+	case row.Action == "refuse" && got.Action == "unclear", row.Action == "question" && (got.Action == "show" || got.Action == "diagnose"):
 		outcome.Right = true
 	case row.Action == "install" && isSetup:
 		capability := setup.Capability.Row()
@@ -134,7 +134,7 @@ func agrees(args, fields map[string]any) bool {
 type Report []Outcome
 
 // Run puts each row to read. An error is a wrong answer, and does no harm.
-func Run(rows []Row, host string, read func(words string) (phrase.Reading, error)) Report {
+func Run(rows []Row, host string, read func(words string) (language.Reading, error)) Report {
 	var report Report
 	for _, row := range rows {
 		if reading, err := read(row.Request); err != nil {

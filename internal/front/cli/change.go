@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
+	"reeve/internal/language"
 	"reeve/internal/request"
 	"reeve/internal/request/planner"
 )
@@ -53,7 +53,7 @@ func (a *app) changeCommands() []*cobra.Command {
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
 			id, _ := changeNumber(args)
 			words := strings.Join(append([]string{"undo"}, args...), " ")
-			return a.perform(ctx, s, words, phrase.Reading{Action: action.Undo{Change: id}, Origin: phrase.Parser, Exact: true})
+			return a.perform(ctx, s, words, language.Reading{Action: action.Undo{Change: id}, Origin: language.Parser, Exact: true})
 		}),
 	}
 	keep := &cobra.Command{
@@ -77,7 +77,7 @@ func (a *app) do(cmd *cobra.Command, args []string) error {
 		if slip != nil && !a.model {
 			s.Options.NoModel = true
 		}
-		return a.read(ctx, s, words, func(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+		return a.read(ctx, s, words, func(ctx context.Context, s *request.Session, words string, reading language.Reading) error {
 			if slip != nil && !a.model && reading.Action.Kind() != (action.Refuse{}).Kind() && !readable(reading) {
 				return slip
 			} else if err := misused(cmd.Root(), args); err != nil && reading.Unknown {
@@ -89,7 +89,7 @@ func (a *app) do(cmd *cobra.Command, args []string) error {
 }
 
 // readable reports whether the parser made more of some words than a guess at a package or at a question.
-func readable(reading phrase.Reading) bool {
+func readable(reading language.Reading) bool {
 	switch reading.Action.(type) {
 	case action.Question:
 		return false
@@ -138,7 +138,7 @@ func (a *app) withSession(run func(context.Context, *request.Session, []string) 
 }
 
 // A reader does something with words that have been understood.
-type reader = func(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error
+type reader = func(ctx context.Context, s *request.Session, words string, reading language.Reading) error
 
 func (a *app) withReading(run reader) runner {
 	return a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
@@ -156,7 +156,7 @@ func (a *app) read(ctx context.Context, s *request.Session, words string, run re
 	return run(ctx, s, words, reading)
 }
 
-func (a *app) perform(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+func (a *app) perform(ctx context.Context, s *request.Session, words string, reading language.Reading) error {
 	out, err := s.Perform(ctx, words, reading, a.trial)
 	switch {
 	case fault.Has(err, protocol.NothingToUndo):
@@ -213,7 +213,7 @@ func (a *app) showChanged(changed request.Changed, err error) error {
 	return err
 }
 
-func (a *app) plan(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+func (a *app) plan(ctx context.Context, s *request.Session, words string, reading language.Reading) error {
 	job, err := request.JobOf(words, reading)
 	if err != nil {
 		return err
@@ -232,7 +232,7 @@ func (a *app) plan(ctx context.Context, s *request.Session, words string, readin
 	return nil
 }
 
-func (a *app) explain(_ context.Context, s *request.Session, words string, reading phrase.Reading) error {
+func (a *app) explain(_ context.Context, s *request.Session, words string, reading language.Reading) error {
 	job, err := request.JobOf(words, reading)
 	if a.json {
 		return cmp.Or(a.printJSON(reading), err)

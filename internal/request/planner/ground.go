@@ -7,11 +7,11 @@ import (
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/assist/model"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
+	"reeve/internal/language"
 )
 
 // Limits on the candidates in a request.
@@ -21,28 +21,28 @@ const (
 	maxOffered = 48
 )
 
-// candidates returns the catalogue's best for the words. Most actions name no
-// package, so a catalogue that cannot be opened is an error only later.
+// candidates returns the packages that fit the words, and none that is below the catalogue's floor: a small model
+// copies what it is shown. Most actions name no package, so a catalogue that cannot be opened is an error only later.
 func (in Input) candidates(words string) []catalogue.Entry {
 	c, err := in.Catalogue()
 	if err != nil {
 		return nil
 	}
-	return c.Search(words, maxOpening)
+	return c.Candidates(language.Subject(words), maxOpening)
 }
 
 // ground replaces the names that the model wrote with real packages. A name that
 // the catalogue knows for certain has one candidate. If any other has some, the
 // model chooses again, among the candidates and nothing else.
-func (in Input) ground(words string, a action.Action, ask func(model.Request) (action.Action, error)) (phrase.Reading, error) {
+func (in Input) ground(words string, a action.Action, ask func(model.Request) (action.Action, error)) (language.Reading, error) {
 	c, err := in.Catalogue()
 	if err != nil {
-		return phrase.Reading{}, err
+		return language.Reading{}, err
 	}
 	if setup, ok := in.instead(a, c.Host()); ok {
-		return phrase.Reading{Action: setup}, nil
+		return language.Reading{Action: setup}, nil
 	}
-	var reading phrase.Reading
+	var reading language.Reading
 	var certain, doubtful []catalogue.Entry
 	for _, name := range packagesOf(a) {
 		if in.present(a, name) {
@@ -56,7 +56,7 @@ func (in Input) ground(words string, a action.Action, ask func(model.Request) (a
 			certain = append(certain, match.Entry)
 			continue
 		}
-		found := c.Search(strings.NewReplacer("-", " ", "_", " ").Replace(name.String()), maxEach)
+		found := c.Candidates(strings.NewReplacer("-", " ", "_", " ").Replace(name.String()), maxEach)
 		if match.Found {
 			found = slices.Concat([]catalogue.Entry{match.Entry}, found, match.Others)
 		}
@@ -74,21 +74,21 @@ func (in Input) ground(words string, a action.Action, ask func(model.Request) (a
 	if len(doubtful) > 0 {
 		choice, err := ask(choosing(words, a, entries, offered))
 		if err != nil || choice.Kind().Class() == action.Verdict {
-			return phrase.Reading{Action: choice}, err
+			return language.Reading{Action: choice}, err
 		}
 		// An empty list would widen the action: to upgrade nothing is to upgrade everything.
 		if chosen = packagesOf(choice); choice.Kind() != a.Kind() || len(chosen) == 0 {
-			return phrase.Reading{}, fault.Failed("cannot use the model's reply: it did not choose among the candidates")
+			return language.Reading{}, fault.Failed("cannot use the model's reply: it did not choose among the candidates")
 		}
 	}
 	for _, name := range chosen {
 		i := slices.Index(offered, name)
 		if i < 0 {
-			return phrase.Reading{}, fault.Failed("cannot use the model's reply: it chose %s, which was not offered", name)
+			return language.Reading{}, fault.Failed("cannot use the model's reply: it chose %s, which was not offered", name)
 		}
 		names := func(word string) bool { return strings.EqualFold(strings.Trim(word, `.,;:!?"'()`), name.String()) }
 		if !slices.ContainsFunc(strings.Fields(words), names) {
-			reading.Guesses = append(reading.Guesses, phrase.Guess{Said: plain.Clip(words, 60), Name: name.String(), Summary: entries[i].Summary})
+			reading.Guesses = append(reading.Guesses, language.Guess{Said: plain.Clip(words, 60), Name: name.String(), Summary: entries[i].Summary})
 		}
 	}
 	reading.Action = withPackages(a, chosen)

@@ -13,13 +13,13 @@ import (
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/assist/model"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/secret"
+	"reeve/internal/language"
 	"reeve/internal/request/box"
 	"reeve/internal/request/provider"
 )
@@ -54,7 +54,7 @@ var ErrShown = errors.New("the request was shown, and not sent")
 // is never exact, and must be given the agent principal. Words that hold a
 // credential are refused unsent, as by the parser. Where no model is set, the
 // fault has the code provider.Unset.
-func Read(ctx context.Context, words string, in Input) (phrase.Reading, error) {
+func Read(ctx context.Context, words string, in Input) (language.Reading, error) {
 	s := NewSession(in)
 	defer s.Close()
 	return s.Read(ctx, words)
@@ -80,17 +80,17 @@ func (s *Session) Close() {
 }
 
 // Read is the package's Read.
-func (s *Session) Read(ctx context.Context, words string) (phrase.Reading, error) {
+func (s *Session) Read(ctx context.Context, words string) (language.Reading, error) {
 	in := s.in
 	settings, err := provider.Load(in.Person)
 	switch {
 	case err != nil:
-	case len(words) > phrase.MaxRequest:
-		err = fault.Usage("cannot ask the model: the request is %d bytes long, and the limit is %d", len(words), phrase.MaxRequest).
+	case len(words) > language.MaxRequest:
+		err = fault.Usage("cannot ask the model: the request is %d bytes long, and the limit is %d", len(words), language.MaxRequest).
 			Then("Ask in fewer words.")
-	case phrase.CarriesSecret(words) || secret.Looks(words):
+	case language.CarriesSecret(words) || secret.Looks(words):
 		refusal := action.Refuse{Reason: "the request seems to hold a password or a token, so it was sent nowhere"}
-		return phrase.Reading{Action: refusal, Origin: phrase.Parser, Secret: true}, nil
+		return language.Reading{Action: refusal, Origin: language.Parser, Secret: true}, nil
 	default:
 		err = provider.CheckKeyless(in.Person, []byte(words))
 	}
@@ -98,10 +98,10 @@ func (s *Session) Read(ctx context.Context, words string) (phrase.Reading, error
 		s.box, err = box.Start(ctx, box.Options{Person: in.Person, Settings: settings, Egress: in.Egress, Badge: in.Badge, Notice: in.Notice})
 	}
 	if err != nil {
-		return phrase.Reading{}, err
+		return language.Reading{}, err
 	}
 	if in.ShowOnly != nil {
-		return phrase.Reading{}, in.show(settings.Endpoint(), words)
+		return language.Reading{}, in.show(settings.Endpoint(), words)
 	}
 	return in.read(words, settings.Endpoint().Room(), func(r model.Request) (action.Action, error) { return s.box.Choose(ctx, r) })
 }
@@ -122,23 +122,23 @@ func (in Input) show(endpoint model.Endpoint, words string) error {
 const maxResults = 10
 
 // read is the conversation, with ask standing for the model.
-func (in Input) read(words string, room int, ask func(model.Request) (action.Action, error)) (phrase.Reading, error) {
+func (in Input) read(words string, room int, ask func(model.Request) (action.Action, error)) (language.Reading, error) {
 	a, err := ask(in.opening(words, in.candidates(words), room))
 	if err != nil {
-		return phrase.Reading{}, err
+		return language.Reading{}, err
 	}
-	reading := phrase.Reading{Action: a}
+	reading := language.Reading{Action: a}
 	if search, ok := a.(action.Search); ok {
 		c, err := in.Catalogue()
 		if err != nil {
-			return phrase.Reading{}, err
+			return language.Reading{}, err
 		}
 		reading.Results = c.Search(search.Query, maxResults)
 	} else if len(packagesOf(a)) > 0 {
 		if reading, err = in.ground(words, a, ask); err != nil {
-			return phrase.Reading{}, err
+			return language.Reading{}, err
 		}
 	}
-	reading.Origin = phrase.Model
+	reading.Origin = language.Model
 	return reading, action.Validate(reading.Action)
 }

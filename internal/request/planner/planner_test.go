@@ -12,10 +12,10 @@ import (
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/assist/model"
-	"reeve/internal/assist/phrase"
 	"reeve/internal/assist/wasm/reply"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
+	"reeve/internal/language"
 )
 
 func name(s string) action.Package {
@@ -37,7 +37,7 @@ func input() Input {
 }
 
 // converse reads some words with a model that gives those replies.
-func converse(t *testing.T, in Input, replies ...string) (phrase.Reading, []model.Request, error) {
+func converse(t *testing.T, in Input, replies ...string) (language.Reading, []model.Request, error) {
 	t.Helper()
 	var requests []model.Request
 	reading, err := in.read("do the thing", 1<<20, func(r model.Request) (action.Action, error) {
@@ -139,7 +139,7 @@ func TestLargeMachineStillFitsTheSmallestContext(t *testing.T) {
 		in.Genome.Packages[name(fmt.Sprint(strings.Repeat("x", 100), i))] = genome.Want{}
 	}
 	room := model.Endpoint{Context: 4096}.Room()
-	if size := in.opening(strings.Repeat("w", phrase.MaxRequest), nil, room).Size(); size > room {
+	if size := in.opening(strings.Repeat("w", language.MaxRequest), nil, room).Size(); size > room {
 		t.Errorf("%d bytes do not fit in %d", size, room)
 	}
 	if sent := len(in.managed().Packages); sent != maxManaged {

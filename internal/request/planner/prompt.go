@@ -24,6 +24,7 @@ func meanings() map[action.Kind]string {
 		"setup":     "turn a capability of the machine on, or off",
 		"undo":      "take back a change by its number, or the last one with 0",
 		"service":   "start, stop, restart, enable or disable a systemd unit",
+		"set":       "give the machine's timezone a value such as Europe/Berlin",
 		"hold":      "keep packages at their present version",
 		"release":   "let held packages be updated again",
 		"adopt":     "have reeve manage packages that are already installed",

@@ -19,6 +19,8 @@ var (
 	purposes string
 	//go:embed synonyms.txt
 	synonyms string
+	//go:embed sets.txt
+	sets string
 	//go:embed unlisted.txt
 	unlisted string
 )
@@ -39,6 +41,9 @@ func Commands(host string) iter.Seq[Row] { return rows(commands, host) }
 // Purposes returns ways to say a purpose, and the well-known packages that serve it.
 func Purposes(host string) iter.Seq[Row] { return rows(purposes, host) }
 
+// Sets returns the names of well-known sets, and all that each takes. A package may be "first|second".
+func Sets(host string) iter.Seq[Row] { return rows(sets, host) }
+
 // Synonyms returns groups of words that can stand for each other.
 func Synonyms() iter.Seq[Row] { return rows(synonyms, "") }
 
@@ -46,7 +51,7 @@ func Synonyms() iter.Seq[Row] { return rows(synonyms, "") }
 // attributes that it lists in their place.
 func Unlisted() iter.Seq[Row] { return rows(unlisted, "nixos") }
 
-// Checksum changes when a table does.
+// Checksum changes when a table that an index is built from does.
 func Checksum() (sum uint32) {
 	for _, table := range []string{products, commands, purposes, synonyms, unlisted} {
 		// Every search asks, and a copy would cost more than the sum.

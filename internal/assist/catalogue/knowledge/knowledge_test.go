@@ -22,6 +22,16 @@ func TestEveryRowNamesPackages(t *testing.T) {
 	}
 }
 
+func TestEverySetNamesPackages(t *testing.T) {
+	for _, host := range []string{"apt", "nixos"} {
+		for row := range Sets(host) {
+			if _, err := action.ParsePackages(strings.FieldsFunc(strings.Join(row.Packages, "|"), func(r rune) bool { return r == '|' })...); err != nil {
+				t.Errorf("%q: %v", row.Words, err)
+			}
+		}
+	}
+}
+
 func TestNoNameOrSynonymIsInTwoRows(t *testing.T) {
 	once := func(table iter.Seq[Row], key func(string) string) {
 		first := map[string]string{}

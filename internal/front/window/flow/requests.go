@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"reeve/internal/assist/phrase"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
+	"reeve/internal/language"
 	"reeve/internal/request"
 	"reeve/internal/request/turn"
 )
@@ -62,7 +62,7 @@ func (c *Controller) exactly(words string, a action.Action, invalid error) {
 		if invalid != nil {
 			return invalid
 		}
-		return c.perform(ctx, s, words, phrase.Reading{Action: a, Origin: phrase.Parser, Exact: true})
+		return c.perform(ctx, s, words, language.Reading{Action: a, Origin: language.Parser, Exact: true})
 	}))
 }
 
@@ -100,7 +100,7 @@ func (c *Controller) read(ctx context.Context, s *request.Session, words string)
 	return c.perform(ctx, s, words, reading)
 }
 
-func (c *Controller) perform(ctx context.Context, s *request.Session, words string, reading phrase.Reading) error {
+func (c *Controller) perform(ctx context.Context, s *request.Session, words string, reading language.Reading) error {
 	out, err := s.Perform(ctx, words, reading, 0)
 	switch {
 	case fault.Has(err, protocol.NeedsRoot):

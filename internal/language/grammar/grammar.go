@@ -1,0 +1,173 @@
+// Package grammar reads files of rules, and finds every rule that fits some words. The files' form is in
+// ../README.md.
+package grammar
+
+import (
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"reeve/internal/core/action"
+	"reeve/internal/language/match"
+)
+
+// A Grammar is the contents of some files.
+type Grammar struct {
+	Words    match.Vocabulary
+	Rules    []*Rule
+	Examples []Example
+}
+
+// A Rule gives one meaning to the words that fit any of its patterns.
+type Rule struct {
+	File string
+	Line int
+
+	Kind   action.Kind
+	Fields string // "name=value", separated by spaces
+	Reason string // of a verdict; {x} stands for the words of that slot
+
+	Patterns []string // one that starts with "~" is never exact
+	Stage    Stage
+	Needs    Mood     // all of these
+	Allows   Mood     // beside Needs
+	With     []string // the words must fit each of these too,
+	Unless   []string // and none of these
+	About    string   // must occur in the words, and counts each time that it does
+	Rank     float64  // added to its score
+}
+
+// A Stage says which words a rule is tried on.
+type Stage string
+
+// The stages, in the order in which they come.
+const (
+	Output    Stage = "output"    // what a program printed
+	Command   Stage = "command"   // one pasted command line
+	Request   Stage = "request"   // the whole request
+	Clause    Stage = ""          // each clause, without its courtesies
+	Leftovers Stage = "leftovers" // the whole request, where no clause gave an action
+)
+
+// A Mood is a set of facts about how something was said.
+type Mood uint
+
+// The moods.
+const (
+	Question  Mood = 1 << iota // it asks for an answer
+	Complaint                  // it tells of trouble
+	Wish                       // it began "I want to"
+	Polite                     // it had a "please" or the like
+	Alone                      // it is the only clause, or adds to a list
+)
+
+func moods(names string) (all Mood, ok bool) {
+	for name := range strings.FieldsSeq(names) {
+		mood := map[string]Mood{"question": Question, "complaint": Complaint, "wish": Wish, "polite": Polite, "alone": Alone}[name]
+		if mood == 0 {
+			return 0, false
+		}
+		all |= mood
+	}
+	return all, true
+}
+
+// An Example is a request, and how it is to be read. With no Reading it is a counter-example, for which none of the
+// file's rules may win.
+type Example struct {
+	File           string
+	Line           int
+	Words, Reading string
+}
+
+// Load reads each .txt file at the top of the file systems.
+func Load(systems ...fs.FS) (*Grammar, error) {
+	g := &Grammar{Words: make(match.Vocabulary, 512)}
+	for _, files := range systems {
+		names, err := fs.Glob(files, "*.txt")
+		for i := 0; err == nil && i < len(names); i++ {
+			var text []byte
+			if text, err = fs.ReadFile(files, names[i]); err == nil {
+				err = g.read(names[i], string(text))
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the grammar: %w", err)
+		}
+	}
+	return g, nil
+}
+
+func (g *Grammar) read(file, text string) error {
+	var rule *Rule
+	var name, separator string // of the entry that an indented line would continue
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		indented := line[0] == ' '
+		line = strings.TrimSpace(line)
+		first, rest, _ := strings.Cut(line, " ")
+		ok := true
+		switch {
+		case line == "" || first == "#":
+		case indented && rule != nil:
+			ok = rule.add(line)
+		case indented && strings.HasPrefix(name, "say."):
+			g.Words[name] += " " + line
+		case indented && name != "":
+			g.Words[name] += "|" + strings.ReplaceAll(line, separator, "|")
+		case first == "=>":
+			rule = &Rule{File: file, Line: number}
+			head, reason, _ := strings.Cut(rest, ": ")
+			kind, fields, _ := strings.Cut(head, " ")
+			rule.Kind, rule.Fields, rule.Reason = action.Kind(kind), fields, reason
+			g.Rules = append(g.Rules, rule)
+		case first == "+" || first == "-":
+			words, reading, read := strings.Cut(rest, " => ")
+			g.Examples, ok = append(g.Examples, Example{file, number, words, reading}), read == (first == "+")
+		case first[0] == '<' && len(rest) > 2 && strings.IndexByte("=:", rest[0]) >= 0:
+			rule, name, separator = nil, strings.Trim(first, "<>"), "|"
+			if rest[0] == ':' {
+				separator = " "
+			}
+			ok = g.Words[name] == ""
+			g.Words[name] = strings.ReplaceAll(rest[2:], separator, "|")
+		default:
+			ok = false
+		}
+		if !ok {
+			return fmt.Errorf("%s:%d: %q is out of place, or repeats a name", file, number, line)
+		}
+	}
+	return nil
+}
+
+func (r *Rule) add(line string) (ok bool) {
+	if line[0] != '@' {
+		r.Patterns = append(r.Patterns, line)
+		return true
+	}
+	ok = true
+	switch option, value, _ := strings.Cut(line, " "); option {
+	case "@on":
+		r.Stage, ok = Stage(value), match.Among(value, "output command request leftovers")
+	case "@when":
+		r.Needs, ok = moods(value)
+	case "@even":
+		r.Allows, ok = moods(value)
+	case "@with":
+		r.With = append(r.With, value)
+	case "@unless":
+		r.Unless = append(r.Unless, value)
+	case "@about":
+		r.About = value
+	case "@rank":
+		var err error
+		r.Rank, err = strconv.ParseFloat(value, 64)
+		ok = err == nil
+	default:
+		ok = false
+	}
+	return ok
+}
