@@ -16,29 +16,36 @@ import (
 //go:embed usual.txt
 var usualTable string
 
-// usual returns the packages that the table has for a name, and whether it has a row for it.
-func (x index) usual(name string) (ids []id, listed bool) {
+// usualRow returns the packages that the table has for a name, and whether it has a row for it.
+func usualRow(name string) (packages []string, listed bool) {
 	for line := range strings.Lines(usualTable) {
-		names, packages, isRow := strings.Cut(line, " =")
+		names, rest, isRow := strings.Cut(line, " =")
 		if !isRow || line[0] == '#' {
 			continue
 		}
 		for known := range strings.SplitSeq(names, ", ") {
-			if strings.EqualFold(known, name) {
-				for p := range strings.FieldsSeq(packages) {
-					ids = append(ids, x.named(p)...)
-				}
-				return ids, true
+			if len(known) == len(name) && strings.EqualFold(known, name) {
+				return strings.Fields(rest), true
 			}
 		}
 	}
 	return nil, false
 }
 
+// usual returns those of a name's usual packages that the catalogue has.
+func (x index) usual(name string) (ids []id) {
+	packages, _ := usualRow(name)
+	for _, p := range packages {
+		ids = append(ids, x.named(p)...)
+	}
+	return ids
+}
+
 // An owner is a package that ships a file which was asked for.
 type owner struct {
 	id       id
 	distance int // of the file, from where tools look
+	miscased bool
 	score    int
 }
 
@@ -81,7 +88,7 @@ func (x index) weigh(tail string, found []files.File) (owners []owner) {
 			if o.distance == 0 {
 				o.score += 300
 			}
-			if !strings.HasSuffix(f.Path, tail) {
+			if o.miscased = !strings.HasSuffix(f.Path, tail); o.miscased {
 				o.score -= 400
 			}
 			if len(stem) > 2 && strings.Contains(f.Package, stem) {
@@ -104,7 +111,7 @@ func (x index) pythonModule(name string) []id {
 			}))...)
 		}
 	}
-	usual, _ := x.usual(file + ".py")
+	usual := x.usual(file + ".py")
 	return distinct(append(usual, ownerIDs(sortOwners(found), 0)...))
 }
 
@@ -134,7 +141,7 @@ func (x index) byFile(text string) []id {
 	if x.files == nil || !strings.ContainsAny(tail, "./") {
 		return nil
 	}
-	usual, _ := x.usual(tail)
+	usual := x.usual(tail)
 	ids := slices.Concat(usual, ownerIDs(x.owners(tail), anywhere), decodeIDs(x.Get(keyMediaType+strings.ToLower(tail))))
 	dir, name := path.Split(tail)
 	switch {
@@ -161,8 +168,8 @@ func (x index) byModule(word string) []id {
 	if word == strings.ToLower(word) {
 		return distinct(append(x.pythonModule(word), ids...))
 	}
-	others := ownerIDs(x.owners(word+".pm", word+"Config.cmake"), 0)
-	return distinct(slices.Concat(x.pythonModule(word), others, ids, ownerIDs(x.weighHeaders(word), 3)))
+	spelt := slices.DeleteFunc(x.owners(word+"/__init__.py", word+".py", word+".so", word+".pm", word+"Config.cmake"), func(o owner) bool { return o.miscased })
+	return distinct(slices.Concat(ownerIDs(spelt, 0), x.pythonModule(word), ids, ownerIDs(x.weighHeaders(word), 3)))
 }
 
 // weighHeaders finds a header that has no extension, as C++ libraries have them.
@@ -192,11 +199,11 @@ func (x index) find(text string, limit int) []id {
 		return ids
 	}
 	// A module comes after what has the word for its name or its command, or is described by an everyday word.
-	at := min(len(distinct(slices.Concat(q.ownName(), q.byProduct().ids, x.providers(q.text)))), 2)
-	if q.ordinary() {
+	at := len(distinct(slices.Concat(q.ownName(), q.byProduct().ids, decodeIDs(x.Get(keyCommand+q.text)))))
+	if q.ordinary() && q.text != strings.ToUpper(q.text) {
 		at = 2
 	}
-	at = min(at, len(ids))
+	at = min(at, 2, len(ids))
 	return distinct(slices.Concat(ids[:at], modules[:1], ids[at:], modules))
 }
 

@@ -34,11 +34,11 @@ func (x index) supply(thing wanted.Thing) []id {
 	name := thing.Name
 	switch thing.Kind {
 	case wanted.Command:
-		usual, _ := x.usual(path.Base(name))
+		usual := x.usual(path.Base(name))
 		return slices.Concat(x.providers(path.Base(name)), usual)
 	case wanted.Header:
 		ids := x.first(4, name)
-		if _, listed := x.usual(name); !listed && !strings.Contains(name, "/") && len(ids) > maxRivals {
+		if _, listed := usualRow(name); !listed && !strings.Contains(name, "/") && len(ids) > maxRivals {
 			return x.first(0, name)
 		}
 		return ids
@@ -75,7 +75,7 @@ func (x index) first(within int, tails ...string) []id {
 		if ownless(tail) {
 			return nil
 		}
-		usual, _ := x.usual(tail)
+		usual := x.usual(tail)
 		if ids := distinct(append(usual, ownerIDs(x.owners(tail), within)...)); len(ids) > 0 {
 			return ids
 		}
@@ -85,12 +85,8 @@ func (x index) first(within int, tails ...string) []id {
 
 // ownless reports whether the table says that no package is to be offered for a file.
 func ownless(name string) bool {
-	for line := range strings.Lines(usualTable) {
-		if names, ok := strings.CutSuffix(line, " =\n"); ok && slices.Contains(strings.Split(names, ", "), name) {
-			return true
-		}
-	}
-	return false
+	packages, listed := usualRow(name)
+	return listed && len(packages) == 0
 }
 
 // dependency tries each way in which CMake, Meson and configure scripts look for a name.
