@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"reeve/internal/assist/catalogue/files"
+	"reeve/internal/assist/wanted"
 	"reeve/internal/core/host/apt/lists"
 )
 
@@ -179,8 +180,15 @@ func (x index) weighHeaders(name string) []owner {
 	})))
 }
 
-// find is a search that knows files too.
+// find is a search that knows files and errors too.
 func (x index) find(text string, limit int) []id {
+	var supplied []id
+	for _, thing := range wanted.In(text) {
+		supplied = append(supplied, x.supply(thing)...)
+	}
+	if len(supplied) > 0 {
+		return distinct(supplied)
+	}
 	if _, absolute := asPath(text); absolute {
 		return x.byFile(text)
 	}

@@ -72,7 +72,7 @@ func TestASearchForAFileHasTheUsualPackageFirst(t *testing.T) {
 		"/usr/lib64/libz.so.1": "zlib1g", "/bin/rg": "ripgrep", "alsa.pc": "libasound2-dev", "Qt6SvgConfig.cmake": "qt6-svg-dev",
 		"QApplication": "qt6-base-dev", "cv2": "python3-opencv", "google.protobuf": "python3-protobuf", "PIL": "python3-pil picolisp",
 		"XML::Twig": "libxml-twig-perl", "tikz.sty": "texlive-pictures", "rtl_nic/rtl8168h-2.fw": "firmware-realtek", "image/x-clay": "kiln",
-		"pottery.h": "", "gone.h": "", "sl/ssl.h": "",
+		"ImportError: No module named cv2": "python3-opencv", "pottery.h": "", "gone.h": "", "sl/ssl.h": "",
 	} {
 		if got := namesOf(c.Search(query, 3)); got != want {
 			t.Errorf("%s: got %q, want %q", query, got, want)
