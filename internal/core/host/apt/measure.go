@@ -115,7 +115,7 @@ func (m *measure) watchElsewhere(ctx context.Context, db *database) error {
 		}
 		it := readItem(path, left)
 		if it != nil && it.unread {
-			return fault.Refused("it would delete or overwrite %s, and reeve cannot save that: it saves %d MiB at most", plain.Line(path), maxSaved>>20).
+			return fault.Failed("it would delete or overwrite %s, and reeve cannot save that: it saves %d MiB at most", plain.Line(path), maxSaved>>20).
 				Then("Move what you want to keep out of the way, and try again.")
 		} else if it != nil {
 			m.before[path], left = it, left-int64(len(it.data))

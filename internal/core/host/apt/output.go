@@ -26,6 +26,7 @@ type transcript struct {
 	complaints head     // apt's and dpkg's own lines
 	last       []string // what the first script or hook to fail printed
 	failed     bool
+	listing    bool // apt is naming the packages that it will move
 	partial    []byte
 }
 
@@ -89,14 +90,18 @@ func (t *transcript) hear(line string) {
 	if begins("E: ", "W: ", "dpkg: ") || strings.Contains(line, noSpace) {
 		t.complaints.Write([]byte(line + "\n"))
 	}
+	t.listing = t.listing && begins("  ") || begins("The following ", "Suggested packages:", "Recommended packages:") && strings.Contains(line, "package")
 	switch {
 	case t.failed || strings.TrimSpace(line) == "":
 	case begins("dpkg: error", "E: Problem executing scripts", "E: Sub-process", "E: Failure running script"):
 		t.failed = true
 	case begins("Setting up ", "Preparing to unpack ", "Unpacking ", "Processing triggers for ", "(Reading database", "Selecting previously",
-		"Purging configuration files for ", "After this operation", "Need to get ", "Get:", "Reading package lists", "Preconfiguring packages"),
-		begins("Removing ") && strings.HasSuffix(line, ") ..."), strings.Contains(line, " newly installed, "):
-		t.last = nil // apt or dpkg has gone on to its next step
+		"Purging configuration files for "),
+		begins("Removing ") && strings.HasSuffix(line, ") ..."):
+		t.last = nil // dpkg has gone on to its next step
+	case t.listing, strings.Contains(line, " newly installed, "),
+		begins("Reading package lists", "Reading state information", "Building dependency tree", "Need to get ", "After this operation", "Get:", "Fetched "):
+		// apt holds its own account in a buffer, so it may come before a hook's output or after it.
 	default:
 		t.last = append(t.last[max(len(t.last)-lastLines+1, 0):], plain.Clip(line, 300))
 	}
