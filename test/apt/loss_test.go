@@ -40,7 +40,7 @@ func TestUndoLosesNoFile(t *testing.T) {
 		}})
 	}
 	t.Run("made up", func(t *testing.T) {
-		m := boot(t, bed.Debian12, keeper, shared("first"), shared("second"),
+		m := boot(t, bed.Debian12, keeper, shared("first"), shared("second"), configured(pkg{Name: "plain"}),
 			pkg{Name: "bully", Files: files{"/usr/bin/bully": "#!/bin/sh\n", "/opt/site/index": "shipped\n"}, Scripts: files{
 				"postinst": "echo bully >/etc/mine/a; rm -f /etc/mine/b; ln -sfn elsewhere /etc/mine/link; chmod 666 /etc/mine/c; [ ! -e /run/fail ]",
 			}},
@@ -83,6 +83,12 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.do("undo").Says("/srv/hoarder/seed and /var/log/hoarder/log")
 			m.Sh("grep old /srv/hoarder/seed; grep line /var/log/hoarder/log; rm -r /srv/hoarder /var/log/hoarder")
 			m.holds(everywhere, start)
+		})
+		m.step("an editor's backups stay, which dpkg itself would purge", func(m machine) {
+			m.do("install plain")
+			m.Sh("cd /etc/test; echo mine | tee '#plain.conf#' plain.conf~1~")
+			m.do("undo")
+			m.Sh("cd /etc/test; grep mine '#plain.conf#'; grep mine plain.conf~1~; dpkg -P plain; rm -rf /etc/test")
 		})
 		m.step("one change's file is not another's to purge", func(m machine) {
 			first := m.change("install first")
@@ -129,6 +135,11 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.do("install remote")
 			m.do("undo")
 			m.Sh("! dpkg -s remote && systemctl is-active sentinel && [ ! -e /run/dropped ]")
+		})
+		m.step("where nothing can be mounted, no purge script runs", func(m machine) {
+			m.do("install first plain")
+			m.Run("setpriv", "--bounding-set=-sys_admin", "reeve", "--yes", "undo").Exits(0).Says("The configuration of first stays")
+			m.Sh("[ -e /etc/shared ]; [ ! -e /etc/test/plain.conf ]")
 		})
 		m.step("with no record, nothing is purged", func(m machine) {
 			m.do("install hoarder")

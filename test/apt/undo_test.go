@@ -75,12 +75,15 @@ var rounds = flag.Int("rounds", 1, "how many seeded sequences of changes to try"
 // attempt makes a change, unless it is refused or there is nothing to do.
 func (m machine) attempt(words string) (number string, made bool) {
 	result := m.try(words)
+	if result.Code == 4 { // it displaces a package, which takes a person
+		result = m.Answer(lines{"[y/N]", "y"}, append(lines{"reeve"}, strings.Fields(words)...)...)
+	}
 	if result.Code != 0 && !strings.Contains(result.Stderr, "is held") && !strings.Contains(result.Stderr, "is not installed") &&
 		!strings.Contains(result.Stderr, "A hold") {
 		m.t.Fatal(result)
 	}
 	_, number, made = strings.Cut(result.Stdout, "Done: change ")
-	return strings.TrimRight(number, ".\n"), made
+	return strings.TrimRight(number, ".\r\n"), made
 }
 
 func TestAnySequenceOfChangesAndUndosReturnsToTheStart(t *testing.T) {

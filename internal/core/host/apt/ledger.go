@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
 )
 
 // ledgerFile is for root alone: it has hashes of private files.
@@ -51,7 +52,7 @@ type made struct {
 func readLedger() (*ledger, error) {
 	l := &ledger{Packages: map[string][]string{}, Changes: map[string]*trace{}, Made: map[string]made{}}
 	if err := durable.Load(ledgerFile, format, l); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, fault.From(err).Then("Move that file away to go on. The undo of an earlier change then leaves its configuration.")
 	}
 	return l, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -135,8 +136,14 @@ func (l *ledger) planPurge(ctx context.Context, p *pkg) (*sweep, error) {
 func (l *ledger) scriptless(p *pkg) *sweep {
 	s := &sweep{saved: items{}}
 	for _, conffile := range sorted(p.configuration()) {
-		for _, suffix := range []string{"", "~", "%", ".bak", ".dpkg-old", ".dpkg-new", ".dpkg-dist", ".dpkg-tmp"} {
-			path := conffile + suffix
+		dir, base := filepath.Split(conffile)
+		names, _ := namesIn(dir)
+		for name := range names {
+			rest, alike := strings.CutPrefix(strings.TrimPrefix(name, "#"), base)
+			if !alike || rest != "" && rest != ".bak" && !strings.HasPrefix(rest, ".dpkg-") && !strings.ContainsAny(rest, "~%#") {
+				continue
+			}
+			path := dir + name
 			if it := readItem(path, maxSaved); it != nil && !(l.owns(p.id, path, it) && s.save(path)) {
 				return nil
 			}
