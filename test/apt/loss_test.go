@@ -40,7 +40,7 @@ func TestUndoLosesNoFile(t *testing.T) {
 		}})
 	}
 	t.Run("made up", func(t *testing.T) {
-		m := boot(t, bed.Debian12, keeper, shared("first"), shared("second"), configured(pkg{Name: "plain"}),
+		m := boot(t, bed.Debian12, keeper, shared("alpha"), shared("bravo"), configured(pkg{Name: "plain"}),
 			pkg{Name: "bully", Files: files{"/usr/bin/bully": "#!/bin/sh\n", "/opt/site/index": "shipped\n"}, Scripts: files{
 				"postinst": "echo bully >/etc/mine/a; rm -f /etc/mine/b; ln -sfn elsewhere /etc/mine/link; chmod 666 /etc/mine/c; [ ! -e /run/fail ]",
 			}},
@@ -91,11 +91,11 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.Sh("cd /etc/test; grep mine '#plain.conf#'; grep mine plain.conf~1~; dpkg -P plain; rm -rf /etc/test")
 		})
 		m.step("one change's file is not another's to purge", func(m machine) {
-			first := m.change("install first")
-			m.do("install second")
+			first := m.change("install alpha")
+			m.do("install bravo")
 			m.do("undo")
-			m.Sh("grep first /etc/shared")
-			m.do("install second")
+			m.Sh("grep alpha /etc/shared")
+			m.do("install bravo")
 			m.do("undo " + first)
 			m.do("undo")
 			m.holds(everywhere, start)
@@ -137,8 +137,8 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.Sh("! dpkg -s remote && systemctl is-active sentinel && [ ! -e /run/dropped ]")
 		})
 		m.step("where nothing can be mounted, no purge script runs", func(m machine) {
-			m.do("install first plain")
-			m.Run("setpriv", "--bounding-set=-sys_admin", "reeve", "--yes", "undo").Exits(0).Says("The configuration of first stays")
+			m.do("install alpha and plain")
+			m.Run("setpriv", "--bounding-set=-sys_admin", "reeve", "--yes", "undo").Exits(0).Says("The configuration of alpha stays")
 			m.Sh("[ -e /etc/shared ]; [ ! -e /etc/test/plain.conf ]")
 		})
 		m.step("with no record, nothing is purged", func(m machine) {

@@ -83,7 +83,8 @@ func (m machine) attempt(words string) (number string, made bool) {
 		m.t.Fatal(result)
 	}
 	_, number, made = strings.Cut(result.Stdout, "Done: change ")
-	return strings.TrimRight(number, ".\r\n"), made
+	number, _, _ = strings.Cut(number, ".")
+	return number, made
 }
 
 func TestAnySequenceOfChangesAndUndosReturnsToTheStart(t *testing.T) {

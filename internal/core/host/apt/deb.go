@@ -1,6 +1,8 @@
 package apt
 
 import (
+	"archive/tar"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -98,8 +100,16 @@ func openPlain(path string) (*os.File, os.FileInfo, error) {
 
 // readControl returns the entry of the package in an archive.
 func readControl(ctx context.Context, archive string) (*pkg, error) {
-	out, err := process.Command{Program: "dpkg-deb", Args: []string{"--field", archive}}.Output(ctx)
-	all, parseErr := parsePackages(out)
+	// --field would unpack with tar, whose chown the installed keeper may not call.
+	out, err := process.Command{Program: "dpkg-deb", Args: []string{"--ctrl-tarfile", archive}, MaxOutput: 64 << 20}.Output(ctx)
+	var control []byte
+	members := tar.NewReader(bytes.NewReader(out))
+	for header, end := members.Next(); end == nil; header, end = members.Next() {
+		if strings.TrimPrefix(header.Name, "./") == "control" {
+			control, _ = io.ReadAll(members)
+		}
+	}
+	all, parseErr := parsePackages(control)
 	if err = errors.Join(err, parseErr); err == nil && len(all) != 1 {
 		err = errors.New("it holds no package")
 	}
