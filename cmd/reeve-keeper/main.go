@@ -13,15 +13,10 @@ import (
 	"reeve/internal/core/account"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/health"
-	"reeve/internal/core/host"
-	"reeve/internal/core/host/appimage"
-	"reeve/internal/core/host/apt"
-	"reeve/internal/core/host/nixos"
-	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/host/machine"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper"
 	"reeve/internal/core/layout"
-	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/polkit"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem"
@@ -62,8 +57,7 @@ func run() error {
 	if !listener.Standalone() {
 		config.Authority, runner.Launch = polkit.Authority{}, stem.Unit
 	}
-	config.Host, config.Idle = machine(runner, cache), runner.Idle
-	config.Trust = trust(runner)
+	config.Machine, config.Idle, config.Trust = machine.This(runner, cache), runner.Idle, trust()
 	k := keeper.New(config)
 	go k.CheckSeal()
 	if !listener.Standalone() {
@@ -71,14 +65,4 @@ func run() error {
 		go watchdog.Run(ctx, k.Probe)
 	}
 	return k.Serve(ctx, listener)
-}
-
-// machine returns the back end for this machine.
-func machine(runner stem.Runner, cache string) host.Host {
-	if !nixos.Present() {
-		return systemd.Wrap(appimage.Wrap(apt.New(runner, cache), runner), runner)
-	}
-	// A policy that cannot be read stops every change, with its own message.
-	rules, _ := policyfile.Load(layout.Policy)
-	return systemd.Wrap(nixos.New(runner, rules.NixOS), runner)
 }

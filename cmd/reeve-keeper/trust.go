@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,25 +9,13 @@ import (
 	journald "github.com/coreos/go-systemd/v22/journal"
 
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
-	"reeve/internal/core/host/apt"
-	"reeve/internal/core/host/nixos"
-	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/plain"
 )
 
-func trust(stem host.Stem) keeper.Trust {
-	t := keeper.Trust{Seal: true, Copy: toJournald}
-	if !nixos.Present() {
-		t.Restore = func(ctx context.Context, plan *host.Plan) ([]string, error) {
-			return apt.RestoreConfiguration(ctx, stem, cmp.Or(systemd.Inner(plan), plan))
-		}
-	}
-	return t
-}
+func trust() keeper.Trust { return keeper.Trust{Seal: true, Copy: toJournald} }
 
 // toJournald copies a record to the system's log, where there is one. The journal's own file is what counts.
 func toJournald(line []byte, r journal.Record, head journal.Head) {
@@ -46,7 +33,7 @@ func command(args []string) error {
 	if len(args) != 1 || args[0] != "verify" {
 		return fault.Usage("the only command is `reeve-keeper verify`")
 	}
-	config := keeper.Config{State: layout.State, Policy: layout.Policy, ReadOnly: os.Geteuid() != 0, Trust: keeper.Trust{Seal: true, Copy: toJournald}}
+	config := keeper.Config{State: layout.State, Policy: layout.Policy, ReadOnly: os.Geteuid() != 0, Trust: trust()}
 	v, err := keeper.New(config).Verify(context.Background())
 	if err != nil {
 		return err

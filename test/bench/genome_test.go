@@ -8,6 +8,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/kind"
 )
 
 // BenchmarkGenomeGrowth does to a genome what one install does. The usual one
@@ -19,7 +20,8 @@ func BenchmarkGenomeGrowth(b *testing.B) {
 		repository, g, change := genome.Repository{Dir: b.TempDir()}, genome.Genome{}, 0
 		install := func(names ...string) genome.Genome {
 			packages, _ := action.ParsePackages(names...)
-			return g.Edit(action.Install{Packages: packages}, genome.Caller{})
+			g, _ = kind.Edit(g, action.Install{Packages: packages}, kind.Caller{})
+			return g
 		}
 		var names []string
 		for n := range size {

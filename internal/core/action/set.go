@@ -2,6 +2,7 @@ package action
 
 import (
 	"fmt"
+	"slices"
 
 	"reeve/internal/core/plain"
 )
@@ -29,5 +30,24 @@ type SystemSetting string
 // The settings.
 const Timezone SystemSetting = "timezone"
 
+// settings has each one's name in everyday words, and its option root.
+func settings() map[SystemSetting]struct{ noun, root string } {
+	return map[SystemSetting]struct{ noun, root string }{
+		Timezone: {"time zone", "desktop"},
+	}
+}
+
 // Values lists the settings.
-func (SystemSetting) Values() []string { return []string{"timezone"} }
+func (SystemSetting) Values() (names []string) {
+	for name := range settings() {
+		names = append(names, string(name))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Noun is the setting's name in everyday words.
+func (s SystemSetting) Noun() string { return settings()[s].noun }
+
+// Root is the option root that holds the setting. One with none is the owner's alone.
+func (s SystemSetting) Root() string { return settings()[s].root }

@@ -9,9 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"reeve/internal/core/action"
-	"reeve/internal/core/policy"
 )
 
 // A Key names one entry of a genome.
@@ -20,27 +17,15 @@ type Key struct {
 	Name    string `json:"name"`
 }
 
-// Root is the option root that holds the entry. Sources and cache keys have none.
-func (k Key) Root() policy.Root {
-	switch k.Section {
-	case "packages", "holds", "appimages":
-		return "packages"
-	case "units":
-		return "services"
-	case "themes":
-		return "desktop"
-	case "capabilities":
-		return policy.Root(action.Capability(k.Name).Row().Root)
-	}
-	return ""
-}
-
 // A Difference is one entry, before and after. A side on which there is no entry is empty.
 type Difference struct {
 	Key
 	Before jsontext.Value `json:"before,omitzero"`
 	After  jsontext.Value `json:"after,omitzero"`
 }
+
+// Goes reports whether there is no entry afterwards.
+func (d Difference) Goes() bool { return len(d.After) == 0 }
 
 // entries is a genome by section and name, so that one piece of code serves every section.
 type entries map[string]map[string]jsontext.Value

@@ -27,10 +27,7 @@ import (
 //	[packages]
 //	ripgrep = {}
 //	"g++" = { until = "2027-03-11T00:00:00Z" }
-const (
-	format      = 1
-	maxFileSize = 8 << 20
-)
+const maxFileSize = 8 << 20
 
 // FileName is the file that holds a root. The empty root holds the sources.
 func FileName(root policy.Root) string {
@@ -52,9 +49,7 @@ func FileNames() []string {
 // Files returns the content of each of the genome's files, by name.
 func (g Genome) Files() map[string][]byte {
 	files := map[string][]byte{}
-	for _, name := range FileNames() {
-		files[name] = fmt.Appendf(nil, "# Managed by reeve. After editing this file, run `reeve sync`.\nformat = %d\n", format)
-	}
+	needs := map[string]int{} // each file has the earliest format that can hold it
 	e := g.entries()
 	for _, section := range slices.Sorted(maps.Keys(e)) {
 		opened := map[string]bool{}
@@ -62,9 +57,14 @@ func (g Genome) Files() map[string][]byte {
 			file := FileName(Key{section, name}.Root())
 			if !opened[file] {
 				files[file], opened[file] = fmt.Appendf(files[file], "\n[%s]\n", section), true
+				needs[file] = max(needs[file], sections()[section].since)
 			}
 			files[file] = fmt.Appendf(files[file], "%s = %s\n", tomlKey(name), inlineTable(e[section][name]))
 		}
+	}
+	for _, name := range FileNames() {
+		const head = "# Managed by reeve. After editing this file, run `reeve sync`.\nformat = %#v\n%s"
+		files[name] = fmt.Appendf(nil, head, formats()[max(needs[name], 1)-1], files[name])
 	}
 	return files
 }
@@ -117,11 +117,10 @@ func (e entries) parse(file string, data []byte) error {
 	if err := durable.DecodeTOML(file, data, &document); err != nil {
 		return err
 	}
-	if version, given := document["format"]; given && version != int64(format) {
-		if _, whole := version.(int64); !whole {
-			return fmt.Errorf("%s: format must be the number %d, without quotes", file, format)
+	if version, given := document["format"]; given {
+		if err := checkFormat(file, version); err != nil {
+			return err
 		}
-		return fmt.Errorf("%s has format %d, and this reeve reads format %d", file, version, format)
 	}
 	delete(document, "format")
 	for _, section := range slices.Sorted(maps.Keys(document)) {
@@ -145,6 +144,19 @@ func (e entries) parse(file string, data []byte) error {
 		}
 	}
 	return nil
+}
+
+// checkFormat accepts a format that this release reads, by its number or as a file spells it.
+func checkFormat(file string, version any) error {
+	number, isNumber := version.(int64)
+	text, _ := version.(string)
+	switch {
+	case isNumber && number >= 1 && number <= int64(len(formats())), slices.Contains(formats(), any(text)):
+		return nil
+	case isNumber || strings.Contains(text, ","):
+		return fmt.Errorf("%s has format %s, and this reeve reads up to format %d", file, plain.Clip(fmt.Sprint(version), 80), len(formats()))
+	}
+	return fmt.Errorf("%s: format must be the number 1, or stay as reeve wrote it", file)
 }
 
 // crowded counts a file's keys without decoding it, which takes time by the square of their number.

@@ -1,5 +1,5 @@
-// Package genome is the state that reeve manages: its value, the pure edits
-// that actions make to it, its files, and their history in git.
+// Package genome is the state that reeve manages: its value, its files,
+// and their history in git.
 package genome
 
 import (
@@ -12,14 +12,15 @@ import (
 // A Genome says what the machine should have. It holds nothing that is true of
 // one machine only, so it can be carried to another. The zero value is empty.
 type Genome struct {
-	Packages     map[action.Package]Want        `json:"packages,omitempty"`
-	Holds        map[action.Package]Hold        `json:"holds,omitempty"`
-	AppImages    map[action.Repository]AppImage `json:"appimages,omitempty"`
-	Capabilities map[action.Capability]Grant    `json:"capabilities,omitempty"`
-	Units        map[action.Unit]Boot           `json:"units,omitempty"`
-	Themes       map[string]Theme               `json:"themes,omitempty"`     // by account
-	Sources      map[string]Source              `json:"sources,omitempty"`    // by name, such as "nixpkgs"
-	CacheKeys    map[string]CacheKey            `json:"cache_keys,omitempty"` // by name
+	Packages     map[action.Package]Want          `json:"packages,omitempty"`
+	Holds        map[action.Package]Hold          `json:"holds,omitempty"`
+	AppImages    map[action.Repository]AppImage   `json:"appimages,omitempty"`
+	Capabilities map[action.Capability]Grant      `json:"capabilities,omitempty"`
+	Units        map[action.Unit]Boot             `json:"units,omitempty"`
+	Themes       map[string]Theme                 `json:"themes,omitempty"`     // by account
+	Sources      map[string]Source                `json:"sources,omitempty"`    // by name, such as "nixpkgs"
+	CacheKeys    map[string]CacheKey              `json:"cache_keys,omitempty"` // by name
+	Settings     map[action.SystemSetting]Setting `json:"settings,omitempty"`
 }
 
 // A Want is what the genome says of one package. The zero value wants it installed.
@@ -54,13 +55,24 @@ type Theme struct {
 	Accent action.Accent `json:"accent,omitempty"`
 }
 
+// A Setting is the value that reeve gave one of the machine's settings.
+type Setting struct {
+	Value string `json:"value"`
+}
+
+// Wants reports whether the genome asks for a package to be installed.
+func (g Genome) Wants(p action.Package) bool {
+	want, listed := g.Packages[p]
+	return listed && !want.Absent
+}
+
 // Clone returns a genome whose maps exist and can be changed without changing
 // g. Slices inside entries are shared: replace them, and never edit them.
 func (g Genome) Clone() Genome {
 	return Genome{
 		Packages: clone(g.Packages), Holds: clone(g.Holds), AppImages: clone(g.AppImages),
 		Capabilities: clone(g.Capabilities), Units: clone(g.Units), Themes: clone(g.Themes), Sources: clone(g.Sources),
-		CacheKeys: clone(g.CacheKeys),
+		CacheKeys: clone(g.CacheKeys), Settings: clone(g.Settings),
 	}
 }
 

@@ -17,15 +17,14 @@ func packages(names ...string) []action.Package {
 }
 
 func sample() Genome {
-	by := Caller{Account: "alice", Normal: true, Now: time.Date(2027, 3, 10, 9, 0, 0, 0, time.UTC)}
-	var g Genome
-	for _, a := range []action.Action{
-		action.Install{Packages: packages("ripgrep", "g++", "kdePackages.ark")}, action.Try{Packages: packages("htop", "ripgrep")},
-		action.Remove{Packages: packages("nano")}, action.Hold{Packages: packages("vim")},
-		action.Setup{Capability: "docker"}, action.Setup{Capability: "printing"}, action.Theme{Scheme: "dark"}, action.Theme{Accent: "red"},
-	} {
-		g = g.Edit(a, by)
+	g := Genome{}.Clone()
+	for _, p := range packages("ripgrep", "g++", "kdePackages.ark") {
+		g.Packages[p] = Want{}
 	}
+	g.Packages[packages("htop")[0]] = Want{Until: time.Date(2027, 3, 11, 0, 0, 0, 0, time.UTC)}
+	g.Packages[packages("nano")[0]], g.Holds[packages("vim")[0]] = Want{Absent: true}, Hold{}
+	g.Capabilities["docker"], g.Capabilities["printing"] = Grant{Accounts: []string{"alice"}}, Grant{}
+	g.Themes["alice"] = Theme{"dark", "red"}
 	unit, _ := action.ParseUnit(`a\x2db@c.service`)
 	g.Units[unit], g.Sources["nixpkgs"] = Boot{}, Source{"abc"}
 	return g
@@ -83,7 +82,8 @@ func TestAMistakeInAFileIsNamed(t *testing.T) {
 		"[packages]\nvim = { until = 'soon' }":          "until must be a time such as",
 		"[packages]\nvim = { unfree = 'vim' }":          "unfree must be a list",
 		"[holds]\nvim = { version = “1” }":              "use straight quotes",
-		"format = 2":                                    "format 2",
+		"format = 3":                                    "format 3",
+		`format = "3, which needs reeve 9"`:             "needs reeve 9",
 		"[appimages]\n\"a/b\" = { url = \"http://x\" }": "not a release download",
 	} {
 		if _, err := Parse(map[string][]byte{"packages.toml": []byte(text)}); err == nil || !strings.Contains(err.Error(), want) {
@@ -92,18 +92,31 @@ func TestAMistakeInAFileIsNamed(t *testing.T) {
 	}
 }
 
-func TestOnlyANormalAccountJoinsGroups(t *testing.T) {
-	g := Genome{}.Edit(action.Setup{Capability: "docker"}, Caller{Account: "daemon"})
-	if grant, on := g.Capabilities["docker"]; !on || len(grant.Accounts) > 0 {
-		t.Errorf("got %+v", g)
+func TestOnlyAFileWithANewSectionHasANewFormat(t *testing.T) {
+	g := sample()
+	g.Settings[action.Timezone] = Setting{"Europe/Berlin"}
+	files := g.Files()
+	for name, text := range files {
+		if strings.Contains(string(text), "format = 1\n") == (name == "desktop.toml") {
+			t.Errorf("%s is %s", name, text)
+		}
+	}
+	if again, err := Parse(files); err != nil || again.Digest() != g.Digest() || !strings.Contains(string(files["desktop.toml"]), "needs reeve 0.2.0") {
+		t.Errorf("%v: %s", err, files["desktop.toml"])
 	}
 }
 
 func TestRevertingOneChangeLeavesTheOthers(t *testing.T) {
-	first := sample().Edit(action.Remove{Packages: packages("ripgrep", "ed")}, Caller{})
-	later := action.Install{Packages: packages("tmux")}
-	got, err := first.Edit(later, Caller{}).Revert(Diff(sample(), first))
-	if want := sample().Edit(later, Caller{}); err != nil || got.Digest() != want.Digest() {
+	later := func(g Genome) Genome {
+		g = g.Clone()
+		g.Packages[packages("tmux")[0]] = Want{}
+		return g
+	}
+	first := sample()
+	delete(first.Packages, packages("ripgrep")[0])
+	first.Packages[packages("ed")[0]] = Want{Absent: true}
+	got, err := later(first).Revert(Diff(sample(), first))
+	if want := later(sample()); err != nil || got.Digest() != want.Digest() {
 		t.Errorf("%v, differs by %v", err, Diff(want, got))
 	}
 }

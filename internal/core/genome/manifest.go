@@ -19,7 +19,7 @@ const (
 // Manifest is what the owner signs to vouch for a genome's files as of a time. It
 // is in the form that `sha256sum --check` reads, for files in a folder named genome.
 func Manifest(files map[string]string, made time.Time) string {
-	text := fmt.Sprintf("# reeve-export %d %s\n", format, made.UTC().Format(time.RFC3339))
+	text := fmt.Sprintf("# reeve-export %d %s\n", manifestFormat, made.UTC().Format(time.RFC3339))
 	for _, name := range FileNames() {
 		text += fmt.Sprintf("%x  genome/%s\n", sha256.Sum256([]byte(files[name])), name)
 	}
@@ -30,8 +30,8 @@ func Manifest(files map[string]string, made time.Time) string {
 func Made(manifest string) (time.Time, error) {
 	var version int
 	var when string
-	if fmt.Sscanf(strings.TrimPrefix(manifest, "\ufeff"), "# reeve-export %d %s", &version, &when); version > format {
-		return time.Time{}, durable.Readable(version, format)
+	if fmt.Sscanf(strings.TrimPrefix(manifest, "\ufeff"), "# reeve-export %d %s", &version, &when); version > manifestFormat {
+		return time.Time{}, durable.Readable(version, manifestFormat)
 	}
 	made, err := time.Parse(time.RFC3339, when)
 	if err != nil {
@@ -39,3 +39,5 @@ func Made(manifest string) (time.Time, error) {
 	}
 	return made, nil
 }
+
+const manifestFormat = 1

@@ -1,14 +1,17 @@
-// Package host is the contract between the keeper and a package manager.
-// Nothing above it knows whether the machine runs apt or NixOS.
+// Package host is the contract between a change and its drivers, each of which
+// makes some kinds of thing real on one host. Nothing above it and the tables in
+// host/machine knows whether the machine runs apt or NixOS.
 //
-// A back end runs inside the keeper, which when installed has no capabilities,
+// A driver runs inside the keeper, which when installed has no capabilities,
 // no network and a read-only view of the system, and which may also be an
-// ordinary user's child that only plans. So a back end reads what it likes,
+// ordinary user's child that only plans. So a driver reads what it likes,
 // and does everything else through a Stem.
 package host
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,17 +19,17 @@ import (
 	"reeve/internal/core/genome"
 )
 
-// A Host turns one genome into another on a real machine. The keeper calls
-// Plan; then Stage; then Activate or Unstage; after Activate, Settle or
-// Rollback. It runs one change at a time. After a crash, a new Host is given
-// the stored Plan, so every step from Activate on must be safe to repeat, and
-// safe whatever point the step before it had reached.
-type Host interface {
-	// Name is "apt" or "nixos".
-	Name() string
+// Host is the earlier name of Driver.
+type Host = Driver
 
-	// Plan verifies a request and says exactly what it would do. It changes
-	// nothing that a person could notice.
+// A Driver turns its sections of one genome into those of another on a real
+// machine. It is asked to Plan; then to Stage; then to Activate or Unstage; after
+// Activate, to Settle or Rollback. There is one change at a time. After a crash, a
+// new Driver is given the stored part, so every step from Activate on must be
+// safe to repeat, and safe whatever point the step before it had reached.
+type Driver interface {
+	// Plan verifies a request and says exactly what it would do, or returns nil
+	// for no part in it. It changes nothing that a person could notice.
 	Plan(ctx context.Context, request Request, report Report) (*Plan, error)
 
 	// Fingerprint summarizes all of the machine's state that a plan rests on,
@@ -68,7 +71,8 @@ const (
 
 // A Request is a change to be planned.
 type Request struct {
-	// Action is what was asked for. It is nil when the genome alone gives the target.
+	// Action is the driver's share of what was asked for, which may be an action.Several. It is nil
+	// when the genome alone gives the target.
 	Action action.Action
 	// Before is the genome now, and After is the keeper's edit of it.
 	Before, After genome.Genome
@@ -76,6 +80,8 @@ type Request struct {
 	Revision string
 	// Record is the Record of the last plan that was applied, or empty.
 	Record jsontext.Value
+	// Planned is what the drivers before this one will do.
+	Planned Facts
 	// Undoing is the change that an action.Undo takes back.
 	Undoing *Past
 	// Standing lists the changes that have not been undone, oldest first. It is
@@ -124,6 +130,11 @@ type Effects struct {
 	Saved bool `json:"saved,omitzero"`
 	// Stale is nil where nobody looked.
 	Stale *Stale `json:"stale,omitzero"`
+}
+
+// And returns what two steps have to tell.
+func (e Effects) And(more Effects) Effects {
+	return Effects{slices.Concat(e.Notes, more.Notes), slices.Concat(e.Outside, more.Outside), e.Saved || more.Saved, cmp.Or(more.Stale, e.Stale)}
 }
 
 // Stale is what still runs code that is no longer on the disk.

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -9,7 +10,7 @@ import (
 	"reeve/internal/core/genome"
 )
 
-// A Plan is a change, worked out. It survives a trip through JSON.
+// A Plan is one driver's part of a change.
 type Plan struct {
 	Facts Facts `json:"facts"`
 	// Genome is the request's After, with what only the host could know: the
@@ -21,22 +22,21 @@ type Plan struct {
 	Record jsontext.Value `json:"record,omitzero"`
 	// Detail is the host's own account of how to apply the plan, and to undo it.
 	Detail jsontext.Value `json:"detail,omitzero"`
-	// AppImages is the same for package appimage, which wraps a host that has none of its own.
-	AppImages jsontext.Value `json:"appimages,omitzero"`
 }
 
 // Facts are all that a review shows of a plan, and all that policy judges.
 type Facts struct {
-	Add      []Package    `json:"add"`
-	Remove   []Package    `json:"remove"`
-	Upgrade  []Package    `json:"upgrade"`             // any change of version, down as well as up
-	KeptBack []Package    `json:"kept_back,omitempty"` // upgrades that a hold, a pin or the like prevents
-	Marks    []string     `json:"marks,omitempty"`     // bookkeeping, each a phrase: "mark curl as chosen by hand"
-	Options  []Option     `json:"options,omitempty"`
-	Groups   []Membership `json:"groups,omitempty"`
-	Units    []UnitChange `json:"units,omitempty"`
-	Build    []string     `json:"build,omitempty"` // what would be built from source
-	Delete   []Deletion   `json:"delete,omitempty"`
+	Add      []Package       `json:"add"`
+	Remove   []Package       `json:"remove"`
+	Upgrade  []Package       `json:"upgrade"`             // any change of version, down as well as up
+	KeptBack []Package       `json:"kept_back,omitempty"` // upgrades that a hold, a pin or the like prevents
+	Marks    []string        `json:"marks,omitempty"`     // bookkeeping, each a phrase: "mark curl as chosen by hand"
+	Options  []Option        `json:"options,omitempty"`
+	Groups   []Membership    `json:"groups,omitempty"`
+	Units    []UnitChange    `json:"units,omitempty"`
+	Settings []SettingChange `json:"settings,omitempty"`
+	Build    []string        `json:"build,omitempty"` // what would be built from source
+	Delete   []Deletion      `json:"delete,omitempty"`
 
 	DownloadBytes int64 `json:"download_bytes"`
 	DiskBytes     int64 `json:"disk_bytes"` // negative where space is freed
@@ -57,6 +57,8 @@ type Facts struct {
 	Released []string `json:"released,omitempty"`
 	// Irreversible says why the change cannot be undone: "curl 7.88 can no longer be had".
 	Irreversible string `json:"irreversible,omitempty"`
+	// Lasting says that an undo takes back only some of the change, as where it also restarts a service.
+	Lasting bool `json:"lasting,omitzero"`
 	// Warnings are whole sentences. The keeper adds those that follow from the fields above.
 	Warnings []string `json:"warnings"`
 }
@@ -64,7 +66,23 @@ type Facts struct {
 // Empty reports whether the machine would stay exactly as it is.
 func (f Facts) Empty() bool {
 	return len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Marks)+len(f.Options)+
-		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending) == 0
+		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending)+len(f.Settings) == 0
+}
+
+// And returns the facts of two parts together.
+func (f Facts) And(g Facts) Facts {
+	known := func(f Facts) bool { return f.NoReboot || len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Options) == 0 }
+	return Facts{
+		Add: slices.Concat(f.Add, g.Add), Remove: slices.Concat(f.Remove, g.Remove), Upgrade: slices.Concat(f.Upgrade, g.Upgrade),
+		KeptBack: slices.Concat(f.KeptBack, g.KeptBack), Marks: slices.Concat(f.Marks, g.Marks),
+		Options: slices.Concat(f.Options, g.Options), Groups: slices.Concat(f.Groups, g.Groups), Units: slices.Concat(f.Units, g.Units),
+		Settings: slices.Concat(f.Settings, g.Settings), Build: slices.Concat(f.Build, g.Build), Delete: slices.Concat(f.Delete, g.Delete),
+		DownloadBytes: f.DownloadBytes + g.DownloadBytes, DiskBytes: f.DiskBytes + g.DiskBytes,
+		MovesSource: f.MovesSource || g.MovesSource, Unfree: slices.Concat(f.Unfree, g.Unfree), Pending: slices.Concat(f.Pending, g.Pending),
+		Reboot: cmp.Or(f.Reboot, g.Reboot), NoReboot: (f.NoReboot || g.NoReboot) && known(f) && known(g),
+		Displaced: slices.Concat(f.Displaced, g.Displaced), Released: slices.Concat(f.Released, g.Released),
+		Irreversible: cmp.Or(f.Irreversible, g.Irreversible), Lasting: f.Lasting || g.Lasting, Warnings: slices.Concat(f.Warnings, g.Warnings),
+	}
 }
 
 // A Package is one line of a plan.
@@ -127,6 +145,13 @@ type UnitChange struct {
 	// Expected says that a package's scripts decide, so that it may not happen.
 	Expected bool   `json:"expected,omitzero"`
 	Check    string `json:"check,omitempty"` // the daemon's own test of its configuration, which comes first
+}
+
+// A SettingChange is a setting that gets another value. From is empty where the present one has no name.
+type SettingChange struct {
+	Name action.SystemSetting `json:"name"`
+	From string               `json:"from"`
+	To   string               `json:"to"`
 }
 
 // A Deletion is something that a clean destroys, by its exact name.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -127,7 +128,7 @@ func TestInvariant1OnlyTheOwnerHasAnUpdatePlannedOrUndone(t *testing.T) {
 		wantFault(t, delegated.call(method, update, nil), 3, "only the owner")
 	}
 	member := &proposal{uid: uint32(os.Geteuid() + 1), principal: policy.Owner}
-	wantFault(t, r.keeper.targetUpdate(&host.Request{After: genome.Genome{}.Clone()}, member, *update.Update), 3, "without root")
+	wantFault(t, r.keeper.targetUpdate(&change.Request{After: genome.Genome{}.Clone()}, member, *update.Update), 3, "without root")
 	for _, bad := range []protocol.Request{
 		{Update: &protocol.Update{Nixpkgs: "nixos-unstable"}}, {Update: &protocol.Update{CacheKeys: []string{key, key}}},
 		{Update: &protocol.Update{CacheKeys: []string{"a\nrequire-sigs = false #" + key}}},

@@ -76,10 +76,10 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 	switch {
 	case decision.Verdict == policy.Refuse:
 		return false, refusal(p, decision)
-	case p.hostless && in.TrialSeconds > 0:
+	case !p.touches && in.TrialSeconds > 0:
 		// It takes no password, and a trial holds up everyone's changes.
 		return false, fault.Usage("a theme has no trial").Then("Ask again without --trial.").Unchanged()
-	case allowed && (here.authority.Load() || p.ownTheme()):
+	case allowed && (here.authority.Load() || p.effect.Reach == policy.Own):
 		return true, nil
 	case !in.Confirmed:
 		return false, fault.Declined("cannot apply %q: nobody has confirmed it", p.name)
@@ -90,7 +90,7 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 				Then("Give --allow-unfree to consent.").Unchanged()
 		}
 	}
-	if locked, err := k.lockOn([]policy.Root{"desktop"}); p.ownTheme() && locked == "" && err == nil {
+	if locked, err := k.lockOn(p.effect.Roots); p.effect.Reach == policy.Own && locked == "" && err == nil {
 		return false, nil
 	}
 	return false, k.Authority.Authorize(ctx, call, p.prompt())
@@ -106,7 +106,7 @@ func (p *proposal) prompt() string {
 	if p.principal != policy.Owner {
 		text += " (proposed by " + string(p.principal) + ")"
 	}
-	if asks := effectOf(p).Asks; len(asks) > 0 {
+	if asks := p.effect.Asks; len(asks) > 0 {
 		text += ": " + plain.List(asks)
 	}
 	return text
@@ -125,11 +125,11 @@ func (k *Keeper) cancel(_ context.Context, call *ipc.Call) (any, error) {
 }
 
 func (k *Keeper) keep(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.endTrial(ctx, call, func(c *change) { c.Outcome, c.Code = protocol.Settling, "" })
+	return k.endTrial(ctx, call, func(c *entry) { c.Outcome, c.Code = protocol.Settling, "" })
 }
 
 func (k *Keeper) revert(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.endTrial(ctx, call, func(c *change) {
+	return k.endTrial(ctx, call, func(c *entry) {
 		if c.Code == protocol.NotReady && len(c.Wrong) > 0 {
 			c.turnBack(c.Wrong[0].Text + ", and it was not kept")
 		} else {
@@ -138,7 +138,7 @@ func (k *Keeper) revert(ctx context.Context, call *ipc.Call) (any, error) {
 	})
 }
 
-func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*change)) (any, error) {
+func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*entry)) (any, error) {
 	unlock, err := k.inTurn(ctx, func(context.Context) (func(), error) { return k.lock() })
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -55,7 +56,7 @@ func unobserved() observer { return observer{func(host.Progress) {}, func(protoc
 // carryOut makes an authorized proposal's change. The caller holds the lock.
 // An error means that the records could not be kept; how the change itself
 // ended is its Outcome.
-func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer) (*change, error) {
+func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer) (*entry, error) {
 	defer k.nudge()
 	c, err := k.open(p, t)
 	if err != nil {
@@ -68,7 +69,7 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer)
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err == nil {
-		c.Outcome = protocol.Activating
+		c.Outcome, c.Begun = protocol.Activating, 1
 		err = errors.Join(k.store.savePlan(c.ID, p.plan), k.store.save(c))
 	}
 	if err != nil {
@@ -80,17 +81,17 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, t terms, o observer)
 }
 
 // open numbers a change, and records it and its approval.
-func (k *Keeper) open(p *proposal, t terms) (*change, error) {
+func (k *Keeper) open(p *proposal, t terms) (*entry, error) {
 	id, err := k.store.nextID()
 	if err != nil {
 		return nil, err
 	}
-	c := &change{
+	c := &entry{
 		Change: protocol.Change{
 			ID: id, Time: time.Now().UTC(), Principal: p.principal, Account: p.account, Request: p.words,
 			Action: p.review.Action, Title: p.name, Outcome: protocol.Staging, Undoes: p.undoes,
 		},
-		Proposal: p.number, Diff: p.diff, Exported: p.exported, Hostless: p.hostless, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
+		Proposal: p.number, Diff: p.diff, Exported: p.exported, Boot: bootID(), TrialSeconds: int(t.trial / time.Second),
 		Unready: t.unready,
 	}
 	if onDisk, err := k.readGenome(); err == nil {
@@ -115,50 +116,49 @@ func (k *Keeper) open(p *proposal, t terms) (*change, error) {
 	return c, k.store.save(c)
 }
 
-func (k *Keeper) stage(ctx context.Context, p *proposal, c *change, t terms, report host.Report) error {
-	if c.Hostless {
+func (k *Keeper) stage(ctx context.Context, p *proposal, c *entry, t terms, report host.Report) error {
+	if !p.touches {
 		return nil
 	}
-	reviewed := effectOf(p).Asks
-	if err := k.Host.Stage(ctx, p.plan, report); err != nil {
+	reviewed := p.effect.Asks
+	if err := k.Machine.Stage(ctx, p.plan, report); err != nil {
 		return err
 	}
-	for _, ask := range effectOf(p).Asks {
+	// Only now is it certain what the packages hold.
+	decision, err := k.decide(p)
+	if err != nil {
+		return err
+	}
+	for _, ask := range p.effect.Asks {
 		if !slices.Contains(reviewed, ask) {
 			c.Notes = append(c.Notes, "The download showed that "+ask+".")
 		}
 	}
-	// Only now is it certain what the packages hold.
-	if decision, err := k.decide(p); err != nil {
-		return err
-	} else if decision.Verdict == policy.Refuse || t.unattended && decision.Verdict != policy.Allow {
+	if decision.Verdict == policy.Refuse || t.unattended && decision.Verdict != policy.Allow {
 		return fault.Declined("it needs a person's confirmation after all, because %s", decision.Reason).
 			Then("The owner can ask for it in their own words.")
 	}
-	var err error
 	c.Baseline, err = k.Gate.Baseline(ctx)
 	return err
 }
 
 // abandon ends a change that has not touched the machine.
-func (k *Keeper) abandon(ctx context.Context, c *change, plan *host.Plan, why error) error {
+func (k *Keeper) abandon(ctx context.Context, c *entry, plan *change.Plan, why error) error {
 	k.fail(c, protocol.Failed, why)
 	if errors.Is(why, context.Canceled) {
 		c.Outcome, c.Reason = protocol.Stopped, ""
 	}
-	if !c.Hostless {
-		if err := k.Host.Unstage(ctx, plan); err != nil {
-			c.Notes = append(c.Notes, fmt.Sprintf("What was staged could not be cleared away: %v.", err))
-		}
+	if err := k.Machine.Unstage(ctx, plan); err != nil {
+		c.Notes = append(c.Notes, fmt.Sprintf("What was staged could not be cleared away: %v.", err))
 	}
 	return k.close(c)
 }
 
 // activate changes the machine, asks the gate, and sets the change's next step.
-func (k *Keeper) activate(ctx context.Context, c *change, plan *host.Plan, report host.Report, again bool) {
-	if !c.Hostless {
-		effects, err := k.Host.Activate(ctx, plan, report)
-		if c.had(effects); err == nil {
+func (k *Keeper) activate(ctx context.Context, c *entry, plan *change.Plan, report host.Report, again bool) {
+	if k.Machine.Touches(plan) {
+		err := k.Machine.Activate(ctx, plan, trail{c, k.store}, report)
+		if err == nil {
 			err = k.passGate(ctx, c, plan.Facts)
 		}
 		if err == nil && len(plan.Facts.Upgrade) > 0 {
@@ -178,7 +178,7 @@ func (k *Keeper) activate(ctx context.Context, c *change, plan *host.Plan, repor
 
 // passGate fails a change that has harmed the machine. One whose own new
 // services do not start, as before they are configured, is the person's to keep.
-func (k *Keeper) passGate(ctx context.Context, c *change, expected host.Facts) error {
+func (k *Keeper) passGate(ctx context.Context, c *entry, expected host.Facts) error {
 	verdict, err := k.Gate.Check(ctx, c.Baseline, expected)
 	if err != nil {
 		return fmt.Errorf("cannot check the machine's health: %w", err)
@@ -199,10 +199,10 @@ func (k *Keeper) passGate(ctx context.Context, c *change, expected host.Facts) e
 }
 
 // rebootDue asks the host why the machine should now be restarted.
-func (k *Keeper) rebootDue(ctx context.Context, plan *host.Plan) string {
+func (k *Keeper) rebootDue(ctx context.Context, plan *change.Plan) string {
 	// Naming a package spares the host the listing of all updates.
 	one, _ := action.ParsePackages("reeve")
-	status, err := k.Host.Inspect(ctx, host.Inquiry{Genome: plan.Genome.Clone(), Record: plan.Record, Packages: one})
+	status, err := k.Machine.Inspect(ctx, host.Inquiry{Genome: plan.Genome.Clone(), Packages: one}, plan.Memory)
 	if err != nil {
 		return plan.Facts.Reboot
 	}
@@ -210,13 +210,13 @@ func (k *Keeper) rebootDue(ctx context.Context, plan *host.Plan) string {
 }
 
 // fail sets a change's next step, and keeps why.
-func (k *Keeper) fail(c *change, next protocol.Outcome, why error) {
+func (k *Keeper) fail(c *entry, next protocol.Outcome, why error) {
 	c.fail(next, why)
 	k.keepOutput(c, fault.From(why).Output)
 }
 
 // keepOutput stores lines apart from the history, which every account can read.
-func (k *Keeper) keepOutput(c *change, lines []string) {
+func (k *Keeper) keepOutput(c *entry, lines []string) {
 	if len(lines) > 0 {
 		c.output = append(c.output, plain.Tail(k.scrub(strings.Join(lines, "\n")), 60)...)
 		k.store.saveOutput(c) // on a full disk, the caller is still told
@@ -224,7 +224,7 @@ func (k *Keeper) keepOutput(c *change, lines []string) {
 }
 
 // advance takes an activated change to its end, or to its trial.
-func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report host.Report) error {
+func (k *Keeper) advance(ctx context.Context, c *entry, plan *change.Plan, report host.Report) error {
 	if c.Outcome == protocol.OnTrial {
 		_, err := k.record(c.record())
 		if err = errors.Join(err, k.store.save(c)); err == nil {
@@ -235,9 +235,9 @@ func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report
 	}
 	if c.Outcome == protocol.Settling {
 		err := k.store.save(c)
-		if err == nil && !c.Hostless && !c.Settled {
+		if err == nil && !c.Settled {
 			var effects host.Effects
-			effects, err = k.Host.Settle(ctx, plan)
+			effects, err = k.Machine.Settle(ctx, plan)
 			c.had(effects)
 		}
 		if err == nil || c.Settled {
@@ -260,7 +260,7 @@ func (k *Keeper) advance(ctx context.Context, c *change, plan *host.Plan, report
 }
 
 // commit makes the genome and the records agree with a machine that has changed for good.
-func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err error) {
+func (k *Keeper) commit(ctx context.Context, c *entry, plan *change.Plan) (err error) {
 	defer func() {
 		if err != nil {
 			c.Outcome = protocol.Settling
@@ -280,7 +280,7 @@ func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err er
 	if err != nil {
 		return err
 	}
-	if err := k.store.setApplied(applied{Change: c.ID, Genome: plan.Genome, Record: plan.Record}); err != nil {
+	if err := k.store.setApplied(applied{Change: c.ID, Genome: plan.Genome, Memory: plan.Memory}); err != nil {
 		return err
 	}
 	if c.Undoes != 0 {
@@ -299,7 +299,7 @@ func (k *Keeper) commit(ctx context.Context, c *change, plan *host.Plan) (err er
 
 // spareEdits copies aside the genome's files if the owner has edited them since
 // the change began, as during a trial. The commit is about to replace them.
-func (k *Keeper) spareEdits(c *change) error {
+func (k *Keeper) spareEdits(c *entry) error {
 	if onDisk, err := k.readGenome(); err == nil && onDisk.Digest() == c.OnDisk {
 		return nil
 	}
@@ -314,15 +314,15 @@ func (k *Keeper) spareEdits(c *change) error {
 // rollBack restores the system, gates again, and says what was and was not
 // restored. It fails only if the stem cannot be started, as while the machine
 // shuts down: then the rollback has not been tried, and is still due.
-func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, report host.Report) error {
-	if c.Hostless {
+func (k *Keeper) rollBack(ctx context.Context, c *entry, plan *change.Plan, report host.Report) error {
+	if !k.Machine.Touches(plan) {
 		c.Outcome, c.Notes, c.Rollback = protocol.RolledBack, nil, &protocol.Rollback{}
 		return nil
 	}
 	report(host.Progress{Step: "Rolling back", Percent: -1})
-	effects, err := k.Host.Rollback(ctx, plan, report)
+	effects, err := k.Machine.Rollback(ctx, plan, c.Begun, report)
 	for again := 0; again < 2 && fault.Has(err, stem.Interrupted); again++ {
-		effects, err = k.Host.Rollback(ctx, plan, report)
+		effects, err = k.Machine.Rollback(ctx, plan, c.Begun, report)
 	}
 	if fault.Has(err, stem.NotStarted) {
 		return err
@@ -354,7 +354,7 @@ func (k *Keeper) rollBack(ctx context.Context, c *change, plan *host.Plan, repor
 
 // close puts a change's end in the journal first: the change counts as
 // unfinished until its own file says otherwise.
-func (k *Keeper) close(c *change) error {
+func (k *Keeper) close(c *entry) error {
 	k.unmended(context.Background(), c.Wrong...)
 	reserve.In(k.State).Make()
 	_, err := k.record(c.record())

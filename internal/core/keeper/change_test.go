@@ -162,7 +162,7 @@ func crashAt(t *testing.T, step string, trialSeconds int, failing string) (strin
 	return dir, m
 }
 
-func editChange(t *testing.T, dir string, edit func(*change)) {
+func editChange(t *testing.T, dir string, edit func(*entry)) {
 	s := store{filepath.Join(dir, "state")}
 	c, err := s.change(1)
 	if edit(c); err != nil || s.save(c) != nil {
@@ -185,7 +185,7 @@ func TestANewKeeperFinishesWhatACrashLeft(t *testing.T) {
 	} {
 		dir, m := crashAt(t, c.step, 0, c.failing)
 		if c.rebooted {
-			editChange(t, dir, func(c *change) { c.Boot = "another" })
+			editChange(t, dir, func(c *entry) { c.Boot = "another" })
 		}
 		r := rigAt(t, dir, m)
 		if got := r.history()[0].Outcome; got != c.want {
@@ -243,7 +243,7 @@ func TestATrialOutlastsTheKeeperAndAClockThatIsSetBack(t *testing.T) {
 		0: protocol.OnTrial, -2 * time.Hour: protocol.RolledBack, 2 * time.Hour: protocol.RolledBack,
 	} {
 		dir, m := crashAt(t, "trial", 3600, "")
-		editChange(t, dir, func(c *change) { c.Until = c.Until.Add(shift) })
+		editChange(t, dir, func(c *entry) { c.Until = c.Until.Add(shift) })
 		if got := rigAt(t, dir, m).history()[0].Outcome; got != want {
 			t.Errorf("deadline moved by %v: got %s", shift, got)
 		}

@@ -51,7 +51,7 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 		check("unmended", host.Problem, "", fault.Failed("since change %d, %s", trouble.Change, trouble.Text).Then("`reeve history` has what happened."))
 	}
 	findings = append(findings, k.serviceFindings(ctx)...)
-	return protocol.Findings{Findings: append(findings, k.Host.Check(ctx)...)}, nil
+	return protocol.Findings{Findings: append(findings, k.Machine.Check(ctx)...)}, nil
 }
 
 func (k *Keeper) lastChangeTrouble() error {

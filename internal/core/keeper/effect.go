@@ -1,11 +1,13 @@
 package keeper
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
+	"reeve/internal/core/kind"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
@@ -15,12 +17,12 @@ import (
 func (k *Keeper) decide(p *proposal) (policy.Decision, error) {
 	rules, err := k.policy()
 	if err == nil {
-		err = k.approveAppImages(p)
+		p.effect, err = effectOf(p, k.caller(p.account))
 	}
 	if err != nil {
 		return policy.Decision{}, err
 	}
-	effect := effectOf(p)
+	effect := p.effect
 	if p.principal != policy.Owner && effect.OwnerOnly == "" {
 		if effect.OwnerOnly, err = k.lockOn(effect.Roots); err != nil {
 			return policy.Decision{}, err
@@ -30,55 +32,57 @@ func (k *Keeper) decide(p *proposal) (policy.Decision, error) {
 }
 
 // effectOf judges the difference, not the verb: what the plan changes in the
-// genome and on the host.
-func effectOf(p *proposal) policy.Effect {
+// genome and on the host. Of several parts, the strictest counts.
+func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 	facts := p.plan.Facts
-	e := policy.Effect{Reach: policy.System}
-	if p.ownTheme() {
-		e.Reach = policy.Own
-	} else if facts.Irreversible != "" || len(facts.Delete) > 0 {
-		e.Reach = policy.Permanent
-	}
-	touch := func(root policy.Root) {
-		if !slices.Contains(e.Roots, root) {
-			e.Roots = append(e.Roots, root)
-		}
-	}
+	e := policy.Effect{Reach: policy.Own}
+	touch := func(roots ...policy.Root) { e.Roots = distinct(e.Roots, roots) }
 	ask := func(when bool, format string, args ...any) {
-		if why := fmt.Sprintf(format, args...); when && !slices.Contains(e.Asks, why) {
-			e.Asks = append(e.Asks, why)
+		if when {
+			e.Asks = distinct(e.Asks, []string{fmt.Sprintf(format, args...)})
 		}
+	}
+
+	viaCapability := false
+	for _, d := range p.diff {
+		part, err := kind.Owning(d.Section).Judge(d, by)
+		if err != nil {
+			return e, err
+		} else if len(part.Roots) == 0 {
+			e.OwnerOnly = cmp.Or(e.OwnerOnly, part.OwnerOnly, "it changes "+d.Name)
+		}
+		touch(part.Roots...)
+		e.Reach, e.Asks = max(e.Reach, part.Reach), distinct(e.Asks, part.Asks)
+		viaCapability = viaCapability || d.Section == "capabilities"
+	}
+	// What leaves no trace in the genome, such as an upgrade or a restart, still has a root.
+	for _, a := range action.Each(p.concerns) {
+		if k, owned := kind.Of(a); owned && k.Root(a) != "" {
+			touch(k.Root(a))
+		} else if owned {
+			e.OwnerOnly = cmp.Or(e.OwnerOnly, "it belongs to no option root")
+		}
+		viaCapability = viaCapability || a.Kind() == action.Setup{}.Kind()
+	}
+	// A capability's packages and units belong to its own root, and a package's units to the package.
+	packages := len(facts.Add)+len(facts.Remove)+len(facts.Upgrade)+len(facts.Marks)+len(facts.Delete) > 0
+	if !viaCapability && (packages || len(e.Roots)+len(facts.Units) == 0) {
+		touch("packages")
+	} else if !viaCapability && len(facts.Units) > 0 && !slices.Contains(e.Roots, "packages") {
+		touch("services")
 	}
 
 	if facts.MovesSource {
 		e.OwnerOnly = "it moves a source"
 	}
-	viaCapability := false
-	for _, d := range p.diff {
-		ask(d.Section == "cache_keys" && len(d.After) > 0, "it trusts the cache key %s", d.Name)
-		if d.Root() == "" {
-			e.OwnerOnly = "it moves a source"
-			continue
-		}
-		touch(d.Root())
-		viaCapability = viaCapability || d.Section == "capabilities"
-		ask(d.Section == "holds" && len(d.After) == 0, "it releases a hold")
-		ask(d.Section == "appimages" && len(d.After) > 0, "it installs a third party's AppImage")
-		ask(d.Section == "themes" && d.Name != p.account, "it changes another person's theme")
-	}
-	packages := len(facts.Add)+len(facts.Remove)+len(facts.Upgrade)+len(facts.Marks)+len(facts.Delete) > 0
-	switch a := p.action.(type) {
+	switch p.action.(type) {
 	case nil, action.Follow:
 		e.OwnerOnly = "it chooses the revision that the machine follows"
-	case action.Setup:
-		touch(policy.Root(a.Capability.Row().Root))
-		viaCapability = true
 	}
-	// A capability's packages and units belong to its own root, and a package's units to the package.
-	if !viaCapability && (packages || len(e.Roots)+len(facts.Units) == 0) {
-		touch("packages")
-	} else if !viaCapability && len(facts.Units) > 0 && !slices.Contains(e.Roots, "packages") {
-		touch("services")
+	if facts.Irreversible != "" || facts.Lasting || len(facts.Delete) > 0 {
+		e.Reach = policy.Permanent
+	} else if p.touches || len(p.diff) == 0 {
+		e.Reach = max(e.Reach, policy.System)
 	}
 
 	for _, m := range facts.Groups {
@@ -107,10 +111,5 @@ func effectOf(p *proposal) policy.Effect {
 	ask(len(facts.Unfree) > 0, "a licence is not free")
 	ask(len(facts.Delete) > 0, "it deletes things for good")
 	ask(len(facts.Pending) > 0, "it activates the owner's pending edits")
-	return e
-}
-
-// ownTheme reports whether the proposal changes the caller's theme and nothing else.
-func (p *proposal) ownTheme() bool {
-	return p.hostless && len(p.diff) == 1 && p.diff[0].Section == "themes" && p.diff[0].Name == p.account
+	return e, nil
 }

@@ -16,7 +16,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/genome"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
@@ -64,7 +66,21 @@ func (m *machine) set(add, remove []host.Package) {
 	}
 }
 
-func (m *machine) Name() string                                { return map[bool]string{true: "nixos", false: "test"}[m.nixos] }
+// table has one driver for all but themes.
+func (m *machine) table() change.Machine {
+	all := change.Row{Name: change.Packages, Driver: m, Sections: slices.DeleteFunc(genome.Sections(), func(s string) bool { return s == "themes" })}
+	for _, a := range action.All() {
+		if a.Kind() != "theme" {
+			all.Actions = append(all.Actions, a.Kind())
+		}
+	}
+	if m.nixos {
+		all.Actions = append(all.Actions, change.Update)
+	}
+	themes := change.Row{Name: "themes", Driver: host.Recorder{}, Role: change.Records, Actions: []action.Kind{"theme"}, Sections: []string{"themes"}}
+	return change.Machine{Name: "test", Rows: []change.Row{all, themes}}
+}
+
 func (*machine) Check(context.Context) []host.Finding          { return nil }
 func (m *machine) Fingerprint(context.Context) (string, error) { return fmt.Sprint(m.has()), nil }
 
@@ -73,7 +89,7 @@ func (*machine) Inspect(context.Context, host.Inquiry) (*host.Status, error) {
 }
 
 func (m *machine) Plan(ctx context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
-	plan := &host.Plan{Genome: r.After}
+	plan := &host.Plan{Genome: r.After, Detail: []byte("{}")}
 	for p := range r.After.Packages {
 		if r.After.Wants(p) && !slices.Contains(m.has(), p.String()) {
 			plan.Facts.Add = append(plan.Facts.Add, host.Package{Name: p.String()})
@@ -162,7 +178,7 @@ func rigAt(t *testing.T, dir string, m *machine) *rig {
 	}
 	r.keeper = New(Config{
 		State: filepath.Join(dir, "state"), Run: filepath.Join(dir, "run"), Policy: filepath.Join(dir, "policy.toml"),
-		Host: m, Authority: m, Gate: gate{m}, Idle: func() error { return nil },
+		Machine: m.table(), Authority: m, Gate: gate{m}, Idle: func() error { return nil },
 	})
 	done := make(chan error)
 	go func() { done <- r.keeper.Serve(t.Context(), listener) }()

@@ -57,12 +57,12 @@ func TestRecordsOfALaterFormatAreRefusedAndLeftAlone(t *testing.T) {
 		if err := errors.Join(os.CopyFS(state, os.DirFS(samples+"/state")), os.CopyFS(state+"/genome", os.DirFS(samples+"/export/genome"))); err != nil {
 			t.Fatal(err)
 		}
-		later := strings.NewReplacer("\n \"format\": 1", "\n \"format\": 2", "format = 1", "format = 2").Replace(contents(state, name)["/"+name])
+		later := strings.NewReplacer("\n \"format\": 1", "\n \"format\": 9", "format = 1", "format = 9").Replace(contents(state, name)["/"+name])
 		os.WriteFile(filepath.Join(state, name), []byte(later), 0o644)
 		was := contents(state, "*.json", "*/*.json", "genome/*.toml")
 		r := rigAt(t, dir, &machine{installed: map[string]bool{}})
 		var p protocol.Proposal
-		if err := r.call("Propose", byAgent(asking(action.Undo{})), &p); err == nil || !strings.Contains(err.Error(), "format 2") {
+		if err := r.call("Propose", byAgent(asking(action.Undo{})), &p); err == nil || !strings.Contains(err.Error(), "format 9") {
 			t.Errorf("%s: got %v", name, err)
 		}
 		if diff := cmp.Diff(was, contents(state, "*.json", "*/*.json", "genome/*.toml")); diff != "" {

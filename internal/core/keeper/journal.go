@@ -6,7 +6,6 @@ import (
 	"log"
 
 	"reeve/internal/core/durable"
-	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/journal/seal"
@@ -19,8 +18,6 @@ type Trust struct {
 	Seal bool
 	// Copy is given each record once it is on the disk.
 	Copy func(line []byte, r journal.Record, head journal.Head)
-	// Restore puts back the configuration files that a plan's packages had before it.
-	Restore func(context.Context, *host.Plan) (paths []string, err error)
 }
 
 // record is the keeper's one way into the journal. It seals the end of each change.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/account"
+	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/genome/signing"
 	"reeve/internal/core/health"
@@ -31,7 +32,7 @@ type Config struct {
 	// ReadOnly is set for an ordinary user's child, which plans and reports.
 	ReadOnly bool
 
-	Host      host.Host
+	Machine   change.Machine
 	Authority Authority
 	Gate      Gate
 	Trust     Trust

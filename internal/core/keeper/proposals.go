@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/host"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"
 )
@@ -37,9 +37,12 @@ type proposal struct {
 	imported bool      // the sync's genome came from the caller,
 	exported time.Time // and was made then
 	undoes   int
-	plan     *host.Plan
-	hostless bool // only the genome changes, so the host has no part in it
+	plan     *change.Plan
+	touches  bool          // it reaches beyond the genome
+	concerns action.Action // what is done or undone, as the host does it
+	effect   policy.Effect // as last judged
 	diff     []genome.Difference
+	notes    []string // for the review, beside the plan's own
 	name     string
 	review   review.Review
 	base     string // all of the state that the plan rests on

@@ -8,14 +8,17 @@ import (
 
 	"reeve/internal/core/account"
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/kind"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/review"
 )
@@ -95,10 +98,9 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	defer unlock()
 	request, err := k.target(p, in, who)
-	var warnings []string
 	if err == nil && in.Export != nil {
 		p.exported = in.Export.Made
-		request.After, warnings, err = k.imported(*in.Export)
+		request.After, p.notes, err = k.imported(*in.Export)
 	}
 	if err == nil {
 		err = k.draft(ctx, p, request, reporter(call))
@@ -106,7 +108,6 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
-	p.review.Warnings = append(p.review.Warnings, warnings...)
 	decision, err := k.decide(p)
 	return p, decision, err
 }
@@ -119,12 +120,12 @@ func asksOneChange(in protocol.Request) bool {
 }
 
 // target works out the genome that a request asks for.
-func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (host.Request, error) {
+func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (change.Request, error) {
 	now, err := k.store.applied()
 	if err != nil {
-		return host.Request{}, err
+		return change.Request{}, err
 	}
-	request := host.Request{Action: p.action, Before: now.Genome.Clone(), Record: now.Record}
+	request := change.Request{Action: p.action, Before: now.Genome.Clone(), Memory: now.Memory}
 	onDisk, err := k.readGenome()
 	if err != nil {
 		return request, err
@@ -137,7 +138,14 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 		return request, fault.Failed("the genome in %s has edits that are not applied", k.genome.Dir).WithCode("genome-edited").
 			Then("Run `reeve sync` to review and apply them. `git restore` discards them for good.").Unchanged()
 	}
-	request.After = now.Genome.Edit(p.action, genome.Caller{Account: who.Name, Normal: who.Normal(), Now: time.Now()})
+	if request.Action, p.notes, err = k.recast(p.action, now.Genome); err != nil {
+		return request, err
+	}
+	by := k.caller(who.Name)
+	by.Normal, by.Release = who.Normal(), in.AppImage
+	if request.After, err = kind.Edit(now.Genome, request.Action, by); err != nil {
+		return request, err
+	}
 	if in.Update != nil {
 		err = k.targetUpdate(&request, p, *in.Update)
 	}
@@ -146,10 +154,33 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 		err = k.targetUndo(&request, a.Change)
 	case action.Clean:
 		request.Standing, err = k.store.pasts()
-	case action.AppImage:
-		err = k.targetAppImage(&request, a, in.AppImage)
 	}
 	return request, err
+}
+
+// recast returns the actions by which this host does what was asked, and what the review says of that.
+func (k *Keeper) recast(asked action.Action, before genome.Genome) (_ action.Action, notes []string, err error) {
+	actions := action.Each(asked)
+	for i := 0; i < len(actions) && k.Machine.Recast != nil; i++ {
+		var note string
+		if actions[i], note, err = k.Machine.Recast(actions[i], before); err != nil {
+			return nil, nil, err
+		} else if note != "" {
+			notes = append(notes, note)
+		}
+	}
+	return action.Join(actions...), notes, nil
+}
+
+// caller is an account as the kinds see it.
+func (k *Keeper) caller(account string) kind.Caller {
+	return kind.Caller{Account: account, Now: time.Now(), Approve: func(repository, hash string) error {
+		rule, err := policyfile.LoadAppImages(k.Policy)
+		if err != nil {
+			return err
+		}
+		return rule.Allow(repository, hash)
+	}}
 }
 
 func (k *Keeper) readGenome() (genome.Genome, error) {
@@ -162,26 +193,18 @@ func (k *Keeper) readGenome() (genome.Genome, error) {
 }
 
 // draft has the host plan a request, and fills in the proposal.
-func (k *Keeper) draft(ctx context.Context, p *proposal, request host.Request, report host.Report) (err error) {
+func (k *Keeper) draft(ctx context.Context, p *proposal, request change.Request, report host.Report) (err error) {
 	subject := review.Subject{Action: p.action, Update: p.update}
 	// Edits to the files hold up every other change until a sync is applied.
 	edited := p.action == nil && !p.update && !p.imported && request.After.Digest() != request.Before.Digest()
-	concern := p.action
-	if past := request.Undoing; past != nil {
-		concern = past.Action
-		p.undoes, subject.Undoes, subject.Undoing = past.ID, past.ID, past.Title
+	if p.concerns = request.Action; request.Undoing != nil {
+		past := request.Undoing
+		p.concerns, p.undoes, subject.Undoes, subject.Undoing = past.Action, past.ID, past.ID, past.Title
 	}
-	if _, p.hostless = concern.(action.Theme); p.hostless {
-		p.plan = &host.Plan{Genome: request.After, Record: request.Record}
-	} else {
-		// The host may amend the genomes that it is given.
-		asked := request
-		asked.Before = request.Before.Clone()
-		if p.plan, err = k.Host.Plan(ctx, asked, report); err != nil {
-			return err
-		}
-		p.plan.Genome.Themes = request.After.Themes
+	if p.plan, err = k.Machine.Plan(ctx, request, report); err != nil {
+		return err
 	}
+	p.touches = k.Machine.Touches(p.plan)
 	if err := p.plan.Genome.Validate(); err != nil {
 		return fmt.Errorf("cannot plan the change: %w", err)
 	}
@@ -189,14 +212,10 @@ func (k *Keeper) draft(ctx context.Context, p *proposal, request host.Request, r
 	if edited && len(p.diff) == 0 {
 		p.plan.Facts.Marks = append(p.plan.Facts.Marks, "put the genome's files back, as this machine can take none of their edits")
 	}
-	subject.Facts, subject.Diff = p.plan.Facts, p.diff
+	subject.Plan = kind.Plan{Facts: p.plan.Facts, Genome: p.plan.Genome, Account: p.account}
+	subject.Diff, subject.Personal = p.diff, !p.touches
 	p.name, p.review = subject.Name(), review.Make(subject)
-	if setup, ok := p.action.(action.Setup); ok && !setup.Off && len(p.plan.Genome.Capabilities[setup.Capability].Accounts) == 0 {
-		if row := setup.Capability.Row(); len(slices.Concat(row.NixOS.Groups, row.Debian.Groups)) > 0 {
-			p.review.Warnings = append(p.review.Warnings,
-				fmt.Sprintf("No account joins its groups, because %s is not a person's. Ask again from your own.", p.account))
-		}
-	}
+	p.review.Warnings = append(p.review.Warnings, p.notes...)
 	p.base, err = k.base(ctx, p)
 	return err
 }
@@ -211,10 +230,7 @@ func (k *Keeper) base(ctx context.Context, p *proposal) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var machine string
-	if !p.hostless {
-		machine, err = k.Host.Fingerprint(ctx)
-	}
+	machine, err := k.Machine.Fingerprint(ctx, p.plan)
 	return fmt.Sprintln(now.Change, now.Genome.Digest(), onDisk.Digest(), machine), err
 }
 

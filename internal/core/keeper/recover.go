@@ -6,13 +6,14 @@ import (
 	"os"
 	"time"
 
+	"reeve/internal/core/change"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 )
 
 // resume carries on with a change that a crash cut short, or whose trial is
 // over, and returns the newest change. The caller holds the lock.
-func (k *Keeper) resume(ctx context.Context) (*change, error) {
+func (k *Keeper) resume(ctx context.Context) (*entry, error) {
 	c, err := k.store.last()
 	if err != nil || c == nil || c.Outcome.Ended() || k.ReadOnly {
 		return c, err
@@ -63,15 +64,15 @@ func (k *Keeper) awaitRecovery(ctx context.Context) error {
 
 // turnedBack is the path of a mark that stands for the step rolling-back, where
 // that could not be saved. It is empty, so that a full disk has room for it.
-func (k *Keeper) turnedBack(c *change) string { return k.store.path("changes", c.ID) + ".back" }
+func (k *Keeper) turnedBack(c *entry) string { return k.store.path("changes", c.ID) + ".back" }
 
 // trialOver is also true when the clock has been set back, which would otherwise stretch the trial.
-func (c *change) trialOver() bool {
+func (c *entry) trialOver() bool {
 	left := time.Until(c.Until)
 	return left <= 0 || left > time.Duration(c.TrialSeconds)*time.Second+time.Minute
 }
 
-func (k *Keeper) diverged(ctx context.Context, plan *host.Plan) bool {
-	status, err := k.Host.Inspect(ctx, host.Inquiry{Genome: plan.Genome, Record: plan.Record})
+func (k *Keeper) diverged(ctx context.Context, plan *change.Plan) bool {
+	status, err := k.Machine.Inspect(ctx, host.Inquiry{Genome: plan.Genome}, plan.Memory)
 	return err == nil && status.Diverged
 }

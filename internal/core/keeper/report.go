@@ -33,7 +33,7 @@ func (k *Keeper) status(ctx context.Context, call *ipc.Call) (any, error) {
 }
 
 func (k *Keeper) inspect(ctx context.Context, packages []action.Package) (protocol.Status, error) {
-	out := protocol.Status{Host: k.Host.Name()}
+	out := protocol.Status{Host: k.Machine.Name}
 	now, err := k.store.applied()
 	if err != nil {
 		return out, err
@@ -51,10 +51,10 @@ func (k *Keeper) inspect(ctx context.Context, packages []action.Package) (protoc
 	if last != nil && !last.Outcome.Ended() {
 		out.Unfinished = &last.Change
 		if plan, err := k.store.plan(last.ID); err == nil && last.Outcome == protocol.OnTrial {
-			now.Genome, now.Record = plan.Genome, plan.Record
+			now.Genome, now.Memory = plan.Genome, plan.Memory
 		}
 	}
-	status, err := k.Host.Inspect(ctx, host.Inquiry{Genome: now.Genome.Clone(), Record: now.Record, Packages: packages})
+	status, err := k.Machine.Inspect(ctx, host.Inquiry{Genome: now.Genome.Clone(), Packages: packages}, now.Memory)
 	if err != nil {
 		return out, err
 	}
@@ -96,6 +96,11 @@ func (k *Keeper) history(ctx context.Context, call *ipc.Call) (any, error) {
 		if in.Output && (c.Reason != "" || len(c.Wrong) > 0) && (call.Peer.UID == 0 || c.Account == who.Name) {
 			c.Output = k.store.output(c.ID)
 		}
+		if in.Packages {
+			if plan, err := k.store.plan(c.ID); err == nil {
+				c.Packages = &protocol.Moves{Add: plan.Facts.Add, Remove: plan.Facts.Remove, Upgrade: plan.Facts.Upgrade}
+			}
+		}
 	}
 	return k.tell(ctx, changes)
 }
@@ -109,7 +114,7 @@ func (k *Keeper) why(ctx context.Context, call *ipc.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return k.tell(ctx, slices.DeleteFunc(changes, func(c *change) bool {
+	return k.tell(ctx, slices.DeleteFunc(changes, func(c *entry) bool {
 		return !slices.ContainsFunc(action.Names(packages), func(name string) bool {
 			return slices.Contains(c.Brought, name) ||
 				slices.ContainsFunc(c.Diff, func(d genome.Difference) bool { return d.Name == name })
@@ -117,7 +122,7 @@ func (k *Keeper) why(ctx context.Context, call *ipc.Call) (any, error) {
 	}))
 }
 
-func (k *Keeper) tell(ctx context.Context, changes []*change) (history protocol.History, err error) {
+func (k *Keeper) tell(ctx context.Context, changes []*entry) (history protocol.History, err error) {
 	for _, c := range changes {
 		history.Changes = append(history.Changes, c.Change)
 	}

@@ -7,21 +7,17 @@ import (
 	"io/fs"
 	"slices"
 
+	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 
 // restorable returns the plan of the change that a call names, and what a restore of it concerns.
-func (k *Keeper) restorable(call *ipc.Call) (id int, plan *host.Plan, out protocol.Restored, err error) {
+func (k *Keeper) restorable(call *ipc.Call) (id int, plan *change.Plan, out protocol.Restored, err error) {
 	var in protocol.Restore
 	if err := call.Decode(&in); err != nil {
 		return 0, nil, out, err
-	}
-	if k.Trust.Restore == nil {
-		return 0, nil, out, fault.Failed("cannot restore configuration files: reeve keeps none on this kind of machine").
-			Then("`reeve undo` brings back the configuration that a generation had.")
 	}
 	c, err := k.store.change(in.Change)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -32,6 +28,10 @@ func (k *Keeper) restorable(call *ipc.Call) (id int, plan *host.Plan, out protoc
 	}
 	if err != nil {
 		return 0, nil, out, err
+	}
+	if k.Machine.Restorer(plan) == nil {
+		return 0, nil, out, fault.Failed("cannot restore configuration files: reeve kept none for change %d", c.ID).
+			Then("`reeve undo` takes the change back, and on NixOS that brings back the configuration too.")
 	}
 	out.Title = fmt.Sprintf("Restore the files that were saved in change %d (%s)", c.ID, c.Title)
 	packages := slices.Concat(plan.Facts.Remove, plan.Facts.Upgrade)
@@ -65,7 +65,7 @@ func (k *Keeper) restore(ctx context.Context, call *ipc.Call) (any, error) {
 		err = k.recordSetting(call, fmt.Sprintf("restore of the configuration files from before change %d begun", id))
 	}
 	if err == nil {
-		out.Paths, err = k.Trust.Restore(context.WithoutCancel(ctx), plan)
+		out.Paths, err = k.Machine.Restorer(plan)(context.WithoutCancel(ctx))
 	}
 	return out, err
 }

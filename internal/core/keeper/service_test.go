@@ -93,10 +93,10 @@ func TestAnAccountWhoseLongPlanKeptAnotherOutGivesWay(t *testing.T) {
 
 func TestACallerWaitsOutABriefTurnOfTheKeepersOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		k := New(Config{State: t.TempDir(), Host: &machine{at: func(context.Context, string, *host.Plan) error {
+		k := New(Config{State: t.TempDir(), Machine: (&machine{at: func(context.Context, string, *host.Plan) error {
 			time.Sleep(planWait / 2)
 			return fault.Failed("the try cannot end yet")
-		}}})
+		}}).table()})
 		tried := genome.Genome{Packages: map[action.Package]genome.Want{packages("htop")[0]: {Until: time.Now().UTC()}}}
 		if err := errors.Join(k.store.setApplied(applied{Genome: tried}), os.Mkdir(k.genome.Dir, 0o755), tried.Write(k.genome.Dir)); err != nil {
 			t.Fatal(err)

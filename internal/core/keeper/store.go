@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -35,13 +36,13 @@ type store struct{ dir string }
 const storeFormat = 1
 
 type applied struct {
-	Change int            `json:"change"`
-	Genome genome.Genome  `json:"genome"`
-	Record jsontext.Value `json:"record,omitzero"`
+	Change int           `json:"change"`
+	Genome genome.Genome `json:"genome"`
+	change.Memory
 }
 
-// A change is an entry of the history, with what recovery and undo need.
-type change struct {
+// An entry is a change in the history, with what recovery and undo need.
+type entry struct {
 	protocol.Change
 	Asked    *action.Box         `json:"asked,omitzero"`
 	Proposal uint64              `json:"proposal"`
@@ -49,13 +50,13 @@ type change struct {
 	Brought  []string            `json:"brought,omitempty"`
 	OnDisk   string              `json:"on_disk,omitempty"` // the digest of the genome's files when it began
 	Exported time.Time           `json:"exported,omitzero"` // when the export that it applies was made
-	Hostless bool                `json:"hostless,omitzero"`
 
 	Boot         string           `json:"boot"`
 	Baseline     jsontext.Value   `json:"baseline,omitzero"`
 	TrialSeconds int              `json:"trial_seconds,omitzero"`
 	Outside      []string         `json:"outside,omitempty"`
 	Untouched    bool             `json:"untouched,omitzero"` // activation failed before it began
+	Begun        int              `json:"begun,omitzero"`     // how many of its parts, once it is being activated
 	Settled      bool             `json:"settled,omitzero"`   // the host is done, and there is no way back
 	Unready      protocol.Unready `json:"unready,omitempty"`
 
@@ -63,27 +64,41 @@ type change struct {
 }
 
 // had adds what a step of the host's has to tell.
-func (c *change) had(e host.Effects) {
+func (c *entry) had(e host.Effects) {
 	c.Notes, c.Outside = append(c.Notes, e.Notes...), append(c.Outside, e.Outside...)
 	c.Saved, c.Stale = c.Saved || e.Saved, cmp.Or(e.Stale, c.Stale)
 }
 
+// A trail is an entry as the runner keeps it up to date.
+type trail struct {
+	*entry
+	store store
+}
+
+func (t trail) Reached() int       { return t.Begun }
+func (t trail) Had(e host.Effects) { t.had(e) }
+
+func (t trail) Reach(part int) error {
+	t.Begun = part
+	return t.store.save(t.entry)
+}
+
 // told is the change for the caller who made or ended it.
-func (c *change) told() *protocol.Change {
+func (c *entry) told() *protocol.Change {
 	told := c.Change
 	told.Output = c.output
 	return &told
 }
 
-func (c *change) fail(next protocol.Outcome, why error) {
+func (c *entry) fail(next protocol.Outcome, why error) {
 	f := fault.From(why)
 	c.Outcome, c.Reason, c.Remedy = next, plain.Clip(f.Message, 2000), f.Advice()
 	c.Class, c.Code = f.Class, f.Code
 }
 
-func (c *change) turnBack(why string) { c.fail(protocol.RollingBack, errors.New(why)) }
+func (c *entry) turnBack(why string) { c.fail(protocol.RollingBack, errors.New(why)) }
 
-func (c *change) record() journal.Record {
+func (c *entry) record() journal.Record {
 	return journal.Record{
 		Kind: journal.Outcome, Principal: string(c.Principal), Account: c.Account,
 		Proposal: c.Proposal, Change: c.ID, Result: string(c.Outcome), Detail: c.Reason, Commit: c.Commit,
@@ -91,7 +106,7 @@ func (c *change) record() journal.Record {
 }
 
 // distinct joins lists, and keeps the first of each line.
-func distinct(lists ...[]string) (out []string) {
+func distinct[T comparable](lists ...[]T) (out []T) {
 	for _, line := range slices.Concat(lists...) {
 		if !slices.Contains(out, line) {
 			out = append(out, line)
@@ -120,14 +135,14 @@ func (s store) applied() (a applied, err error) {
 
 func (s store) setApplied(a applied) error { return s.write(filepath.Join(s.dir, "applied.json"), a) }
 
-func (s store) save(c *change) error { return s.write(s.path("changes", c.ID), c) }
+func (s store) save(c *entry) error { return s.write(s.path("changes", c.ID), c) }
 
-func (s store) change(id int) (*change, error) {
-	c := &change{}
+func (s store) change(id int) (*entry, error) {
+	c := &entry{}
 	return c, durable.Load(s.path("changes", id), storeFormat, c)
 }
 
-func (s store) saveOutput(c *change) error {
+func (s store) saveOutput(c *entry) error {
 	if err := durable.Mkdir(filepath.Join(s.dir, "output"), 0o700); err != nil {
 		return err
 	}
@@ -140,12 +155,14 @@ func (s store) output(id int) (lines []string) {
 	return lines
 }
 
-func (s store) savePlan(id int, plan *host.Plan) error { return s.write(s.path("plans", id), plan) }
-
-func (s store) plan(id int) (*host.Plan, error) {
-	plan := &host.Plan{}
-	return plan, durable.Load(s.path("plans", id), storeFormat, plan)
+func (s store) savePlan(id int, plan *change.Plan) error {
+	if err := durable.Mkdir(filepath.Join(s.dir, "plans"), 0o755); err != nil {
+		return err
+	}
+	return plan.Save(s.path("plans", id))
 }
+
+func (s store) plan(id int) (*change.Plan, error) { return change.Load(s.path("plans", id)) }
 
 func (s store) ids() ([]int, error) {
 	entries, err := os.ReadDir(filepath.Join(s.dir, "changes"))
@@ -168,7 +185,7 @@ func (s store) nextID() (int, error) {
 }
 
 // last returns the newest change, or nil. No other can be unfinished.
-func (s store) last() (*change, error) {
+func (s store) last() (*entry, error) {
 	next, err := s.nextID()
 	if err != nil || next == 1 {
 		return nil, err
@@ -177,9 +194,9 @@ func (s store) last() (*change, error) {
 }
 
 // all returns every change, oldest first.
-func (s store) all() ([]*change, error) {
+func (s store) all() ([]*entry, error) {
 	ids, err := s.ids()
-	changes := make([]*change, len(ids))
+	changes := make([]*entry, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
 		changes[i], err = s.change(ids[i])
 	}
@@ -190,17 +207,17 @@ func (s store) all() ([]*change, error) {
 }
 
 // standing returns the changes that an undo could take back, oldest first.
-func (s store) standing() ([]*change, error) {
+func (s store) standing() ([]*entry, error) {
 	changes, err := s.all()
-	return slices.DeleteFunc(changes, func(c *change) bool {
+	return slices.DeleteFunc(changes, func(c *entry) bool {
 		return c.Outcome != protocol.Applied || c.Undoes != 0 || c.UndoneBy != 0
 	}), err
 }
 
 // pasts is standing, as a host sees it.
-func (s store) pasts() ([]host.Past, error) {
+func (s store) pasts() ([]change.Past, error) {
 	standing, err := s.standing()
-	pasts := make([]host.Past, len(standing))
+	pasts := make([]change.Past, len(standing))
 	for i := 0; i < len(standing) && err == nil; i++ {
 		c := standing[i]
 		if pasts[i].ID, pasts[i].Title = c.ID, c.Title; c.Asked != nil {

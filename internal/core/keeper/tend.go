@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/kind"
 	"reeve/internal/core/policy"
 )
 
@@ -145,7 +146,7 @@ func (k *Keeper) endTries(ctx context.Context) error {
 		if len(over) == 0 {
 			continue
 		}
-		request := host.Request{Action: action.Undo{Change: past.ID}, Before: now.Genome, After: now.Genome.Clone(), Record: now.Record, Undoing: &past}
+		request := change.Request{Action: action.Undo{Change: past.ID}, Before: now.Genome, After: now.Genome.Clone(), Memory: now.Memory, Undoing: &past}
 		if request.Standing, err = k.store.pasts(); err != nil {
 			return err
 		}
@@ -163,7 +164,10 @@ func (k *Keeper) endTries(ctx context.Context) error {
 		return err
 	}
 	keep := action.Install{Packages: over[:min(len(over), action.MaxPackages)]}
-	request := host.Request{Action: keep, Before: now.Genome, After: now.Genome.Edit(keep, genome.Caller{}), Record: now.Record}
+	request := change.Request{Action: keep, Before: now.Genome, Memory: now.Memory}
+	if request.After, err = kind.Edit(now.Genome, keep, kind.Caller{}); err != nil {
+		return err
+	}
 	return k.unasked(ctx, request, "the try is over, and it stays because it is needed")
 }
 
@@ -178,7 +182,7 @@ func overdue(g genome.Genome) (over []action.Package) {
 }
 
 // unasked makes a change of the keeper's own, if all that it does is take away what reeve brought.
-func (k *Keeper) unasked(ctx context.Context, request host.Request, why string) error {
+func (k *Keeper) unasked(ctx context.Context, request change.Request, why string) error {
 	if onDisk, err := k.readGenome(); err != nil || onDisk.Digest() != request.Before.Digest() {
 		return errors.Join(err, errors.New("cannot end a try while the genome has edits that are not applied"))
 	}
@@ -190,7 +194,9 @@ func (k *Keeper) unasked(ctx context.Context, request host.Request, why string) 
 	if len(p.plan.Facts.Pending) > 0 {
 		return errors.New("cannot end a try while the system's configuration has edits that are not applied")
 	}
-	if facts := p.plan.Facts; len(facts.Add)+len(facts.Upgrade) > 0 || len(effectOf(p).Asks) > 0 {
+	if _, err := k.decide(p); err != nil {
+		return err
+	} else if facts := p.plan.Facts; len(facts.Add)+len(facts.Upgrade) > 0 || len(p.effect.Asks) > 0 {
 		return fault.Refused("cannot end a try: %q would do more than was agreed", p.name)
 	}
 	if err := k.recordProposal(p); err != nil {

@@ -4,22 +4,22 @@ import (
 	"slices"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 )
 
 // targetUndo aims a request at the genome without one change: the one with
 // that ID or, for 0, the last that stands.
-func (k *Keeper) targetUndo(request *host.Request, id int) error {
+func (k *Keeper) targetUndo(request *change.Request, id int) error {
 	standing, err := k.store.standing()
 	if err != nil {
 		return err
 	}
 	at := len(standing) - 1
 	if id != 0 {
-		at = slices.IndexFunc(standing, func(c *change) bool { return c.ID == id })
+		at = slices.IndexFunc(standing, func(c *entry) bool { return c.ID == id })
 	}
 	if at < 0 {
 		return k.cannotUndo(id)
@@ -34,7 +34,7 @@ func (k *Keeper) targetUndo(request *host.Request, id int) error {
 		})
 		if name := genome.Overlap(target.Diff, diff); name != "" {
 			return fault.Refused("cannot undo change %d alone: change %d (%s) also concerns %s", target.ID, later.ID, later.Title, name).
-				WithCode("depended-on").Then("Nothing was changed. Undo that one first, with `reeve undo %d`.", later.ID)
+				WithCode("depended-on").Then("Undo that one first, with `reeve undo %d`.", later.ID).Unchanged()
 		}
 	}
 	if request.Standing, err = k.store.pasts(); err != nil {
@@ -43,7 +43,7 @@ func (k *Keeper) targetUndo(request *host.Request, id int) error {
 	request.Undoing = &request.Standing[at]
 	if why := request.Undoing.Plan.Facts.Irreversible; why != "" {
 		return fault.Refused("cannot undo change %d (%s): %s", target.ID, target.Title, why).WithCode("irreversible").
-			Then("Nothing was changed. To undo an earlier change, give its number from `reeve history`.")
+			Then("To undo an earlier change, give its number from `reeve history`.").Unchanged()
 	}
 	request.After, err = request.Before.Revert(target.Diff)
 	request.After = request.After.Clone()

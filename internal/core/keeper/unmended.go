@@ -33,7 +33,7 @@ func (k *Keeper) unmended(ctx context.Context, reported ...protocol.Trouble) ([]
 }
 
 // troublesOf puts the gate's problems down to a change.
-func troublesOf(c *change, problems []health.Problem) (troubles []protocol.Trouble) {
+func troublesOf(c *entry, problems []health.Problem) (troubles []protocol.Trouble) {
 	for _, p := range problems {
 		troubles = append(troubles, protocol.Trouble{Change: c.ID, Code: string(p.Code), Subject: p.Subject, Text: p.Text})
 	}

@@ -14,4 +14,4 @@ const (
 )
 
 // Version is this release of reeve.
-const Version = "0.1.0"
+const Version = "0.2.0"

@@ -14,8 +14,10 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
+	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	"reeve/internal/core/kind"
 	"reeve/internal/core/plain"
 )
 
@@ -37,20 +39,21 @@ type Line struct {
 	Detail string `json:"detail"`
 }
 
-// The kinds of change that are no action, and so none that words or a model could name.
+// The kinds of a review that is of no action.
 const (
-	Sync   action.Kind = "sync"   // its target is a whole genome
-	Update action.Kind = "update" // its target is a signed manifest's sources
+	Sync   = change.Sync
+	Update = change.Update
 )
 
 // A Subject is what a review is of.
 type Subject struct {
-	Action  action.Action // nil for a sync and an update
-	Update  bool
-	Facts   host.Facts
-	Diff    []genome.Difference
-	Undoes  int    // the change that an undo takes back,
-	Undoing string // and its name
+	Action action.Action // nil for a sync and an update
+	Update bool
+	kind.Plan
+	Diff     []genome.Difference
+	Personal bool   // it is all in the person's own space, where their session shows it
+	Undoes   int    // the change that an undo takes back,
+	Undoing  string // and its name
 }
 
 // Make reviews a subject.
@@ -71,16 +74,15 @@ func Make(s Subject) Review {
 		r.Lines, r.Summary = s.lines(), s.summary()
 		r.Warnings = append(s.warnings(), s.Facts.Warnings...)
 	}
+	for _, w := range s.wordings() {
+		if w.Warning != "" {
+			r.Warnings = append(slices.Clone(r.Warnings), w.Warning)
+		}
+	}
 	return r
 }
 
-// nothing is also true of removing what is not there, which is not worth a record.
-func (s Subject) nothing() bool {
-	_, removal := s.Action.(action.Remove)
-	return s.Undoes == 0 && s.Facts.Empty() && !slices.ContainsFunc(s.Diff, func(d genome.Difference) bool {
-		return !removal || len(d.Before) > 0
-	})
-}
+func (s Subject) nothing() bool { return s.Undoes == 0 && s.Facts.Empty() && len(s.Diff) == 0 }
 
 func (s Subject) summary() string {
 	f := s.Facts
@@ -96,7 +98,7 @@ func (s Subject) summary() string {
 	if text := strings.Join(costs, ", "); text != "" {
 		sentences = append(sentences, plain.Sentence(text))
 	}
-	if f.Empty() && !themesOnly(s.Diff) {
+	if f.Empty() && !s.Personal {
 		sentences = append(sentences, "Only reeve's own records change.")
 	} else if len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Options) > 0 && f.Reboot == "" && f.NoReboot {
 		sentences = append(sentences, "No reboot needed.")
@@ -105,10 +107,6 @@ func (s Subject) summary() string {
 		sentences = append(sentences, "Undo with `reeve undo`.")
 	}
 	return strings.Join(sentences, " ")
-}
-
-func themesOnly(diff []genome.Difference) bool {
-	return len(diff) > 0 && !slices.ContainsFunc(diff, func(d genome.Difference) bool { return d.Section != "themes" })
 }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
@@ -151,16 +149,11 @@ func (s Subject) warnings() []string {
 		}
 	}
 	say("The change of groups takes effect when %s logs in again.", accounts)
-	if slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "appimages" && len(d.After) > 0 }) {
-		out = append(out, "The hash pins this exact file. It does not vouch for the publisher.")
-	}
-	var keys []string
 	for _, d := range s.Diff {
-		if d.Section == "cache_keys" && len(d.After) > 0 {
-			keys = append(keys, d.Name)
+		if w := kind.Owning(d.Section).Describe(d, s.Plan).Warning; w != "" && !slices.Contains(out, w) {
+			out = append(out, w)
 		}
 	}
-	sayAll("Whoever holds the cache key %s can supply any program of a NixOS system that trusts it.", keys)
 	sayAll("Your own edits to the configuration are activated too: %s.", f.Pending)
 	if f.Reboot != "" {
 		out = append(out, "A reboot will be needed: "+f.Reboot+".")
@@ -224,6 +217,9 @@ func (s Subject) lines() []Line {
 		}
 		add("~", u.Unit, "%s", detail)
 	}
+	for _, setting := range f.Settings {
+		add("~", setting.Name.Noun(), "%s → %s", cmp.Or(setting.From, "?"), setting.To)
+	}
 	for _, name := range f.Build {
 		add("~", name, "built from source")
 	}
@@ -234,12 +230,8 @@ func (s Subject) lines() []Line {
 		add("~", mark, "")
 	}
 	for _, d := range s.Diff {
-		if d.Section == "holds" && slices.Contains(f.Marks, host.HoldMark(d.Name, len(d.After) > 0)) {
-			continue
-		}
-		if !shown[d.Name] || slices.Contains([]string{"appimages", "cache_keys", "sources", "themes"}, d.Section) {
-			mark, name, detail := describe(d)
-			add(mark, name, "%s", detail)
+		if line := kind.Owning(d.Section).Describe(d, s.Plan); line.Mark != "" && (line.Always || !shown[d.Name]) {
+			add(line.Mark, line.Name, "%s", line.Detail)
 		}
 	}
 	return lines

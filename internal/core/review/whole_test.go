@@ -8,6 +8,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	"reeve/internal/core/kind"
 )
 
 func TestNothingThatNeedsApprovalIsLeftOutOfAReview(t *testing.T) {
@@ -17,7 +18,7 @@ func TestNothingThatNeedsApprovalIsLeftOutOfAReview(t *testing.T) {
 		facts.Unfree = append(facts.Unfree, fmt.Sprintf("font-%d-bold", i))
 	}
 	after := genome.Genome{Sources: map[string]genome.Source{"git": {Revision: "abc"}}, Themes: map[string]genome.Theme{"git": {Scheme: "dark"}}}
-	r := Make(Subject{Facts: facts, Diff: genome.Diff(genome.Genome{}, after)})
+	r := Make(Subject{Plan: kind.Plan{Facts: facts}, Diff: genome.Diff(genome.Genome{}, after)})
 	text := fmt.Sprint(r.Lines, r.Warnings)
 	for _, want := range append(append(facts.Pending, facts.Unfree...), "source git", "theme of git") {
 		if !strings.Contains(text, want) {
@@ -32,7 +33,7 @@ func TestManyDownloadsAreOneLineAndAllElseThatGoesIsNamed(t *testing.T) {
 		facts.Delete = append(facts.Delete,
 			host.Deletion{Target: action.Downloads, Name: fmt.Sprint("/cache/", i), Bytes: 1000}, host.Deletion{Target: action.Logs, Name: fmt.Sprint("/log/", i)})
 	}
-	r := Make(Subject{Action: action.Clean{}, Facts: facts})
+	r := Make(Subject{Action: action.Clean{}, Plan: kind.Plan{Facts: facts}})
 	if len(r.Lines) != 11 || r.Lines[0] != (Line{"-", "9 files in /cache", "downloads, 9.0 kB"}) || len(r.Delete) != 19 || fmt.Sprint(r.Warnings) != "[This cannot be undone.]" {
 		t.Errorf("got %+v", r)
 	}
@@ -40,7 +41,7 @@ func TestManyDownloadsAreOneLineAndAllElseThatGoesIsNamed(t *testing.T) {
 
 func TestRemovingWhatIsAbsentSaysSoOnce(t *testing.T) {
 	vim, _ := action.ParsePackages("vim")
-	r := Make(Subject{Action: action.Remove{Packages: vim}, Facts: host.Facts{Warnings: []string{"vim is not installed."}}})
+	r := Make(Subject{Action: action.Remove{Packages: vim}, Plan: kind.Plan{Facts: host.Facts{Warnings: []string{"vim is not installed."}}}})
 	if r.Summary != "vim is not installed." || len(r.Warnings) > 0 {
 		t.Errorf("got %+v", r)
 	}
@@ -51,7 +52,7 @@ func TestAHoldIsOneLine(t *testing.T) {
 	held := genome.Genome{Holds: map[action.Package]genome.Hold{vim[0]: {Version: "9"}}}
 	for on, diff := range map[bool][]genome.Difference{true: genome.Diff(genome.Genome{}, held), false: genome.Diff(held, genome.Genome{})} {
 		for _, marks := range [][]string{nil, {host.HoldMark("vim", on)}} {
-			if r := Make(Subject{Action: action.Hold{Packages: vim}, Facts: host.Facts{Marks: marks}, Diff: diff}); len(r.Lines) != 1 {
+			if r := Make(Subject{Action: action.Hold{Packages: vim}, Plan: kind.Plan{Facts: host.Facts{Marks: marks}}, Diff: diff}); len(r.Lines) != 1 {
 				t.Errorf("got %+v", r.Lines)
 			}
 		}

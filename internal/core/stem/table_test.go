@@ -11,7 +11,7 @@ func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 	want := strings.Fields(`appimage.fetch appimage.show
 		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
-		systemd.census systemd.control systemd.vacuum`)
+		setting.write systemd.census systemd.control systemd.vacuum`)
 	var got []string
 	for _, operation := range Operations() {
 		got = append(got, operation.Name())

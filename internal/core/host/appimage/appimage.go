@@ -1,11 +1,10 @@
-// Package appimage adds AppImages to the apt host: each is a verified file with
+// Package appimage is the driver of AppImages on Debian: each is a verified file with
 // a launcher entry. NixOS has them as fixed-output fetches in its module instead.
 package appimage
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,16 +15,15 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 )
 
-// Wrap returns a host that carries out the AppImages of a genome, and gives all the rest to inner.
-func Wrap(inner host.Host, stem host.Stem) host.Host { return &wrapped{inner, stem} }
+// New returns the driver.
+func New(stem host.Stem) host.Driver { return driver{stem: stem} }
 
-type wrapped struct {
-	host.Host
+type driver struct {
+	host.Passive
 	stem host.Stem
 }
 
@@ -38,37 +36,25 @@ type part struct {
 	Format int    `json:"format"`
 	Before images `json:"before"`
 	After  images `json:"after"`
-	Alone  bool   `json:"alone,omitzero"` // the inner host has nothing to do
 }
 
-// partOf returns the zero part for a plan that leaves AppImages alone.
 func partOf(plan *host.Plan) (p part, err error) {
-	if plan == nil || len(plan.AppImages) == 0 {
-		return p, nil
-	}
-	err = json.Unmarshal(plan.AppImages, &p) // the format comes first, so it is read even if the rest is not
+	err = json.Unmarshal(plan.Detail, &p) // the format comes first, so it is read even if the rest is not
 	if err = cmp.Or(durable.Readable(p.Format, format), err); err != nil {
 		return part{}, fmt.Errorf("cannot read the record of a change to AppImages: %w", err)
 	}
 	return p, nil
 }
 
-func (w *wrapped) Plan(ctx context.Context, request host.Request, report host.Report) (plan *host.Plan, err error) {
+func (driver) Plan(_ context.Context, request host.Request, _ host.Report) (plan *host.Plan, err error) {
 	p := part{Format: format, Before: request.Before.AppImages, After: request.After.AppImages}
-	concern := request.Action
-	if request.Undoing != nil {
+	if request.Undoing != nil && len(request.Undoing.Plan.Detail) > 0 {
 		if _, err := partOf(request.Undoing.Plan); err != nil {
 			return nil, err
 		}
-		concern = request.Undoing.Action
 	}
-	asked, alone := concern.(action.AppImage)
-	if p.Alone = alone; alone {
-		plan = &host.Plan{Genome: request.After, Record: request.Record}
-	} else if plan, err = w.Host.Plan(ctx, request, report); err != nil {
-		return nil, err
-	}
-	changed := false
+	asked, _ := request.Action.(action.AppImage)
+	plan, changed := &host.Plan{Genome: request.After, Facts: host.Facts{NoReboot: true}}, false
 	for _, repository := range sorted(p.After) {
 		image := p.After[repository]
 		// One that someone has deleted comes back only by name, or with a sync.
@@ -90,9 +76,10 @@ func (w *wrapped) Plan(ctx context.Context, request host.Request, report host.Re
 			plan.Facts.DiskBytes -= image.Size
 		}
 	}
-	if changed || p.Alone {
-		plan.AppImages, err = json.Marshal(p)
+	if !changed {
+		return nil, nil
 	}
+	plan.Detail, err = json.Marshal(p)
 	return plan, err
 }
 
@@ -106,77 +93,45 @@ func present(repository action.Repository, image genome.AppImage) bool {
 	return noFile == nil && noLauncher == nil
 }
 
-// step has the stem do a plan's part, if it has one, and reports whether the inner host has a part too.
-func (w *wrapped) step(ctx context.Context, plan *host.Plan, report host.Report, operation func(part) host.Operation) (inner bool, err error) {
+// step has the stem do something about a part.
+func (d driver) step(ctx context.Context, plan *host.Plan, report host.Report, operation func(part) host.Operation) error {
 	p, err := partOf(plan)
-	if err != nil || p.Format == 0 {
-		return err == nil, err
+	if err != nil {
+		return err
 	}
-	return !p.Alone, w.stem.Do(ctx, operation(p), nil, report)
+	return d.stem.Do(ctx, operation(p), nil, report)
 }
 
 func quiet(host.Progress) {}
 
-func (w *wrapped) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
-	inner, err := w.step(ctx, plan, report, func(p part) host.Operation {
+func (d driver) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
+	return d.step(ctx, plan, report, func(p part) host.Operation {
 		maps.DeleteFunc(p.After, func(r action.Repository, _ genome.AppImage) bool {
 			return !slices.ContainsFunc(plan.Facts.Add, func(line host.Package) bool { return line.Name == r.String() })
 		})
 		return &Fetch{p.After}
 	})
-	if err != nil || !inner {
-		return err
-	}
-	return w.Host.Stage(ctx, plan, report)
 }
 
-func (w *wrapped) Unstage(ctx context.Context, plan *host.Plan) error {
-	inner, err := w.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.Before, true} })
-	if inner {
-		err = errors.Join(err, w.Host.Unstage(ctx, plan))
-	}
-	return err
+func (d driver) Unstage(ctx context.Context, plan *host.Plan) error {
+	return d.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.Before, true} })
 }
 
-func (w *wrapped) Activate(ctx context.Context, plan *host.Plan, report host.Report) (host.Effects, error) {
-	inner, err := w.step(ctx, plan, report, func(p part) host.Operation { return &Show{p.After, false} })
-	if err != nil {
-		// Unstage puts the launchers back, and the inner host has not begun.
-		return host.Effects{}, fault.From(err).WithCode(host.Untouched)
-	} else if !inner {
-		return host.Effects{}, nil
-	}
-	return w.Host.Activate(ctx, plan, report)
+func (d driver) Activate(ctx context.Context, plan *host.Plan, report host.Report) (host.Effects, error) {
+	return host.Effects{}, d.step(ctx, plan, report, func(p part) host.Operation { return &Show{p.After, false} })
 }
 
-func (w *wrapped) Settle(ctx context.Context, plan *host.Plan) (effects host.Effects, err error) {
-	p, err := partOf(plan)
-	if err == nil && !p.Alone {
-		effects, err = w.Host.Settle(ctx, plan)
-	}
-	if err != nil {
-		return effects, err
-	}
-	// The old files go last: a rollback would need them.
-	_, err = w.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.After, true} })
-	return effects, err
+// Settle deletes the old files, which a rollback would have needed.
+func (d driver) Settle(ctx context.Context, plan *host.Plan) (host.Effects, error) {
+	return host.Effects{}, d.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.After, true} })
 }
 
-func (w *wrapped) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
-	inner, err := w.step(ctx, plan, report, func(p part) host.Operation { return &Show{p.Before, true} })
-	if inner {
-		var innerErr error
-		effects, innerErr = w.Host.Rollback(ctx, plan, report)
-		err = errors.Join(innerErr, err)
-	}
-	return effects, err
+func (d driver) Rollback(ctx context.Context, plan *host.Plan, _ host.Report) (host.Effects, error) {
+	return host.Effects{}, d.Unstage(ctx, plan)
 }
 
-func (w *wrapped) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Status, error) {
-	status, err := w.Host.Inspect(ctx, inquiry)
-	if err != nil {
-		return nil, err
-	}
+func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, error) {
+	status := &host.Status{}
 	for _, repository := range sorted(inquiry.Genome.AppImages) {
 		if !present(repository, inquiry.Genome.AppImages[repository]) {
 			status.Drift = append(status.Drift, fmt.Sprintf("The AppImage of %s is no longer installed.", repository))

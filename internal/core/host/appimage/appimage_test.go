@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
+	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 )
@@ -30,7 +30,7 @@ func TestADeletedAppImageComesBackOnlyWhenItIsAskedFor(t *testing.T) {
 		{Repository: deleted}:             {deleted},
 	} {
 		var got fetches
-		h, after := Wrap(nil, &got), before.Clone()
+		h, after := New(&got), before.Clone()
 		if asked.Remove {
 			delete(after.AppImages, asked.Repository)
 		}
@@ -45,11 +45,11 @@ func TestADeletedAppImageComesBackOnlyWhenItIsAskedFor(t *testing.T) {
 }
 
 func TestAPlanOfFormat1KeepsItsImages(t *testing.T) {
-	var plan host.Plan
-	if err := durable.Load("../../../../test/formats/testdata/1/apt/plans/9.json", 1, &plan); err != nil {
+	plan, err := change.Load("../../../../test/formats/testdata/1/apt/plans/9.json")
+	if err != nil {
 		t.Fatal(err)
 	}
-	if p, err := partOf(&plan); err != nil || p.Alone || len(p.Before) != 0 || len(p.After) != 1 || !maps.Equal(p.After, plan.Genome.AppImages) {
+	if p, err := partOf(plan.View(change.AppImages)); err != nil || len(p.Before) != 0 || len(p.After) != 1 || !maps.Equal(p.After, plan.Genome.AppImages) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }

@@ -7,9 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/host"
-	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/change"
 )
 
 func readsWhole[T detail | record](t *testing.T, stored jsontext.Value) {
@@ -23,12 +21,12 @@ func readsWhole[T detail | record](t *testing.T, stored jsontext.Value) {
 }
 
 func TestPlansOfFormat1AreReadWhole(t *testing.T) {
-	for _, change := range []int{1, 2, 3, 4, 5, 6, 7, 9} {
-		var plan host.Plan
-		if err := durable.Load(fmt.Sprintf("../../../../test/formats/testdata/1/apt/plans/%d.json", change), 1, &plan); err != nil {
+	for _, number := range []int{1, 2, 3, 4, 5, 6, 7, 9} {
+		plan, err := change.Load(fmt.Sprintf("../../../../test/formats/testdata/1/apt/plans/%d.json", number))
+		if err != nil {
 			t.Fatal(err)
 		}
-		readsWhole[detail](t, systemd.Inner(&plan).Detail)
+		readsWhole[detail](t, plan.View(change.Packages).Detail)
 		readsWhole[record](t, plan.Record)
 	}
 }

@@ -3,9 +3,13 @@ package systemd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
@@ -16,23 +20,70 @@ import (
 // A package's scripts decide what becomes of its daemons, and some leave them
 // running. What is here looks at what happened, once the packages have moved.
 
-// afterMoves stops the units that the review said would stop and whose package
-// has gone, and adds to effects those that go on running old code.
-func (s *services) afterMoves(ctx context.Context, facts host.Facts, effects *host.Effects, report host.Report) error {
-	if len(facts.Remove)+len(facts.Upgrade) == 0 || s.declarative() || !Running() {
-		return nil
+// Daemons returns the driver that follows a removal or an upgrade. It stops the
+// units that the review said would stop and whose package has gone, and names those that go on running old code.
+func Daemons(stem host.Stem) host.Driver { return daemons{watcher{stem: stem}} }
+
+// Strays returns the driver that follows the rollback of an addition. It stops what that leaves without a package.
+func Strays(stem host.Stem) host.Driver { return strays{watcher{stem: stem}} }
+
+type (
+	daemons struct{ watcher }
+	strays  struct{ watcher }
+)
+
+type watcher struct {
+	host.Passive
+	stem host.Stem
+}
+
+// A watch is the detail of either driver's part.
+type watch struct {
+	Stops []string `json:"stops,omitempty"`
+	Since int64    `json:"since,omitzero"` // when it was planned, by Monotonic
+}
+
+func (w watch) part(r host.Request, needed bool) (*host.Plan, error) {
+	if !needed || !Running() {
+		return nil, nil
 	}
-	var tenants []Tenant
-	if err := s.stem.Do(ctx, &Census{}, &tenants, report); err != nil {
-		return err
-	}
-	var doomed []string
-	for _, change := range facts.Units {
+	detail, err := json.Marshal(w)
+	return &host.Plan{Genome: r.After, Detail: detail}, err
+}
+
+func (daemons) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
+	var w watch
+	for _, change := range r.Planned.Units {
 		if change.Verb == action.Stop {
-			doomed = append(doomed, change.Unit)
+			w.Stops = append(w.Stops, change.Unit)
 		}
 	}
-	stopped, err := s.evict(ctx, doomed, tenants, effects, report)
+	return w.part(r, len(r.Planned.Remove)+len(r.Planned.Upgrade) > 0)
+}
+
+// Activate does not fail: the packages have moved as they were meant to.
+func (d daemons) Activate(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, _ error) {
+	var w watch
+	err := json.Unmarshal(part.Detail, &w)
+	if err == nil {
+		err = d.follow(ctx, w.Stops, &effects, report)
+	}
+	if err != nil {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("reeve could not see to the services of these packages: %v.", err))
+	}
+	return effects, nil
+}
+
+func (daemons) Rollback(context.Context, *host.Plan, host.Report) (host.Effects, error) {
+	return host.Effects{}, nil
+}
+
+func (d daemons) follow(ctx context.Context, doomed []string, effects *host.Effects, report host.Report) error {
+	var tenants []Tenant
+	if err := d.stem.Do(ctx, &Census{}, &tenants, report); err != nil {
+		return err
+	}
+	stopped, err := d.evict(ctx, doomed, tenants, effects, report)
 	if err != nil {
 		return err
 	}
@@ -60,18 +111,32 @@ func (s *services) afterMoves(ctx context.Context, facts host.Facts, effects *ho
 	return err
 }
 
-// strays returns the running units that have lost their file or their program.
-func (s *services) strays(ctx context.Context, report host.Report) (names []string, tenants []Tenant, err error) {
-	if err := s.stem.Do(ctx, &Census{}, &tenants, report); err != nil {
-		return nil, nil, err
-	}
+func (strays) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
+	return watch{Since: int64(Monotonic())}.part(r, len(r.Planned.Add) > 0)
+}
+
+func (strays) Activate(context.Context, *host.Plan, host.Report) (host.Effects, error) {
+	return host.Effects{}, nil
+}
+
+// Rollback leaves alone what was in that state before the change began.
+func (s strays) Rollback(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, _ error) {
+	var w watch
+	var tenants []Tenant
 	units, err := Show(ctx, "*.service", "*.socket", "*.timer", "*.path")
-	for _, unit := range units {
-		if lost(unit, tenants) {
-			names = append(names, unit.Name)
+	if err = errors.Join(err, json.Unmarshal(part.Detail, &w), s.stem.Do(ctx, &Census{}, &tenants, report)); err == nil {
+		var names []string
+		for _, unit := range units {
+			if unit.Changed > time.Duration(w.Since) && lost(unit, tenants) {
+				names = append(names, unit.Name)
+			}
 		}
+		_, err = s.evict(ctx, names, tenants, &effects, report)
 	}
-	return names, tenants, err
+	if err != nil {
+		effects.Outside = append(effects.Outside, "reeve could not make sure that the services of the removed packages have stopped.")
+	}
+	return effects, nil
 }
 
 // lost reports whether a unit runs on, or has failed, without its package. An init
@@ -82,7 +147,7 @@ func lost(unit Unit, tenants []Tenant) bool {
 }
 
 // evict stops those of the units that have lost their package. Another package may have taken one over.
-func (s *services) evict(ctx context.Context, names []string, tenants []Tenant, effects *host.Effects, report host.Report) (stopped []string, err error) {
+func (w watcher) evict(ctx context.Context, names []string, tenants []Tenant, effects *host.Effects, report host.Report) (stopped []string, err error) {
 	units, err := Show(ctx, names...)
 	if err != nil {
 		return nil, err
@@ -105,29 +170,7 @@ func (s *services) evict(ctx context.Context, names []string, tenants []Tenant, 
 		effects.Notes = append(effects.Notes, fmt.Sprintf("reeve stopped %s, which the package's own scripts had left running.", plain.List(running)))
 	}
 	if len(op.Steps) > 0 {
-		err = s.stem.Do(ctx, &op, nil, report)
+		err = w.stem.Do(ctx, &op, nil, report)
 	}
 	return stopped, err
-}
-
-// takeBackMoves has the inner host roll back, and stops what that leaves without a package.
-func (s *services) takeBackMoves(ctx context.Context, plan *host.Plan, report host.Report) (host.Effects, error) {
-	if len(plan.Facts.Add) == 0 || s.declarative() || !Running() {
-		return s.Host.Rollback(ctx, plan, report)
-	}
-	// A failure to look must not stand in the way of the rollback.
-	before, _, unseen := s.strays(ctx, report)
-	effects, err := s.Host.Rollback(ctx, plan, report)
-	if err != nil {
-		return effects, err
-	}
-	after, tenants, err := s.strays(ctx, report)
-	if err == nil && unseen == nil {
-		after = slices.DeleteFunc(after, func(name string) bool { return slices.Contains(before, name) })
-		_, err = s.evict(ctx, after, tenants, &effects, report)
-	}
-	if err != nil || unseen != nil {
-		effects.Outside = append(effects.Outside, "reeve could not make sure that the services of the removed packages have stopped.")
-	}
-	return effects, nil
 }

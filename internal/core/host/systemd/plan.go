@@ -1,11 +1,14 @@
 package systemd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
@@ -14,87 +17,123 @@ import (
 	"reeve/internal/core/host"
 )
 
-func (s *services) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
-	var undone envelope
+func (s *services) Plan(ctx context.Context, request host.Request, _ host.Report) (*host.Plan, error) {
+	var d draft
 	var err error
-	if request.Undoing != nil {
-		past := *request.Undoing
-		if undone, past.Plan, err = open(past.Plan); err != nil {
-			return nil, err
+	part := &host.Plan{Genome: request.After}
+	switch {
+	case request.Action == nil:
+		if len(request.Before.Units)+len(request.After.Units) == 0 {
+			return nil, nil
 		}
-		request.Undoing = &past
-	}
-	request.Standing = slices.Clone(request.Standing)
-	for i := range request.Standing {
-		if _, request.Standing[i].Plan, err = open(request.Standing[i].Plan); err != nil {
-			return nil, err
+		err = s.converge(ctx, &d, part, len(request.Planned.Add) > 0)
+	case request.Undoing != nil:
+		var undone draft
+		if undone, err = draftOf(request.Undoing.Plan); err == nil {
+			err = takeBack(ctx, &d, &part.Facts, undone.Back)
 		}
+	default:
+		err = d.ask(ctx, part, request)
 	}
-	request.Standing = slices.DeleteFunc(request.Standing, func(past host.Past) bool { return past.Plan == nil })
-
-	if service, ok := request.Action.(action.Service); ok {
-		return s.planService(ctx, request, service, report)
+	if err == nil {
+		part.Detail, err = json.Marshal(d)
 	}
-	e, plan := envelope{Alone: undone.Alone}, &host.Plan{Genome: request.After.Clone(), Record: request.Record}
-	if !e.Alone {
-		if plan, err = s.Host.Plan(ctx, request, report); err != nil {
-			return nil, err
-		}
-	}
-	if request.Action == nil {
-		err = s.converge(ctx, &e.Units, plan)
-	} else if len(undone.Units.Back) > 0 {
-		err = takeBack(ctx, &e.Units, &plan.Facts, undone.Units.Back)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return e.seal(plan)
+	return part, err
 }
 
-// declarative reports whether the host's configuration, not systemctl, says what starts at boot.
-func (s *services) declarative() bool { return s.Name() == "nixos" }
+// ask plans the verbs of a request in their order, each from the state in which the one before leaves its unit.
+func (d *draft) ask(ctx context.Context, part *host.Plan, request host.Request) error {
+	var final []string // why a step has no way back
+	for _, a := range action.Each(request.Action) {
+		service, ok := a.(action.Service)
+		if !ok {
+			continue
+		} else if !Running() {
+			return fault.Failed("cannot %s %s: systemd does not manage this machine", service.Verb, service.Unit)
+		}
+		steps, back := len(d.Steps), len(d.Back)
+		name, err := d.askOne(ctx, part, service, slices.ContainsFunc(request.Planned.Add, func(p host.Package) bool { return p.Service }))
+		switch {
+		case err != nil:
+			return err
+		case len(d.Steps) == steps || len(d.Back) > back:
+		case renews(service.Verb):
+			final = append(final, fmt.Sprintf("a %s leaves nothing to take back", service.Verb))
+		default:
+			final = append(final, "reeve never does the opposite to "+name)
+		}
+	}
+	if len(final) > 0 && len(d.Back) == 0 && request.Planned.Empty() {
+		part.Facts.Irreversible = final[0]
+	} else if part.Facts.Lasting = len(final) > 0; part.Facts.Lasting {
+		part.Facts.Warnings = append(part.Facts.Warnings, "An undo takes back only a part: "+final[0]+".")
+	}
+	return nil
+}
 
-func (s *services) planService(ctx context.Context, request host.Request, service action.Service, report host.Report) (*host.Plan, error) {
-	if !Running() {
-		return nil, fault.Failed("cannot %s %s: systemd does not manage this machine", service.Verb, service.Unit)
-	}
+// askOne returns the unit's real name. arriving says that packages come first, and may bring it.
+func (d *draft) askOne(ctx context.Context, part *host.Plan, service action.Service, arriving bool) (string, error) {
 	verb := service.Verb
-	if s.declarative() && concernsBoot(verb) {
-		return s.planCapability(ctx, request, service, report)
-	}
 	unit, err := choose(ctx, service.Unit.String())
-	if err != nil {
-		return nil, err
+	if fault.Has(err, noSuchUnit) && arriving {
+		name := service.Unit
+		if !controllable(name.String()) {
+			if name, err = action.ParseUnit(name.String() + ".service"); err != nil {
+				return "", err
+			}
+		}
+		if d.await(&part.Facts, name, verb); concernsBoot(verb) {
+			part.Genome.Units[name] = genome.Boot{Enabled: verb == action.Enable}
+		}
+		return "", nil
+	} else if err != nil {
+		return "", err
 	}
-	e, plan := envelope{Alone: true}, &host.Plan{Genome: request.After.Clone(), Record: request.Record}
+	d.foresee(&unit)
 	// A refusal comes first, so that it does not depend on the unit's state.
 	if _, err := weigh(ctx, unit, verb); err != nil {
-		return nil, err
+		return "", err
 	}
 	if err := possible(unit, verb); err != nil {
-		return nil, err
+		return "", err
 	}
 	if done(unit, verb) {
 		state := map[action.Verb]string{action.Start: "running", action.Stop: "stopped", action.Enable: "enabled", action.Disable: "disabled"}
-		plan.Facts.Warnings = []string{fmt.Sprintf("%s is already %s.", unit.Name, state[verb])}
-	} else if err := e.Units.add(ctx, &plan.Facts, unit, verb); err != nil {
-		return nil, err
-	} else if len(e.Units.Back) == 0 && renews(verb) {
-		plan.Facts.Irreversible = fmt.Sprintf("a %s leaves nothing to take back", verb)
-	} else if len(e.Units.Back) == 0 {
-		plan.Facts.Irreversible = "reeve never does the opposite to " + unit.Name
+		part.Facts.Warnings = append(part.Facts.Warnings, fmt.Sprintf("%s is already %s.", unit.Name, state[verb]))
+	} else if err := d.add(ctx, &part.Facts, unit, verb); err != nil {
+		return "", err
 	}
 	name, err := action.ParseUnit(unit.Name)
-	if _, recorded := plan.Genome.Units[name]; err == nil && concernsBoot(verb) && (recorded || !done(unit, verb)) {
-		plan.Genome.Units[name] = genome.Boot{Enabled: verb == action.Enable}
+	if _, recorded := part.Genome.Units[name]; err == nil && concernsBoot(verb) && (recorded || !done(unit, verb)) {
+		part.Genome.Units[name] = genome.Boot{Enabled: verb == action.Enable}
 	}
-	return e.seal(plan)
+	return unit.Name, nil
 }
 
-// planCapability enables or disables a unit of NixOS by the one means that
-// reeve has there: it turns the capability that defines the unit on or off.
-func (s *services) planCapability(ctx context.Context, request host.Request, service action.Service, report host.Report) (*host.Plan, error) {
+// foresee puts a unit in the state in which the draft's steps so far leave it.
+func (d *draft) foresee(unit *Unit) {
+	for _, step := range d.Steps {
+		if step.Unit.String() == unit.Name {
+			unit.Active = cmp.Or(map[action.Verb]string{action.Start: "active", action.Stop: "inactive"}[step.Verb], unit.Active)
+			unit.File = cmp.Or(map[action.Verb]string{action.Enable: "enabled", action.Disable: "disabled"}[step.Verb], unit.File)
+		}
+	}
+}
+
+// await adds a step for a unit that one of the change's packages may bring.
+func (d *draft) await(facts *host.Facts, name action.Unit, verb action.Verb) {
+	d.Steps = append(d.Steps, Step{name, verb})
+	d.Back = append([]Step{{name, map[bool]action.Verb{true: action.Disable, false: action.Stop}[concernsBoot(verb)]}}, d.Back...)
+	facts.Units = append(facts.Units, host.UnitChange{Unit: name.String(), Verb: verb, Sensitive: true})
+}
+
+// AsCapability enables or disables a unit of NixOS by the one means that reeve
+// has there: it turns the capability that defines the unit on or off. Any other action stays as it is.
+func AsCapability(a action.Action, before genome.Genome) (_ action.Action, note string, err error) {
+	service, ok := a.(action.Service)
+	if !ok || !concernsBoot(service.Verb) {
+		return a, "", nil
+	}
 	name := strings.ToLower(service.Unit.String())
 	if controllable(name) {
 		name = stemOf(name)
@@ -107,19 +146,14 @@ func (s *services) planCapability(ctx context.Context, request host.Request, ser
 	declared := fault.Failed("cannot %s %s: on NixOS your configuration says what starts at boot, and reeve changes that only for its own capabilities", service.Verb, service.Unit).
 		Then("Edit the configuration, or ask to start or stop the unit for now.")
 	if i < 0 {
-		return nil, declared
+		return nil, "", declared
 	}
 	setup := action.Setup{Capability: action.Capability(rows[i].Name), Off: service.Verb == action.Disable}
-	if _, on := request.Before.Capabilities[setup.Capability]; !on && setup.Off {
-		return nil, declared
+	if _, on := before.Capabilities[setup.Capability]; !on && setup.Off {
+		return nil, "", declared
 	}
-	request.Action, request.After = setup, request.After.Edit(setup, genome.Caller{})
-	plan, err := s.Host.Plan(ctx, request, report)
-	if err == nil && !plan.Facts.Empty() {
-		plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("On NixOS, to %s %s is to turn the whole capability %s %s.",
-			service.Verb, service.Unit, setup.Capability, map[bool]string{false: "on", true: "off"}[setup.Off]))
-	}
-	return plan, err
+	return setup, fmt.Sprintf("On NixOS, to %s %s is to turn the whole capability %s %s.",
+		service.Verb, service.Unit, setup.Capability, map[bool]string{false: "on", true: "off"}[setup.Off]), nil
 }
 
 // takeBack plans the way back afresh, as what depends on a unit may have
@@ -146,11 +180,11 @@ func takeBack(ctx context.Context, d *draft, facts *host.Facts, back []Step) err
 }
 
 // converge plans what makes the units start at boot as the genome says.
-func (s *services) converge(ctx context.Context, d *draft, plan *host.Plan) error {
+func (s *services) converge(ctx context.Context, d *draft, plan *host.Plan, arriving bool) error {
 	warn := func(format string, args ...any) {
 		plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf(format, args...))
 	}
-	if len(plan.Genome.Units) > 0 && (s.declarative() || !Running()) {
+	if len(plan.Genome.Units) > 0 && (s.declared || !Running()) {
 		plan.Genome.Units = nil
 		warn("On this machine reeve does not say which units start at boot, so the genome's are left out.")
 	}
@@ -162,9 +196,8 @@ func (s *services) converge(ctx context.Context, d *draft, plan *host.Plan) erro
 		unit, found, err := first(ctx, []string{name.String()})
 		switch {
 		case err != nil:
-		case !found && len(plan.Facts.Add) > 0: // one of the packages may bring it
-			d.Steps = append(d.Steps, Step{name, verb})
-			plan.Facts.Units = append(plan.Facts.Units, host.UnitChange{Unit: name.String(), Verb: verb, Sensitive: true})
+		case !found && arriving:
+			d.await(&plan.Facts, name, verb)
 		case !found:
 			warn("The genome names %s, which this machine does not have.", name)
 		case !done(unit, verb):

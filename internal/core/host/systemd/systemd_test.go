@@ -6,8 +6,7 @@ import (
 	"testing"
 
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/host"
+	"reeve/internal/core/change"
 )
 
 const shown = `Id=a.socket
@@ -67,16 +66,16 @@ func TestControlTakesOnlyKnownVerbsAndTypesOfUnit(t *testing.T) {
 }
 
 func TestAPlanOfFormat1KeepsItsStepsAndItsWayBack(t *testing.T) {
-	for change, unit := range map[string]string{"8": "ticker.service", "9": "tocker.service"} {
-		var plan host.Plan
-		if err := durable.Load("../../../../test/formats/testdata/1/apt/plans/"+change+".json", 1, &plan); err != nil {
+	for number, unit := range map[string]string{"8": "ticker.service", "9": "tocker.service"} {
+		plan, err := change.Load("../../../../test/formats/testdata/1/apt/plans/" + number + ".json")
+		if err != nil {
 			t.Fatal(err)
 		}
 		name, _ := action.ParseUnit(unit)
-		e, inner, err := open(&plan)
-		if err != nil || !slices.Equal(e.Units.Steps, []Step{{name, action.Enable}}) || !slices.Equal(e.Units.Back, []Step{{name, action.Disable}}) ||
-			(inner == nil) != (change == "8") {
-			t.Errorf("change %s: got %+v, %v", change, e, err)
+		d, err := draftOf(plan.View(change.Units))
+		if err != nil || !slices.Equal(d.Steps, []Step{{name, action.Enable}}) || !slices.Equal(d.Back, []Step{{name, action.Disable}}) ||
+			(plan.View(change.Packages) == nil) != (number == "8") {
+			t.Errorf("change %s: got %+v, %v", number, d, err)
 		}
 	}
 }

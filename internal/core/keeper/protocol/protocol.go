@@ -130,6 +130,8 @@ type Change struct {
 	Until     time.Time        `json:"until,omitzero"` // the end of its trial
 	Notes     []string         `json:"notes,omitempty"`
 	Rollback  *Rollback        `json:"rollback,omitzero"`
+	// Packages is what its plan moves. Only History gives it, when asked.
+	Packages *Moves `json:"packages,omitzero"`
 	// Wrong is what it left wrong with the machine, whether it stayed or not.
 	Wrong []Trouble `json:"wrong,omitempty"`
 	// Output is the last lines of what failed. Only root and the change's own account are told.
@@ -185,6 +187,15 @@ func (o Outcome) Ended() bool {
 type Recall struct {
 	// Output asks for each change's Output too, which is no text for a model.
 	Output bool `json:"output,omitzero"`
+	// Packages asks for each change's Packages too.
+	Packages bool `json:"packages,omitzero"`
+}
+
+// Moves are the packages of a change.
+type Moves struct {
+	Add     []host.Package `json:"add"`
+	Remove  []host.Package `json:"remove"`
+	Upgrade []host.Package `json:"upgrade"`
 }
 
 // History is the reply to History and Why.

@@ -1,0 +1,74 @@
+// Package machine has each host's table of drivers, and tells which host this is.
+package machine
+
+import (
+	"context"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/change"
+	"reeve/internal/core/host"
+	"reeve/internal/core/host/appimage"
+	"reeve/internal/core/host/apt"
+	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/host/setting"
+	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
+)
+
+type (
+	actions  = []action.Kind
+	sections = []string
+)
+
+// This returns the table for this machine. Its drivers write only under cache, and only what can be made again.
+func This(stem host.Stem, cache string) change.Machine {
+	if !nixos.Present() {
+		return Debian(stem, cache)
+	}
+	// A policy that cannot be read stops every change, with its own message.
+	rules, _ := policyfile.Load(layout.Policy)
+	return NixOS(stem, rules.NixOS)
+}
+
+// Debian is the table for Debian and Ubuntu.
+func Debian(stem host.Stem, cache string) change.Machine {
+	restore := func(ctx context.Context, part *host.Plan) ([]string, error) {
+		return apt.RestoreConfiguration(ctx, stem, part)
+	}
+	return change.Machine{Name: "apt", Rows: []change.Row{
+		{
+			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,
+			Actions: actions{"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
+			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
+			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
+		},
+		{Name: "strays", Driver: systemd.Strays(stem), Role: change.Watches, Early: true},
+		{Name: "daemons", Driver: systemd.Daemons(stem), Role: change.Watches},
+		{Name: change.AppImages, Driver: appimage.New(stem), Actions: actions{"appimage"}, Sections: sections{"appimages"}},
+		{Name: "settings", Driver: setting.New(stem), Actions: actions{"set"}, Sections: sections{"settings"}},
+		{Name: change.Units, Driver: systemd.Units(stem), Actions: actions{"service"}, Sections: sections{"units"}},
+		themes(),
+	}}
+}
+
+// NixOS is the table for NixOS, where one generated module holds nearly all.
+func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
+	return change.Machine{Name: "nixos", Recast: systemd.AsCapability, Rows: []change.Row{
+		{
+			Name: change.Packages, Driver: nixos.New(stem, rules),
+			Actions: actions{
+				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", change.Update,
+			},
+			Sections: sections{"packages", "holds", "capabilities", "appimages", "sources", "cache_keys"},
+		},
+		{Name: change.Units, Driver: systemd.DeclaredUnits(stem), Actions: actions{"service"}, Sections: sections{"units"}},
+		themes(),
+	}}
+}
+
+// themes only records: the person's own session shows a theme.
+func themes() change.Row {
+	return change.Row{Name: "themes", Driver: host.Recorder{}, Role: change.Records, Actions: actions{"theme"}, Sections: sections{"themes"}}
+}

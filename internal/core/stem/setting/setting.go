@@ -1,0 +1,116 @@
+// Package setting is the table of the machine's settings, and the operation that writes one.
+package setting
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/durable"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/process"
+)
+
+// A Row is one setting.
+type Row struct {
+	Option string // NixOS's
+	When   string // it takes effect, as a sentence
+	// Read returns the present value, or "" where that has no name. It needs no root.
+	Read func() string
+	// Check refuses a value that the machine does not have.
+	Check func(value string) error
+	write func(ctx context.Context, value string) error
+}
+
+// Of returns the row of a valid setting.
+func Of(name action.SystemSetting) Row {
+	return map[action.SystemSetting]Row{
+		action.Timezone: {
+			"time.timeZone", "Programs that are running may show the old time zone until they are restarted.",
+			readZone, checkZone, writeZone,
+		},
+	}[name]
+}
+
+// Write is the operation that gives a setting a value.
+type Write action.Set
+
+func (*Write) Name() string      { return "setting.write" }
+func (w *Write) Validate() error { return action.Validate(action.Set(*w)) }
+
+func (w *Write) Perform(ctx context.Context, _ host.Report) (any, error) {
+	row := Of(w.Setting)
+	if row.Read() == w.Value {
+		return nil, nil
+	} else if err := row.Check(w.Value); err != nil {
+		return nil, fault.From(err).WithCode(host.Untouched)
+	}
+	err := row.write(ctx, w.Value)
+	if now := row.Read(); err == nil && now != w.Value {
+		err = errors.New("it reads as " + cmp.Or(now, "nothing") + " afterwards")
+	}
+	if err != nil {
+		return nil, fault.Failed("cannot set the %s to %s: %w", w.Setting.Noun(), w.Value, err)
+	}
+	return nil, nil
+}
+
+const (
+	localtime = "/etc/localtime"
+	zoneName  = "/etc/timezone" // which Debian had until 13, and some programs still read
+)
+
+// zones is the folder of time zones. NixOS has it in /etc.
+func zones() string {
+	if durable.Exists("/usr/share/zoneinfo") {
+		return "/usr/share/zoneinfo"
+	}
+	return "/etc/zoneinfo"
+}
+
+func readZone() string {
+	target, err := os.Readlink(localtime)
+	if _, name, found := strings.Cut(target, "zoneinfo/"); found {
+		return name
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return "UTC"
+	}
+	return ""
+}
+
+func checkZone(name string) error {
+	if data, _ := os.ReadFile(filepath.Join(zones(), name)); strings.HasPrefix(string(data), "TZif") && name != "localtime" {
+		return nil
+	} else if !durable.Exists(zones()) {
+		return fault.Failed("this machine has no list of time zones").Then("Run `reeve install tzdata` first.")
+	}
+	missing := fault.Usage("there is no time zone named %s", name).Then("`timedatectl list-timezones` lists them.")
+	known, _ := fs.Glob(os.DirFS(zones()), "[A-Z]*/*")
+	for _, zone := range known {
+		if city, said := strings.ToLower(filepath.Base(zone)), strings.ToLower(filepath.Base(name)); city == said || plain.OneSlip(city, said) {
+			return missing.Then("Did you mean %s?", zone)
+		}
+	}
+	return missing
+}
+
+// writeZone goes through timedated where systemd runs, which tells the kernel and the timers too.
+func writeZone(ctx context.Context, name string) (err error) {
+	if durable.Exists("/run/systemd/system") {
+		err = process.Command{Program: "timedatectl", Args: []string{"--no-ask-password", "set-timezone", name}}.Run(ctx)
+	} else {
+		os.Remove(localtime + ".new")
+		err = cmp.Or(os.Symlink(filepath.Join(zones(), name), localtime+".new"), os.Rename(localtime+".new", localtime))
+	}
+	if err == nil && durable.Exists(zoneName) {
+		err = durable.Write(zoneName, []byte(name+"\n"), 0o644)
+	}
+	return err
+}
