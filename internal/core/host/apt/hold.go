@@ -136,8 +136,9 @@ func (p *pkg) area() string { return p.section[strings.LastIndexByte(p.section, 
 // hollow reports whether a package is there only for what it depends on: it says so, or it has only links and documents.
 func (p *pkg) hollow() bool {
 	summary := strings.NewReplacer("-", "", " ", "").Replace(strings.ToLower(p.summary))
+	says := func(sign string) bool { return strings.Contains(summary, sign) }
 	if p.area() == "metapackages" || strings.HasPrefix(p.Name, "default-") ||
-		slices.ContainsFunc([]string{"metapackage", "dependencypackage", "transitional"}, func(sign string) bool { return strings.Contains(summary, sign) }) {
+		says("metapackage") || says("dependencypackage") || says("transitional") {
 		return true
 	}
 	return p.state != "" && !slices.ContainsFunc(p.files(), func(file string) bool {

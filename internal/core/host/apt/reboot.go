@@ -64,7 +64,8 @@ func mayBoot(p *pkg, filesKnown bool) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc([]string{"dkms", "initramfs-tools", "dracut", "grub-common"}, func(name string) bool { return mentions(p.depends, name) }) ||
+	needs := func(name string) bool { return mentions(p.depends, name) }
+	return slices.ContainsFunc([]string{"dkms", "initramfs-tools", "dracut", "grub-common"}, needs) ||
 		mentions(p.provides, "x-display-manager")
 }
 

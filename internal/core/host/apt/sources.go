@@ -82,7 +82,8 @@ func (d *draft) freshen(ctx context.Context, fixesOnly bool) (blind, err error) 
 		return nil, err
 	}
 	d.look(ctx)
-	targets, err := d.oracle.ask(ctx, "apt-get", "indextargets", "--no-release-info", "--format", "$(BASE_URI)\t$(SITE) $(RELEASE)", "Created-By: Packages")
+	targets, err := d.oracle.ask(ctx, "apt-get", "indextargets", "--no-release-info",
+		"--format", "$(BASE_URI)\t$(SITE) $(RELEASE)", "Created-By: Packages")
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,8 @@ func (d *draft) freshen(ctx context.Context, fixesOnly bool) (blind, err error) 
 		}
 	}
 	what := "no source"
-	if fixes := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return !strings.HasSuffix(s.name, "-security") }); fixesOnly && len(fixes) > 0 {
+	fixes := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return !strings.HasSuffix(s.name, "-security") })
+	if fixesOnly && len(fixes) > 0 {
 		what, sources = "no source of security updates", fixes
 	}
 	var reasons []string
