@@ -45,11 +45,11 @@ func (s *Session) Fix(ctx context.Context, log string) (*Job, error) {
 			lacking = append(lacking, thing.String())
 			lines = append(lines, strings.TrimSpace("The catalogue has no package for "+thing.String()+". "+match.Note))
 		case present[match.Name]:
-			lines = append(lines, fmt.Sprintf("%s is in %s, which is installed already. %s", plain.Capital(thing.String()), match.Name, whyUnseen(thing)))
+			lines = append(lines, whereIs(thing, match)+", which is installed already. "+whyUnseen(thing))
 		case len(names) == action.MaxPackages && !slices.Contains(names, match.Name):
 			later = append(later, match.Name)
 		default:
-			lines = append(lines, fmt.Sprintf("%s is in %s%s.", plain.Capital(thing.String()), match.Name, rivals(match)))
+			lines = append(lines, whereIs(thing, match)+rivals(match)+".")
 			if !slices.Contains(names, match.Name) {
 				names = append(names, match.Name)
 			}
@@ -80,6 +80,13 @@ func (s *Session) Fix(ctx context.Context, log string) (*Job, error) {
 		Request: protocol.Request{Action: &action.Box{Action: action.Install{Packages: packages}}, Words: "fix: " + strings.Join(names, " "), Principal: policy.Owner},
 		Terms:   Terms{Doubt: "it was read from a log"},
 	}, err
+}
+
+func whereIs(thing wanted.Thing, match catalogue.Match) string {
+	if match.How != catalogue.ByFile {
+		return "Going by its name, " + thing.String() + " is in " + match.Name
+	}
+	return plain.Capital(thing.String()) + " is in " + match.Name
 }
 
 func rivals(match catalogue.Match) string {

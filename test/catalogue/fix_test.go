@@ -50,6 +50,8 @@ func TestAFileOrALogFindsItsPackages(t *testing.T) {
 	b.Run("sh", "-c", "yes | reeve fix").Exits(2).Says("limit of 16 MiB")
 	b.Answer(nil, "reeve", "fix").Exits(2).Says("from a pipe")
 
+	b.Run("reeve", "--yes", "install", "wheel-turner").Exits(0).Says("To run wheel-turner, type `wheelturn`.")
+
 	b.Write("/etc/apt/preferences.d/never", "Package: barred\nPin: release *\nPin-Priority: -1\n")
 	b.Run("reeve", "--yes", "install", "barred").Says("/etc/apt/preferences.d/never").Omits("Done")
 }

@@ -175,7 +175,7 @@ func (c *Catalogue) Resolve(text string, hint Hint) Match {
 		if !f.exact && f.how != ByCommand && f.how != ByName {
 			if ids := x.byFile(text); len(ids) > 0 {
 				return x.guess(ids)
-			} else if x.files != nil && files.Typed(text) && f.how != ByAlias { // nothing is guessed from the words of a file's name
+			} else if files.Typed(text) && f.how != ByAlias { // nothing is guessed from the words of a file's name
 				return Match{Note: x.whyNot(wanted.Thing{Kind: wanted.File, Name: text})}
 			}
 		}

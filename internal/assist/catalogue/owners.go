@@ -139,7 +139,7 @@ func asPath(text string) (tail string, absolute bool) {
 // name, a module or a media type, the usual one first.
 func (x index) byFile(text string) []id {
 	tail, absolute := asPath(text)
-	if x.files == nil || !strings.ContainsAny(tail, "./") {
+	if !strings.ContainsAny(tail, "./") {
 		return nil
 	}
 	usual := x.usual(tail)
@@ -156,6 +156,13 @@ func (x index) byFile(text string) []id {
 			_, rest, _ = strings.Cut(rest, "/")
 			ids = ownerIDs(x.owners(rest), files.Astray-1)
 		}
+	}
+	if len(ids) == 0 && files.Typed(name) {
+		tail = strings.TrimPrefix(tail, "usr/include/")
+		if strings.HasPrefix(tail, "usr/") {
+			tail = name
+		}
+		ids = x.byConvention(wanted.Thing{Kind: wanted.File, Name: tail})
 	}
 	return distinct(ids)
 }
@@ -184,7 +191,7 @@ func (x index) weighHeaders(name string) []owner {
 func (x index) find(text string, limit int) []id {
 	var supplied []id
 	for _, thing := range wanted.In(text) {
-		supplied = append(supplied, x.supply(thing)...)
+		supplied = slices.Concat(supplied, x.supply(thing), x.byConvention(thing))
 	}
 	if len(supplied) > 0 {
 		return distinct(supplied)
@@ -196,7 +203,7 @@ func (x index) find(text string, limit int) []id {
 	owners := x.byFile(text)
 	if len(owners) > 0 { // the words of a file's name say little
 		return distinct(slices.Concat(q.ownName(), x.providers(q.text), q.byProduct().ids, owners))
-	} else if tail, _ := asPath(text); x.files != nil && files.Typed(tail) && len(q.ownName()) == 0 && len(x.providers(q.text)) == 0 {
+	} else if tail, _ := asPath(text); files.Typed(tail) && len(q.ownName()) == 0 && len(x.providers(q.text)) == 0 {
 		if _, isName := x.alias(q.folded); !isName {
 			return nil
 		}

@@ -130,6 +130,26 @@ func TestAnErrorIsSuppliedOnlyFromWhereItsToolLooks(t *testing.T) {
 	}
 }
 
+func TestWithoutContentsAFileGoesByNamesAndNeverByItsWords(t *testing.T) {
+	entries := []Entry{{Name: "x265", Summary: "H.265 encoder, also for Python"}}
+	for name := range strings.FieldsSeq("libsodium-dev libsodium23 libasound2-dev libfuse2t64 libxml-twig-perl python3-serial gperf libconfig-dev") {
+		entries = append(entries, Entry{Name: name})
+	}
+	c := FromEntries(Apt, entries...)
+	for query, want := range map[string]string{
+		"sodium.h": "libsodium-dev", "/usr/include/sodium/core.h": "libsodium-dev", "libsodium.so.23": "libsodium23", "libfuse.so.2": "libfuse2t64",
+		"XML::Twig": "libxml-twig-perl", "ld: cannot find -lasound": "libasound2-dev", "No module named serial": "python3-serial",
+		"sh: 1: gperf: not found": "gperf", "Python.h": "", "config.h": "",
+	} {
+		if got := namesOf(c.Search(query, 3)); got != want {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+	if m := c.Supply(wanted.Thing{Kind: wanted.Header, Name: "sodium.h"}); m.How != ByAlias || m.Exact {
+		t.Errorf("got %+v", m)
+	}
+}
+
 func TestTheIndexOfFilesFollowsOnlyContents(t *testing.T) {
 	m, _ := withFiles(t)
 	path := filepath.Join(m.cache, filesIndex)

@@ -11,14 +11,18 @@ import (
 )
 
 // Supply returns the usual package for something that an error says is missing.
-// It is never exact, and takes no file from where the tool would not look.
+// It is never exact, and takes no file from where the tool would not look. Where
+// no list says who ships what, it goes by the packages' names, and How is ByAlias.
 func (c *Catalogue) Supply(thing wanted.Thing) Match {
 	return ask(c, func(x index) Match {
-		ids := x.supply(thing)
-		if len(ids) == 0 {
-			return Match{Note: x.whyNot(thing)}
+		if ids := x.supply(thing); len(ids) > 0 {
+			return x.guess(ids)
+		} else if ids = x.byConvention(thing); len(ids) > 0 {
+			match := x.guess(ids)
+			match.How = ByAlias
+			return match
 		}
-		return x.guess(ids)
+		return Match{Note: x.whyNot(thing)}
 	})
 }
 
@@ -49,7 +53,10 @@ func (x index) supply(thing wanted.Thing) []id {
 	case wanted.Dependency:
 		return x.dependency(name)
 	case wanted.Python:
-		return x.importable(name)
+		if top, _, _ := strings.Cut(name, "."); ownless(top + ".py") {
+			return nil
+		}
+		return x.pythonModule(name)
 	case wanted.Perl:
 		return x.first(0, perlFile(name))
 	case wanted.Typelib:
@@ -102,21 +109,6 @@ func (x index) dependency(name string) []id {
 	return slices.Concat(x.providers(lower), x.first(0, bare+".h"), x.named("lib"+bare+"-dev"))
 }
 
-// importable falls back on the library that is named for the module, which is all that nixpkgs can say.
-func (x index) importable(module string) []id {
-	top, _, nested := strings.Cut(module, ".")
-	if ownless(top + ".py") {
-		return nil
-	}
-	if x.files != nil {
-		return x.pythonModule(module)
-	}
-	if a, _ := x.alias(x.naming("python3 " + top).folded); !nested {
-		return a.ids
-	}
-	return nil
-}
-
 func (x index) fileNames(start string) []string {
 	if x.files == nil {
 		return nil
@@ -130,7 +122,7 @@ func (x index) whyNot(thing wanted.Thing) string {
 		return "nixpkgs does not say which package has which file."
 	}
 	library, _, versioned := strings.Cut(thing.Name, ".so.")
-	if !versioned {
+	if !versioned || x.blind() {
 		return ""
 	}
 	others := slices.DeleteFunc(x.fileNames(library+".so."), func(name string) bool {
