@@ -44,7 +44,7 @@ func (s *Session) pinAppImage(ctx context.Context, job *Job) error {
 		if yes, err := s.front.Confirm(fmt.Sprintf("Look up %s on GitHub?", a.Repository)); err != nil {
 			return err
 		} else if !yes {
-			return fault.Declined("declined").Then(unchanged)
+			return fault.Declined("declined").Unchanged()
 		}
 	}
 	return s.withGitHub(ctx, job.Principal, func(f appimage.Finder) error {

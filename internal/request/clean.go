@@ -16,7 +16,7 @@ func (s *Session) chooseTargets(ctx context.Context, a action.Clean, job *Job) e
 	if len(a.Targets) > 0 || job.Principal != policy.Owner || !s.front.Interactive() {
 		return nil
 	}
-	p, err := s.Plan(ctx, job.Request)
+	p, err := s.Keeper.Plan(ctx, job.Request)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *Session) chooseTargets(ctx context.Context, a action.Clean, job *Job) e
 		}
 	}
 	if len(a.Targets) == 0 {
-		return fault.Declined("nothing was chosen").Then(unchanged)
+		return fault.Declined("nothing was chosen").Unchanged()
 	}
 	job.Action = &action.Box{Action: a}
 	return nil

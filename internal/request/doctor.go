@@ -5,7 +5,6 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/request/provider"
 )
 
@@ -19,11 +18,10 @@ func (s *Session) Doctor(ctx context.Context) []host.Finding {
 		return host.Finding{Code: code, Level: level, Message: f.Message, Remedy: f.Remedy}
 	}
 	how := "the service answers"
-	if s.Standalone() {
+	if s.Keeper.Standalone() {
 		how = "there is no service, so changes need sudo"
 	}
-	var keeper protocol.Findings
-	err := s.Call(ctx, "Doctor", nil, &keeper)
+	keeper, err := s.Keeper.Doctor(ctx)
 	findings := append([]host.Finding{finding("keeper", host.Problem, how, err)}, keeper.Findings...)
 
 	findings = append(findings, s.checkCatalogue(ctx)...)

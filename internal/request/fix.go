@@ -71,7 +71,7 @@ func (s *Session) Fix(ctx context.Context, log string) (*Job, error) {
 	case c.Err() != nil:
 		return nil, c.Err()
 	case len(names) == 0 && len(lacking) > 0:
-		return nil, fault.Usage("found nothing to install for %s", plain.Some(lacking, 3)).Then(unchanged)
+		return nil, fault.Usage("found nothing to install for %s", plain.Some(lacking, 3)).Unchanged()
 	case len(names) == 0:
 		return nil, nil
 	}
@@ -115,7 +115,7 @@ func (s *Session) present(ctx context.Context, names []string) (map[string]bool,
 		if err != nil {
 			return nil, err
 		}
-		status, err := s.Status(ctx, protocol.Packages{Packages: packages})
+		status, err := s.Keeper.Status(ctx, packages...)
 		if err != nil {
 			return nil, err
 		}

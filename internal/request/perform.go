@@ -3,10 +3,10 @@ package request
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
-	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -18,13 +18,13 @@ import (
 	"reeve/internal/desktop"
 	"reeve/internal/desktop/theme"
 	"reeve/internal/language"
+	"reeve/internal/query"
 )
 
 // An Outcome is what came of a request. One of its fields is set.
 type Outcome struct {
 	Changed *Changed
-	Found   []catalogue.Entry // not nil after a search
-	Status  *protocol.Status
+	View    *query.View
 	Done    string // the result of something done as the person, outside the keeper
 	// Question says that the words are for the agent to answer.
 	Question bool
@@ -48,7 +48,7 @@ func JobOf(words string, reading language.Reading) (Job, error) {
 	}
 	switch a := reading.Action.(type) {
 	case action.Refuse:
-		return job, fault.Refused("%s", a.Reason).Then(unchanged)
+		return job, fault.Refused("%s", a.Reason).Unchanged()
 	case action.Unclear:
 		return job, fault.Usage("%s", a.Reason).Then("%s", nearest(reading))
 	}
@@ -65,7 +65,8 @@ func (s *Session) Perform(ctx context.Context, words string, reading language.Re
 	}
 	// The keeper ends a trial, and cannot reach the desktop to take a theme back.
 	if _, themed := reading.Action.(action.Theme); trial != 0 && (themed || reading.Action.Kind().Class() == action.Desktop) {
-		return Outcome{}, fault.Usage("cannot put that on trial: a rollback does not reach the desktop").Then("%s Ask again without --trial.", unchanged)
+		return Outcome{}, fault.Usage("cannot put that on trial: a rollback does not reach the desktop").
+			Then("Ask again without --trial.").Unchanged()
 	}
 	if reading, err = s.pick(reading); err != nil {
 		return Outcome{}, err
@@ -74,28 +75,32 @@ func (s *Session) Perform(ctx context.Context, words string, reading language.Re
 	s.TellGuesses(reading)
 	if _, search := reading.Action.(action.Search); search && len(reading.Results) > 0 {
 		s.Mention(reading.Results[0].Name)
-		return Outcome{Found: reading.Results}, nil
+		return Outcome{View: new(query.Found(reading.Results))}, nil
 	}
-	return s.Do(ctx, job)
+	out, err := s.Do(ctx, job)
+	if out.View != nil {
+		out.View.Notes = slices.DeleteFunc(out.View.Notes, func(note string) bool { return slices.Contains(reading.Notes, note) })
+	}
+	return out, err
 }
 
 // Do performs a job of any class, under the job's principal.
 func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
-	switch a := job.Action.Action.(type) {
-	case action.Question:
-		return Outcome{Question: true}, nil
-	case action.Refuse, action.Unclear:
-		return Outcome{}, fault.Usage("there is nothing to do for %s", a.Kind())
-	case action.Search:
-		c, err := s.Catalogue(ctx)
+	if q := query.For(job.Action.Action); q != nil {
+		if status, ok := q.(query.Status); ok {
+			s.mentionOne(status.Packages)
+		}
+		v, err := s.Ask(ctx, query.Person, q)
 		if err != nil {
 			return Outcome{}, err
 		}
-		return Outcome{Found: append([]catalogue.Entry{}, c.Search(a.Query, 10)...)}, nil
-	case action.Status:
-		s.mentionOne(a.Packages)
-		status, err := s.Status(ctx, protocol.Packages(a))
-		return Outcome{Status: &status}, err
+		return Outcome{View: &v}, nil
+	}
+	switch a := job.Action.Action.(type) {
+	case action.Question, action.Show, action.Diagnose:
+		return Outcome{Question: true}, nil
+	case action.Refuse, action.Unclear:
+		return Outcome{}, fault.Usage("there is nothing to do for %s", a.Kind())
 	case action.Install:
 		s.mentionOne(a.Packages)
 	case action.Undo:
@@ -128,7 +133,7 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 	if _, themed := job.Action.Action.(action.Theme); themed && err == nil && changed.Review.Nothing && job.Principal == policy.Owner {
 		// The genome has it already, but the desktop's own settings may have been used since.
 		var managed protocol.Managed
-		if managed, err = s.Managed(ctx); err == nil {
+		if managed, err = s.Keeper.Managed(ctx); err == nil {
 			err = theme.Apply(ctx, s.Person, managed.Genome.Themes[s.Person.Name])
 		}
 	}
@@ -150,7 +155,7 @@ func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
 		if err := s.pinAppImage(ctx, &job); err != nil {
 			return review.Review{}, err
 		}
-		p, err := s.Plan(ctx, job.Request)
+		p, err := s.Keeper.Plan(ctx, job.Request)
 		if p.Decision.Verdict == policy.Refuse {
 			p.Review.Warnings = append(p.Review.Warnings, "The policy would refuse this: "+p.Decision.Reason+".")
 		}
@@ -189,7 +194,7 @@ func mayAsk(job Job, effect policy.Effect) error {
 		return err
 	}
 	if d := rules.Decide(job.Principal, job.Tainted, effect); d.Verdict == policy.Refuse {
-		return fault.Refused("the policy refuses that: %s", d.Reason).Then(unchanged)
+		return fault.Refused("the policy refuses that: %s", d.Reason).Unchanged()
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (s *Session) PlanFor(ctx context.Context, client string, a action.Action) (
 	if image, ok := a.(action.AppImage); a.Kind().Class() != action.Change || ok && !image.Remove {
 		return review.Review{}, fault.Refused("another agent cannot propose %s", a.Kind())
 	}
-	p, err := s.Plan(ctx, Proposed{Client: client, Action: action.Box{Action: a}}.job().Request)
+	p, err := s.Keeper.Plan(ctx, Proposed{Client: client, Action: action.Box{Action: a}}.job().Request)
 	if err == nil && p.Decision.Verdict == policy.Refuse {
 		return review.Review{}, fault.Refused("the policy refuses that: %s", p.Decision.Reason)
 	}

@@ -12,11 +12,12 @@ import (
 	"reeve/internal/core/account"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/host"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/keeper/client"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"
 	"reeve/internal/desktop"
+	"reeve/internal/hosts"
+	"reeve/internal/query"
 )
 
 // A Front is the person's side of a session.
@@ -59,32 +60,31 @@ type Options struct {
 type Session struct {
 	Person  account.Account
 	Options Options
-	// Speaker, if set, is the agent whose calls these are. They then count apart from the person's.
-	Speaker policy.Principal
+	Keeper  *client.Client
 	// KeepFailed keeps a change whose own new services do not start, without asking.
 	KeepFailed bool
 
 	front     Front
-	keeper    *ipc.Daemon
 	catalogue *catalogue.Catalogue
 
-	agent *ipc.Conn // from OpenAuthority: the one connection on which the agent may act unattended
+	agent *client.Client // from OpenAuthority: the one connection on which the agent may act unattended
 }
 
 // Open returns a session for the person who runs this process, or who is behind its sudo.
 func Open(front Front) (*Session, error) {
 	person, err := account.Person()
-	return &Session{Person: person, front: front}, err
+	return &Session{Person: person, Keeper: client.New(front), front: front}, err
 }
+
+// Front returns the person's side.
+func (s *Session) Front() Front { return s.front }
 
 // Close ends the session. A standalone keeper stays only if it has a trial or a try to see out.
 func (s *Session) Close() {
 	if s.agent != nil {
 		s.agent.Close()
 	}
-	if s.keeper != nil {
-		s.keeper.Release()
-	}
+	s.Keeper.Close()
 	if s.catalogue != nil {
 		s.catalogue.Close()
 	}
@@ -101,31 +101,24 @@ func (s *Session) Catalogue(ctx context.Context) (_ *catalogue.Catalogue, err er
 // BecomePerson gives up root for good, where there is a person behind it. A
 // standalone keeper is started first, so that it is root's.
 func (s *Session) BecomePerson() error {
-	if s.isPerson() {
+	if s.IsPerson() {
 		return nil
 	}
-	if _, err := s.daemon(); err != nil {
+	if err := s.Keeper.Start(); err != nil {
 		return err
 	}
 	return s.Person.Become()
 }
 
-func (s *Session) isPerson() bool { return uint32(os.Geteuid()) == s.Person.UID }
+// IsPerson reports whether this process runs as the person.
+func (s *Session) IsPerson() bool { return uint32(os.Geteuid()) == s.Person.UID }
 
-// Status says what reeve manages or, given names, how those packages stand.
-func (s *Session) Status(ctx context.Context, asked protocol.Packages) (status protocol.Status, err error) {
-	err = s.Call(ctx, "Status", asked, &status)
-	return status, err
-}
-
-// History returns every change, and the state of the journal.
-func (s *Session) History(ctx context.Context) (history protocol.History, err error) {
-	err = s.Call(ctx, "History", nil, &history)
-	return history, err
-}
-
-// Managed returns the genome, and the change that an undo would take back.
-func (s *Session) Managed(ctx context.Context) (managed protocol.Managed, err error) {
-	err = s.Call(ctx, "Genome", nil, &managed)
-	return managed, err
+// Ask answers a query, for an audience.
+func (s *Session) Ask(ctx context.Context, audience query.Audience, q query.Query) (query.View, error) {
+	asker := query.Asker{Audience: audience, Host: hosts.This(), Keeper: s.Keeper, Packages: s, Report: s.front.Progress}
+	v, err := asker.Ask(ctx, q)
+	if found, _ := v.Value.([]catalogue.Entry); len(found) > 0 && audience == query.Person {
+		s.Mention(found[0].Name)
+	}
+	return v, err
 }

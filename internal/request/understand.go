@@ -22,7 +22,7 @@ import (
 // person has a model, with the model. Words that the parser refuses go no further.
 func (s *Session) Understand(ctx context.Context, words string) (language.Reading, error) {
 	managed := sync.OnceValue(func() (m protocol.Managed) {
-		m, _ = s.Managed(ctx) // where the keeper cannot say, nothing is known to be managed
+		m, _ = s.Keeper.Managed(ctx) // where the keeper cannot say, nothing is known to be managed
 		return m
 	})
 	known := language.Context{
@@ -65,7 +65,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 // process could not make. It reads them against an empty catalogue, so that the
 // real one is not built twice around a sudo.
 func (s *Session) NeedsRoot(words string) bool {
-	if os.Geteuid() == 0 || !s.Standalone() {
+	if os.Geteuid() == 0 || !s.Keeper.Standalone() {
 		return false
 	}
 	reading, err := language.Read(words, language.Context{
@@ -89,7 +89,7 @@ func (s *Session) installed(ctx context.Context) func(string) bool {
 		if _, asked := answers[name]; !asked {
 			answers[name] = false
 			if packages, err := action.ParsePackages(name); err == nil {
-				status, _ := s.Status(ctx, protocol.Packages{Packages: packages})
+				status, _ := s.Keeper.Status(ctx, packages...)
 				answers[name] = len(status.Packages) == 1 && status.Packages[0].Installed
 			}
 		}
@@ -107,7 +107,7 @@ func (s *Session) mentionFile() string { return filepath.Join(s.Person.CacheDir(
 
 func (s *Session) recent() action.Package {
 	var m mention
-	if !s.isPerson() || durable.Load(s.mentionFile(), 1, &m) != nil || time.Since(m.Time).Abs() > time.Hour {
+	if !s.IsPerson() || durable.Load(s.mentionFile(), 1, &m) != nil || time.Since(m.Time).Abs() > time.Hour {
 		return action.Package{}
 	}
 	return m.Package
@@ -117,7 +117,7 @@ func (s *Session) recent() action.Package {
 // person who has no model, and root writes nothing in a person's home.
 func (s *Session) Mention(name string) {
 	p, err := action.ParsePackage(name)
-	if err != nil || !s.isPerson() {
+	if err != nil || !s.IsPerson() {
 		return
 	}
 	if _, err := provider.Load(s.Person); err == nil && durable.Mkdir(s.Person.CacheDir(), 0o700) == nil {

@@ -30,7 +30,7 @@ func (s *Session) undoElsewhere(ctx context.Context, a action.Undo, job Job) (*o
 	}
 	undo := &otherUndo{Approval: Approval{Review: review.Review{Action: a.Kind()}, Principal: policy.Owner, Doubt: job.Doubt}}
 	r := &undo.Review
-	managed, keeperErr := s.Managed(ctx)
+	managed, keeperErr := s.Keeper.Managed(ctx)
 	last := managed.Last
 	if last != nil && last.Outcome == protocol.OnTrial && (a.Change == 0 || a.Change == last.ID) {
 		r.Title, r.Summary = fmt.Sprintf("Revert change %d (%s)", last.ID, last.Title), "It is on trial, so it is rolled back now instead of at the end."
@@ -71,8 +71,8 @@ func (s *Session) takeBack(ctx context.Context, undo *otherUndo) (out Outcome, e
 	if undo.file != nil {
 		return Outcome{Done: "Restored."}, undo.file.Apply(len(undo.file.Edited) > 0)
 	}
-	defer s.authenticate(ctx)()
-	if out.Changed.Change, err = s.events(ctx, nil, "Revert", nil); err == nil && out.Changed.Change.Outcome != protocol.RolledBack {
+	defer s.Keeper.Authenticate(ctx)()
+	if out.Changed.Change, err = s.Keeper.Revert(ctx); err == nil && out.Changed.Change.Outcome != protocol.RolledBack {
 		err = Failure(out.Changed.Change)
 	}
 	return out, err
@@ -80,13 +80,13 @@ func (s *Session) takeBack(ctx context.Context, undo *otherUndo) (out Outcome, e
 
 // Keep makes the change on trial final or, with none, keeps the packages that are being tried.
 func (s *Session) Keep(ctx context.Context) (Changed, error) {
-	managed, err := s.Managed(ctx)
+	managed, err := s.Keeper.Managed(ctx)
 	if err != nil {
 		return Changed{}, err
 	}
 	if managed.Last != nil && managed.Last.Outcome == protocol.OnTrial {
-		defer s.authenticate(ctx)()
-		change, err := s.events(ctx, nil, "Keep", nil)
+		defer s.Keeper.Authenticate(ctx)()
+		change, err := s.Keeper.Keep(ctx)
 		if err == nil {
 			err = Failure(change)
 		}

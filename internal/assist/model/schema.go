@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // Actions returns the zero value of each action that a model may answer with.
-// Follow is the owner's alone, and the others that are left out have no schema.
+// Follow is the owner's alone. Several and the questions are for a model that has tools.
 func Actions() []action.Action {
 	return slices.DeleteFunc(action.All(), func(a action.Action) bool {
 		return slices.Contains([]action.Kind{"follow", "several", "show", "diagnose"}, a.Kind())
@@ -21,22 +22,24 @@ func Actions() []action.Action {
 }
 
 // A schema is the part of JSON Schema that OpenAI's strict mode, Anthropic,
-// Ollama and llama.cpp all accept: every field is required, and there are no
-// bounds. Bounds are enforced when the reply is decoded.
+// Ollama and llama.cpp all accept. It has no bounds: those are enforced when
+// the reply is decoded.
 type schema struct {
-	Type       string         `json:"type,omitempty"`
-	Enum       []string       `json:"enum,omitempty"`
-	Pattern    string         `json:"pattern,omitempty"`
-	Items      *schema        `json:"items,omitzero"`
-	AnyOf      []schema       `json:"anyOf,omitempty"`
-	Properties jsontext.Value `json:"properties,omitzero"` // in order: a model writes them as they stand
-	Required   []string       `json:"required,omitempty"`
-	Additional *bool          `json:"additionalProperties,omitzero"`
+	Type        string         `json:"type,omitempty"`
+	Description string         `json:"description,omitempty"`
+	Enum        []string       `json:"enum,omitempty"`
+	Pattern     string         `json:"pattern,omitempty"`
+	Items       *schema        `json:"items,omitzero"`
+	AnyOf       []schema       `json:"anyOf,omitempty"`
+	Properties  jsontext.Value `json:"properties,omitzero"` // in order: a model writes them as they stand
+	Required    []string       `json:"required,omitzero"`
+	Additional  *bool          `json:"additionalProperties,omitzero"`
 }
 
 type property struct {
-	name   string
-	schema schema
+	name     string
+	schema   schema
+	optional bool
 }
 
 func (s schema) json() jsontext.Value {
@@ -44,15 +47,27 @@ func (s schema) json() jsontext.Value {
 	return data
 }
 
-func closed(properties ...property) schema {
-	s := schema{Type: "object", Additional: new(false)}
+func record(properties ...property) schema {
+	s := schema{Type: "object", Required: []string{}}
 	var members []string
 	for _, p := range properties {
-		s.Required = append(s.Required, p.name)
+		if !p.optional {
+			s.Required = append(s.Required, p.name)
+		}
 		members = append(members, `"`+p.name+`":`+string(p.schema.json()))
 	}
 	s.Properties = jsontext.Value("{" + strings.Join(members, ",") + "}")
 	return s
+}
+
+func closed(properties ...property) schema {
+	s := record(properties...)
+	s.Additional = new(false)
+	return s
+}
+
+func kindProperty(kinds []string) property {
+	return property{name: "action", schema: schema{Type: "string", Enum: kinds}}
 }
 
 // Schema returns the JSON Schema of {"reply": ACTION}, for the given types of
@@ -63,7 +78,10 @@ func Schema(actions []action.Action, offered []action.Package) jsontext.Value {
 	var kinds [][]string
 	var shapes [][]property
 	for _, a := range actions {
-		shape := fields(a, offered)
+		var shape []property
+		if a.Kind().Class() != action.Verdict { // a model's reason is never used, so none is asked for
+			shape = dialect{strict: true, offered: offered}.fields(reflect.TypeOf(a))
+		}
 		i := slices.IndexFunc(shapes, func(other []property) bool { return reflect.DeepEqual(shape, other) })
 		if i < 0 {
 			i, kinds, shapes = len(shapes), append(kinds, nil), append(shapes, shape)
@@ -72,45 +90,113 @@ func Schema(actions []action.Action, offered []action.Package) jsontext.Value {
 	}
 	var choice schema
 	for i, shape := range shapes {
-		kind := property{"action", schema{Type: "string", Enum: kinds[i]}}
+		kind := kindProperty(kinds[i])
 		choice.AnyOf = append(choice.AnyOf, closed(append([]property{kind}, shape...)...))
 	}
-	return closed(property{"reply", choice}).json()
+	return closed(property{name: "reply", schema: choice}).json()
 }
 
-func fields(a action.Action, offered []action.Package) []property {
-	if a.Kind().Class() == action.Verdict {
-		return nil // a model's reason is never used, so none is asked for
+// Parameters returns the JSON Schema of a tool whose arguments are a struct.
+// A field's json tag names it, and makes it optional if it has an option; its
+// doc tag describes it. only says in the schema that there are no other fields.
+func Parameters(arguments reflect.Type, only bool) jsontext.Value {
+	if only {
+		return closed(dialect{}.fields(arguments)...).json()
 	}
-	var properties []property
-	for field := range reflect.TypeOf(a).Fields() {
+	return record(dialect{}.fields(arguments)...).json()
+}
+
+// ActionParameters is Parameters for the actions that admit lets through, in their
+// own JSON form. No provider allows a choice at the top of a tool's schema, so the
+// kinds' fields stand side by side, and forms says which belong together: "install(packages), …".
+func ActionParameters(admit func(action.Action) bool) (_ jsontext.Value, forms string) {
+	s, forms := dialect{admit: admit}.anyAction(append(Actions(), action.Several{}))
+	return s.json(), forms
+}
+
+// A dialect is a way to describe Go's types.
+type dialect struct {
+	strict  bool                     // of a reply: every field is required
+	offered []action.Package         // if any, the only packages that can be named
+	admit   func(action.Action) bool // the actions that can be named
+}
+
+func (d dialect) anyAction(actions []action.Action) (_ schema, forms string) {
+	var kinds, each []string
+	var all []property
+	for _, a := range actions {
+		if !d.admit(a) {
+			continue
+		}
+		var names []string
+		for _, p := range d.fields(reflect.TypeOf(a)) {
+			names, p.optional = append(names, p.name), true
+			if i := slices.IndexFunc(all, func(other property) bool { return other.name == p.name }); i >= 0 {
+				all[i].schema = either(all[i].schema, p.schema)
+			} else {
+				all = append(all, p)
+			}
+		}
+		kinds, each = append(kinds, string(a.Kind())), append(each, fmt.Sprintf("%s(%s)", a.Kind(), strings.Join(names, ", ")))
+	}
+	return record(append([]property{kindProperty(kinds)}, all...)...), strings.Join(each, ", ")
+}
+
+// either allows what two fields of one name do. Such fields are of one type, or one is of any.
+func either(a, b schema) schema {
+	switch {
+	case a.Enum != nil && b.Enum != nil:
+		a.Enum = slices.Concat(a.Enum, slices.DeleteFunc(b.Enum, func(word string) bool { return slices.Contains(a.Enum, word) }))
+	case a.Enum != nil || b.AnyOf != nil:
+		return b
+	}
+	return a
+}
+
+func (d dialect) fields(t reflect.Type) (properties []property) {
+	for field := range t.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		s := describe(field.Type, offered)
-		if options != "" && s.Enum != nil {
+		if name == "-" {
+			continue
+		}
+		s := d.describe(field.Type)
+		if s.Description = field.Tag.Get("doc"); d.strict && options != "" && s.Enum != nil {
 			s.Enum = append(s.Enum, "") // a field that may be left out is sent as its zero value
 		}
-		properties = append(properties, property{name, s})
+		properties = append(properties, property{name, s, options != "" && !d.strict})
 	}
 	return properties
 }
 
-func describe(t reflect.Type, offered []action.Package) schema {
+func (d dialect) describe(t reflect.Type) schema {
 	switch zero := reflect.Zero(t).Interface().(type) {
 	case action.Package:
-		if len(offered) == 0 {
+		if len(d.offered) > 0 {
+			return schema{Type: "string", Enum: action.Names(d.offered)}
+		} else if d.strict {
 			return schema{Type: "string", Pattern: "^[a-zA-Z0-9_][a-zA-Z0-9_.+-]*$"}
 		}
-		return schema{Type: "string", Enum: action.Names(offered)}
+	case action.Box:
+		part, _ := d.anyAction(slices.DeleteFunc(Actions(), func(a action.Action) bool { return !a.Kind().Combines() }))
+		return part
 	case action.Enum:
 		return schema{Type: "string", Enum: zero.Values()}
-	case string, encoding.TextMarshaler:
+	case encoding.TextMarshaler:
 		return schema{Type: "string"}
-	case bool:
-		return schema{Type: "boolean"}
-	case int:
-		return schema{Type: "integer"}
 	case nil: // any
-		return schema{AnyOf: []schema{{Type: "number"}, {Type: "boolean"}, {Type: "string"}, {Type: "null"}}}
+		s := schema{AnyOf: []schema{{Type: "number"}, {Type: "boolean"}, {Type: "string"}}}
+		if d.strict {
+			s.AnyOf = append(s.AnyOf, schema{Type: "null"})
+		}
+		return s
 	}
-	return schema{Type: "array", Items: new(describe(t.Elem(), offered))}
+	switch t.Kind() {
+	case reflect.Bool:
+		return schema{Type: "boolean"}
+	case reflect.Int:
+		return schema{Type: "integer"}
+	case reflect.Slice:
+		return schema{Type: "array", Items: new(d.describe(t.Elem()))}
+	}
+	return schema{Type: "string"}
 }

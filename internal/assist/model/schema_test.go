@@ -92,3 +92,19 @@ func TestSchemaKeepsToWhatEveryProviderAccepts(t *testing.T) {
 		t.Errorf("the top is %v, and there are %d unions", root["type"], unions)
 	}
 }
+
+func TestAToolTakesSeveralActionsAndFieldsThatShareAName(t *testing.T) {
+	schema, _ := ActionParameters(func(a action.Action) bool { return a.Kind().Class() != action.Verdict })
+	for _, text := range []string{
+		`{"action":"several","actions":[{"action":"install","packages":["git"]},{"action":"service","unit":"ssh","verb":"stop"}]}`,
+		`{"action":"set","setting":"timezone","value":"UTC"}`,
+		`{"action":"hyprland","setting":"blur","value":false}`,
+	} {
+		if _, err := reply.Decode([]byte(text)); err != nil || !fits(t, schema, text) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+	if fits(t, schema, `{"action":"several","actions":[{"action":"undo"},{"action":"install","packages":["git"]}]}`) {
+		t.Error("an undo fits among several")
+	}
+}

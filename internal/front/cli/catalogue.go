@@ -9,6 +9,7 @@ import (
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/fault"
+	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
@@ -59,38 +60,13 @@ func (a *app) searchCommand() *cobra.Command {
   reeve search openssl/ssl.h
   reeve search --limit 3 --json something to record my screen`,
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, words []string) error {
-			return a.searchCatalogue(ctx, s, strings.Join(words, " "), limit)
+			if limit < 1 || limit > catalogue.MaxResults {
+				return fault.Usage("cannot show %d packages: --limit is from 1 to %d", limit, catalogue.MaxResults)
+			}
+			return a.tell(ctx, s, query.Search{Query: strings.Join(words, " "), Limit: limit})
 		}),
 	})
 	cmd.Flags().StringVar(&a.catalogueFile, "catalogue", "", "search this `FILE`, the output of nix-env -qa --json --meta")
 	cmd.Flags().IntVar(&limit, "limit", 10, "show at most `N` packages")
 	return cmd
-}
-
-func (a *app) searchCatalogue(ctx context.Context, s *request.Session, query string, limit int) error {
-	switch {
-	case limit < 1 || limit > catalogue.MaxResults:
-		return fault.Usage("cannot show %d packages: --limit is from 1 to %d", limit, catalogue.MaxResults)
-	case len(query) > catalogue.MaxQuery:
-		return fault.Usage("cannot search: the words are longer than the limit of %d bytes", catalogue.MaxQuery)
-	case strings.TrimSpace(query) == "":
-		return fault.Usage("cannot search: there are no words").Then("Try `reeve search markdown editor`.")
-	}
-	c, err := s.Catalogue(ctx)
-	if err != nil {
-		return err
-	}
-	a.catalogueWarnings(c)
-	found, caveats := s.Search(ctx, c, query, limit)
-	note := strings.TrimSpace(c.Note(query) + "\n" + strings.Join(caveats, "\n"))
-	if err := c.Err(); err != nil {
-		return err
-	}
-	if note != "" {
-		a.notef("%s", note)
-	}
-	if len(found) > 0 {
-		s.Mention(found[0].Name)
-	}
-	return a.showFound(found)
 }

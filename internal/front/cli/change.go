@@ -162,21 +162,32 @@ func (a *app) perform(ctx context.Context, s *request.Session, words string, rea
 	case fault.Has(err, protocol.NothingToUndo):
 		return a.showDone(plain.Sentence(err.Error()))
 	case out.Changed != nil:
-		if err = a.showChanged(*out.Changed, err); err == nil && out.Changed.Change != nil && s.Standalone() {
+		if err = a.showChanged(*out.Changed, err); err != nil || out.Changed.Change == nil {
+			return err
+		} else if s.Keeper.Standalone() {
 			a.warnOfDeadline(out.Changed.Change)
 		}
-		return err
+		return a.offerRestarts(ctx, s, out.Changed.Change)
 	case err != nil:
 		return err
 	case out.Question:
 		return a.answer(ctx, words)
-	case out.Status != nil:
-		asked, _ := reading.Action.(action.Status)
-		return a.showStatus(*out.Status, len(asked.Packages) > 0)
-	case out.Found != nil:
-		return a.showFound(out.Found)
+	case out.View != nil:
+		return a.showView(*out.View)
 	}
 	return a.showDone(out.Done)
+}
+
+// offerRestarts follows a change that has gone through, so a no to the restarts is no failure.
+func (a *app) offerRestarts(ctx context.Context, s *request.Session, c *protocol.Change) error {
+	if a.yes || a.json {
+		return nil
+	}
+	restarted, err := s.OfferRestarts(ctx, c)
+	if err != nil && fault.From(err).Class == fault.ClassDeclined || err == nil && restarted.Review.Title == "" {
+		return nil
+	}
+	return a.showChanged(restarted, err)
 }
 
 func (a *app) warnOfDeadline(c *protocol.Change) {

@@ -40,14 +40,14 @@ func (a *app) airgapCommand() *cobra.Command {
 		return nil
 	}
 	raise := a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
-		if err := s.Call(ctx, "RaiseAirgap", nil, nil); err != nil {
+		if err := s.Keeper.RaiseAirgap(ctx); err != nil {
 			return err
 		}
 		return status(nil, nil)
 	})
 	lower := a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
 		if on, _ := gap.On(); on {
-			if err := s.CallAsOwner(ctx, "LowerAirgap", nil, nil); err != nil {
+			if err := s.Keeper.LowerAirgap(ctx); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/internal/admin"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
@@ -12,13 +13,13 @@ import (
 )
 
 func (a *app) exportCommand() *cobra.Command {
-	var options request.ExportOptions
+	var options admin.ExportOptions
 	cmd := &cobra.Command{
 		Use:   "export DIR",
 		Short: "Copy the genome into a new folder, signed, for another machine",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
-			out, err := s.Export(ctx, args[0], options)
+			out, err := admin.Of(s).Export(ctx, args[0], options)
 			if err != nil {
 				return err
 			} else if a.json {
@@ -51,7 +52,7 @@ func (a *app) syncCommand() *cobra.Command {
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
 			terms := request.Terms{Trial: a.trial}
 			if len(args) > 0 {
-				return a.showChanged(s.Sync(ctx, args[0], terms))
+				return a.showChanged(admin.Of(s).Sync(ctx, args[0], terms))
 			}
 			return a.showChanged(s.Change(ctx, protocol.Request{Sync: true, Words: "sync"}, terms))
 		}),
@@ -68,15 +69,15 @@ func (a *app) restoreCommand() *cobra.Command {
 		}),
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
 			id, _ := changeNumber(args)
-			var out protocol.Restored
-			if err := s.Call(ctx, "PlanRestore", protocol.Restore{Change: id}, &out); err != nil {
+			out, err := s.Keeper.PlanRestore(ctx, id)
+			if err != nil {
 				return err
 			}
 			r := review.Review{Action: "restore", Title: out.Title, Summary: "This puts back the saved files of " + plain.List(out.Packages) +
 				", and any others that the change deleted or replaced. A file that differs now is kept as NAME.reeve-old. No service restarts. `reeve undo` does not cover it."}
-			err := front{a, ctx}.Approve(ctx, request.Approval{Review: r})
+			err = front{a, ctx}.Approve(ctx, request.Approval{Review: r})
 			if err == nil {
-				err = s.CallAsOwner(ctx, "Restore", protocol.Restore{Change: id}, &out)
+				out, err = s.Keeper.Restore(ctx, id)
 			}
 			switch {
 			case err != nil:

@@ -33,7 +33,7 @@ func (a *app) fix(ctx context.Context, s *request.Session, _ []string) error {
 	if term.IsTerminal(int(a.in.Fd())) {
 		return fault.Usage("fix reads a command's errors from a pipe or a file").Then("Try `make 2>&1 | reeve fix`.")
 	}
-	if a.sudo && os.Geteuid() != 0 && s.Standalone() { // while the log is still there to be read
+	if a.sudo && os.Geteuid() != 0 && s.Keeper.Standalone() { // while the log is still there to be read
 		elevate(os.Args[1:])
 	}
 	log, err := until(ctx, func() ([]byte, error) {

@@ -52,7 +52,7 @@ func (f front) Choose(question string, options []string) (int, error) {
 	}
 	n, err := strconv.Atoi(answer)
 	if err != nil || n < 1 || n > len(options) {
-		return 0, fault.Declined("nothing was chosen").Then("Nothing was changed.")
+		return 0, fault.Declined("nothing was chosen").Unchanged()
 	}
 	return n - 1, nil
 }
@@ -63,7 +63,7 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 		f.showReview(f.out, r)
 	}
 	if f.lost != nil {
-		return fault.Failed("cannot print the review: %w", f.lost).Then("Nothing was changed.")
+		return fault.Failed("cannot print the review: %w", f.lost).Unchanged()
 	}
 	unfree := len(r.Unfree) > 0 && !f.allowUnfree
 	switch {
@@ -71,13 +71,13 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 		return nil
 	case !f.canAsk() && approval.Doubt != "":
 		return fault.Declined("this needs a person's confirmation, because %s", approval.Doubt).WithCode(cannotAsk).
-			Then("Nothing was changed. Run it in a terminal, or name exactly what you want.")
+			Then("Run it in a terminal, or name exactly what you want.").Unchanged()
 	case !f.canAsk() && unfree:
 		return fault.Declined("the licence of %s is not free", plain.List(r.Unfree)).WithCode(cannotAsk).
-			Then("Nothing was changed. Give --allow-unfree to consent.")
+			Then("Give --allow-unfree to consent.").Unchanged()
 	case !f.canAsk():
 		return fault.Declined("this needs a confirmation, and there is no terminal to ask on").WithCode(cannotAsk).
-			Then("Nothing was changed. Give --yes to confirm.")
+			Then("Give --yes to confirm.").Unchanged()
 	}
 	if !term.IsTerminal(int(f.out.Fd())) { // it went to a file or a pipe, where the person has not seen it
 		f.showReview(f.errOut, r)
@@ -98,9 +98,9 @@ func (f front) Approve(ctx context.Context, approval request.Approval) error {
 	}
 	for _, question := range append(questions, "Apply?") {
 		if yes, err := f.confirm(ctx, question); err != nil {
-			return fault.From(err).Then("Nothing was changed.")
+			return fault.From(err).Unchanged()
 		} else if !yes {
-			return fault.Declined("declined").Then("Nothing was changed.")
+			return fault.Declined("declined").Unchanged()
 		}
 	}
 	return nil

@@ -13,7 +13,6 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/layout"
 	"reeve/internal/request"
-	"reeve/internal/request/turn"
 	"reeve/internal/request/turn/memory"
 	"reeve/internal/request/turn/trace"
 )
@@ -93,7 +92,7 @@ func (a *app) confirmIfThere(ctx context.Context, question string) error {
 	}
 	yes, err := a.confirm(ctx, question)
 	if err == nil && !yes {
-		return fault.Declined("declined").Then("Nothing was changed.")
+		return fault.Declined("declined").Unchanged()
 	}
 	return err
 }
@@ -108,7 +107,7 @@ func (a *app) exportTraces(ctx context.Context, s *request.Session, args []strin
 	sanitize := trace.Here(s.Person).Sanitizer()
 	bundle, count, err := trace.Export(s.Person, func(text string) string {
 		if unchecked == nil {
-			text, unchecked = turn.ScrubValues(ctx, s, text)
+			text, unchecked = s.Keeper.ScrubValues(ctx, text)
 		}
 		return sanitize(text)
 	})

@@ -7,10 +7,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
+	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
@@ -71,7 +71,7 @@ func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (a *app) showChange(c *protocol.Change) {
 	a.printf("")
-	for _, line := range request.Aftermath(*c) {
+	for _, line := range query.Aftermath(*c) {
 		a.prosef(a.out, "", "%s", line)
 	}
 	if request.Failure(c) == nil {
@@ -86,34 +86,7 @@ func (a *app) showChange(c *protocol.Change) {
 }
 
 func (a *app) showOutput(f *os.File, margin string, output []string) {
-	for _, line := range request.Quoted(output) {
+	for _, line := range query.Quoted(output) {
 		a.write(f, dim, "%s%s", margin, line)
 	}
-}
-
-// showFound lists the results of a search, a line each.
-func (a *app) showFound(found []catalogue.Entry) error {
-	if a.json {
-		return a.printJSON(found)
-	}
-	if len(found) == 0 {
-		a.notef("Nothing matches.")
-	}
-	names, versions := 0, 0
-	for _, entry := range found {
-		names, versions = max(names, len(entry.Name)), max(versions, min(len(entry.Version), 20))
-	}
-	columns := width(a.out)
-	for _, entry := range found {
-		head, summary := fmt.Sprintf("%-*s  %-*s", names, entry.Name, versions, plain.Clip(entry.Version, 20)), plain.Line(entry.Summary)
-		switch room := columns - names - versions - 4; {
-		case columns == 0:
-			a.printf("%s  %s", head, summary)
-		case room >= 24:
-			a.printf("%s  %s", head, plain.Clip(summary, room))
-		default:
-			a.printf("%s\n  %s", plain.Clip(head, columns), plain.Clip(summary, columns-2))
-		}
-	}
-	return nil
 }

@@ -76,8 +76,8 @@ func (a *app) addSecret(ctx context.Context, s *request.Session, binding secret.
 	if err := secret.CheckValue(value); err != nil {
 		return err
 	}
-	var added secret.Entry
-	if err := s.CallAsOwner(ctx, "AddSecret", protocol.AddSecret{Value: value, Binding: binding}, &added); err != nil {
+	added, err := s.Keeper.AddSecret(ctx, protocol.AddSecret{Value: value, Binding: binding})
+	if err != nil {
 		return err
 	} else if a.json {
 		return a.printJSON(added)
@@ -98,8 +98,8 @@ func realProgram(name string) (path string, err error) {
 }
 
 func (a *app) listSecrets(ctx context.Context, s *request.Session, _ []string) error {
-	var reply protocol.Secrets
-	if err := s.Call(ctx, "ListSecrets", nil, &reply); err != nil {
+	reply, err := s.Keeper.ListSecrets(ctx)
+	if err != nil {
 		return err
 	} else if a.json {
 		return a.printJSON(reply.Secrets)
@@ -116,8 +116,8 @@ func (a *app) listSecrets(ctx context.Context, s *request.Session, _ []string) e
 }
 
 func (a *app) forgetSecret(ctx context.Context, s *request.Session, args []string) error {
-	var gone secret.Entry
-	if err := s.CallAsOwner(ctx, "ForgetSecret", protocol.ForgetSecret{Which: args[0]}, &gone); err != nil {
+	gone, err := s.Keeper.ForgetSecret(ctx, args[0])
+	if err != nil {
 		return err
 	} else if a.json {
 		return a.printJSON(gone)

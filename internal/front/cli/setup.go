@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/internal/admin"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
@@ -17,7 +18,7 @@ import (
 const keyUsage = "the `FILE` of the owner's private key, where it is not as recorded or in ssh-agent"
 
 func (a *app) setupCommand() *cobra.Command {
-	var in request.Setup
+	var in admin.Setup
 	cmd := &cobra.Command{
 		Use:     "setup",
 		Short:   "Record the owner and their key, write the policy and find a model",
@@ -27,7 +28,7 @@ func (a *app) setupCommand() *cobra.Command {
 			if in.Yes = a.yes; in.Rotate && in.Recover {
 				return fault.Usage("--rotate and --recover contradict each other")
 			}
-			out, err := s.SetUp(ctx, in)
+			out, err := admin.Of(s).SetUp(ctx, in)
 			if a.json {
 				if err != nil {
 					return err
@@ -72,9 +73,9 @@ func (a *app) lockCommand(lock bool) *cobra.Command {
 		if lock {
 			decree, state = protocol.Decree{Lock: root}, "locked: only the owner can change it"
 		}
-		owner, err := s.Owner(ctx)
+		owner, err := s.Keeper.Owner(ctx)
 		if err == nil && slices.Contains(owner.Locked, root) != lock {
-			owner, err = s.Decree(ctx, decree, keyFile)
+			owner, err = admin.Of(s).Decree(ctx, decree, keyFile)
 		}
 		if err != nil {
 			return err

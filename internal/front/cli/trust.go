@@ -21,12 +21,10 @@ func (a *app) journalCommands() []*cobra.Command {
 		Use:   "verify",
 		Short: "Check the journal's chain and seal, and the genome's signatures",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
-			var verified protocol.Verified
-			err := s.Call(ctx, "Verify", nil, &verified)
+			verified, err := s.Keeper.Verify(ctx)
 			if err == nil && acknowledge && verified.SealBroken != "" {
 				a.notef("Acknowledging that %s.", verified.SealBroken)
-				verified = protocol.Verified{}
-				err = s.CallAsOwner(ctx, "Acknowledge", nil, &verified)
+				verified, err = s.Keeper.Acknowledge(ctx)
 			}
 			if err == nil && a.json {
 				err = a.printJSON(verified)
@@ -49,7 +47,7 @@ func (a *app) journalCommands() []*cobra.Command {
 			if len(args) > 0 {
 				witness.Line = cmp.Or(strings.Join(args, " "), " ") // an empty argument is a line to check, and a bad one
 			}
-			switch err := s.Call(ctx, "Witness", witness, &witness); {
+			switch witness, err := s.Keeper.Witness(ctx, witness); {
 			case err != nil:
 				return err
 			case len(args) > 0:

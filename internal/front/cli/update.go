@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"reeve/internal/admin"
 	"reeve/internal/core/plain"
 	"reeve/internal/request"
 )
@@ -17,13 +18,13 @@ func (a *app) updateCommands() []*cobra.Command {
 		Short: "Take what the owner's channel has signed: reeve's release or, on NixOS, nixpkgs and its cache keys",
 		Long:  "Follows the signed channel in /etc/reeve/channel.toml. For the machine's packages, use `reeve upgrade`.",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
-			offer, err := s.Offer(ctx)
+			offer, err := admin.Of(s).Offer(ctx)
 			if err != nil {
 				return err
 			} else if check {
 				return a.showOffer(offer)
 			}
-			return a.showChanged(s.Update(ctx, offer, request.Terms{Trial: a.trial}))
+			return a.showChanged(admin.Of(s).Update(ctx, offer, request.Terms{Trial: a.trial}))
 		}),
 	}
 	update.Flags().BoolVar(&check, "check", false, "say what the channel offers, and change nothing")
@@ -36,7 +37,7 @@ func (a *app) updateCommands() []*cobra.Command {
 	return []*cobra.Command{update, models}
 }
 
-func (a *app) showOffer(offer request.Offer) error {
+func (a *app) showOffer(offer admin.Offer) error {
 	if a.json {
 		return a.printJSON(offer)
 	}
@@ -51,7 +52,7 @@ func (a *app) showOffer(offer request.Offer) error {
 }
 
 func (a *app) listModels(ctx context.Context, s *request.Session, _ []string) error {
-	offer, err := s.Offer(ctx)
+	offer, err := admin.Of(s).Offer(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -71,7 +72,7 @@ func (a *app) listModels(ctx context.Context, s *request.Session, _ []string) er
 }
 
 func (a *app) pullModel(ctx context.Context, s *request.Session, args []string) error {
-	m, err := s.Pull(ctx, args[0])
+	m, err := admin.Of(s).Pull(ctx, args[0])
 	if err != nil {
 		return err
 	} else if a.json {

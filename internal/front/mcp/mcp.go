@@ -13,15 +13,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"reeve/internal/assist/model"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
-	"reeve/internal/core/misfit"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
+	"reeve/internal/query"
 	"reeve/internal/request"
-	"reeve/internal/request/turn"
 )
 
 type server struct {
@@ -39,25 +38,13 @@ func Serve(ctx context.Context, session *request.Session, client string, in io.R
 	if err := session.BecomePerson(); err != nil {
 		return err
 	}
-	session.Speaker = policy.Client(client)
+	session.Keeper.Speaker = policy.Client(client)
 	s := &server{session: session, client: client}
 	m := sdk.NewServer(&sdk.Implementation{Name: "reeve", Version: layout.Version}, &sdk.ServerOptions{
 		Instructions: "reeve changes this Linux machine through typed actions. Use propose in place of sudo. " +
 			"A proposal changes nothing until the person has run `reeve review` and approved it; history then shows it.",
 	})
-	actions, forms := turn.ActionSchema(func(a action.Action) bool { return a.Kind().Class() == action.Change })
-	for _, tool := range []struct {
-		name, description string
-		schema            jsontext.Value
-		serve             func(context.Context, []byte) (any, error)
-	}{
-		{"search", "Find packages by name, command or purpose.", object(`"query":{"type":"string"}`, `"query"`), s.search},
-		{"status", "What reeve manages and what is due or, given names, whether those packages are installed.",
-			object(`"packages":{"type":"array","items":{"type":"string"}}`, ``), s.status},
-		{"history", "The latest changes, oldest first, with who proposed each and how it ended.", object(``, ``), s.history},
-		{"plan", "Show exactly what an action would change. Give only the fields of that action: " + forms + ".", actions, s.plan},
-		{"propose", "Leave an action, as for plan, for the person to review. Tell them to run `reeve review`.", actions, s.propose},
-	} {
+	for _, tool := range s.tools() {
 		m.AddTool(&sdk.Tool{
 			Name: tool.name, Description: tool.description, InputSchema: tool.schema,
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.name != "propose", DestructiveHint: new(false), OpenWorldHint: new(false)},
@@ -70,8 +57,22 @@ func Serve(ctx context.Context, session *request.Session, client string, in io.R
 	return err
 }
 
-func object(properties, required string) jsontext.Value {
-	return jsontext.Value(`{"type":"object","properties":{` + properties + `},"required":[` + required + `],"additionalProperties":false}`)
+type tool struct {
+	name, description string
+	schema            jsontext.Value
+	serve             func(context.Context, []byte) (any, error)
+}
+
+// tools are the rows of the query table, and the two that take an action.
+func (s *server) tools() (tools []tool) {
+	for _, t := range query.Tools() {
+		tools = append(tools, tool{t.Name, t.Description, model.Parameters(t.Arguments, true), s.asking(t)})
+	}
+	actions, forms := model.ActionParameters(func(a action.Action) bool { return a.Kind().Class() == action.Change })
+	return append(tools,
+		tool{"plan", "Show exactly what an action would change. Give only the fields of that action: " + forms + ".", actions, s.plan},
+		tool{"propose", "Leave an action, as for plan, for the person to review. Tell them to run `reeve review`.", actions, s.propose},
+	)
 }
 
 // handler makes a fault a result that the calling model can read.
@@ -113,60 +114,26 @@ func (s *server) encode(ctx context.Context, value any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := turn.ScrubValues(ctx, s.session, string(data))
+	text, err := s.session.Keeper.ScrubValues(ctx, string(data))
 	if err != nil {
 		return "", fmt.Errorf("the result was withheld: %w", err)
 	}
 	return secret.CleanJSON(text, secret.Scrub), nil
 }
 
-// decode reads the arguments of a tool that is itself an action.
-func decode[A action.Action](arguments []byte) (a A, err error) {
-	if err = json.Unmarshal(arguments, &a, json.RejectUnknownMembers(true)); err == nil {
-		err = action.Validate(a)
+// asking gives a view's value and, in a content of their own, its notes.
+func (s *server) asking(t query.Tool) func(context.Context, []byte) (any, error) {
+	return func(ctx context.Context, arguments []byte) (any, error) {
+		q, err := t.Decode(arguments)
+		if err != nil {
+			return nil, err
+		}
+		v, err := s.session.Ask(ctx, query.Client, q)
+		if len(v.Notes) > 0 {
+			return several{v.Value, map[string]any{"caveats": v.Notes}}, err
+		}
+		return v.Value, err
 	}
-	if err != nil {
-		return a, fault.Usage("%w", misfit.Plain(err))
-	}
-	return a, nil
-}
-
-func (s *server) search(ctx context.Context, arguments []byte) (any, error) {
-	a, err := decode[action.Search](arguments)
-	if err != nil {
-		return nil, err
-	}
-	c, err := s.session.Catalogue(ctx)
-	if err != nil {
-		return nil, err
-	}
-	found, caveats := s.session.Search(ctx, c, a.Query, 10)
-	if len(caveats) > 0 {
-		return several{found, map[string]any{"caveats": caveats}}, nil
-	}
-	return found, nil
-}
-
-func (s *server) status(ctx context.Context, arguments []byte) (any, error) {
-	a, err := decode[action.Status](arguments)
-	if err != nil {
-		return nil, err
-	}
-	status, err := s.session.Status(ctx, protocol.Packages(a))
-	if status.Unfinished != nil {
-		status.Unfinished.Request = ""
-	}
-	return status, err
-}
-
-// history leaves out the person's own words.
-func (s *server) history(ctx context.Context, _ []byte) (any, error) {
-	history, err := s.session.History(ctx)
-	changes := history.Changes[max(len(history.Changes)-50, 0):]
-	for i := range changes {
-		changes[i].Request = ""
-	}
-	return changes, err
 }
 
 func (s *server) plan(ctx context.Context, arguments []byte) (any, error) {

@@ -3,12 +3,11 @@ package window
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
-	"reeve/internal/request"
+	"reeve/internal/query"
 )
 
 // maxHistory is how many of the latest changes are listed.
@@ -25,9 +24,12 @@ func (v *view) drawHistory(record flow.Record) {
 	var parts, proposed, changes []gtk.Object
 	for _, p := range record.Proposed {
 		title := fmt.Sprintf("%s proposes: %s", p.Client, p.Action.Kind())
-		proposed = append(proposed, v.row(title, p.Time.Local().Format(request.Minute), button("Review", func() { v.flow.Consider(p) })))
+		proposed = append(proposed, v.row(title, query.Minute(p.Time), button("Review", func() { v.flow.Consider(p) })))
 	}
-	for _, c := range slices.Backward(record.Changes[max(0, len(record.Changes)-maxHistory):]) {
+	for i, c := range slices.Backward(record.Changes) {
+		if len(changes) == maxHistory {
+			break
+		}
 		var buttons []gtk.Object
 		if c.Outcome == protocol.OnTrial {
 			buttons = append(buttons, button("Keep", v.flow.Keep))
@@ -35,11 +37,7 @@ func (v *view) drawHistory(record flow.Record) {
 		if flow.CanUndo(c) {
 			buttons = append(buttons, button("Undo", func() { v.flow.Undo(c.ID) }))
 		}
-		about := []string{fmt.Sprintf("Change %d · %s · %s · %s", c.ID, c.Time.Local().Format(request.Minute), c.Principal, request.Standing(c))}
-		if c.Reason != "" {
-			about = append(about, c.Reason)
-		}
-		changes = append(changes, v.row(c.Title, strings.Join(append(about, request.Restored(c)...), "\n"), buttons...))
+		changes = append(changes, v.told(record.Rows[i], true, buttons...))
 	}
 	if record.Problem.Title != "" {
 		parts = append(parts, v.item(record.Problem))

@@ -26,7 +26,7 @@ func (v *view) connectRequest() {
 	v.on("cancel", "clicked", v.flow.Cancel)
 	v.get("scroll").On("changed", func() {
 		// A long review is read from its top. Anything else that comes is at the end.
-		if items := v.shown.Items; v.shown.Asking || len(items) > 1 && len(items[len(items)-1].Lines) == 0 {
+		if items := v.shown.Items; v.shown.Asking || len(items) > 1 && len(items[len(items)-1].Lines)+len(items[len(items)-1].Sections) == 0 {
 			v.Post(v.scrollToEnd)
 		}
 	})

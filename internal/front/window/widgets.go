@@ -90,9 +90,11 @@ func (v *view) line(line review.Line) gtk.Object {
 	return v.box(horizontal, 12, mark, v.label(line.Name), detail).Style("entry-of-list")
 }
 
+// maxRows is how many rows are quick to lay out.
+const maxRows = 40
+
 // lines gives each line a row or, for a review so long that rows would be slow to lay out, a line of text.
 func (v *view) lines(lines []review.Line) gtk.Object {
-	const maxRows = 40
 	if len(lines) > maxRows {
 		var text strings.Builder
 		for _, line := range lines {
@@ -141,6 +143,8 @@ func (v *view) item(item flow.Item) gtk.Object {
 	case flow.Review:
 		parts := append([]gtk.Object{v.label(item.Title, "title-3"), v.label(item.Text)}, v.warnings(item.Warnings)...)
 		return v.box(vertical, 12, append(parts, v.lines(item.Lines), v.diff(item.Diff))...)
+	case flow.Told:
+		return v.answer(item)
 	case flow.Done, flow.Problem:
 		icon, tone := "object-select-symbolic", "success"
 		if item.Kind == flow.Problem {

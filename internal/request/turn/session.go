@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
@@ -16,7 +14,7 @@ import (
 	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
-	"reeve/internal/core/secret"
+	"reeve/internal/query"
 	"reeve/internal/request"
 	"reeve/internal/request/box"
 	"reeve/internal/request/provider"
@@ -52,9 +50,9 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 	c = New(Options{Person: s.Person, Policy: rules, Dir: dir, Front: front, Model: b, Egress: out,
 		Machine: &machine{session: s, front: front, unattended: rules.Autonomy >= int(policy.System)}})
 	stop := c.startServers(ctx)
-	s.Speaker = policy.Agent
+	s.Keeper.Speaker = policy.Agent
 	return c, func() {
-		s.Speaker = ""
+		s.Keeper.Speaker = ""
 		stop()
 		b.Close()
 		out.Close()
@@ -69,39 +67,7 @@ type machine struct {
 }
 
 func (m *machine) Scrub(ctx context.Context, text string) (string, error) {
-	return ScrubValues(ctx, m.session, text)
-}
-
-// ScrubValues removes the registered secrets from text. It asks the keeper only
-// where there are some that this process may not read, and refuses where the
-// keeper may not either.
-func ScrubValues(ctx context.Context, s *request.Session, text string) (string, error) {
-	set, unreadable := secret.Machine().Load()
-	if unreadable == nil {
-		return set.ScrubValues(text), nil
-	}
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	// A call is bounded, so a long text goes in pieces, and then again with other seams.
-	const piece = 128 << 10
-	for _, first := range []int{piece, piece / 2} {
-		var clean strings.Builder
-		for rest, size := text, first; rest != ""; size = piece {
-			size = len(strings.ToValidUTF8(rest[:min(size, len(rest))], ""))
-			var reply protocol.Scrub
-			if err := s.Call(ctx, "Scrub", protocol.Scrub{Text: rest[:size], ValuesOnly: true}, &reply); err != nil {
-				return "", err
-			} else if reply.ShapesOnly {
-				return "", unreadable
-			}
-			clean.WriteString(reply.Text)
-			rest = rest[size:]
-		}
-		whole := len(text) <= piece
-		if text = clean.String(); whole {
-			break
-		}
-	}
-	return text, nil
+	return m.session.Keeper.ScrubValues(ctx, text)
 }
 
 func (m *machine) Secret(ctx context.Context, handle, program string) ([]byte, error) {
@@ -109,27 +75,12 @@ func (m *machine) Secret(ctx context.Context, handle, program string) ([]byte, e
 	if err != nil {
 		return nil, fault.Failed("cannot run %s: it is not there", program)
 	}
-	var lent protocol.Lent
-	err = m.session.CallAsOwner(ctx, "LendSecret", protocol.LendSecret{Name: handle, Program: real}, &lent)
+	lent, err := m.session.Keeper.LendSecret(ctx, protocol.LendSecret{Name: handle, Program: real})
 	return lent.Value, err
 }
 
-func (m *machine) Search(ctx context.Context, query string, limit int) (found []catalogue.Entry, caveats []string, err error) {
-	c, err := m.session.Catalogue(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	found, caveats = m.session.Search(ctx, c, query, limit)
-	return found, caveats, nil
-}
-
-func (m *machine) Status(ctx context.Context, packages []action.Package) (protocol.Status, error) {
-	return m.session.Status(ctx, protocol.Packages{Packages: packages})
-}
-
-func (m *machine) History(ctx context.Context) ([]protocol.Change, error) {
-	history, err := m.session.History(ctx)
-	return history.Changes, err
+func (m *machine) Ask(ctx context.Context, q query.Query) (query.View, error) {
+	return m.session.Ask(ctx, query.Agent, q)
 }
 
 func (m *machine) Act(ctx context.Context, a action.Action, words, tainted string) (string, error) {

@@ -17,22 +17,19 @@ import (
 
 // builtIn is the tool table.
 func (c *Conversation) builtIn() []Tool {
-	return []Tool{
+	return append([]Tool{
 		row("read_file", c.readFile, "Read a text file."),
 		row("list_files", c.listFiles, "List a folder, with sizes."),
 		row("search_files", c.searchFiles, "Find the lines that match a regular expression, in a file or beneath a folder."),
 		row("write_file", c.writeFile, "Create a file, or replace all of it. The person can undo it."),
 		row("run_command", c.runCommand, "Run one program, without a shell, pipes, wildcards, root or network. "+
 			"Of the person's files it sees only dir and the paths in argv."),
-		row("search_packages", c.searchPackages, "Find packages by name or purpose."),
 		row("system_facts", c.systemFacts, "Facts about this machine. Prefer it to a command."),
-		row("status", c.status, "What reeve manages, pending updates, or whether some packages are installed."),
-		row("history", c.history, "The latest changes that reeve made to the system."),
 		row("fetch_url", c.fetchURL, "Fetch a public https page as text."),
 		row("remember", c.remember, "Keep a short note for later conversations."),
 		row("recall", c.recall, "Read the notes kept from earlier conversations."),
 		c.proposeAction(),
-	}
+	}, c.queries()...)
 }
 
 // row makes a tool of the agent's from a function of its arguments. Their
@@ -40,21 +37,17 @@ func (c *Conversation) builtIn() []Tool {
 // makes it optional; doc describes it; path is "read" or "write".
 func row[A any](name string, prepare func(A) (Step, error), description string) Tool {
 	tool := Tool{Tool: model.Tool{Name: name, Description: description}, Principal: policy.Agent, Paths: map[string]fence.Access{}}
-	properties, required := map[string]any{}, []string{}
+	var required []string
 	for field := range reflect.TypeFor[A]().Fields() {
 		key, optional, _ := strings.Cut(field.Tag.Get("json"), ",")
-		property := describe(field.Type)
-		if doc := field.Tag.Get("doc"); doc != "" {
-			property["description"] = doc
-		}
-		if properties[key] = property; optional == "" {
+		if optional == "" {
 			required = append(required, key)
 		}
 		if access := field.Tag.Get("path"); access != "" {
 			tool.Paths[key] = fence.Access(access)
 		}
 	}
-	tool.Parameters = object(properties, required)
+	tool.Parameters = model.Parameters(reflect.TypeFor[A](), false)
 	tool.Prepare = func(_ context.Context, arguments jsontext.Value) (Step, error) {
 		var a A
 		var given map[string]jsontext.Value
@@ -81,27 +74,4 @@ func misfit(err error) string {
 		return "it takes no " + bad.JSONPointer.LastToken()
 	}
 	return strings.TrimPrefix(string(bad.JSONPointer), "/") + " has the wrong type"
-}
-
-func describe(t reflect.Type) map[string]any {
-	if enum, ok := reflect.Zero(t).Interface().(interface{ Values() []string }); ok {
-		return map[string]any{"type": "string", "enum": enum.Values()}
-	}
-	switch t.Kind() {
-	case reflect.Bool:
-		return map[string]any{"type": "boolean"}
-	case reflect.Int:
-		return map[string]any{"type": "integer"}
-	case reflect.Slice:
-		return map[string]any{"type": "array", "items": describe(t.Elem())}
-	case reflect.Interface:
-		return map[string]any{"anyOf": []any{map[string]any{"type": "number"}, map[string]any{"type": "boolean"}, map[string]any{"type": "string"}}}
-	}
-	return map[string]any{"type": "string"}
-}
-
-func object(properties map[string]any, required []string) jsontext.Value {
-	// Maps of strings always marshal.
-	schema, _ := json.Marshal(map[string]any{"type": "object", "properties": properties, "required": required}, json.Deterministic(true))
-	return schema
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/assist/catalogue"
 	"reeve/internal/assist/model"
 	"reeve/internal/core/account"
 	"reeve/internal/core/action"
@@ -23,6 +22,7 @@ import (
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/core/tool/sandbox"
 	"reeve/internal/core/tool/scribe"
+	"reeve/internal/query"
 	"reeve/internal/request/turn/trace"
 )
 
@@ -72,9 +72,8 @@ type Machine interface {
 	Scrub(ctx context.Context, text string) (string, error)
 	// Secret returns the value behind a handle, if the owner has bound it to the program with that path.
 	Secret(ctx context.Context, handle, program string) ([]byte, error)
-	Search(ctx context.Context, query string, limit int) (found []catalogue.Entry, caveats []string, err error)
-	Status(ctx context.Context, packages []action.Package) (protocol.Status, error)
-	History(ctx context.Context) ([]protocol.Change, error)
+	// Ask answers a query, with only what a model may know.
+	Ask(ctx context.Context, q query.Query) (query.View, error)
 	// Act proposes an action as the agent, has it reviewed where the policy says
 	// so, carries it out, and says how it ended. tainted is as in a Question.
 	Act(ctx context.Context, a action.Action, words, tainted string) (outcome string, err error)

@@ -92,8 +92,8 @@ func Admit(a action.Action) (action.Action, error) {
 	return a, nil
 }
 
-// maxDepth is how deep a wrapped action goes: wrapper, action, list.
-const maxDepth = 3
+// maxDepth is how deep a wrapped action goes: wrapper, several, their list, an action, its list.
+const maxDepth = 5
 
 func members(text []byte) (fields map[string]jsontext.Value, err error) {
 	// Nesting is measured first, because decoding recurses.

@@ -24,9 +24,9 @@ import (
 type echo chan struct{}
 
 func (e echo) close() {}
-func (e echo) find(_ context.Context, words string) ([]catalogue.Entry, error) {
+func (e echo) find(_ context.Context, words string) ([]catalogue.Entry, []string, error) {
 	<-e
-	return []catalogue.Entry{{Name: words}}, nil
+	return []catalogue.Entry{{Name: words}}, nil, nil
 }
 
 // A bench is a controller whose requests are the test's own functions.

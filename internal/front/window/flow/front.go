@@ -30,7 +30,7 @@ func (f front) Badge(b egress.Badge) {
 	f.c.update(func(s *State) { s.Badge = fmt.Sprintf("Cloud: %s data goes to %s", b.Class, b.Host) })
 }
 
-func declined() error { return fault.Declined("cancelled").Then("Nothing was changed.") }
+func declined() error { return fault.Declined("cancelled").Unchanged() }
 
 // settling keeps a question off the page after a yes, so that the second half
 // of a double click finds no button to press.

@@ -1,15 +1,18 @@
 package flow
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"reeve/internal/assist/catalogue"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
+	"reeve/internal/query"
 	"reeve/internal/request"
 	"reeve/internal/request/provider"
 )
@@ -20,7 +23,8 @@ func problem(err error) Item {
 	item := Item{Kind: Problem, Title: plain.Capital(f.Message), Text: f.Remedy}
 	switch {
 	case f.Code == protocol.NeedsRoot:
-		item.Text = "Nothing was changed. Install reeve's package, or its NixOS module, to get the service. Until then, use `sudo reeve` in a terminal."
+		item.Text = f.Then("Install reeve's package, or its NixOS module, to get the service. " +
+			"Until then, use `sudo reeve` in a terminal.").Unchanged().Remedy
 	case f.Code == provider.Unset:
 		item.Text = "Choose one in Settings."
 	case f.Class == fault.ClassDeclined, f.Code == protocol.NothingToUndo:
@@ -46,7 +50,7 @@ func (c *Controller) showChanged(changed request.Changed, err error) error {
 
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (c *Controller) showChange(change *protocol.Change) {
-	item := Item{Kind: Done, Text: strings.Join(slices.Concat(request.Aftermath(*change), request.Quoted(change.Output)), "\n")}
+	item := Item{Kind: Done, Text: strings.Join(slices.Concat(query.Aftermath(*change), query.Quoted(change.Output)), "\n")}
 	switch change.Outcome {
 	case protocol.Applied:
 		item.Title = fmt.Sprintf("Done: change %d", change.ID)
@@ -60,57 +64,26 @@ func (c *Controller) showChange(change *protocol.Change) {
 	}
 }
 
-// standing shows the packages that were asked about, or else all that reeve manages.
-func standing(status protocol.Status, asked bool) Item {
-	item := Item{Kind: Review, Title: "On this machine"}
-	line := func(name any, detail string) {
-		item.Lines = append(item.Lines, review.Line{Name: fmt.Sprint(name), Detail: detail})
+// showView shows an answer, and passes its fault on. What a search has found can be chosen.
+func (c *Controller) showView(v query.View) error {
+	notes := strings.TrimSpace(strings.Join(append(slices.Clip(v.Notes), v.Footer), "\n"))
+	if found, _ := v.Value.([]catalogue.Entry); len(found) > 0 {
+		c.show(func(s *State) { s.Found = found })
+	} else if len(v.Sections) > 0 {
+		c.add(Item{Kind: Told, Title: v.Title, Sections: v.Sections, Text: notes})
+		return v.Fault
 	}
-	for _, p := range status.Packages {
-		switch {
-		case !p.Installed:
-			line(p.Name, "not installed")
-		case p.Managed:
-			line(p.Name, p.Version+", managed by reeve")
-		default:
-			line(p.Name, p.Version+", installed")
-		}
+	if notes != "" {
+		c.add(Item{Text: notes})
 	}
-	if asked {
-		return item
+	return v.Fault
+}
+
+// offerRestarts follows a change that has gone through, so a no to the restarts is no failure.
+func (c *Controller) offerRestarts(ctx context.Context, s *request.Session, change *protocol.Change) error {
+	restarted, err := s.OfferRestarts(ctx, change)
+	if err != nil && fault.From(err).Class == fault.ClassDeclined || err == nil && restarted.Review.Title == "" {
+		return nil
 	}
-	g := status.Genome
-	for name := range g.Capabilities {
-		line(name, "set up")
-	}
-	for name, image := range g.AppImages {
-		line(name, "AppImage "+image.Version)
-	}
-	for name, unit := range g.Units {
-		line(name, map[bool]string{true: "starts at boot", false: "does not start at boot"}[unit.Enabled])
-	}
-	for name, theme := range g.Themes {
-		line(name, fmt.Sprint("theme: ", theme.Scheme, " ", theme.Accent))
-	}
-	for _, p := range status.Holds {
-		line(p.Name, "held at "+p.Version)
-	}
-	if len(item.Lines) == 0 {
-		item.Text = "reeve manages nothing here yet. "
-	}
-	slices.SortStableFunc(item.Lines, func(a, b review.Line) int { return strings.Compare(a.Name, b.Name) })
-	var updates []string
-	for _, p := range status.Updates {
-		updates = append(updates, p.Name)
-	}
-	if len(updates) > 0 {
-		item.Text += fmt.Sprintf("Updates (%d): %s", len(updates), plain.Clip(strings.Join(updates, ", "), 200))
-	}
-	if item.Warnings = slices.Clip(status.Drift); status.Reboot != "" {
-		item.Warnings = append(item.Warnings, "A reboot is due: "+status.Reboot+".")
-	}
-	if c := status.Unfinished; c != nil {
-		item.Warnings = append(item.Warnings, fmt.Sprintf("Change %d (%s) is %s.", c.ID, c.Title, request.Standing(*c)))
-	}
-	return item
+	return c.showChanged(restarted, err)
 }

@@ -112,18 +112,15 @@ func (c *Controller) perform(ctx context.Context, s *request.Session, words stri
 		}
 		c.add(reviewed(r))
 	case out.Changed != nil:
-		return c.showChanged(*out.Changed, err)
+		if err = c.showChanged(*out.Changed, err); err == nil {
+			return c.offerRestarts(ctx, s, out.Changed.Change)
+		}
 	case err != nil:
 	case out.Question:
 		c.show(func(s *State) { s.said(words) })
 		return c.answer(ctx, words)
-	case out.Status != nil:
-		asked, _ := reading.Action.(action.Status)
-		c.add(standing(*out.Status, len(asked.Packages) > 0))
-	case len(out.Found) > 0:
-		c.show(func(s *State) { s.Found = out.Found })
-	case out.Found != nil:
-		c.add(Item{Text: "Nothing matches."})
+	case out.View != nil:
+		return c.showView(*out.View)
 	default:
 		c.add(Item{Kind: Done, Title: "Done", Text: out.Done})
 	}

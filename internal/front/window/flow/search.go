@@ -13,7 +13,7 @@ const maxFound = 8
 
 // A searcher finds packages while the person types.
 type searcher interface {
-	find(ctx context.Context, words string) ([]catalogue.Entry, error)
+	find(ctx context.Context, words string) (found []catalogue.Entry, caveats []string, err error)
 	close()
 }
 
@@ -23,17 +23,17 @@ type index struct {
 	open   *catalogue.Catalogue
 }
 
-func (x *index) find(ctx context.Context, words string) (_ []catalogue.Entry, err error) {
+func (x *index) find(ctx context.Context, words string) (_ []catalogue.Entry, _ []string, err error) {
 	if x.open == nil {
 		if x.open, err = catalogue.Open(ctx, catalogue.Options{Report: x.report}); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	found := x.open.Search(words, maxFound)
+	found, caveats := x.open.Search(words, maxFound), x.open.Caveats(strings.ToLower(strings.TrimSpace(words)))
 	if err = x.open.Err(); err != nil { // it would fail for as long as the window is open
 		x.close()
 	}
-	return found, err
+	return found, caveats, err
 }
 
 func (x *index) close() {
@@ -73,12 +73,12 @@ func (c *Controller) find(typing int, words string) {
 	if !wanted {
 		return
 	}
-	found, err := c.search.find(c.ctx, words)
+	found, caveats, err := c.search.find(c.ctx, words)
 	c.update(func(s *State) {
 		if s.Searching = ""; typing != c.typings {
 			return
 		}
-		if s.Found = found; err != nil {
+		if s.Found, s.Searching = found, strings.Join(caveats, " "); err != nil {
 			s.Searching = plain.Sentence(err.Error())
 		}
 	})

@@ -7,10 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reeve/internal/admin"
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
+	"reeve/internal/query"
 	"reeve/internal/request"
 	"reeve/internal/request/provider"
 )
@@ -53,9 +56,12 @@ func (c *Controller) loadRecord() {
 	var record Record
 	err := c.quietly(func(s *request.Session) error {
 		proposed, proposedErr := s.Proposed()
-		history, err := s.History(c.ctx)
-		record.Changes, record.Proposed = history.Changes, proposed
-		return cmp.Or(err, history.Journal.Err(), proposedErr)
+		history, err := s.Ask(c.ctx, query.Person, query.History{})
+		record.Proposed = proposed
+		if record.Changes, _ = history.Value.([]protocol.Change); len(record.Changes) > 0 {
+			record.Rows = history.Sections[0].Rows
+		}
+		return cmp.Or(err, history.Fault, proposedErr)
 	})
 	if err != nil {
 		record.Problem = problem(err)
@@ -129,9 +135,9 @@ func (c *Controller) RemoveKey() {
 func (c *Controller) SetAirgap(on bool) {
 	c.change(func() (string, error) {
 		if on {
-			return "The airgap is on", c.quietly(func(s *request.Session) error { return s.Call(c.ctx, "RaiseAirgap", nil, nil) })
+			return "The airgap is on", c.quietly(func(s *request.Session) error { return s.Keeper.RaiseAirgap(c.ctx) })
 		}
-		return "The airgap is off", c.quietly(func(s *request.Session) error { return s.CallAsOwner(c.ctx, "LowerAirgap", nil, nil) })
+		return "The airgap is off", c.quietly(func(s *request.Session) error { return s.Keeper.LowerAirgap(c.ctx) })
 	})
 }
 
@@ -141,9 +147,9 @@ func (c *Controller) Export(folder string, signed bool) {
 		folder = filepath.Join(c.person.HomeDir(), folder)
 	}
 	c.change(func() (string, error) {
-		var out request.Exported
+		var out admin.Exported
 		err := c.quietly(func(s *request.Session) (err error) {
-			out, err = s.Export(c.ctx, folder, request.ExportOptions{Unsigned: !signed})
+			out, err = admin.Of(s).Export(c.ctx, folder, admin.ExportOptions{Unsigned: !signed})
 			return err
 		})
 		lines := []string{fmt.Sprintf("Exported %d files to %s", out.Files, out.Dir), "It is not signed."}

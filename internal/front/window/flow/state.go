@@ -7,6 +7,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
+	"reeve/internal/query"
 	"reeve/internal/request"
 	"reeve/internal/request/provider"
 )
@@ -18,7 +19,7 @@ type State struct {
 	Asking bool // the prompt's words go to the agent, as a conversation
 
 	Found     []catalogue.Entry
-	Searching string // why there are no results yet, or none can be had
+	Searching string // why there are no results yet, or what may be missing from them
 	Items     []Item
 	Question  *Question
 	Progress  *host.Progress // nil when no request is running
@@ -42,7 +43,8 @@ const (
 	Said                // the person's words
 	Answer              // the model's words
 	Call                // a tool call
-	Review              // what a change would do, or how the machine stands
+	Review              // what a change would do
+	Told                // the answer to a query
 	Done                // a success
 	Problem             // a fault
 )
@@ -52,6 +54,7 @@ type Item struct {
 	Kind        Kind
 	Title, Text string
 	Lines       []review.Line
+	Sections    []query.Section
 	Diff        string
 	Warnings    []string
 }
@@ -79,6 +82,7 @@ type Reply struct {
 // A Record is what has been changed, and what other agents would like changed.
 type Record struct {
 	Changes  []protocol.Change // oldest first
+	Rows     []query.Row       // the words for each
 	Proposed []request.Proposed
 	Problem  Item
 }

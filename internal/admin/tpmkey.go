@@ -1,4 +1,4 @@
-package request
+package admin
 
 import (
 	"bytes"
@@ -29,35 +29,35 @@ func tpmPath() string {
 	return rules.TPM
 }
 
-func (s *Session) makeTPMKey(ctx context.Context) (key protocol.OwnerKey, err error) {
-	passphrase, err := s.front.Password("A passphrase for the key:")
+func (a Admin) makeTPMKey(ctx context.Context) (key protocol.OwnerKey, err error) {
+	passphrase, err := a.front.Password("A passphrase for the key:")
 	defer clear(passphrase)
 	if err != nil {
 		return key, err
 	}
-	again, err := s.front.Password("The same again:")
+	again, err := a.front.Password("The same again:")
 	defer clear(again)
 	if err != nil {
 		return key, err
 	} else if len(again) == 0 || !bytes.Equal(passphrase, again) {
-		return key, fault.Usage("cannot make the owner key: the passphrases are empty, or differ").Then(unchanged)
+		return key, fault.Usage("cannot make the owner key: the passphrases are empty, or differ").Unchanged()
 	}
 	file := filepath.Join(layout.Config, "owner-"+strings.ToLower(rand.Text()[:8])+tpmSuffix)
 	if err = durable.Mkdir(layout.Config, 0o755); err == nil {
 		_, err = tpmKey(ctx, passphrase, "", "make", tpmPath(), file)
 	}
 	if err != nil {
-		return key, fault.Failed("cannot make the owner key: %w", err).Then(unchanged)
+		return key, fault.Failed("cannot make the owner key: %w", err).Unchanged()
 	}
 	return ReadOwnerKey(file)
 }
 
-func (s *Session) signInTPM(ctx context.Context, file, namespace, message string) (string, error) {
+func (a Admin) signInTPM(ctx context.Context, file, namespace, message string) (string, error) {
 	chip := tpmPath()
 	if chip == "" {
 		return "", fault.Failed("cannot sign with the owner key: its TPM has gone missing").Then("`sudo reeve setup --recover` replaces the key.")
 	}
-	passphrase, err := s.front.Password("The owner key's passphrase:")
+	passphrase, err := a.front.Password("The owner key's passphrase:")
 	defer clear(passphrase)
 	if err != nil {
 		return "", err
@@ -65,7 +65,7 @@ func (s *Session) signInTPM(ctx context.Context, file, namespace, message string
 	signature, err := tpmKey(ctx, passphrase, message, "sign", chip, file, namespace)
 	if err != nil {
 		return "", fault.Failed("cannot sign with the owner key: %w", err).WithCode("cannot-sign").
-			Then("Nothing was changed. The TPM is open only to root and the group tss.")
+			Then("The TPM is open only to root and the group tss.").Unchanged()
 	}
 	return string(signature), nil
 }

@@ -1,4 +1,4 @@
-package request
+package admin
 
 import (
 	"cmp"
@@ -13,15 +13,17 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/internal/admin/export"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
+	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
-	"reeve/internal/request/export"
+	"reeve/internal/hosts"
+	"reeve/internal/request"
 )
 
 // Exported says what an export holds.
@@ -45,7 +47,7 @@ const (
 )
 
 // Export copies the genome, and on NixOS the configuration, into a new folder.
-func (s *Session) Export(ctx context.Context, dir string, options ExportOptions) (out Exported, err error) {
+func (a Admin) Export(ctx context.Context, dir string, options ExportOptions) (out Exported, err error) {
 	if out.Dir, err = filepath.Abs(dir); err != nil {
 		return out, err
 	}
@@ -53,9 +55,9 @@ func (s *Session) Export(ctx context.Context, dir string, options ExportOptions)
 		return out, err
 	}
 	var e protocol.Export
-	owner, err := s.Owner(ctx)
+	owner, err := a.keeper.Owner(ctx)
 	if err == nil {
-		err = s.Call(ctx, "Export", nil, &e)
+		e, err = a.keeper.Export(ctx)
 	}
 	if err != nil {
 		return out, err
@@ -67,8 +69,8 @@ func (s *Session) Export(ctx context.Context, dir string, options ExportOptions)
 	if len(e.Bundle) > 0 {
 		tree.Add("history.bundle", e.Bundle)
 	}
-	if nixos.Present() {
-		if err := addConfiguration(&tree); err != nil {
+	if locate := hosts.This().Configuration; locate != nil {
+		if err := addConfiguration(&tree, locate); err != nil {
 			return out, err
 		}
 	}
@@ -76,7 +78,7 @@ func (s *Session) Export(ctx context.Context, dir string, options ExportOptions)
 	manifest := genome.Manifest(e.Files, time.Now())
 	tree.Add(manifestFile, []byte(manifest))
 	if (owner.Key != "" || options.KeyFile != "") && !options.Unsigned {
-		signature, err := s.sign(ctx, owner, options.KeyFile, genome.ExportNamespace, manifest)
+		signature, err := a.sign(ctx, owner, options.KeyFile, genome.ExportNamespace, manifest)
 		if err != nil {
 			return out, fault.From(err).Then("%s --unsigned exports without a signature.", fault.From(err).Remedy)
 		}
@@ -84,17 +86,17 @@ func (s *Session) Export(ctx context.Context, dir string, options ExportOptions)
 		out.SignedBy = cmp.Or(options.KeyFile, owner.Fingerprint)
 	}
 	out.Files = tree.Len()
-	return out, tree.Write(out.Dir, s.Person)
+	return out, tree.Write(out.Dir, a.session.Person)
 }
 
 // addConfiguration adds what it takes to rebuild a NixOS system. A flake's lock
 // file pins reeve; otherwise it takes the source that reeve's package carries.
-func addConfiguration(tree *export.Tree) error {
+func addConfiguration(tree *export.Tree, locate func(policy.Policy) string) error {
 	rules, err := policyfile.Load(layout.Policy)
 	if err != nil {
 		return err
 	}
-	folder := cmp.Or(rules.NixOS.Configuration, "/etc/nixos")
+	folder := locate(rules)
 	if err := tree.Copy("nixos", folder); err != nil || isFile(filepath.Join(folder, "flake.lock")) {
 		return err
 	}
@@ -108,19 +110,19 @@ func addConfiguration(tree *export.Tree) error {
 
 // Sync brings the machine to the genome in an export. Where no owner key is
 // recorded, only a person's review can stand in for the signature.
-func (s *Session) Sync(ctx context.Context, dir string, t Terms) (Changed, error) {
+func (a Admin) Sync(ctx context.Context, dir string, t request.Terms) (request.Changed, error) {
 	e, err := readExport(dir)
 	if err != nil {
-		return Changed{}, fault.Usage("cannot read the export in %s: %w", dir, err).Then("Nothing was changed. Give a folder that `reeve export` made.")
+		return request.Changed{}, fault.Usage("cannot read the export in %s: %w", dir, err).Then("Give a folder that `reeve export` made.").Unchanged()
 	}
-	owner, err := s.Owner(ctx)
+	owner, err := a.keeper.Owner(ctx)
 	if err != nil {
-		return Changed{}, err
+		return request.Changed{}, err
 	}
 	if owner.Key == "" {
 		t.Doubt = "no owner key is recorded to check the export against (`sudo reeve setup --owner-key FILE.pub` records one)"
 	}
-	return s.Change(ctx, protocol.Request{Sync: true, Export: e, Words: "sync " + strings.ToValidUTF8(dir, "?")}, t)
+	return a.session.Change(ctx, protocol.Request{Sync: true, Export: e, Words: "sync " + strings.ToValidUTF8(dir, "?")}, t)
 }
 
 // readExport wants every file: a copy that was cut short must not read as a wish to remove things.

@@ -1,4 +1,4 @@
-package request
+package admin
 
 import (
 	"context"
@@ -16,11 +16,11 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/hosts"
 	"reeve/internal/request/provider"
 )
 
@@ -50,21 +50,21 @@ autonomy = 1
 `
 
 // SetUp takes each step of first use that has not been taken. It ends as the person.
-func (s *Session) SetUp(ctx context.Context, in Setup) (out SetUp, err error) {
+func (a Admin) SetUp(ctx context.Context, in Setup) (out SetUp, err error) {
 	switch {
 	case os.Geteuid() != 0:
 		return out, fault.Refused("cannot set reeve up without root").WithCode(protocol.NeedsRoot).Then("Run `sudo reeve setup`.")
-	case !in.Yes && !s.front.Interactive():
-		return out, fault.Declined("setup asks questions, and there is no terminal to ask on").Then("Nothing was changed. Give --yes to run it unattended.")
+	case !in.Yes && !a.front.Interactive():
+		return out, fault.Declined("setup asks questions, and there is no terminal to ask on").Then("Give --yes to run it unattended.").Unchanged()
 	case in.Yes && in.OwnerKey == "" && (in.Rotate || in.Recover):
 		return out, fault.Usage("cannot replace the owner key without a new one").Then("Give it with --owner-key.")
 	}
 	if in.Provider != (provider.Settings{}) {
 		if _, err := in.Provider.Complete(); err != nil { // before any step is taken
-			return out, fault.Usage("cannot use the provider: %w", err).Then("Nothing was changed. Give --provider and --provider-model.")
+			return out, fault.Usage("cannot use the provider: %w", err).Then("Give --provider and --provider-model.").Unchanged()
 		}
 	}
-	for _, step := range []func(context.Context, Setup, *SetUp) error{s.setUpOwner, setUpPolicy, s.setUpNixOS, s.setUpProvider} {
+	for _, step := range []func(context.Context, Setup, *SetUp) error{a.setUpOwner, setUpPolicy, a.setUpConfiguration, a.setUpProvider} {
 		if err := step(ctx, in, &out); err != nil {
 			return out, err
 		}
@@ -72,8 +72,8 @@ func (s *Session) SetUp(ctx context.Context, in Setup) (out SetUp, err error) {
 	return out, nil
 }
 
-func (s *Session) setUpOwner(ctx context.Context, in Setup, out *SetUp) (err error) {
-	if out.Owner, err = s.Owner(ctx); err != nil {
+func (a Admin) setUpOwner(ctx context.Context, in Setup, out *SetUp) (err error) {
+	if out.Owner, err = a.keeper.Owner(ctx); err != nil {
 		return err
 	}
 	before := out.Owner
@@ -81,7 +81,7 @@ func (s *Session) setUpOwner(ctx context.Context, in Setup, out *SetUp) (err err
 	if in.OwnerKey != "" {
 		key, err = ReadOwnerKey(in.OwnerKey)
 	} else if !in.Yes && (before.Key == "" || in.Rotate || in.Recover) {
-		key, err = s.chooseKey(ctx)
+		key, err = a.chooseKey(ctx)
 	}
 	switch {
 	case err != nil:
@@ -90,9 +90,9 @@ func (s *Session) setUpOwner(ctx context.Context, in Setup, out *SetUp) (err err
 			out.Left = append(out.Left, "There is no owner key, so nothing can be locked or signed. `sudo reeve setup --owner-key FILE` records one.")
 		}
 	case in.Rotate && !strings.Contains(key.Key, before.Key):
-		out.Owner, err = s.Decree(ctx, protocol.Decree{OwnerKey: key}, in.OldKey)
+		out.Owner, err = a.Decree(ctx, protocol.Decree{OwnerKey: key}, in.OldKey)
 	default:
-		err = s.CallAsOwner(ctx, "SetOwner", protocol.SetOwner{OwnerKey: key, Recover: in.Recover}, &out.Owner)
+		out.Owner, err = a.keeper.SetOwner(ctx, protocol.SetOwner{OwnerKey: key, Recover: in.Recover})
 	}
 	if err == nil && (out.Owner.Key != before.Key || out.Owner.KeyFile != before.KeyFile) {
 		out.did("Recorded " + out.Owner.Account + " as the owner, with the key " + out.Owner.Fingerprint + ".")
@@ -111,12 +111,13 @@ func setUpPolicy(_ context.Context, _ Setup, out *SetUp) error {
 	return nil
 }
 
-func (s *Session) setUpNixOS(ctx context.Context, in Setup, out *SetUp) error {
+func (a Admin) setUpConfiguration(ctx context.Context, in Setup, out *SetUp) error {
 	rules, err := policyfile.Load(layout.Policy)
-	if err != nil || !nixos.Present() {
+	connect := hosts.This().Connect
+	if err != nil || connect == nil {
 		return err
 	}
-	connection, err := nixos.Connect(ctx, rules.NixOS)
+	connection, err := connect(ctx, rules)
 	if err != nil {
 		return err
 	}
@@ -126,9 +127,9 @@ func (s *Session) setUpNixOS(ctx context.Context, in Setup, out *SetUp) error {
 	if len(connection.Steps) == 0 {
 		return nil
 	}
-	s.front.Tell("To manage this system, reeve needs to:\n  " + strings.Join(connection.Steps, "\n  "))
+	a.front.Tell("To manage this system, reeve needs to:\n  " + strings.Join(connection.Steps, "\n  "))
 	if !in.Yes {
-		if agreed, err := s.front.Confirm("Go ahead?"); err != nil || !agreed {
+		if agreed, err := a.front.Confirm("Go ahead?"); err != nil || !agreed {
 			out.Left = append(out.Left, "reeve can change nothing until the configuration imports its module.")
 			return err
 		}
@@ -140,19 +141,19 @@ func (s *Session) setUpNixOS(ctx context.Context, in Setup, out *SetUp) error {
 	return nil
 }
 
-func (s *Session) setUpProvider(ctx context.Context, in Setup, out *SetUp) error {
-	if err := s.BecomePerson(); err != nil {
+func (a Admin) setUpProvider(ctx context.Context, in Setup, out *SetUp) error {
+	if err := a.session.BecomePerson(); err != nil {
 		return err
 	}
-	before, err := provider.Load(s.Person)
+	before, err := provider.Load(a.session.Person)
 	want := in.Provider
 	if want == (provider.Settings{}) {
 		if !fault.Has(err, provider.Unset) {
 			return err
 		}
-		models, n := s.ollamaModels(ctx), 0
+		models, n := a.ollamaModels(ctx), 0
 		if len(models) > 0 && !in.Yes {
-			if n, err = s.front.Choose("Ollama runs here. Its model would read what the parser cannot.", append(slices.Clone(models), "none")); err != nil {
+			if n, err = a.front.Choose("Ollama runs here. Its model would read what the parser cannot.", append(slices.Clone(models), "none")); err != nil {
 				return err
 			}
 		}
@@ -162,7 +163,7 @@ func (s *Session) setUpProvider(ctx context.Context, in Setup, out *SetUp) error
 		}
 		want = provider.Settings{Kind: model.Ollama, Model: models[n]}
 	}
-	saved, _, err := provider.Save(s.Person, want)
+	saved, _, err := provider.Save(a.session.Person, want)
 	if err == nil && saved != before {
 		out.did("Set the model to " + saved.Model + ", at " + saved.URL + ".")
 	}
@@ -170,14 +171,14 @@ func (s *Session) setUpProvider(ctx context.Context, in Setup, out *SetUp) error
 }
 
 // ollamaModels lists the models that a local Ollama runs itself, if one answers.
-func (s *Session) ollamaModels(ctx context.Context) (names []string) {
+func (a Admin) ollamaModels(ctx context.Context) (names []string) {
 	ctx, stop := context.WithTimeout(ctx, 10*time.Second)
 	defer stop()
 	usual, err := provider.Settings{Kind: model.Ollama, Model: "any"}.Complete()
 	if err != nil {
 		return nil
 	}
-	client, err := egress.Connect(ctx, s.Person)
+	client, err := egress.Connect(ctx, a.session.Person)
 	if err != nil {
 		return nil
 	}

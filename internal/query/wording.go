@@ -1,15 +1,16 @@
-package request
+package query
 
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/plain"
 )
 
-// Minute is the form in which every front end shows a time.
-const Minute = "2006-01-02 15:04"
+// Minute shows a time as every front end does.
+func Minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Standing says how a change stands now: "applied", "undone by 7".
 func Standing(c protocol.Change) string {
@@ -17,7 +18,7 @@ func Standing(c protocol.Change) string {
 	case c.UndoneBy != 0:
 		return fmt.Sprint("undone by ", c.UndoneBy)
 	case c.Outcome == protocol.OnTrial:
-		return "on trial until " + c.Until.Local().Format(Minute)
+		return "on trial until " + Minute(c.Until)
 	}
 	return string(c.Outcome)
 }

@@ -1,4 +1,4 @@
-package request
+package admin
 
 import (
 	"context"
@@ -17,30 +17,22 @@ import (
 	"reeve/internal/core/process"
 )
 
-// Owner returns the owner's public key, and what it has locked.
-func (s *Session) Owner(ctx context.Context) (owner protocol.Owner, err error) {
-	err = s.Call(ctx, "Owner", nil, &owner)
-	return owner, err
-}
-
 // Decree has the owner sign a lock, a release or a new key, and the keeper
 // commit it. keyFile, if set, is where the owner's present key is.
-func (s *Session) Decree(ctx context.Context, d protocol.Decree, keyFile string) (protocol.Owner, error) {
+func (a Admin) Decree(ctx context.Context, d protocol.Decree, keyFile string) (protocol.Owner, error) {
 	d.Time = time.Now()
 	var draft protocol.Draft
-	owner, err := s.Owner(ctx)
+	owner, err := a.keeper.Owner(ctx)
 	if err == nil {
-		err = s.Call(ctx, "DraftDecree", d, &draft)
+		draft, err = a.keeper.DraftDecree(ctx, d)
 	}
 	if err == nil {
-		d.Signature, err = s.sign(ctx, owner, keyFile, genome.CommitNamespace, draft.Payload)
+		d.Signature, err = a.sign(ctx, owner, keyFile, genome.CommitNamespace, draft.Payload)
 	}
 	if err != nil {
 		return owner, err
 	}
-	var after protocol.Owner
-	err = s.CallAsOwner(ctx, "Decree", d, &after)
-	return after, err
+	return a.keeper.Decree(ctx, d)
 }
 
 // ReadOwnerKey reads a public key from a .pub file, or from beside a private key, which it does not open.
@@ -66,12 +58,12 @@ func isFile(path string) bool {
 
 // sign leaves the private key to ssh-keygen, which knows ssh-agent, hardware
 // tokens and passphrases. No program of reeve's reads it.
-func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, namespace, message string) (string, error) {
+func (a Admin) sign(ctx context.Context, owner protocol.Owner, keyFile, namespace, message string) (string, error) {
 	if keyFile == "" && isFile(owner.KeyFile) {
 		keyFile = owner.KeyFile
 	}
 	if keyFile == "" && owner.Key != "" {
-		for _, key := range s.homeKeys() {
+		for _, key := range a.homeKeys() {
 			if strings.Contains(key.Key, owner.Key) {
 				keyFile = key.KeyFile
 				break
@@ -95,7 +87,7 @@ func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, names
 		return "", err
 	}
 	if strings.HasSuffix(keyFile, tpmSuffix) {
-		return s.signInTPM(ctx, keyFile, namespace, message)
+		return a.signInTPM(ctx, keyFile, namespace, message)
 	}
 	command := openSSH("ssh-keygen", "-q", "-Y", "sign", "-n", namespace, "-f", keyFile)
 	command.Stdin = strings.NewReader(message)
@@ -105,7 +97,7 @@ func (s *Session) sign(ctx context.Context, owner protocol.Owner, keyFile, names
 	}
 	if err != nil {
 		return "", fault.Failed("cannot sign with the owner key %s: %w", owner.Fingerprint, err).WithCode("cannot-sign").
-			Then("Nothing was changed. Give the key's file with --key, or add it to ssh-agent (under sudo, with --preserve-env=SSH_AUTH_SOCK).")
+			Then("Give the key's file with --key, or add it to ssh-agent (under sudo, with --preserve-env=SSH_AUTH_SOCK).").Unchanged()
 	}
 	return string(signature), nil
 }
@@ -122,8 +114,8 @@ func openSSH(program string, args ...string) process.Command {
 }
 
 // homeKeys lists the keys of which the person's ~/.ssh has both halves.
-func (s *Session) homeKeys() (keys []protocol.OwnerKey) {
-	dir := filepath.Join(s.Person.HomeDir(), ".ssh")
+func (a Admin) homeKeys() (keys []protocol.OwnerKey) {
+	dir := filepath.Join(a.session.Person.HomeDir(), ".ssh")
 	names, _ := fs.Glob(os.DirFS(dir), "*.pub")
 	for _, name := range names {
 		if path := filepath.Join(dir, name); isFile(path) {
@@ -136,10 +128,10 @@ func (s *Session) homeKeys() (keys []protocol.OwnerKey) {
 }
 
 // chooseKey offers the person's SSH keys, and a new one. The result is empty if they want none.
-func (s *Session) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
-	keys := s.homeKeys()
+func (a Admin) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
+	keys := a.homeKeys()
 	var options []string
-	fresh := filepath.Join(s.Person.HomeDir(), ".ssh", "reeve-owner")
+	fresh := filepath.Join(a.session.Person.HomeDir(), ".ssh", "reeve-owner")
 	for _, key := range keys {
 		options = append(options, key.KeyFile)
 	}
@@ -154,12 +146,12 @@ func (s *Session) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
 	if tpmPath() != "" {
 		options = append(options, "a new key, in this machine's TPM under a passphrase")
 	}
-	n, err := s.front.Choose("The owner key locks parts of the genome and signs exports.", append(options, "none for now"))
+	n, err := a.front.Choose("The owner key locks parts of the genome and signs exports.", append(options, "none for now"))
 	switch {
 	case err != nil || n == len(options):
 		return protocol.OwnerKey{}, err
 	case n > len(keys):
-		return s.makeTPMKey(ctx)
+		return a.makeTPMKey(ctx)
 	case n < len(keys):
 		return keys[n], nil
 	}
@@ -167,8 +159,8 @@ func (s *Session) chooseKey(ctx context.Context) (protocol.OwnerKey, error) {
 		fresh += "-new"
 	}
 	var as *syscall.Credential
-	if !s.isPerson() {
-		if as, err = s.Person.Credential(); err != nil {
+	if !a.session.IsPerson() {
+		if as, err = a.session.Person.Credential(); err != nil {
 			return protocol.OwnerKey{}, err
 		}
 	}

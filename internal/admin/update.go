@@ -1,4 +1,4 @@
-package request
+package admin
 
 import (
 	"context"
@@ -15,10 +15,11 @@ import (
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/review"
+	"reeve/internal/hosts"
+	"reeve/internal/request"
 	"reeve/internal/request/provider"
 )
 
@@ -38,20 +39,20 @@ func (o Offer) String() string {
 }
 
 // withChannel verifies the manifest, and calls use while egress is still there.
-func (s *Session) withChannel(ctx context.Context, use func(channel.Channel, *egress.Client, channel.Manifest) error) error {
+func (a Admin) withChannel(ctx context.Context, use func(channel.Channel, *egress.Client, channel.Manifest) error) error {
 	c, err := channel.Load(layout.Config)
 	if err != nil {
 		return err
 	}
-	out, err := egress.Connect(ctx, s.Person)
+	out, err := egress.Connect(ctx, a.session.Person)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	out.Announce = s.front.Badge
+	out.Announce = a.front.Badge
 	state := layout.State
 	if os.Geteuid() != 0 {
-		state = s.Person.StateDir()
+		state = a.session.Person.StateDir()
 	}
 	m, err := c.Manifest(ctx, out, filepath.Join(state, "channel"))
 	if err != nil {
@@ -61,8 +62,8 @@ func (s *Session) withChannel(ctx context.Context, use func(channel.Channel, *eg
 }
 
 // Offer asks the owner's channel what it offers, and changes nothing.
-func (s *Session) Offer(ctx context.Context) (offer Offer, err error) {
-	err = s.withChannel(ctx, func(_ channel.Channel, _ *egress.Client, m channel.Manifest) error {
+func (a Admin) Offer(ctx context.Context) (offer Offer, err error) {
+	err = a.withChannel(ctx, func(_ channel.Channel, _ *egress.Client, m channel.Manifest) error {
 		later := version.Compare(version.Version{Version: m.Release}, version.Version{Version: layout.Version}) > 0
 		offer = Offer{Manifest: m, Running: layout.Version, Newer: later}
 		return nil
@@ -72,69 +73,62 @@ func (s *Session) Offer(ctx context.Context) (offer Offer, err error) {
 
 // Update takes what is offered as an ordinary change of the owner's: on NixOS the
 // system's sources, and elsewhere the package reeve, only at the release that is offered.
-func (s *Session) Update(ctx context.Context, offer Offer, t Terms) (Changed, error) {
-	if nixos.Present() {
+func (a Admin) Update(ctx context.Context, offer Offer, t request.Terms) (request.Changed, error) {
+	if hosts.This().FollowsSources {
 		if offer.Newer {
-			s.front.Tell(fmt.Sprintf("Release %s of reeve is available, and this update does not bring it: "+
+			a.front.Tell(fmt.Sprintf("Release %s of reeve is available, and this update does not bring it: "+
 				"on NixOS reeve is built from the source that your configuration imports. Move that to have it.", offer.Release))
 		}
 		update := &protocol.Update{Nixpkgs: offer.Nixpkgs, CacheKeys: offer.CacheKeys}
-		return s.Change(ctx, protocol.Request{Update: update, Words: "update to " + offer.Release}, t)
+		return a.session.Change(ctx, protocol.Request{Update: update, Words: "update to " + offer.Release}, t)
 	}
 	if !offer.Newer {
-		return Changed{Review: review.Review{Action: review.Update, Title: "Update reeve", Summary: offer.String(), Nothing: true}}, nil
+		return request.Changed{Review: review.Review{Action: review.Update, Title: "Update reeve", Summary: offer.String(), Nothing: true}}, nil
 	}
 	self, err := action.ParsePackages("reeve")
 	if err != nil {
-		return Changed{}, err
+		return request.Changed{}, err
 	}
-	front := s.front
-	defer func() { s.front = front }()
-	s.front = onlyRelease{front, offer.Release}
-	out, err := s.Change(ctx, protocol.Request{Action: &action.Box{Action: action.Upgrade{Packages: self}}, Words: "update to " + offer.Release}, t)
+	t.Vet = func(r review.Review) error { return onlyRelease(r, offer.Release) }
+	out, err := a.session.Change(ctx, protocol.Request{Action: &action.Box{Action: action.Upgrade{Packages: self}}, Words: "update to " + offer.Release}, t)
 	if err == nil && out.Change == nil {
-		return Changed{}, notOffered(offer.Release, "no upgrade of reeve")
+		return request.Changed{}, notOffered(offer.Release, "no upgrade of reeve")
 	}
 	return out, err
 }
 
 // onlyRelease lets a review through only if it takes reeve to one release. The
 // keeper's token is bound to that review, so no other version can be applied.
-type onlyRelease struct {
-	Front
-	release string
-}
-
-func (f onlyRelease) Approve(ctx context.Context, a Approval) error {
-	i := slices.IndexFunc(a.Review.Upgrade, func(p host.Package) bool { return p.Name == "reeve" })
+func onlyRelease(r review.Review, release string) error {
+	i := slices.IndexFunc(r.Upgrade, func(p host.Package) bool { return p.Name == "reeve" })
 	if i < 0 {
-		return notOffered(f.release, "no upgrade of reeve")
+		return notOffered(release, "no upgrade of reeve")
 	}
-	found := a.Review.Upgrade[i].Version
-	if v, err := version.Parse(found); err != nil || v.Epoch != 0 || v.Version != f.release {
-		return notOffered(f.release, found)
+	found := r.Upgrade[i].Version
+	if v, err := version.Parse(found); err != nil || v.Epoch != 0 || v.Version != release {
+		return notOffered(release, found)
 	}
-	return f.Front.Approve(ctx, a)
+	return nil
 }
 
 func notOffered(release, found string) error {
 	return fault.Refused("cannot update: the channel names release %s, and apt offers %s", release, found).WithCode("release-differs").
-		Then("Nothing was changed. Check that reeve is not held and that apt has its source, or try again when the two agree.")
+		Then("Check that reeve is not held and that apt has its source, or try again when the two agree.").Unchanged()
 }
 
 // Pull takes a model of the manifest to the person's Ollama, or else to one at
 // the usual address. Under sudo, the process becomes the person.
-func (s *Session) Pull(ctx context.Context, name string) (pulled channel.Model, err error) {
-	err = s.withChannel(ctx, func(c channel.Channel, out *egress.Client, m channel.Manifest) error {
+func (a Admin) Pull(ctx context.Context, name string) (pulled channel.Model, err error) {
+	err = a.withChannel(ctx, func(c channel.Channel, out *egress.Client, m channel.Manifest) error {
 		i := slices.IndexFunc(m.Models, func(m channel.Model) bool { return m.Name == name })
 		if i < 0 {
 			return fault.Usage("the channel has no model named %.80q", name).Then("See `reeve model list`.")
 		}
 		pulled = m.Models[i]
-		if err := s.BecomePerson(); err != nil {
+		if err := a.session.BecomePerson(); err != nil {
 			return err
 		}
-		settings, err := provider.Load(s.Person)
+		settings, err := provider.Load(a.session.Person)
 		if fault.Has(err, provider.Unset) || err == nil && settings.Kind != model.Ollama {
 			settings, err = provider.Settings{Kind: model.Ollama, Model: name}.Complete()
 		}
@@ -144,10 +138,10 @@ func (s *Session) Pull(ctx context.Context, name string) (pulled channel.Model, 
 		ollama, err := channel.LocalOllama(settings.URL)
 		if err == nil {
 			var last host.Progress
-			err = c.Pull(ctx, out, pulled, filepath.Join(s.Person.CacheDir(), "models"), ollama, func(p host.Progress) {
+			err = c.Pull(ctx, out, pulled, filepath.Join(a.session.Person.CacheDir(), "models"), ollama, func(p host.Progress) {
 				if p != last {
 					last = p
-					s.front.Progress(p)
+					a.front.Progress(p)
 				}
 			})
 		}

@@ -1,0 +1,51 @@
+// Package hosts is the table of what differs between hosts, for all that stands
+// above the keeper. Code there asks for a fact, and never for a host's name.
+package hosts
+
+import (
+	"cmp"
+	"context"
+
+	"reeve/internal/core/host/nixos"
+	"reeve/internal/core/policy"
+	stem "reeve/internal/core/stem/nixos"
+)
+
+// Facts are one host's row.
+type Facts struct {
+	Name string // as the keeper's Status and the catalogue give it
+	// KnowsUpdates says that the updates can be listed without building anything.
+	KnowsUpdates bool
+	// FollowsSources says that the channel moves the system's sources, from which reeve too
+	// is built. Otherwise it names a release of the package reeve.
+	FollowsSources bool
+	// Configuration returns the folder that the system is built from. It is nil where there is none.
+	Configuration func(policy.Policy) string
+	// Connect works out what that configuration needs before reeve can manage the system.
+	Connect func(context.Context, policy.Policy) (*stem.Connection, error)
+
+	present func() bool
+}
+
+// table ends with the host that a machine is taken for when it is no other.
+func table() []Facts {
+	return []Facts{{
+		Name: "nixos", FollowsSources: true, present: nixos.Present,
+		Configuration: func(p policy.Policy) string { return cmp.Or(p.NixOS.Configuration, "/etc/nixos") },
+		Connect: func(ctx context.Context, p policy.Policy) (*stem.Connection, error) {
+			return nixos.Connect(ctx, p.NixOS)
+		},
+	}, {
+		Name: "apt", KnowsUpdates: true, present: func() bool { return true },
+	}}
+}
+
+// This returns the facts of this machine's host.
+func This() (facts Facts) {
+	for _, facts = range table() {
+		if facts.present() {
+			break
+		}
+	}
+	return facts
+}

@@ -1,0 +1,152 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/tool/provenance"
+)
+
+// Status says what reeve manages and what is due or, given names, how those packages stand.
+type Status struct {
+	Packages []action.Package `json:"packages,omitzero"`
+}
+
+func (q Status) Deed() string {
+	return strings.TrimSpace("look at the status " + strings.Join(action.Names(q.Packages), " "))
+}
+func (Status) Label() provenance.Label { return fact(policy.Request) }
+func (q Status) Check() error          { return usage(action.Validate(action.Status(q))) }
+
+func (q Status) answer(ctx context.Context, a Asker) (View, error) {
+	status, err := a.Keeper.Status(ctx, q.Packages...)
+	if err != nil {
+		return View{}, err
+	}
+	if status.Unfinished != nil {
+		*status.Unfinished = a.told(*status.Unfinished)
+	}
+	v := View{Title: "On this machine", Value: status}
+	switch {
+	case a.Audience == Agent: // no more than its class of data allows
+		v.Value = map[string]any{
+			"host": status.Host, "packages": status.Packages, "holds": status.Holds, "updates": len(status.Updates),
+			"capabilities": slices.Sorted(maps.Keys(status.Genome.Capabilities)), "drift": status.Drift, "reboot_due": status.Reboot != "",
+		}
+	case len(q.Packages) > 0:
+		v.add("", each(status.Packages, presence)...)
+	default:
+		v.managed(status)
+		v.due(status, a.Host.KnowsUpdates)
+	}
+	return v, nil
+}
+
+func presence(p host.Installed) Row {
+	switch {
+	case p.Installed && p.Managed:
+		return say("%s is installed, and managed by reeve.", versioned(p))
+	case p.Installed:
+		return say("%s is installed.", versioned(p))
+	}
+	return say("%s is not installed.", p.Name)
+}
+
+func (v *View) managed(status protocol.Status) {
+	v.add("Still wrong", each(status.Wrong, func(t protocol.Trouble) Row {
+		return say("Since change %d, %s.", t.Change, t.Text).in(Bad)
+	})...)
+	g := status.Genome
+	v.add("Packages", each(status.Packages, func(p host.Installed) Row {
+		name, _ := action.ParsePackage(p.Name)
+		switch want := g.Packages[name]; {
+		case want.Absent:
+			return say("%s (removed)", p.Name)
+		case !p.Installed:
+			return say("%s (missing)", p.Name)
+		case !want.Until.IsZero():
+			return say("%s (tried until %s; `reeve keep` keeps it)", versioned(p), Minute(want.Until))
+		}
+		return row(versioned(p))
+	})...)
+	v.add("Capabilities", entries(g.Capabilities, func(c action.Capability) string { return plain.List(g.Capabilities[c].Accounts) })...)
+	v.add("AppImages", entries(g.AppImages, func(r action.Repository) string { return g.AppImages[r].Version })...)
+	v.add("Services", entries(g.Units, func(u action.Unit) string {
+		return either(g.Units[u].Enabled, "starts at boot", "does not start at boot")
+	})...)
+	v.add("Themes", entries(g.Themes, func(name string) string {
+		return strings.TrimSpace(string(g.Themes[name].Scheme) + " " + string(g.Themes[name].Accent))
+	})...)
+	v.add("Settings", entries(g.Settings, func(name action.SystemSetting) string { return g.Settings[name].Value })...)
+	if len(v.Sections) == 0 {
+		v.add("", row("reeve manages nothing on this machine yet. Try `reeve install htop`, or `reeve adopt what I have installed`."))
+	}
+}
+
+func (v *View) due(status protocol.Status, knowsUpdates bool) {
+	v.add("Held", sentences(0, each(status.Holds, versioned)...)...)
+	if len(status.Updates) == 0 && knowsUpdates {
+		v.add("Updates", row("None in the package lists as they stand. `reeve upgrade` fetches new ones."))
+	}
+	v.add("Updates", updatesInBrief(status.Updates)...)
+	v.add("Drift", sentences(Caution, status.Drift...)...)
+	if status.Reboot != "" {
+		v.add("A reboot is due", row(plain.Sentence(status.Reboot)).in(Caution))
+	}
+	if c := status.Unfinished; c != nil {
+		v.add("Unfinished", say("Change %d (%s) is %s.", c.ID, c.Title, Standing(*c)).in(Caution))
+	}
+}
+
+func versioned(p host.Installed) string { return strings.TrimSpace(p.Name + " " + p.Version) }
+
+func either[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}
+
+// entries lists a section of the genome by name, with each entry's detail if it has one.
+func entries[K comparable, V any](section map[K]V, detail func(K) string) []Row {
+	lines := each(slices.Collect(maps.Keys(section)), func(key K) string {
+		if d := detail(key); d != "" {
+			return fmt.Sprintf("%v (%s)", key, d)
+		}
+		return fmt.Sprint(key)
+	})
+	slices.Sort(lines)
+	return sentences(0, lines...)
+}
+
+func updatesInBrief(packages []host.Package) (rows []Row) {
+	for _, security := range []bool{true, false} {
+		var names []string
+		for _, p := range packages {
+			if p.Security == security && p.Why == "" {
+				names = append(names, p.Name)
+			}
+		}
+		if n := len(names); n > 0 {
+			rows = append(rows, say("%d %s: %s", n, either(security, "security", "other"), plain.Clip(strings.Join(names, ", "), 200)))
+		}
+	}
+	return append(rows, keptBack(packages)...)
+}
+
+func keptBack(packages []host.Package) (rows []Row) {
+	for _, p := range packages {
+		if p.Why != "" {
+			rows = append(rows, say("%s %s%s is kept back by %s", p.Name, p.Version, either(p.Security, ", a security fix,", ""), p.Why))
+		}
+	}
+	return rows
+}

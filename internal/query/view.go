@@ -1,0 +1,122 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"reeve/internal/core/plain"
+)
+
+// A View is an answer, in words and as a value. A front end lays it out, and adds no word to it.
+type View struct {
+	Title    string // for a front end whose answers have one
+	Sections []Section
+	// Notes are sentences about the answer, such as what could not be seen.
+	Notes []string
+	// Footer is said last, and also beside the Value.
+	Footer string
+	Value  any
+	// Fault, if set, is what the answer has shown to be wrong. It comes after the answer.
+	Fault error
+}
+
+// A Section is rows that belong together.
+type Section struct {
+	Title string
+	Rows  []Row
+	Brief bool // a row's last cell may be cut to fit
+}
+
+// A Row is a sentence, or cells that line up with those of the other rows.
+type Row struct {
+	Cells []string
+	Tone  Tone
+	More  []Row // details, to stand beneath it
+}
+
+// A Tone says how a row is meant.
+type Tone int
+
+// The tones.
+const (
+	Aside   Tone = iota + 1 // it matters less
+	Caution                 // it needs attention
+	Bad                     // it is wrong
+	Quote                   // it is a program's output, to be shown as it is
+)
+
+func row(cells ...string) Row { return Row{Cells: cells} }
+
+func say(format string, args ...any) Row { return row(fmt.Sprintf(format, args...)) }
+
+func (r Row) in(tone Tone) Row {
+	r.Tone = tone
+	return r
+}
+
+// sentences makes a row of each line.
+func sentences(tone Tone, lines ...string) []Row {
+	return each(lines, func(line string) Row { return row(line).in(tone) })
+}
+
+func each[T, U any](items []T, f func(T) U) (out []U) {
+	for _, item := range items {
+		out = append(out, f(item))
+	}
+	return out
+}
+
+// add appends a section, unless it has no rows.
+func (v *View) add(title string, rows ...Row) {
+	if len(rows) > 0 {
+		v.Sections = append(v.Sections, Section{Title: title, Rows: rows})
+	}
+}
+
+// Text is the row's cells on one line, with nothing between them but gap.
+func (r Row) Text(gap string) string { return strings.Join(r.Cells, gap) }
+
+// Columns returns each row as the cells that lead it, lined up, and its last cell.
+func (s Section) Columns() (lines [][2]string) {
+	widths := map[int]int{}
+	for _, r := range s.Rows {
+		for i, cell := range r.Cells[:len(r.Cells)-1] {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, r := range s.Rows {
+		lead, last := "", len(r.Cells)-1
+		for i, cell := range r.Cells[:last] {
+			lead += fmt.Sprintf("%-*s  ", widths[i], cell)
+		}
+		lines = append(lines, [2]string{lead, r.Cells[last]})
+	}
+	return lines
+}
+
+// Text is the view in few characters, for a model. A view without words is its value.
+func (v View) Text() string {
+	var out strings.Builder
+	if data, err := json.Marshal(v.Value, json.Deterministic(true)); len(v.Sections) == 0 && v.Value != nil && err == nil {
+		fmt.Fprintf(&out, "%s\n", data)
+	}
+	for _, s := range v.Sections {
+		if s.Title != "" {
+			fmt.Fprintf(&out, "%s:\n", s.Title)
+		}
+		for _, r := range s.Rows {
+			fmt.Fprintln(&out, cmp.Or(plain.Line(r.Text(" ")), "-"))
+			for _, more := range r.More {
+				fmt.Fprintln(&out, "  "+plain.Line(more.Text(" ")))
+			}
+		}
+	}
+	for _, note := range v.Notes {
+		fmt.Fprintf(&out, "[%s]\n", note)
+	}
+	return out.String()
+}
