@@ -97,7 +97,10 @@ func (s store) publish(name string, fill func(dir string) error) error {
 	if err := errors.Join(fill(work), os.Chmod(work, 0o755), os.MkdirAll(filepath.Dir(final), 0o755)); err != nil {
 		return err
 	}
-	return os.Rename(work, final)
+	if err := os.Rename(work, final); !errors.Is(err, fs.ErrExist) { // another line may need the same package
+		return err
+	}
+	return nil
 }
 
 // repository offers the packages of these lines and no others, so a test sees the same whatever else was fetched.

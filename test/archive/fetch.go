@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"reeve/test/bed"
 	"reeve/test/product"
 )
@@ -32,11 +34,12 @@ func Prepare(more ...string) error {
 		if err != nil {
 			return err
 		}
-		var failures []error
-		for _, line := range missing {
-			failures = append(failures, s.fetch(a, line))
+		var fetches errgroup.Group
+		fetches.SetLimit(2)
+		for _, line := range slices.Compact(slices.Sorted(slices.Values(missing))) {
+			fetches.Go(func() error { return s.fetch(a, line) })
 		}
-		return errors.Join(failures...)
+		return fetches.Wait()
 	})
 	return err
 }
@@ -81,20 +84,28 @@ func output(cmd *exec.Cmd) (string, error) {
 	return string(out), nil
 }
 
-func (s store) fetch(a apt, line string) error {
-	simulation, err := output(a.command("apt-get", append([]string{"--simulate", "install"}, strings.Fields(line)...)...))
-	if err != nil {
-		return err
-	}
-	// Both the version that comes and the one that goes, which an undo brings back.
-	var needs, wanted []string
-	for _, move := range regexp.MustCompile(`(?m)^(?:Inst|Remv) (\S+)(?: \[(\S+)\])?(?: \((\S+))?`).FindAllStringSubmatch(simulation, -1) {
-		for _, version := range move[2:] {
-			if version != "" {
-				needs = append(needs, move[1]+"="+version)
+// moved reads, from apt's summary, each version that comes, and each that goes, which an undo would bring back.
+func moved(summary string) (packages []string) {
+	sections := regexp.MustCompile(`(?m)^The following .*(?:NEW|REMOVED|upgraded).*:\n((?:  .*\n)+)`)
+	for _, section := range sections.FindAllStringSubmatch(summary, -1) {
+		for line := range strings.Lines(section[1]) { // NAME (VERSION), or NAME (OLD => NEW)
+			name, versions, _ := strings.Cut(strings.Trim(line, " )\n"), " (")
+			for version := range strings.SplitSeq(versions, " => ") {
+				packages = append(packages, name+"="+version)
 			}
 		}
 	}
+	return packages
+}
+
+func (s store) fetch(a apt, line string) error {
+	// --print-uris changes nothing either, and takes half the time of --simulate.
+	summary, err := output(a.command("apt-get", append([]string{"-yV", "--print-uris", "install"}, strings.Fields(line)...)...))
+	if err != nil {
+		return err
+	}
+	var wanted []string
+	needs := moved(summary)
 	if len(needs) == 0 {
 		return fmt.Errorf("the bed's root already has %s", line)
 	}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"flag"
 	"log"
 	"os"
 	"os/exec"
@@ -10,9 +11,12 @@ import (
 
 	"reeve/test/archive"
 	"reeve/test/bed"
+	"reeve/test/soak"
 )
 
 func main() {
+	all := flag.Bool("soak", false, "also fetch the packages that only `make soak` installs")
+	flag.Parse()
 	log.SetFlags(0)
 	if _, err := exec.LookPath("mmdebstrap"); err != nil || os.Geteuid() != 0 {
 		log.Print("Beds need root and mmdebstrap: the tests that boot one will skip.")
@@ -24,7 +28,7 @@ func main() {
 	if err := releases.Wait(); err != nil {
 		log.Fatalf("cannot make a bed's root: %v", err)
 	}
-	if err := archive.Prepare(); err != nil {
+	if err := archive.Prepare(soak.Lines(*all)...); err != nil {
 		log.Fatalf("cannot fetch from Debian's archive: %v", err)
 	}
 }
