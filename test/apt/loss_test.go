@@ -41,6 +41,7 @@ func TestUndoLosesNoFile(t *testing.T) {
 	}
 	t.Run("made up", func(t *testing.T) {
 		m := boot(t, bed.Debian12, keeper, shared("alpha"), shared("bravo"), configured(pkg{Name: "plain"}),
+			pkg{Name: "usurper", Fields: lines{"Conflicts: elder", "Replaces: elder"}, Scripts: files{"postinst": "rm -f /etc/alias"}}, pkg{Name: "elder"},
 			pkg{Name: "bully", Files: files{"/usr/bin/bully": "#!/bin/sh\n", "/opt/site/index": "shipped\n"}, Scripts: files{
 				"postinst": "echo bully >/etc/mine/a; rm -f /etc/mine/b; ln -sfn elsewhere /etc/mine/link; chmod 666 /etc/mine/c; [ ! -e /run/fail ]",
 			}},
@@ -128,6 +129,12 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.Sh("rm /var/lib/sloppy/huge")
 			m.do("restore " + m.change("remove sloppy"))
 			m.holds(places, used)
+		})
+		m.step("a link to a displaced package comes back with it", func(m machine) {
+			m.Sh("apt-get -qq install elder; ln -s /usr/bin/elder /etc/alias")
+			m.do("install usurper").Omits("/etc/alias")
+			m.do("undo")
+			m.Must("/etc/alias")
 		})
 		m.step("a purge reaches no process and no service", func(m machine) {
 			m.Write("/run/systemd/system/dropper.service", "[Service]\nExecStart=/bin/touch /run/dropped\n")

@@ -119,7 +119,7 @@ func (l *ledger) touched(id, path string, it *item) bool {
 // original reports whether an item is one that a change had replaced, and that has come back.
 func (l *ledger) original(path string, it *item) bool {
 	for _, t := range l.Changes {
-		if r, found := t.Replaced[path]; found && r.Was == it.sum() {
+		if r, found := t.Replaced[path]; found && it != nil && r.Was == it.sum() {
 			return true
 		}
 	}

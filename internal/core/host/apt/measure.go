@@ -203,6 +203,9 @@ func (m *measure) end() (effects host.Effects) {
 		return effects
 	}
 	back, err := m.putBack(db)
+	if slices.ContainsFunc(sorted(back), concernsUnits) {
+		reloadUnits(context.Background())
+	}
 	if err != nil {
 		say("Not every file could be put back: %v.", err)
 	}
@@ -224,7 +227,7 @@ func (m *measure) end() (effects host.Effects) {
 			delete(saved, path)
 		case back[path]:
 			effects.Saved = true // in case it was someone else who changed it while dpkg ran
-		case loses(was, after[path]):
+		case !was.shipped && !m.ledger.original(path, after[path]) && loses(was, after[path]):
 			lost = append(lost, path)
 		}
 	}
@@ -272,7 +275,7 @@ func (m *measure) putBack(db *database) (back set, err error) {
 			// While some of its packages stay, an edit may be theirs. What those that went have taken along is not.
 			was, now := cmp.Or(due[path], m.before[path]), lookAt(path)
 			taken := was != nil && (now == nil || now.link() != was.link() || was.link() && dangles(path, readItem(path, 0)))
-			if originals[path] != nil && was.sum() == r.Left && (whole || taken) {
+			if it := originals[path]; it != nil && !(it.shipped && dangles(path, it)) && was.sum() == r.Left && (whole || taken) {
 				due[path] = originals[path]
 			}
 		}
@@ -309,6 +312,7 @@ func (m *measure) record(after items) (saved items) {
 		l.Changes[m.change] = t
 	}
 	saved = items{}
+	removal := !slices.ContainsFunc(m.moves, func(m move) bool { return !m.removes() })
 	for path, was := range m.before {
 		now := after[path]
 		if was.is(now) {
@@ -320,14 +324,17 @@ func (m *measure) record(after items) (saved items) {
 		} else if known && entry.Sum == was.sum() && !now.changed.After(ended) {
 			l.Made[path] = made{entry.By, now.sum()}
 		}
-		if own || was.folder() || now == nil && dangles(path, was) {
+		// A link that went with its target is no loss. But another package may have
+		// taken it, and then the one that comes back does not make it again.
+		if now == nil && dangles(path, was) && !(own && removal) {
+			was.shipped = true
+		} else if own || was.folder() {
 			continue
 		}
 		if saved[path] = was; !again && !was.unread && utf8.ValidString(path) && (now == nil || !now.changed.After(ended)) {
 			t.Replaced[path] = replaced{was.sum(), now.sum()}
 		}
 	}
-	removal := !slices.ContainsFunc(m.moves, func(m move) bool { return !m.removes() })
 	for path, now := range after {
 		// A file that appears while packages only leave is their last state, and not their configuration.
 		if now != nil && m.before[path] == nil && utf8.ValidString(path) && !l.original(path, now) &&

@@ -68,7 +68,7 @@ func purgeUnused(ctx context.Context, change string, ids []string) (effects host
 			continue
 		}
 		for path, it := range s.saved {
-			units = units || strings.HasPrefix(path, "/etc/systemd/") || strings.HasPrefix(path, "/etc/init.d/")
+			units = units || concernsUnits(path)
 			if !it.folder() && !slices.Contains(purged, id) {
 				purged, effects.Saved = append(purged, id), true
 			}
@@ -84,13 +84,23 @@ func purgeUnused(ctx context.Context, change string, ids []string) (effects host
 	if slices.Sort(kept); len(kept) > 0 {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("Kept, though a purge would have deleted it: %s.", somePaths(slices.Compact(kept))))
 	}
-	if units && systemd.Running() {
-		process.Command{Program: "systemctl", Args: []string{"daemon-reload"}}.Run(ctx)
+	if units {
+		reloadUnits(ctx)
 	}
 	if db, err = readDatabase(); err == nil && db.awaitsTriggers() {
 		err = dpkg(ctx, []string{"--pending"}, "--triggers-only")
 	}
 	return effects, err
+}
+
+func concernsUnits(path string) bool {
+	return under(path, "/etc/systemd") || under(path, "/etc/init.d")
+}
+
+func reloadUnits(ctx context.Context) {
+	if systemd.Running() {
+		process.Command{Program: "systemctl", Args: []string{"daemon-reload"}}.Run(ctx)
+	}
 }
 
 // A sweep is the part of a purge that loses nothing.

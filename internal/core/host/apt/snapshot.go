@@ -83,7 +83,7 @@ func (r *restoreFiles) Perform(context.Context, host.Report) (any, error) {
 	paths := []string{}
 	for _, path := range sorted(saved) {
 		it := saved[path]
-		if it.folder() && durable.Exists(path) || it.is(readItem(path, maxSaved)) {
+		if it.folder() && durable.Exists(path) || it.shipped && dangles(path, it) || it.is(readItem(path, maxSaved)) {
 			continue
 		}
 		if putErr := put(path, it, true); putErr != nil {
