@@ -19,7 +19,7 @@ import (
 	"reeve/internal/core/layout"
 	"reeve/internal/core/polkit"
 	"reeve/internal/core/reserve"
-	"reeve/internal/core/stem"
+	"reeve/internal/core/stem/launch"
 	"reeve/internal/core/watchdog"
 )
 
@@ -45,7 +45,7 @@ func run() error {
 		return err
 	}
 	config := keeper.Config{State: layout.State, Run: layout.Run, Policy: layout.Policy, Authority: keeper.Parent{}, Gate: health.Gate{}}
-	runner, cache := stem.Runner{Dir: filepath.Join(layout.Run, "stem"), Launch: stem.Child}, layout.Cache
+	runner, cache := launch.Runner{Dir: filepath.Join(layout.Run, "stem"), Launch: launch.Child}, layout.Cache
 	if config.ReadOnly = os.Geteuid() != 0; config.ReadOnly {
 		person, err := account.Person()
 		if err != nil {
@@ -55,7 +55,7 @@ func run() error {
 		runner.Dir = filepath.Join(cache, "stem")
 	}
 	if !listener.Standalone() {
-		config.Authority, runner.Launch = polkit.Authority{}, stem.Unit
+		config.Authority, runner.Launch = polkit.Authority{}, launch.Unit
 	}
 	config.Machine, config.Idle, config.Trust = machine.This(runner, cache), runner.Idle, trust()
 	k := keeper.New(config)

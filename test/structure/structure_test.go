@@ -63,7 +63,8 @@ func TestOnlyTheAgentLinksTheWasmRuntime(t *testing.T) {
 func TestActionAndPolicyDoNoIO(t *testing.T) {
 	pure := []string{"bytes", "cmp", "encoding", "errors", "fmt", "maps", "math", "reflect", "slices", "strconv", "strings", "time", "unicode",
 		"github.com/go-json-experiment/json"}
-	own := []string{"reeve/internal/core/action", "reeve/internal/core/policy", "reeve/internal/core/capability", "reeve/internal/core/plain", "reeve/internal/core/misfit"}
+	own := []string{"reeve/internal/core/action", "reeve/internal/core/policy", "reeve/internal/core/capability", "reeve/internal/core/plain", "reeve/internal/core/misfit",
+		"reeve/internal/core/ident"}
 	for _, name := range own {
 		for _, path := range list(t, "Imports", name)[name] {
 			if !under(path, pure...) && path != "io" && !slices.Contains(own, path) {

@@ -19,7 +19,7 @@ import (
 	"reeve/internal/core/host"
 )
 
-// The kinds of catalogue, as host.Host names them.
+// The kinds of catalogue, as change.Machine names the hosts.
 const (
 	Apt   = "apt"
 	NixOS = "nixos"

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"reeve/internal/core/ident"
 )
 
 // Theme sets the caller's colour scheme, accent, or both.
@@ -15,11 +17,11 @@ type Theme struct {
 func (Theme) Kind() Kind { return "theme" }
 func (a Theme) check() error {
 	if a.Accent != "" {
-		if err := checkEnum("accent", a.Accent); err != nil || a.Scheme == "" {
+		if err := ident.CheckEnum("accent", a.Accent); err != nil || a.Scheme == "" {
 			return err
 		}
 	}
-	return checkEnum("scheme", a.Scheme)
+	return ident.CheckEnum("scheme", a.Scheme)
 }
 
 // A Scheme is dark or light.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"reeve/internal/core/ident"
 )
 
 // Hyprland changes the running compositor. It has one of three forms: a
@@ -32,7 +34,7 @@ func (a Hyprland) check() error {
 		}
 		return nil
 	case dispatch && !setting && !workspace:
-		return checkEnum("dispatch", a.Dispatch)
+		return ident.CheckEnum("dispatch", a.Dispatch)
 	}
 	return errors.New("it needs exactly one of a setting, a workspace and a dispatch")
 }
@@ -73,7 +75,7 @@ func (s Setting) check(value any) error {
 			return errors.New("layout is dwindle or master")
 		}
 	}
-	return checkEnum("setting", s)
+	return ident.CheckEnum("setting", s)
 }
 
 // A Dispatch is a harmless thing to do with the focused window.

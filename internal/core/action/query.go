@@ -1,6 +1,10 @@
 package action
 
-import "errors"
+import (
+	"errors"
+
+	"reeve/internal/core/ident"
+)
 
 // Search looks in the catalogue.
 type Search struct {
@@ -24,8 +28,10 @@ type Show struct {
 	Subject string `json:"subject,omitempty"` // a package, unit, file, port, setting or time
 }
 
-func (Show) Kind() Kind     { return "show" }
-func (a Show) check() error { return errors.Join(checkEnum("topic", a.Topic), checkSubject(a.Subject)) }
+func (Show) Kind() Kind { return "show" }
+func (a Show) check() error {
+	return errors.Join(ident.CheckEnum("topic", a.Topic), checkSubject(a.Subject))
+}
 
 // A Topic is something that reeve can tell.
 type Topic string
@@ -49,7 +55,7 @@ func (a Diagnose) check() error {
 	if a == (Diagnose{}) {
 		return nil
 	}
-	return errors.Join(checkEnum("area", a.Area), checkSubject(a.Subject))
+	return errors.Join(ident.CheckEnum("area", a.Area), checkSubject(a.Subject))
 }
 
 // An Area is a part of the machine in which something can be wrong.

@@ -3,6 +3,8 @@ package action
 import (
 	"errors"
 	"slices"
+
+	"reeve/internal/core/ident"
 )
 
 // Install adds packages to the machine.
@@ -37,7 +39,7 @@ type Setup struct {
 }
 
 func (Setup) Kind() Kind     { return "setup" }
-func (a Setup) check() error { return checkEnum("capability", a.Capability) }
+func (a Setup) check() error { return ident.CheckEnum("capability", a.Capability) }
 
 // Undo takes back one change: the one named, or the last that still stands.
 type Undo struct {
@@ -70,25 +72,7 @@ func (a Service) check() error {
 	if a.Unit == (Unit{}) {
 		return errors.New("it names no unit")
 	}
-	return checkEnum("verb", a.Verb)
-}
-
-// A Verb is something to do to a unit.
-type Verb string
-
-// The verbs. Enable and Disable concern the next boot only.
-const (
-	Start   Verb = "start"
-	Stop    Verb = "stop"
-	Restart Verb = "restart"
-	Reload  Verb = "reload"
-	Enable  Verb = "enable"
-	Disable Verb = "disable"
-)
-
-// Values lists the verbs.
-func (Verb) Values() []string {
-	return []string{"start", "stop", "restart", "enable", "disable", "reload"}
+	return ident.CheckEnum("verb", a.Verb)
 }
 
 // Hold keeps packages at their present versions.
@@ -135,29 +119,11 @@ func (a Clean) check() error {
 		if slices.Contains(a.Targets[:i], target) {
 			return errors.New("it names a target twice")
 		}
-		if err := checkEnum("target", target); err != nil {
+		if err := ident.CheckEnum("target", target); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// A Target is a place from which disk space can be had.
-type Target string
-
-// The targets.
-const (
-	Downloads   Target = "downloads" // apt's cache of packages
-	Orphans     Target = "orphans"
-	Kernels     Target = "kernels"
-	Logs        Target = "logs" // the systemd journal
-	Generations Target = "generations"
-	Store       Target = "store"
-)
-
-// Values lists the targets.
-func (Target) Values() []string {
-	return []string{"downloads", "orphans", "kernels", "logs", "generations", "store"}
 }
 
 // AppImage installs or removes the AppImage that a repository publishes.

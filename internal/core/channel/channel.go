@@ -19,7 +19,6 @@ import (
 	"reeve/internal/core/egress"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/process"
 )
 
@@ -50,7 +49,7 @@ type Channel struct {
 func Load(dir string) (Channel, error) {
 	var c Channel
 	path := filepath.Join(dir, SettingsFile)
-	data, err := policyfile.ReadTrusted(path)
+	data, err := durable.ReadTrusted(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, fault.Failed("no update channel is configured").WithCode("no-channel").
 			Then("The owner names one in %s, and pins its root in %s. To upgrade this machine's packages, run `reeve upgrade`.", path, RootFile)
@@ -59,7 +58,7 @@ func Load(dir string) (Channel, error) {
 		err = durable.DecodeTOML(path, data, &c)
 	}
 	if err == nil {
-		c.root, err = policyfile.ReadTrusted(filepath.Join(dir, RootFile))
+		c.root, err = durable.ReadTrusted(filepath.Join(dir, RootFile))
 	}
 	if err == nil {
 		c.URL, c.root = strings.TrimRight(c.URL, "/"), bytes.TrimPrefix(c.root, []byte("\ufeff"))

@@ -4,6 +4,7 @@ package genome
 
 import (
 	"maps"
+	"runtime"
 	"time"
 
 	"reeve/internal/core/action"
@@ -37,11 +38,6 @@ type Want struct {
 // A Hold keeps a package from being upgraded.
 type Hold struct {
 	Version string `json:"version,omitempty"` // when it was held
-}
-
-// A Grant is a capability that is on.
-type Grant struct {
-	Accounts []string `json:"accounts,omitempty"` // sorted; they are in its groups
 }
 
 // Boot says whether a unit starts with the machine.
@@ -80,4 +76,9 @@ func clone[K comparable, V any](m map[K]V) map[K]V {
 	out := make(map[K]V, len(m))
 	maps.Copy(out, m)
 	return out
+}
+
+// Architecture is this machine's, as AppImages name it.
+func Architecture() string {
+	return map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
 }

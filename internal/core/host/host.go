@@ -9,18 +9,14 @@
 package host
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/stem/operation"
 )
-
-// Host is the earlier name of Driver.
-type Host = Driver
 
 // A Driver turns its sections of one genome into those of another on a real
 // machine. It is asked to Plan; then to Stage; then to Activate or Unstage; after
@@ -64,9 +60,9 @@ type Driver interface {
 
 // Codes of the faults on which the keeper acts.
 const (
-	Untouched = "untouched"   // Activate failed, and there is nothing to roll back
-	Outdated  = "stale-lists" // Stage found that the sources have moved on, and a new plan would differ
-	Diverged  = "diverged"    // Plan needs an action.Follow first
+	Untouched = operation.Untouched // Activate failed, and there is nothing to roll back
+	Outdated  = operation.Outdated  // Stage found that the sources have moved on, and a new plan would differ
+	Diverged  = "diverged"          // Plan needs an action.Follow first
 )
 
 // A Request is a change to be planned.
@@ -121,53 +117,3 @@ type Installed struct {
 	Version   string `json:"version,omitempty"`
 	Managed   bool   `json:"managed"` // the genome wants it
 }
-
-// Effects is what an activation or a rollback has to tell.
-type Effects struct {
-	Notes   []string `json:"notes,omitempty"`
-	Outside []string `json:"outside,omitempty"` // what happened that no rollback takes back
-	// Saved says that files were deleted or replaced, and that `reeve restore` brings them back.
-	Saved bool `json:"saved,omitzero"`
-	// Stale is nil where nobody looked.
-	Stale *Stale `json:"stale,omitzero"`
-}
-
-// And returns what two steps have to tell.
-func (e Effects) And(more Effects) Effects {
-	return Effects{slices.Concat(e.Notes, more.Notes), slices.Concat(e.Outside, more.Outside), e.Saved || more.Saved, cmp.Or(more.Stale, e.Stale)}
-}
-
-// Stale is what still runs code that is no longer on the disk.
-type Stale struct {
-	Services    []string `json:"services,omitempty"`     // a restart renews these
-	UntilReboot []string `json:"until_reboot,omitempty"` // reeve never restarts these
-	Logins      bool     `json:"logins,omitzero"`        // and so do programs outside any service
-}
-
-// A Finding is one result of `reeve doctor`.
-type Finding struct {
-	Code    string `json:"code"` // stable
-	Level   Level  `json:"level"`
-	Message string `json:"message"`
-	Remedy  string `json:"remedy,omitempty"`
-}
-
-// A Level says how much a finding matters.
-type Level string
-
-// The levels.
-const (
-	Good    Level = "ok"
-	Notice  Level = "warning"
-	Problem Level = "problem"
-)
-
-// Progress is how far a step has come.
-type Progress struct {
-	Step    string `json:"step"`             // such as "Downloading"
-	Detail  string `json:"detail,omitempty"` // such as a package's name
-	Percent int    `json:"percent"`          // -1 where it is not known
-}
-
-// A Report takes progress. It is never nil, and does not block.
-type Report func(Progress)

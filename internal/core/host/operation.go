@@ -1,19 +1,29 @@
 package host
 
-import "context"
+import (
+	"context"
 
-// An Operation is one typed thing that the stem does with root's full rights.
-// It is a pointer to a struct that crosses to the stem as JSON, and holds no
-// command, script or free path.
-type Operation interface {
-	// Name is the operation's key in the stem's table, such as "apt.fetch".
-	Name() string
-	// Validate checks every field. The stem calls it, and trusts no earlier check.
-	Validate() error
-	// Perform runs in the stem. Its result goes back as JSON. The stem of a
-	// keeper that only plans runs as the person, not as root.
-	Perform(ctx context.Context, report Report) (result any, err error)
-}
+	"reeve/internal/core/stem/operation"
+)
+
+// What a driver has in common with the operations that it asks for.
+type (
+	Operation = operation.Operation
+	Report    = operation.Report
+	Progress  = operation.Progress
+	Effects   = operation.Effects
+	Stale     = operation.Stale
+	Deletion  = operation.Deletion
+	Finding   = operation.Finding
+	Level     = operation.Level
+)
+
+// The levels.
+const (
+	Good    = operation.Good
+	Notice  = operation.Notice
+	Problem = operation.Problem
+)
 
 // A Stem has operations performed, one at a time.
 type Stem interface {

@@ -154,13 +154,6 @@ type SettingChange struct {
 	To   string               `json:"to"`
 }
 
-// A Deletion is something that a clean destroys, by its exact name.
-type Deletion struct {
-	Target action.Target `json:"target"`
-	Name   string        `json:"name"`
-	Bytes  int64         `json:"bytes"`
-}
-
 // HoldMark is the entry of Facts.Marks for setting or lifting a hold.
 func HoldMark(name string, on bool) string {
 	if on {

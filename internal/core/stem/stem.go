@@ -18,60 +18,60 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/stem/operation"
 )
 
 // The files of the stem's folder.
 const (
-	requestFile = "request.json"
-	replyFile   = "reply.jsonl" // progress, and then the result
-	runningLock = "running.lock"
-	turnLock    = "turn.lock"
+	RequestFile = "request.json"
+	ReplyFile   = "reply.jsonl" // progress, and then the result
+	RunningLock = "running.lock"
 )
 
-// maxRequest is the limit on a request, in bytes.
-const maxRequest = 8 << 20
+// MaxRequest is the limit on a request, in bytes.
+const MaxRequest = 8 << 20
 
-// format is the version of a request. While reeve upgrades itself, one release's keeper asks another's stem.
-const format = 1
+// Format is the version of a request. While reeve upgrades itself, one release's keeper asks another's stem.
+const Format = 1
 
-type request struct {
+// A Request is the content of the request file.
+type Request struct {
 	Format     int            `json:"format"`
 	Operation  string         `json:"operation"`
 	Parameters jsontext.Value `json:"parameters"`
 }
 
-// A reply is one line of the reply file.
-type reply struct {
-	Progress *host.Progress `json:"progress,omitzero"`
-	Done     bool           `json:"done,omitzero"`
-	Result   jsontext.Value `json:"result,omitzero"`
-	Fault    *fault.Error   `json:"fault,omitzero"`
+// A Reply is one line of the reply file.
+type Reply struct {
+	Progress *operation.Progress `json:"progress,omitzero"`
+	Done     bool                `json:"done,omitzero"`
+	Result   jsontext.Value      `json:"result,omitzero"`
+	Fault    *fault.Error        `json:"fault,omitzero"`
 }
 
 // Serve performs the request that waits in dir, if it names one of the
 // operations. It fails only where it cannot answer: an operation's own failure
 // goes back in the reply.
-func Serve(ctx context.Context, dir string, operations []host.Operation) error {
+func Serve(ctx context.Context, dir string, operations []operation.Operation) error {
 	if err := private(os.Stat(dir)); err != nil {
 		return fmt.Errorf("cannot use the stem's folder: %w", err)
 	}
-	unlock, err := durable.Lock(filepath.Join(dir, runningLock))
+	unlock, err := durable.Lock(filepath.Join(dir, RunningLock))
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	data, err := take(filepath.Join(dir, requestFile))
+	data, err := take(filepath.Join(dir, RequestFile))
 	if err != nil {
 		return fmt.Errorf("cannot take the request: %w", err)
 	}
-	out, err := os.OpenFile(filepath.Join(dir, replyFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	out, err := os.OpenFile(filepath.Join(dir, ReplyFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
 	var mu sync.Mutex
-	send := func(r reply) error {
+	send := func(r Reply) error {
 		mu.Lock()
 		defer mu.Unlock()
 		line, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
@@ -81,11 +81,11 @@ func Serve(ctx context.Context, dir string, operations []host.Operation) error {
 		return err
 	}
 
-	last := reply{Done: true}
-	operation, err := decode(data, operations)
+	last := Reply{Done: true}
+	op, err := decode(data, operations)
 	if err == nil {
 		var result any
-		if result, err = operation.Perform(ctx, func(p host.Progress) { send(reply{Progress: &p}) }); err == nil {
+		if result, err = op.Perform(ctx, func(p operation.Progress) { send(Reply{Progress: &p}) }); err == nil {
 			last.Result, err = json.Marshal(result, jsontext.AllowInvalidUTF8(true))
 		}
 	}
@@ -112,7 +112,7 @@ func take(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() || info.Sys().(*syscall.Stat_t).Nlink != 0 {
 		return nil, errors.New("it is not a plain file with one name")
 	}
-	return durable.ReadAll(f, maxRequest)
+	return durable.ReadAll(f, MaxRequest)
 }
 
 func private(info os.FileInfo, err error) error {
@@ -122,24 +122,30 @@ func private(info os.FileInfo, err error) error {
 	return err
 }
 
-func decode(data []byte, operations []host.Operation) (host.Operation, error) {
-	r := request{Format: format}
+func decode(data []byte, operations []operation.Operation) (operation.Operation, error) {
+	r := Request{Format: Format}
 	err := json.Unmarshal(data, &r, json.RejectUnknownMembers(true))
-	if err = cmp.Or(durable.Readable(r.Format, format), err); err != nil {
+	if err = cmp.Or(durable.Readable(r.Format, Format), err); err != nil {
 		return nil, fault.Refused("the stem cannot read its request: %w", err)
 	}
-	for _, operation := range operations {
-		if operation.Name() != r.Operation {
+	for _, op := range operations {
+		if op.Name() != r.Operation {
 			continue
 		}
-		err := json.Unmarshal(r.Parameters, operation, json.RejectUnknownMembers(true))
+		err := json.Unmarshal(r.Parameters, op, json.RejectUnknownMembers(true))
 		if err == nil {
-			err = operation.Validate()
+			err = op.Validate()
 		}
 		if err != nil {
 			return nil, fault.Refused("the stem refuses %s: %w", r.Operation, err)
 		}
-		return operation, nil
+		return op, nil
 	}
 	return nil, fault.Refused("the stem has no operation %.40q", r.Operation)
 }
+
+// Codes of the faults for an operation that has no result of its own.
+const (
+	NotStarted  = "stem-not-started" // the stem never took the request
+	Interrupted = "stem-interrupted" // it died at work
+)

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/stem/operation"
 )
 
 type greet struct {
@@ -26,42 +25,9 @@ func (g *greet) Validate() error {
 	return nil
 }
 
-func (g *greet) Perform(ctx context.Context, report host.Report) (any, error) {
+func (g *greet) Perform(context.Context, operation.Report) (any, error) {
 	*g.done++
-	report(host.Progress{Step: "Greeting"})
-	switch g.Who {
-	case "nobody":
-		return nil, fault.Declined("nobody is there").WithCode("empty")
-	case "forever":
-		<-ctx.Done()
-		return nil, ctx.Err()
-	}
-	return "hello " + g.Who, nil
-}
-
-func TestAnOperationsProgressResultAndFaultComeBack(t *testing.T) {
-	done := 0
-	r := Runner{Dir: filepath.Join(t.TempDir(), "stem"), Launch: func(ctx context.Context, dir string) error {
-		return Serve(ctx, dir, []host.Operation{&greet{done: &done}})
-	}}
-	var result, step string
-	if err := r.Do(t.Context(), &greet{Who: "you"}, &result, func(p host.Progress) { step = p.Step }); err != nil || result != "hello you" || step != "Greeting" {
-		t.Errorf("got %q, %q, %v", result, step, err)
-	}
-	if err := r.Do(t.Context(), &greet{Who: "nobody"}, nil, nil); !fault.Has(err, "empty") || fault.ExitCode(err) != 4 {
-		t.Errorf("got %v", err)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	if err := r.Do(ctx, &greet{Who: "forever"}, nil, func(host.Progress) { cancel() }); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
-	if err := r.Launch(t.Context(), r.Dir); err == nil || done != 3 {
-		t.Errorf("a request was used twice: %v, %d", err, done)
-	}
-	r.Launch = func(context.Context, string) error { return nil }
-	if err := r.Do(t.Context(), &greet{Who: "you"}, nil, nil); err == nil {
-		t.Error("a stem that gave no answer counted as done")
-	}
+	return nil, nil
 }
 
 func TestInvariant3TheStemDoesNothingButAValidTypedRequest(t *testing.T) {
@@ -81,7 +47,7 @@ func TestInvariant3TheStemDoesNothingButAValidTypedRequest(t *testing.T) {
 		"unknown field":     {write(`{"operation":"test.greet","parameters":{"argv":["sh"]}}`, 0o600), 0},
 		"invalid field":     {write(`{"operation":"test.greet","parameters":{"who":"-o"}}`, 0o600), 0},
 		"trailing data":     {write(good+good, 0o600), 0},
-		"too large":         {write(good+strings.Repeat(" ", maxRequest), 0o600), 0},
+		"too large":         {write(good+strings.Repeat(" ", MaxRequest), 0o600), 0},
 		"open to others":    {write(good, 0o622), 0},
 		"open folder":       {func(p string) { write(good, 0o600)(p); os.Chmod(filepath.Dir(p), 0o777) }, 0},
 		"symbolic link":     {func(p string) { write(good, 0o600)(p + "x"); os.Symlink(p+"x", p) }, 0},
@@ -89,8 +55,8 @@ func TestInvariant3TheStemDoesNothingButAValidTypedRequest(t *testing.T) {
 	} {
 		dir, done := t.TempDir(), 0
 		os.Chmod(dir, 0o700)
-		c.plant(filepath.Join(dir, requestFile))
-		Serve(t.Context(), dir, []host.Operation{&greet{done: &done}})
+		c.plant(filepath.Join(dir, RequestFile))
+		Serve(t.Context(), dir, []operation.Operation{&greet{done: &done}})
 		if done != c.want {
 			t.Errorf("%s: performed %d times", name, done)
 		}

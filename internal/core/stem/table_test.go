@@ -13,8 +13,8 @@ func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
 		setting.write systemd.census systemd.control systemd.vacuum`)
 	var got []string
-	for _, operation := range Operations() {
-		got = append(got, operation.Name())
+	for _, op := range Operations() {
+		got = append(got, op.Name())
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -17,6 +16,7 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/appimage"
 )
 
 // New returns the driver.
@@ -27,15 +27,13 @@ type driver struct {
 	stem host.Stem
 }
 
-type images = map[action.Repository]genome.AppImage
-
 const format = 1
 
 // A part is what a plan does about AppImages.
 type part struct {
-	Format int    `json:"format"`
-	Before images `json:"before"`
-	After  images `json:"after"`
+	Format int         `json:"format"`
+	Before stem.Images `json:"before"`
+	After  stem.Images `json:"after"`
 }
 
 func partOf(plan *host.Plan) (p part, err error) {
@@ -55,7 +53,7 @@ func (driver) Plan(_ context.Context, request host.Request, _ host.Report) (plan
 	}
 	asked, _ := request.Action.(action.AppImage)
 	plan, changed := &host.Plan{Genome: request.After, Facts: host.Facts{NoReboot: true}}, false
-	for _, repository := range sorted(p.After) {
+	for _, repository := range stem.Repositories(p.After) {
 		image := p.After[repository]
 		// One that someone has deleted comes back only by name, or with a sync.
 		if image == p.Before[repository] && (present(repository, image) || request.Action != nil && asked.Repository != repository) {
@@ -69,7 +67,7 @@ func (driver) Plan(_ context.Context, request host.Request, _ host.Report) (plan
 	if _, runnable := plan.Genome.Capabilities["appimage"]; changed && !runnable {
 		plan.Facts.Warnings = append(plan.Facts.Warnings, "Most AppImages need FUSE to run: `reeve set up appimage` brings it.")
 	}
-	for _, repository := range sorted(p.Before) {
+	for _, repository := range stem.Repositories(p.Before) {
 		if image := p.Before[repository]; image != p.After[repository] {
 			changed = true
 			plan.Facts.Remove = append(plan.Facts.Remove, host.Package{Name: repository.String(), Version: image.Version})
@@ -83,13 +81,9 @@ func (driver) Plan(_ context.Context, request host.Request, _ host.Report) (plan
 	return plan, err
 }
 
-func sorted(set images) []action.Repository {
-	return slices.SortedFunc(maps.Keys(set), func(a, b action.Repository) int { return strings.Compare(a.String(), b.String()) })
-}
-
 func present(repository action.Repository, image genome.AppImage) bool {
-	_, noFile := os.Stat(file(image))
-	_, noLauncher := os.Stat(launcher(repository))
+	_, noFile := os.Stat(stem.File(image))
+	_, noLauncher := os.Stat(stem.Launcher(repository))
 	return noFile == nil && noLauncher == nil
 }
 
@@ -109,21 +103,21 @@ func (d driver) Stage(ctx context.Context, plan *host.Plan, report host.Report) 
 		maps.DeleteFunc(p.After, func(r action.Repository, _ genome.AppImage) bool {
 			return !slices.ContainsFunc(plan.Facts.Add, func(line host.Package) bool { return line.Name == r.String() })
 		})
-		return &Fetch{p.After}
+		return &stem.Fetch{Images: p.After}
 	})
 }
 
 func (d driver) Unstage(ctx context.Context, plan *host.Plan) error {
-	return d.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.Before, true} })
+	return d.step(ctx, plan, quiet, func(p part) host.Operation { return &stem.Show{Images: p.Before, Prune: true} })
 }
 
 func (d driver) Activate(ctx context.Context, plan *host.Plan, report host.Report) (host.Effects, error) {
-	return host.Effects{}, d.step(ctx, plan, report, func(p part) host.Operation { return &Show{p.After, false} })
+	return host.Effects{}, d.step(ctx, plan, report, func(p part) host.Operation { return &stem.Show{Images: p.After, Prune: false} })
 }
 
 // Settle deletes the old files, which a rollback would have needed.
 func (d driver) Settle(ctx context.Context, plan *host.Plan) (host.Effects, error) {
-	return host.Effects{}, d.step(ctx, plan, quiet, func(p part) host.Operation { return &Show{p.After, true} })
+	return host.Effects{}, d.step(ctx, plan, quiet, func(p part) host.Operation { return &stem.Show{Images: p.After, Prune: true} })
 }
 
 func (d driver) Rollback(ctx context.Context, plan *host.Plan, _ host.Report) (host.Effects, error) {
@@ -132,7 +126,7 @@ func (d driver) Rollback(ctx context.Context, plan *host.Plan, _ host.Report) (h
 
 func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, error) {
 	status := &host.Status{}
-	for _, repository := range sorted(inquiry.Genome.AppImages) {
+	for _, repository := range stem.Repositories(inquiry.Genome.AppImages) {
 		if !present(repository, inquiry.Genome.AppImages[repository]) {
 			status.Drift = append(status.Drift, fmt.Sprintf("The AppImage of %s is no longer installed.", repository))
 		}

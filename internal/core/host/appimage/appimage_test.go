@@ -10,20 +10,21 @@ import (
 	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/appimage"
 )
 
 // fetches is a stem that only notes what it is asked to download.
 type fetches []action.Repository
 
 func (f *fetches) Do(_ context.Context, operation host.Operation, _ any, _ host.Report) error {
-	*f = sorted(operation.(*Fetch).Images)
+	*f = stem.Repositories(operation.(*stem.Fetch).Images)
 	return nil
 }
 
 func TestADeletedAppImageComesBackOnlyWhenItIsAskedFor(t *testing.T) {
 	deleted, _ := action.ParseRepository("example/deleted")
 	other, _ := action.ParseRepository("example/other")
-	before := genome.Genome{AppImages: images{deleted: {Version: "1"}, other: {Version: "1"}}}
+	before := genome.Genome{AppImages: stem.Images{deleted: {Version: "1"}, other: {Version: "1"}}}
 	for asked, want := range map[action.AppImage]fetches{
 		{Repository: other, Remove: true}: nil,
 		{Repository: other}:               {other},

@@ -35,7 +35,7 @@ type backend struct {
 }
 
 // New returns the back end. It writes only under cacheDir, and only what can be made again.
-func New(stem host.Stem, cacheDir string) host.Host { return &backend{stem, cacheDir} }
+func New(stem host.Stem, cacheDir string) host.Driver { return &backend{stem, cacheDir} }
 
 // Operations returns the zero value of each operation that the back end asks of the stem.
 func Operations() []host.Operation {

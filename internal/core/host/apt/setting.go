@@ -17,6 +17,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/process"
+	control "reeve/internal/core/stem/systemd"
 )
 
 // A setting is something on the machine, other than a package, that is on or off.
@@ -157,9 +158,9 @@ func (f flip) make(ctx context.Context, db *database, report host.Report) error 
 		return process.Command{Program: "dpkg-reconfigure", Args: []string{q.pkg}, Env: unattended(), Timeout: time.Hour}.Run(ctx)
 	}
 	unit, err := action.ParseUnit(f.Name)
-	control := systemd.Control{Steps: []systemd.Step{{Unit: unit, Verb: f.verb()}}}
-	if err = errors.Join(err, control.Validate()); err == nil {
-		_, err = control.Perform(ctx, report)
+	op := control.Control{Steps: []control.Step{{Unit: unit, Verb: f.verb()}}}
+	if err = errors.Join(err, op.Validate()); err == nil {
+		_, err = op.Perform(ctx, report)
 	}
 	return err
 }

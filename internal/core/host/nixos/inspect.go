@@ -59,7 +59,7 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 	for _, name := range sets.Without(things(current), things(wanted)) {
 		status.Drift = append(status.Drift, fmt.Sprintf("The running generation has %s, which reeve no longer manages.", name))
 	}
-	if c, err := stem.Locate(b.config); err == nil && !status.Diverged {
+	if c, err := stem.Locate(stem.Place(b.config)); err == nil && !status.Diverged {
 		if text, err := c.Read(stem.ModulePath); err == nil && text != wanted.Module() {
 			status.Drift = append(status.Drift, filepath.Join(c.Folder, stem.ModulePath)+" is not as reeve would have written it.")
 		}

@@ -29,15 +29,13 @@ type backend struct {
 
 // New returns the back end. The stem is never told where the configuration
 // is: it reads that from the policy file itself.
-func New(stem host.Stem, config policy.NixOS) host.Host { return &backend{stem, config} }
-
-func (*backend) Name() string { return "nixos" }
+func New(stem host.Stem, config policy.NixOS) host.Driver { return &backend{stem, config} }
 
 // Connect works out the connection, and changes nothing. It offers to edit
 // only a configuration.nix that imports hardware-configuration.nix in the
 // usual way, and only if Nix's parser sees that one import added and no more.
 func Connect(ctx context.Context, config policy.NixOS) (*stem.Connection, error) {
-	c, err := stem.Locate(config)
+	c, err := stem.Locate(stem.Place(config))
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"reeve/internal/core/durable"
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/systemd"
 )
 
 // A package's scripts decide what becomes of its daemons, and some leave them
@@ -79,8 +80,8 @@ func (daemons) Rollback(context.Context, *host.Plan, host.Report) (host.Effects,
 }
 
 func (d daemons) follow(ctx context.Context, doomed []string, effects *host.Effects, report host.Report) error {
-	var tenants []Tenant
-	if err := d.stem.Do(ctx, &Census{}, &tenants, report); err != nil {
+	var tenants []stem.Tenant
+	if err := d.stem.Do(ctx, &stem.Census{}, &tenants, report); err != nil {
 		return err
 	}
 	stopped, err := d.evict(ctx, doomed, tenants, effects, report)
@@ -102,7 +103,7 @@ func (d daemons) follow(ctx context.Context, doomed []string, effects *host.Effe
 	}
 	units, err := Show(ctx, names...)
 	for _, unit := range units {
-		if _, refusal := weigh(ctx, unit, action.Restart); refusal != nil || possible(unit, action.Restart) != nil {
+		if _, refusal := stem.Weigh(ctx, unit, action.Restart); refusal != nil || possible(unit, action.Restart) != nil {
 			effects.Stale.UntilReboot = append(effects.Stale.UntilReboot, unit.Name)
 		} else {
 			effects.Stale.Services = append(effects.Stale.Services, unit.Name)
@@ -122,9 +123,9 @@ func (strays) Activate(context.Context, *host.Plan, host.Report) (host.Effects, 
 // Rollback leaves alone what was in that state before the change began.
 func (s strays) Rollback(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, _ error) {
 	var w watch
-	var tenants []Tenant
+	var tenants []stem.Tenant
 	units, err := Show(ctx, "*.service", "*.socket", "*.timer", "*.path")
-	if err = errors.Join(err, json.Unmarshal(part.Detail, &w), s.stem.Do(ctx, &Census{}, &tenants, report)); err == nil {
+	if err = errors.Join(err, json.Unmarshal(part.Detail, &w), s.stem.Do(ctx, &stem.Census{}, &tenants, report)); err == nil {
 		var names []string
 		for _, unit := range units {
 			if unit.Changed > time.Duration(w.Since) && lost(unit, tenants) {
@@ -141,26 +142,26 @@ func (s strays) Rollback(ctx context.Context, part *host.Plan, report host.Repor
 
 // lost reports whether a unit runs on, or has failed, without its package. An init
 // script stays behind as configuration, so there only the program tells.
-func lost(unit Unit, tenants []Tenant) bool {
+func lost(unit Unit, tenants []stem.Tenant) bool {
 	gone := unit.Load == "not-found" || unit.Load == "masked" || !durable.Exists(cmp.Or(unit.Source, unit.Fragment, "/"))
-	return (unit.Up() || unit.Active == "failed") && gone || unit.InitScript() && slices.Contains(tenants, Tenant{unit.Name, true})
+	return (unit.Up() || unit.Active == "failed") && gone || unit.InitScript() && slices.Contains(tenants, stem.Tenant{Unit: unit.Name, Homeless: true})
 }
 
 // evict stops those of the units that have lost their package. Another package may have taken one over.
-func (w watcher) evict(ctx context.Context, names []string, tenants []Tenant, effects *host.Effects, report host.Report) (stopped []string, err error) {
+func (w watcher) evict(ctx context.Context, names []string, tenants []stem.Tenant, effects *host.Effects, report host.Report) (stopped []string, err error) {
 	units, err := Show(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
-	var op Control
+	var op stem.Control
 	var running []string
 	for _, unit := range units {
 		name, err := action.ParseUnit(unit.Name)
-		if err != nil || !controllable(unit.Name) || !lost(unit, tenants) {
+		if err != nil || !stem.Controllable(unit.Name) || !lost(unit, tenants) {
 			continue
 		}
-		if _, refusal := weigh(ctx, unit, action.Stop); refusal == nil {
-			op.Steps, stopped = append(op.Steps, Step{name, action.Stop}), append(stopped, unit.Name)
+		if _, refusal := stem.Weigh(ctx, unit, action.Stop); refusal == nil {
+			op.Steps, stopped = append(op.Steps, stem.Step{Unit: name, Verb: action.Stop}), append(stopped, unit.Name)
 			if unit.Sub == "running" {
 				running = append(running, unit.Name)
 			}

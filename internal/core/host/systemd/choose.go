@@ -9,16 +9,8 @@ import (
 	"reeve/internal/core/capability"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/systemd"
 )
-
-// suffixes are those of the units that reeve acts on, in the order in which it tries them.
-func suffixes() []string { return []string{".service", ".socket", ".timer", ".path"} }
-
-// controllable reports whether reeve acts on units of that name's type. Targets,
-// mounts and the like are left out: they reshape the machine, and are no service.
-func controllable(name string) bool { return slices.Contains(suffixes(), path.Ext(name)) }
-
-func stemOf(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 // synonyms lists the names under which distributions ship the same service.
 func synonyms() [][]string {
@@ -37,22 +29,22 @@ func choose(ctx context.Context, name string) (Unit, error) {
 	if slices.Contains(otherTypes, path.Ext(name)) {
 		return Unit{}, fault.Refused("cannot act on %s: reeve acts on services, sockets, timers and paths only", name).Then("If you mean it, use systemctl.")
 	}
-	stem, wanted := name, suffixes()
-	if controllable(name) {
-		stem, wanted = stemOf(name), []string{path.Ext(name)}
+	bare, wanted := name, stem.Suffixes()
+	if stem.Controllable(name) {
+		bare, wanted = stem.Bare(name), []string{path.Ext(name)}
 	}
-	if strings.HasSuffix(stem, "@") {
+	if strings.HasSuffix(bare, "@") {
 		return Unit{}, fault.Usage("cannot act on %s: it is a template", name).Then("Put the instance's name after the @.")
 	}
-	spell := func(stems ...string) (names []string) {
+	spell := func(bares ...string) (names []string) {
 		for _, suffix := range wanted {
-			for _, stem := range stems {
-				names = append(names, stem+suffix)
+			for _, bare := range bares {
+				names = append(names, bare+suffix)
 			}
 		}
 		return names
 	}
-	if unit, found, err := first(ctx, spell(stem)); found || err != nil {
+	if unit, found, err := first(ctx, spell(bare)); found || err != nil {
 		return unit, err
 	}
 
@@ -60,20 +52,20 @@ func choose(ctx context.Context, name string) (Unit, error) {
 	if err != nil {
 		return Unit{}, err
 	}
-	stem = strings.ToLower(stem)
-	stems := []string{stem, "systemd-" + stem}
+	bare = strings.ToLower(bare)
+	bares := []string{bare, "systemd-" + bare}
 	for _, group := range synonyms() {
-		if slices.Contains(group, stem) {
-			stems = append(stems, group...)
+		if slices.Contains(group, bare) {
+			bares = append(bares, group...)
 		}
 	}
-	if row, ok := capability.Lookup(stem); ok {
+	if row, ok := capability.Lookup(bare); ok {
 		for _, unit := range slices.Concat(row.Debian.Units, row.NixOS.Units) {
-			stems = append(stems, stemOf(unit))
+			bares = append(bares, stem.Bare(unit))
 		}
 	}
 	var matches []string
-	for _, candidate := range spell(stems...) {
+	for _, candidate := range spell(bares...) {
 		if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, candidate) }); i >= 0 {
 			matches = append(matches, known[i])
 		}
@@ -83,8 +75,8 @@ func choose(ctx context.Context, name string) (Unit, error) {
 	}
 	missing := fault.Usage("there is no unit named %s", name).WithCode(noSuchUnit).Then("`systemctl list-unit-files` lists them.")
 	near := slices.DeleteFunc(known, func(k string) bool {
-		other := strings.ToLower(stemOf(k))
-		return !strings.Contains(other, stem) && !plain.OneSlip(stem, other)
+		other := strings.ToLower(stem.Bare(k))
+		return !strings.Contains(other, bare) && !plain.OneSlip(bare, other)
 	})
 	if len(near) > 0 {
 		missing.Then("Did you mean %s?", strings.Join(near[:min(len(near), 5)], " or "))
@@ -105,12 +97,12 @@ func first(ctx context.Context, names []string) (Unit, bool, error) {
 // knownNames lists the units that have a file, and those in memory, such as instances.
 func knownNames(ctx context.Context) (names []string, err error) {
 	for _, verb := range []string{"list-unit-files", "list-units"} {
-		out, err := systemctl(verb, "--all", "--plain", "--no-legend", "--full").Output(ctx)
+		out, err := stem.Systemctl(verb, "--all", "--plain", "--no-legend", "--full").Output(ctx)
 		if err != nil {
 			return nil, fault.Failed("cannot list systemd's units: %w", err)
 		}
 		for line := range strings.Lines(string(out)) {
-			if fields := strings.Fields(line); len(fields) > 1 && controllable(fields[0]) && fields[1] != "not-found" && !strings.Contains(fields[0], "@.") {
+			if fields := strings.Fields(line); len(fields) > 1 && stem.Controllable(fields[0]) && fields[1] != "not-found" && !strings.Contains(fields[0], "@.") {
 				names = append(names, fields[0])
 			}
 		}

@@ -9,12 +9,13 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/systemd"
 )
 
 // A draft is the part of a plan that concerns units.
 type draft struct {
-	Steps []Step `json:"steps"`
-	Back  []Step `json:"back"` // they restore the earlier state, in this order
+	Steps []stem.Step `json:"steps"`
+	Back  []stem.Step `json:"back"` // they restore the earlier state, in this order
 }
 
 // done reports whether the verb would leave the unit as it is.
@@ -29,9 +30,6 @@ func done(unit Unit, verb action.Verb) bool {
 }
 
 func concernsBoot(verb action.Verb) bool { return verb == action.Enable || verb == action.Disable }
-
-// renews reports whether the verb has a running unit read its configuration again.
-func renews(verb action.Verb) bool { return verb == action.Restart || verb == action.Reload }
 
 func bootVerb(enabled bool) action.Verb {
 	if enabled {
@@ -71,7 +69,7 @@ func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb acti
 	if verb == action.Restart && !unit.Up() {
 		verb = action.Start
 	}
-	s, err := weigh(ctx, unit, verb)
+	s, err := stem.Weigh(ctx, unit, verb)
 	if err != nil {
 		return err
 	}
@@ -80,61 +78,61 @@ func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb acti
 		return err
 	}
 	if verb == action.Enable {
-		s.stopped = nil // its rivals stop at the next boot, which is no part of this change
+		s.Stopped = nil // its rivals stop at the next boot, which is no part of this change
 	}
-	change := host.UnitChange{Unit: unit.Name, Verb: verb, Sensitive: s.sensitive(verb)}
-	if check := checkOf(unit); check != nil && renews(verb) {
-		change.Check = spell(check)
+	change := host.UnitChange{Unit: unit.Name, Verb: verb, Sensitive: sensitive(s, verb)}
+	if check := stem.CheckOf(unit); check != nil && stem.Renews(verb) {
+		change.Check = stem.Spell(check)
 	}
 	// What a firewall or SSH loads anew may open the machine, or close it.
-	change.Sensitive = change.Sensitive || verb == action.Reload && (unit.Protects() || roleOf(unit, connective()) != "")
-	for _, other := range s.stopped {
+	change.Sensitive = change.Sensitive || verb == action.Reload && (unit.Protects() || stem.RoleOf(unit, connective()) != "")
+	for _, other := range s.Stopped {
 		if other.Name != unit.Name && !slices.Contains(change.Dependents, other.Name) {
 			change.Dependents = append(change.Dependents, other.Name)
 		}
 	}
-	d.Steps, d.Back = append(d.Steps, Step{name, verb}), append(s.back(unit, verb), d.Back...)
-	facts.Units, facts.Warnings = append(facts.Units, change), append(facts.Warnings, s.warnings(unit, verb)...)
+	d.Steps, d.Back = append(d.Steps, stem.Step{Unit: name, Verb: verb}), append(back(s, unit, verb), d.Back...)
+	facts.Units, facts.Warnings = append(facts.Units, change), append(facts.Warnings, warnings(s, unit, verb)...)
 	return nil
 }
 
 // sensitive reports whether the verb may start a listener, or stops something
 // that protects the machine. Nothing says beforehand whether a service will
 // listen, so each one that can reach the network counts as a listener.
-func (s sweep) sensitive(verb action.Verb) bool {
+func sensitive(s stem.Sweep, verb action.Verb) bool {
 	mayListen := func(u Unit) bool { return len(u.Listen) > 0 || u.Type != "" && !u.Offline }
-	connects := func(u Unit) bool { return roleOf(u, connective()) != "" }
-	return slices.ContainsFunc(s.stopped, Unit.Protects) ||
-		!renews(verb) && (slices.ContainsFunc(s.started, mayListen) || slices.ContainsFunc(s.stopped, connects))
+	connects := func(u Unit) bool { return stem.RoleOf(u, connective()) != "" }
+	return slices.ContainsFunc(s.Stopped, Unit.Protects) ||
+		!stem.Renews(verb) && (slices.ContainsFunc(s.Started, mayListen) || slices.ContainsFunc(s.Stopped, connects))
 }
 
 // back returns the steps that take the verb back, without any that would be refused.
-func (s sweep) back(unit Unit, verb action.Verb) (steps []Step) {
-	add := func(verb action.Verb, barred []role, units ...Unit) {
+func back(s stem.Sweep, unit Unit, verb action.Verb) (steps []stem.Step) {
+	add := func(verb action.Verb, barred []stem.Role, units ...Unit) {
 		for _, u := range units {
-			if name, err := action.ParseUnit(u.Name); err == nil && controllable(u.Name) && roleOf(u, barred) == "" && (u.Manual || concernsBoot(verb)) {
-				steps = append(steps, Step{name, verb})
+			if name, err := action.ParseUnit(u.Name); err == nil && stem.Controllable(u.Name) && stem.RoleOf(u, barred) == "" && (u.Manual || concernsBoot(verb)) {
+				steps = append(steps, stem.Step{Unit: name, Verb: verb})
 			}
 		}
 	}
 	switch verb {
 	case action.Enable:
-		add(action.Disable, vital(), unit)
+		add(action.Disable, stem.Vital(), unit)
 	case action.Disable:
-		add(action.Enable, forbidden(), unit)
+		add(action.Enable, stem.Forbidden(), unit)
 	case action.Start, action.Stop:
-		add(action.Stop, vital(), s.started...)
-		add(action.Start, forbidden(), s.stopped...)
+		add(action.Stop, stem.Vital(), s.Started...)
+		add(action.Start, stem.Forbidden(), s.Stopped...)
 	}
 	return steps
 }
 
-func (s sweep) warnings(unit Unit, verb action.Verb) (warnings []string) {
+func warnings(s stem.Sweep, unit Unit, verb action.Verb) (warnings []string) {
 	when := map[action.Verb]string{action.Disable: " from the next boot on", action.Restart: " for a moment, or for good if it does not come back"}[verb]
-	for _, u := range s.stopped {
-		if gives := roleOf(u, connective()); gives != "" {
+	for _, u := range s.Stopped {
+		if gives := stem.RoleOf(u, connective()); gives != "" {
 			warnings = append(warnings, fmt.Sprintf("Without %s, %s is down%s. If you are connected from elsewhere, this can lock you out.", u.Name, gives, when))
-		} else if gives := roleOf(u, protective()); gives != "" {
+		} else if gives := stem.RoleOf(u, stem.Protective()); gives != "" {
 			warnings = append(warnings, fmt.Sprintf("Without %s, the machine lacks %s%s.", u.Name, gives, when))
 		}
 	}

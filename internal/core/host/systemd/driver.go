@@ -10,6 +10,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/systemd"
 )
 
 // Units returns the driver of action.Service, its undo, and the units of a genome that is synced.
@@ -56,11 +57,11 @@ func asReviewed(ctx context.Context, changes []host.UnitChange) error {
 		} else if !found || concernsBoot(change.Verb) {
 			continue
 		}
-		s, err := weigh(ctx, unit, change.Verb)
+		s, err := stem.Weigh(ctx, unit, change.Verb)
 		if err != nil {
 			return err
 		}
-		for _, other := range s.stopped {
+		for _, other := range s.Stopped {
 			if other.Name != unit.Name && !slices.Contains(change.Dependents, other.Name) {
 				return fault.Refused("cannot %s %s: it would now take %s along, which the review did not show", change.Verb, unit.Name, other.Name).
 					Then("Ask again for a new review.")
@@ -71,8 +72,8 @@ func asReviewed(ctx context.Context, changes []host.UnitChange) error {
 }
 
 // control takes the steps whose units exist, and has a note for each of the others.
-func (s *services) control(ctx context.Context, steps []Step, report host.Report) (notes []string, err error) {
-	var op Control
+func (s *services) control(ctx context.Context, steps []stem.Step, report host.Report) (notes []string, err error) {
+	var op stem.Control
 	for _, step := range steps {
 		if _, found, err := first(ctx, []string{step.Unit.String()}); err != nil {
 			return nil, err
@@ -97,7 +98,7 @@ func (s *services) Rollback(ctx context.Context, part *host.Plan, report host.Re
 	for _, step := range d.Steps {
 		if step.Verb == action.Restart {
 			// The restart may have ended in a stop. Starting once more is all that can be tried.
-			_, again := s.control(ctx, []Step{{step.Unit, action.Start}}, report)
+			_, again := s.control(ctx, []stem.Step{{Unit: step.Unit, Verb: action.Start}}, report)
 			if effects.Outside = append(effects.Outside, fmt.Sprintf("%s was restarted.", step.Unit)); again != nil {
 				effects.Outside = append(effects.Outside, fmt.Sprintf("%s does not start any more: see `journalctl -u %[1]s`.", step.Unit))
 			}

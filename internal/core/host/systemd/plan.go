@@ -15,6 +15,7 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/systemd"
 )
 
 func (s *services) Plan(ctx context.Context, request host.Request, _ host.Report) (*host.Plan, error) {
@@ -57,7 +58,7 @@ func (d *draft) ask(ctx context.Context, part *host.Plan, request host.Request) 
 		case err != nil:
 			return err
 		case len(d.Steps) == steps || len(d.Back) > back:
-		case renews(service.Verb):
+		case stem.Renews(service.Verb):
 			final = append(final, fmt.Sprintf("a %s leaves nothing to take back", service.Verb))
 		default:
 			final = append(final, "reeve never does the opposite to "+name)
@@ -77,7 +78,7 @@ func (d *draft) askOne(ctx context.Context, part *host.Plan, service action.Serv
 	unit, err := choose(ctx, service.Unit.String())
 	if fault.Has(err, noSuchUnit) && arriving {
 		name := service.Unit
-		if !controllable(name.String()) {
+		if !stem.Controllable(name.String()) {
 			if name, err = action.ParseUnit(name.String() + ".service"); err != nil {
 				return "", err
 			}
@@ -91,7 +92,7 @@ func (d *draft) askOne(ctx context.Context, part *host.Plan, service action.Serv
 	}
 	d.foresee(&unit)
 	// A refusal comes first, so that it does not depend on the unit's state.
-	if _, err := weigh(ctx, unit, verb); err != nil {
+	if _, err := stem.Weigh(ctx, unit, verb); err != nil {
 		return "", err
 	}
 	if err := possible(unit, verb); err != nil {
@@ -122,8 +123,8 @@ func (d *draft) foresee(unit *Unit) {
 
 // await adds a step for a unit that one of the change's packages may bring.
 func (d *draft) await(facts *host.Facts, name action.Unit, verb action.Verb) {
-	d.Steps = append(d.Steps, Step{name, verb})
-	d.Back = append([]Step{{name, map[bool]action.Verb{true: action.Disable, false: action.Stop}[concernsBoot(verb)]}}, d.Back...)
+	d.Steps = append(d.Steps, stem.Step{Unit: name, Verb: verb})
+	d.Back = append([]stem.Step{{Unit: name, Verb: map[bool]action.Verb{true: action.Disable, false: action.Stop}[concernsBoot(verb)]}}, d.Back...)
 	facts.Units = append(facts.Units, host.UnitChange{Unit: name.String(), Verb: verb, Sensitive: true})
 }
 
@@ -135,12 +136,12 @@ func AsCapability(a action.Action, before genome.Genome) (_ action.Action, note 
 		return a, "", nil
 	}
 	name := strings.ToLower(service.Unit.String())
-	if controllable(name) {
-		name = stemOf(name)
+	if stem.Controllable(name) {
+		name = stem.Bare(name)
 	}
 	rows := capability.All()
 	i := slices.IndexFunc(rows, func(row capability.Row) bool {
-		defines := func(unit string) bool { return stemOf(unit) == name }
+		defines := func(unit string) bool { return stem.Bare(unit) == name }
 		return len(row.NixOS.Options) > 0 && (row.Name == name || slices.ContainsFunc(slices.Concat(row.NixOS.Units, row.Debian.Units), defines))
 	})
 	declared := fault.Failed("cannot %s %s: on NixOS your configuration says what starts at boot, and reeve changes that only for its own capabilities", service.Verb, service.Unit).
@@ -159,7 +160,7 @@ func AsCapability(a action.Action, before genome.Genome) (_ action.Action, note 
 // takeBack plans the way back afresh, as what depends on a unit may have
 // changed. A step with nothing left to do becomes a mark, so that the change
 // can still be undone.
-func takeBack(ctx context.Context, d *draft, facts *host.Facts, back []Step) error {
+func takeBack(ctx context.Context, d *draft, facts *host.Facts, back []stem.Step) error {
 	for _, step := range back {
 		unit, found, err := first(ctx, []string{step.Unit.String()})
 		switch {
@@ -190,7 +191,7 @@ func (s *services) converge(ctx context.Context, d *draft, plan *host.Plan, arri
 	}
 	for _, name := range unitsOf(plan.Genome) {
 		verb := bootVerb(plan.Genome.Units[name].Enabled)
-		if !controllable(name.String()) {
+		if !stem.Controllable(name.String()) {
 			return fault.Refused("cannot %s %s: the genome must name a service, socket, timer or path, with its suffix", verb, name)
 		}
 		unit, found, err := first(ctx, []string{name.String()})

@@ -21,7 +21,7 @@ type AppImages struct {
 // one no AppImage is allowed, which is an error here.
 func LoadAppImages(policyPath string) (AppImages, error) {
 	rule := AppImages{path: filepath.Join(filepath.Dir(policyPath), "appimages.toml")}
-	data, err := ReadTrusted(rule.path)
+	data, err := durable.ReadTrusted(rule.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("there is no " + rule.path)
 	}

@@ -48,7 +48,7 @@ func TestAFileThatCannotBeTrustedOrUnderstoodIsAnError(t *testing.T) {
 		`option_roots = ["policy"]`:         `"policy" is not one of`,
 		`protected_paths = ["private"]`:     "must start with",
 		`cloud_classes = ["all"]`:           `"all" is not one of`,
-		"# " + strings.Repeat("x", maxSize): "limit",
+		"# " + strings.Repeat("x", 256<<10): "limit",
 	} {
 		if _, err := load(t, text, 0o644); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: want %q, got %v", text, want, err)

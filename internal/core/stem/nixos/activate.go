@@ -11,9 +11,9 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
-	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/process"
+	"reeve/internal/core/stem/operation"
+	"reeve/internal/core/stem/systemd"
 )
 
 // Activate is the operation that runs a built system, or makes it the one that boots.
@@ -41,9 +41,9 @@ func (a *Activate) Validate() error {
 }
 
 // Perform returns notes for the person.
-func (a *Activate) Perform(ctx context.Context, report host.Report) (any, error) {
+func (a *Activate) Perform(ctx context.Context, report operation.Report) (any, error) {
 	if err := checkBuilt(ctx, a.System); err != nil {
-		return nil, fault.From(err).WithCode(host.Untouched)
+		return nil, fault.From(err).WithCode(operation.Untouched)
 	}
 	if !a.Boot {
 		return switchTo(ctx, a.System, "test", report)
@@ -79,7 +79,7 @@ func checkBuilt(ctx context.Context, system StorePath) error {
 // switchTo runs the system's own switch. As nixos-rebuild does, it uses a
 // transient unit, so that the switch outlives a restart of whatever started
 // it; the unit has the same name, so that the two exclude each other.
-func switchTo(ctx context.Context, system StorePath, mode string, report host.Report) (notes []string, err error) {
+func switchTo(ctx context.Context, system StorePath, mode string, report operation.Report) (notes []string, err error) {
 	command := process.Command{Program: system.File("bin/switch-to-configuration"), Args: []string{mode}, Timeout: time.Hour, Survives: true}
 	if systemd.Running() {
 		command.Args = []string{
@@ -89,7 +89,7 @@ func switchTo(ctx context.Context, system StorePath, mode string, report host.Re
 		command.Program = "systemd-run"
 	}
 	command.Stderr = process.Lines(func(line []byte) {
-		report(host.Progress{Step: "Switching", Detail: Sentence(string(line)), Percent: -1})
+		report(operation.Progress{Step: "Switching", Detail: Sentence(string(line)), Percent: -1})
 		if _, units, ok := strings.Cut(string(line), "the following units failed: "); ok {
 			notes = append(notes, fmt.Sprintf("After the switch, these units are in the failed state: %s.", Sentence(units)))
 		}
@@ -102,13 +102,13 @@ func switchTo(ctx context.Context, system StorePath, mode string, report host.Re
 	case err == nil:
 		return notes, nil
 	case says("Could not acquire lock"), says("Failed to start transient service unit") && says("already"):
-		return nil, fault.Failed("cannot switch to the new system: another switch is under way").WithCode(host.Untouched).
+		return nil, fault.Failed("cannot switch to the new system: another switch is under way").WithCode(operation.Untouched).
 			Then("Try again when nixos-rebuild has finished.")
 	case says("There are changes to critical components"), exited && exit.Code == needsReboot:
 		return nil, fault.Failed("cannot switch to the new system: it differs too much to take over without a reboot, so it cannot be checked").
-			WithCode(host.Untouched).Then("Move to it with `nixos-rebuild boot`, after updating the channel or the flake, and reboot.")
+			WithCode(operation.Untouched).Then("Move to it with `nixos-rebuild boot`, after updating the channel or the flake, and reboot.")
 	case says("Pre-switch checks failed"):
-		return nil, fault.Failed("cannot switch to the new system: one of its system.preSwitchChecks failed").WithCode(host.Untouched)
+		return nil, fault.Failed("cannot switch to the new system: one of its system.preSwitchChecks failed").WithCode(operation.Untouched)
 	case exited && exit.Code == unitsFailed:
 		return notes, nil // whether that matters is for the health gate to say
 	}

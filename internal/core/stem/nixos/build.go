@@ -14,8 +14,8 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
 	"reeve/internal/core/process"
+	"reeve/internal/core/stem/operation"
 )
 
 // An estimate is what it would take to build a derivation.
@@ -105,7 +105,7 @@ func (b *Build) Validate() error {
 	return checkPaths(b.Derivation, b.System, b.Previous)
 }
 
-func (b *Build) Perform(ctx context.Context, report host.Report) (any, error) {
+func (b *Build) Perform(ctx context.Context, report operation.Report) (any, error) {
 	if !durable.Exists(string(b.Derivation)) {
 		return nil, fault.Failed("cannot build the system: the garbage collector has taken what was reviewed").Then("Ask for the change again.")
 	}
@@ -131,7 +131,7 @@ func (b *Build) Perform(ctx context.Context, report host.Report) (any, error) {
 		path, _, _ := strings.Cut(rest, "'")
 		if step := map[string]string{"building": "Building", "copying path": "Downloading"}[verb]; step != "" {
 			name, _ := StorePath(path).Release()
-			report(host.Progress{Step: step, Detail: name, Percent: min(100*started/max(len(work.Build)+len(work.Fetch), 1), 99)})
+			report(operation.Progress{Step: step, Detail: name, Percent: min(100*started/max(len(work.Build)+len(work.Fetch), 1), 99)})
 			started++
 		}
 	})
@@ -151,6 +151,6 @@ type Release struct{}
 func (*Release) Name() string    { return "nixos.release" }
 func (*Release) Validate() error { return nil }
 
-func (*Release) Perform(context.Context, host.Report) (any, error) {
+func (*Release) Perform(context.Context, operation.Report) (any, error) {
 	return nil, errors.Join(durable.Remove(Roots+"/next"), durable.Remove(Roots+"/previous"))
 }

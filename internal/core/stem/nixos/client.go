@@ -28,7 +28,7 @@ type client struct {
 
 // newClient returns a client that can read the configuration: the folder's
 // owner, who decides what the system is anyway, or else the evaluator.
-func newClient(c configuration) (n *client, err error) {
+func newClient(c Configuration) (n *client, err error) {
 	n = &client{}
 	if os.Geteuid() == 0 {
 		n.as = &syscall.Credential{Uid: evaluator, Gid: account.Nobody}

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/sets"
+	"reeve/internal/core/stem/operation"
 )
 
 // Survey is the operation that measures what a collect would give back.
@@ -23,14 +23,14 @@ type Survey struct {
 
 // Garbage is the answer to a survey.
 type Garbage struct {
-	Deletions []host.Deletion `json:"deletions"`
-	Collect   Collect         `json:"collect"`
+	Deletions []operation.Deletion `json:"deletions"`
+	Collect   Collect              `json:"collect"`
 }
 
 func (*Survey) Name() string    { return "nixos.survey" }
 func (*Survey) Validate() error { return nil }
 
-func (s *Survey) Perform(ctx context.Context, _ host.Report) (any, error) {
+func (s *Survey) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	var found Garbage
 	dead, err := deadPaths(ctx)
 	if err != nil {
@@ -52,7 +52,7 @@ func (s *Survey) Perform(ctx context.Context, _ host.Report) (any, error) {
 		if info, err := os.Lstat(generationLink(g.Number)); err == nil {
 			name += info.ModTime().Format(" of 2006-01-02")
 		}
-		found.Deletions = append(found.Deletions, host.Deletion{Target: action.Generations, Name: name, Bytes: bytes})
+		found.Deletions = append(found.Deletions, operation.Deletion{Target: ident.Generations, Name: name, Bytes: bytes})
 	}
 	if s.Store && len(dead) > 0 {
 		bytes, err := size(ctx, dead)
@@ -60,8 +60,8 @@ func (s *Survey) Perform(ctx context.Context, _ host.Report) (any, error) {
 			return nil, err
 		}
 		found.Collect.Dead = Hash(fmt.Sprint(dead))
-		found.Deletions = append(found.Deletions, host.Deletion{
-			Target: action.Store, Bytes: bytes, Name: fmt.Sprintf("the %d store paths that `nix-store --gc --print-dead` lists", len(dead)),
+		found.Deletions = append(found.Deletions, operation.Deletion{
+			Target: ident.Store, Bytes: bytes, Name: fmt.Sprintf("the %d store paths that `nix-store --gc --print-dead` lists", len(dead)),
 		})
 	}
 	return found, nil
@@ -141,10 +141,10 @@ func (c *Collect) Validate() error {
 	return nil
 }
 
-func (c *Collect) Perform(ctx context.Context, report host.Report) (any, error) {
+func (c *Collect) Perform(ctx context.Context, report operation.Report) (any, error) {
 	doomed, err := c.verify(ctx)
 	if err != nil {
-		return nil, fault.From(err).WithCode(host.Untouched)
+		return nil, fault.From(err).WithCode(operation.Untouched)
 	}
 	if len(c.Generations) > 0 {
 		args := []string{"--delete-generations"}
@@ -159,7 +159,7 @@ func (c *Collect) Perform(ctx context.Context, report host.Report) (any, error) 
 			return nil, fault.From(err).WithCode("")
 		}
 	}
-	report(host.Progress{Step: "Deleting from the Nix store", Percent: -1})
+	report(operation.Progress{Step: "Deleting from the Nix store", Percent: -1})
 	dead, err := deadPaths(ctx)
 	if dead = slices.DeleteFunc(dead, func(p StorePath) bool { return !doomed[p] }); err != nil || len(dead) == 0 {
 		return nil, err

@@ -14,15 +14,13 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
 	"reeve/internal/core/layout"
 	"reeve/internal/core/plain"
-	"reeve/internal/core/policy"
-	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/core/stem/operation"
 )
 
-// A configuration is the owner's, found as nixos-rebuild finds it.
-type configuration struct {
+// A Configuration is the owner's, found as nixos-rebuild finds it.
+type Configuration struct {
 	entry    string // flake.nix or configuration.nix, with no link in its path
 	Folder   string // that holds entry
 	Flake    bool
@@ -30,28 +28,54 @@ type configuration struct {
 	uid, gid uint32 // of the folder
 }
 
-// Configured locates the configuration that the policy file names.
-func Configured() (configuration, error) {
-	p, err := policyfile.Load(layout.Policy)
-	if err != nil {
-		return configuration{}, err
+// A Place is the [nixos] table of the policy file.
+type Place struct{ Configuration, Name string }
+
+// Configured locates the configuration that the policy file names. The rest of that file is the keeper's to judge.
+func Configured() (Configuration, error) {
+	var file map[string]any
+	data, err := durable.ReadTrusted(layout.Policy)
+	if err == nil {
+		err = durable.DecodeTOML(layout.Policy, data, &file)
 	}
-	return Locate(p.NixOS)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Configuration{}, unusable(err)
+	}
+	var place Place
+	table, isTable := file["nixos"].(map[string]any)
+	if !isTable && file["nixos"] != nil {
+		return Configuration{}, unusable(fmt.Errorf("%s: nixos is not a table", layout.Policy))
+	}
+	for key, value := range table {
+		field := map[string]*string{"configuration": &place.Configuration, "name": &place.Name}[key]
+		text, isText := value.(string)
+		if field == nil || !isText {
+			return Configuration{}, unusable(fmt.Errorf("%s: nixos.%.40s is unknown, or is not text", layout.Policy, key))
+		}
+		*field = text
+	}
+	return Locate(place)
 }
 
-func Locate(config policy.NixOS) (configuration, error) {
+func unusable(err error) error {
+	return fault.Failed("cannot use the policy: %w", err).WithCode("policy-invalid").
+		Then("Correct the file, or remove it to have the defaults.")
+}
+
+// Locate finds the configuration at a place.
+func Locate(config Place) (Configuration, error) {
 	folder := cmp.Or(config.Configuration, "/etc/nixos")
-	cannot := func(format string, args ...any) (configuration, error) {
-		return configuration{}, fault.Failed("cannot use the NixOS configuration: "+format, args...).WithCode("nixos-configuration").
+	cannot := func(format string, args ...any) (Configuration, error) {
+		return Configuration{}, fault.Failed("cannot use the NixOS configuration: "+format, args...).WithCode("nixos-configuration").
 			Then("If it is not in %s, set `configuration` under [nixos] in %s to its folder.", folder, layout.Policy)
 	}
 	if !filepath.IsAbs(folder) {
 		return cannot("%q is not an absolute path", folder)
 	}
-	c := configuration{entry: filepath.Join(folder, "flake.nix"), name: config.Name}
+	c := Configuration{entry: filepath.Join(folder, "flake.nix"), name: config.Name}
 	if c.Flake = durable.Exists(c.entry); !c.Flake {
 		if durable.Exists(filepath.Join(folder, "system.nix")) || SearchPathEntry("nixos-system") != "" {
-			return configuration{}, fault.Failed("cannot use the NixOS configuration: it starts from system.nix, and reeve knows only channels and flakes")
+			return Configuration{}, fault.Failed("cannot use the NixOS configuration: it starts from system.nix, and reeve knows only channels and flakes")
 		}
 		c.entry = filepath.Join(folder, "configuration.nix")
 		if named := SearchPathEntry("nixos-config"); config.Configuration == "" && filepath.IsAbs(named) {
@@ -145,7 +169,7 @@ type Digest struct{}
 func (*Digest) Name() string    { return "nixos.digest" }
 func (*Digest) Validate() error { return nil }
 
-func (*Digest) Perform(context.Context, host.Report) (any, error) {
+func (*Digest) Perform(context.Context, operation.Report) (any, error) {
 	c, err := Configured()
 	if err != nil {
 		return err.Error(), nil // a state like any other: a change that needs no configuration may go on
@@ -161,7 +185,7 @@ func (*Digest) Perform(context.Context, host.Report) (any, error) {
 
 // walk visits the configuration's Nix files and lock files, by their names in
 // the folder. It gives up on a folder of very many files, such as a whole home.
-func (c configuration) walk(visit func(name string)) {
+func (c Configuration) walk(visit func(name string)) {
 	left := 50_000
 	fs.WalkDir(os.DirFS(c.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch left--; {

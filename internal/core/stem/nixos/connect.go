@@ -23,13 +23,13 @@ type Connection struct {
 	// Manual, if set, is a sentence on what is left for the owner to do.
 	Manual string
 
-	c             configuration
+	c             Configuration
 	create, track bool
 	file          string // to which the import is added
 	old, edited   string
 }
 
-func (c configuration) Connection(ctx context.Context) (*Connection, error) {
+func (c Configuration) Connection(ctx context.Context) (*Connection, error) {
 	n := &Connection{c: c}
 	_, err := c.Read(ModulePath)
 	if n.create = errors.Is(err, fs.ErrNotExist); n.create {
@@ -57,7 +57,7 @@ func (c configuration) Connection(ctx context.Context) (*Connection, error) {
 	return n, nil
 }
 
-func (c configuration) trackStep() string {
+func (c Configuration) trackStep() string {
 	return "have git track " + ModulePath + ", without a commit, so that the flake sees it"
 }
 
@@ -91,7 +91,7 @@ func (n *Connection) Make(ctx context.Context) error {
 }
 
 // git runs as the folder's owner: a repository's settings can name programs.
-func (c configuration) git(args ...string) process.Command {
+func (c Configuration) git(args ...string) process.Command {
 	command := process.Command{Program: "git", Args: args, Dir: c.Folder}
 	if os.Geteuid() == 0 && c.uid != 0 {
 		command.As = &syscall.Credential{Uid: c.uid, Gid: c.gid}
@@ -101,7 +101,7 @@ func (c configuration) git(args ...string) process.Command {
 
 // mentionsModule reports whether a Nix file names the module outside a comment.
 // Only an evaluation can tell whether that is an import for this machine.
-func (c configuration) mentionsModule() (found bool) {
+func (c Configuration) mentionsModule() (found bool) {
 	mention := regexp.MustCompile(`(?m)^[^#\n]*` + regexp.QuoteMeta(ModulePath))
 	c.walk(func(name string) {
 		if !found && name != ModulePath {
@@ -132,7 +132,7 @@ func withImport(text string) string {
 
 // addsOnlyTheImport asks Nix's parser whether edited is old with one more
 // element in a list named imports.
-func (c configuration) addsOnlyTheImport(ctx context.Context, old, edited string) bool {
+func (c Configuration) addsOnlyTheImport(ctx context.Context, old, edited string) bool {
 	nix, err := newClient(c)
 	if err != nil {
 		return false

@@ -108,7 +108,7 @@ func explain(doing string, messages []string, err error) error {
 }
 
 // diagnose explains a failed evaluation, which had come to attribute, if to any.
-func (c configuration) diagnose(attribute string, err error) error {
+func (c Configuration) diagnose(attribute string, err error) error {
 	message := nixError(err)
 	switch {
 	case message == "reeve-unimported":
@@ -133,7 +133,7 @@ func (c configuration) diagnose(attribute string, err error) error {
 	return explained
 }
 
-func (c configuration) unimported() error {
+func (c Configuration) unimported() error {
 	return fault.Failed("cannot change this system: the configuration in %s does not import %s", c.Folder, ModulePath).
 		WithCode("nixos-unimported").Then("Run `sudo reeve setup`, which writes the file and offers to add it to `imports`.")
 }

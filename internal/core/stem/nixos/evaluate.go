@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 	"reeve/internal/core/sets"
+	"reeve/internal/core/stem/operation"
 )
 
 //go:embed evaluate.nix
@@ -76,7 +76,7 @@ func (e *Evaluate) Validate() error {
 	return e.State.Validate()
 }
 
-func (e *Evaluate) Perform(ctx context.Context, report host.Report) (any, error) {
+func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, error) {
 	c, err := Configured()
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func (e *Evaluate) Perform(ctx context.Context, report host.Report) (any, error)
 	}
 	result.Warnings = sets.Sorted(result.Warnings)
 	if e.Estimate {
-		report(host.Progress{Step: "Asking the binary caches", Percent: -1})
+		report(operation.Progress{Step: "Asking the binary caches", Percent: -1})
 		result.Estimate, err = nix.estimate(ctx, result.Derivation)
 	}
 	return result, err
@@ -133,7 +133,7 @@ func (e *Evaluate) Perform(ctx context.Context, report host.Report) (any, error)
 
 // evaluation is the command that applies a function to the system that
 // nixos-rebuild would build, and prints the result as JSON.
-func (c configuration) evaluation(nix *client, pin StorePath, function string) process.Command {
+func (c Configuration) evaluation(nix *client, pin StorePath, function string) process.Command {
 	command := nix.command("nix", "eval", "--json", "--apply", function)
 	if c.Flake {
 		command.Dir = c.Folder
@@ -157,7 +157,7 @@ func Hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(te
 // Sentence makes text from Nix fit into one of reeve's sentences.
 func Sentence(text string) string { return strings.TrimRight(plain.Clip(text, 300), ".:") }
 
-func (c configuration) AskForNixpkgs(ctx context.Context) (path string, err error) {
+func (c Configuration) AskForNixpkgs(ctx context.Context) (path string, err error) {
 	nix, err := newClient(c)
 	if err != nil {
 		return "", err

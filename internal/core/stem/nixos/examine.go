@@ -7,19 +7,19 @@ import (
 	"slices"
 
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/stem/operation"
 )
 
-type Findings []host.Finding
+type Findings []operation.Finding
 
 // Add records that something is as it should be, or why not, and reports which.
 func (f *Findings) Add(code, good string, err error) bool {
-	finding := host.Finding{Code: code, Level: host.Good, Message: good}
+	finding := operation.Finding{Code: code, Level: operation.Good, Message: good}
 	if err != nil {
-		finding.Level, finding.Message, finding.Remedy = host.Problem, err.Error(), fault.From(err).Remedy
+		finding.Level, finding.Message, finding.Remedy = operation.Problem, err.Error(), fault.From(err).Remedy
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		finding.Level, finding.Remedy = host.Notice, "Run `sudo reeve doctor` to check this."
+		finding.Level, finding.Remedy = operation.Notice, "Run `sudo reeve doctor` to check this."
 	}
 	*f = append(*f, finding)
 	return err == nil
@@ -32,7 +32,7 @@ type Examine struct{}
 func (*Examine) Name() string    { return "nixos.examine" }
 func (*Examine) Validate() error { return nil }
 
-func (*Examine) Perform(ctx context.Context, _ host.Report) (any, error) {
+func (*Examine) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	var found Findings
 	c, err := Configured()
 	if !found.Add("nixos-configuration", "the configuration is "+c.entry, err) {

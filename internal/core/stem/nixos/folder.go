@@ -17,7 +17,7 @@ import (
 // anywhere in it at any moment. Root therefore reaches what is in it only
 // through open, which follows none.
 
-func (c configuration) open(name string, flags uint64) (*os.File, error) {
+func (c Configuration) open(name string, flags uint64) (*os.File, error) {
 	path := filepath.Join(c.Folder, name)
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
 		Flags: flags | unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NONBLOCK, Resolve: unix.RESOLVE_NO_SYMLINKS,
@@ -32,7 +32,7 @@ func (c configuration) open(name string, flags uint64) (*os.File, error) {
 }
 
 // Read returns the content of one of the configuration's files.
-func (c configuration) Read(name string) (string, error) {
+func (c Configuration) Read(name string) (string, error) {
 	f, err := c.open(name, 0)
 	if err != nil {
 		return "", err
@@ -47,7 +47,7 @@ func (c configuration) Read(name string) (string, error) {
 
 // replace writes one of the configuration's files whole. A file that exists
 // keeps its owner and mode; a new one belongs to the folder's owner.
-func (c configuration) replace(name, content string) error {
+func (c Configuration) replace(name, content string) error {
 	dir, err := c.open(filepath.Dir(name), unix.O_DIRECTORY)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (c configuration) replace(name, content string) error {
 }
 
 // makeModuleFolder makes .reeve, for the folder's owner, unless it is there.
-func (c configuration) makeModuleFolder() error {
+func (c Configuration) makeModuleFolder() error {
 	dir, err := c.open(".", unix.O_DIRECTORY)
 	if err != nil {
 		return err

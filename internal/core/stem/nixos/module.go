@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"reeve/internal/core/action"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/sets"
 )
 
@@ -97,7 +97,7 @@ func (s State) Module() string {
 }
 
 // commandOf is the command that runs a repository's AppImage.
-func commandOf(repository action.Repository) string {
+func commandOf(repository ident.Repository) string {
 	_, name, _ := strings.Cut(repository.String(), "/")
 	return storeWord(strings.ToLower(name), "appimage")
 }

@@ -90,7 +90,7 @@ func TestACleanSparesWhatRunsWhatBootedAndWhatCameBefore(t *testing.T) {
 
 func TestOnlyTheLastErrorOfAnEvaluationIsItsCause(t *testing.T) {
 	stderr := "error:\n   … while calling 'throw'\n   12| if x then throw \"reeve-missing\"\n     |           ^\n\n   \x1b[31;1merror:\x1b[0m undefined variable 'pkgz'\n   at /etc/nixos/a.nix:3:5:\n   3| pkgz\n"
-	got := fault.From(configuration{}.diagnose("", &process.ExitError{Stderr: stderr}))
+	got := fault.From(Configuration{}.diagnose("", &process.ExitError{Stderr: stderr}))
 	if want := "cannot evaluate the configuration: undefined variable 'pkgz' at /etc/nixos/a.nix:3:5"; got.Message != want {
 		t.Errorf("got %q", got.Message)
 	}

@@ -13,9 +13,9 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/genome"
-	"reeve/internal/core/host"
+	"reeve/internal/core/genome/entry"
 	"reeve/internal/core/process"
+	"reeve/internal/core/stem/operation"
 )
 
 // A pin says where the system's packages come from. It is a store path: a
@@ -45,10 +45,10 @@ func (r *Refresh) Validate() error {
 	if r.Revision == "" {
 		return nil
 	}
-	return genome.CheckRevision(r.Revision)
+	return entry.CheckRevision(r.Revision)
 }
 
-func (r *Refresh) Perform(ctx context.Context, _ host.Report) (any, error) {
+func (r *Refresh) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	c, err := Configured()
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (n *client) add(ctx context.Context, file string) (StorePath, error) {
 }
 
 // relock has a command of `nix flake` write a lock file aside, and adds that to the store.
-func (n *client) relock(ctx context.Context, c configuration, doing string, args ...string) (StorePath, error) {
+func (n *client) relock(ctx context.Context, c Configuration, doing string, args ...string) (StorePath, error) {
 	lock := filepath.Join(n.home, LockName)
 	command := n.command("nix", slices.Concat([]string{"flake"}, args, []string{"--output-lock-file", lock})...)
 	command.Dir = c.Folder
@@ -139,7 +139,7 @@ func readLock(pin StorePath) (string, error) {
 }
 
 // pinned reports whether the configuration is at pin.
-func (c configuration) pinned(pin StorePath) bool {
+func (c Configuration) pinned(pin StorePath) bool {
 	if !c.Flake {
 		return Behind(RootChannels+"/"+channelName) == pin
 	}
@@ -150,7 +150,7 @@ func (c configuration) pinned(pin StorePath) bool {
 
 // repin moves the channel or the lock file. An earlier release of the channel
 // stays in the channel's profile; an earlier lock file is kept here, for undo.
-func (c configuration) repin(ctx context.Context, m Move) error {
+func (c Configuration) repin(ctx context.Context, m Move) error {
 	if !c.Flake {
 		if name, _ := m.To.Release(); name != channelName || !durable.Exists(m.To.File(channelName)) {
 			return fmt.Errorf("cannot move the channel: %s is not a release of it", m.To)

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/core/fault"
-	"reeve/internal/core/genome"
+	"reeve/internal/core/genome/entry"
 )
 
 // An Input is what flake.lock says of one of the flake's own inputs.
@@ -51,7 +51,7 @@ func inputsIn(text string) (map[string]Input, error) {
 func InputsOf(pin StorePath) (map[string]Input, error) {
 	if !isLock(pin) {
 		text, _ := os.ReadFile(pin.File(channelName + "/.git-revision"))
-		return map[string]Input{genome.Nixpkgs: {Rev: storeWord(string(text), string(pin[len(Store):][:HashLength]))}}, nil
+		return map[string]Input{entry.Nixpkgs: {Rev: storeWord(string(text), string(pin[len(Store):][:HashLength]))}}, nil
 	}
 	text, err := readLock(pin)
 	if err != nil {
@@ -83,27 +83,27 @@ const OtherRevision = "revision-differs"
 
 // reach returns a pin that has nixpkgs at a revision, and all else as from has it. The revision
 // comes from where the owner's configuration gets nixpkgs: whoever names one cannot name a place.
-func (n *client) reach(ctx context.Context, c configuration, from StorePath, revision string) (to StorePath, err error) {
+func (n *client) reach(ctx context.Context, c Configuration, from StorePath, revision string) (to StorePath, err error) {
 	inputs, err := InputsOf(from)
-	if err != nil || inputs[genome.Nixpkgs].Rev == revision {
+	if err != nil || inputs[entry.Nixpkgs].Rev == revision {
 		return from, err
 	}
 	if c.Flake {
-		to, err = n.lockAt(ctx, c, inputs[genome.Nixpkgs], revision)
+		to, err = n.lockAt(ctx, c, inputs[entry.Nixpkgs], revision)
 	} else {
 		to, err = n.newestChannel(ctx) // a channel has no other release on offer
 	}
 	if err == nil {
 		inputs, err = InputsOf(to)
 	}
-	if found := inputs[genome.Nixpkgs].Rev; err == nil && found != revision {
+	if found := inputs[entry.Nixpkgs].Rev; err == nil && found != revision {
 		err = fault.Failed("cannot move nixpkgs to %s: its source offers only %s", revision, Sentence(found)).WithCode(OtherRevision).
 			Then("Point root's nixos channel at the release with that revision, or use a flake, which can have any.").Unchanged()
 	}
 	return to, err
 }
 
-func (n *client) lockAt(ctx context.Context, c configuration, nixpkgs Input, revision string) (StorePath, error) {
+func (n *client) lockAt(ctx context.Context, c Configuration, nixpkgs Input, revision string) (StorePath, error) {
 	attributes, err := nixpkgs.at(revision)
 	if err != nil {
 		return "", err
@@ -114,5 +114,5 @@ func (n *client) lockAt(ctx context.Context, c configuration, nixpkgs Input, rev
 		return "", diagnose(doing, err)
 	}
 	// The lock keeps flake.nix's own reference as the original, so the owner's nixos-rebuild takes it as it is.
-	return n.relock(ctx, c, doing, "lock", "--override-input", genome.Nixpkgs, string(reference))
+	return n.relock(ctx, c, doing, "lock", "--override-input", entry.Nixpkgs, string(reference))
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/action"
-	"reeve/internal/core/genome"
+	"reeve/internal/core/genome/entry"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/sets"
 )
@@ -18,11 +18,11 @@ const StateFormat = 1
 // A State is the part of a genome that a generation holds. Each system that
 // reeve builds carries its own, so the running system can always say what it is.
 type State struct {
-	Format       int                                   `json:"format"`
-	Packages     map[action.Package]Consents           `json:"packages,omitempty"`
-	Capabilities map[action.Capability]genome.Grant    `json:"capabilities,omitempty"`
-	AppImages    map[action.Repository]genome.AppImage `json:"appimages,omitempty"`
-	CacheKeys    map[string]genome.CacheKey            `json:"cache_keys,omitempty"`
+	Format       int                                 `json:"format"`
+	Packages     map[ident.Package]Consents          `json:"packages,omitempty"`
+	Capabilities map[ident.Capability]entry.Grant    `json:"capabilities,omitempty"`
+	AppImages    map[ident.Repository]entry.AppImage `json:"appimages,omitempty"`
+	CacheKeys    map[string]entry.CacheKey           `json:"cache_keys,omitempty"`
 }
 
 // Consents are the unfree packages that were agreed to for one package's sake.
@@ -61,7 +61,7 @@ func (s State) Validate() error {
 	if _, err := json.Marshal(s); err != nil {
 		return err
 	}
-	return genome.CheckCacheKeys(s.CacheKeys)
+	return entry.CheckCacheKeys(s.CacheKeys)
 }
 
 // text is the canonical form of a valid state.

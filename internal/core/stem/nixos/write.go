@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/stem/operation"
 )
 
 // Write is the operation that brings the module, and in an upgrade the pin,
@@ -31,7 +31,7 @@ func (w *Write) Validate() error {
 	return w.To.Validate()
 }
 
-func (w *Write) Perform(ctx context.Context, _ host.Report) (any, error) {
+func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	c, err := Configured()
 	if err != nil {
 		return nil, err

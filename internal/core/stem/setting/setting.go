@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
+	"reeve/internal/core/stem/operation"
 )
 
 // A Row is one setting.
@@ -30,9 +30,9 @@ type Row struct {
 }
 
 // Of returns the row of a valid setting.
-func Of(name action.SystemSetting) Row {
-	return map[action.SystemSetting]Row{
-		action.Timezone: {
+func Of(name ident.SystemSetting) Row {
+	return map[ident.SystemSetting]Row{
+		ident.Timezone: {
 			"time.timeZone", "Programs that are running may show the old time zone until they are restarted.",
 			readZone, checkZone, writeZone,
 		},
@@ -40,17 +40,20 @@ func Of(name action.SystemSetting) Row {
 }
 
 // Write is the operation that gives a setting a value.
-type Write action.Set
+type Write struct {
+	Setting ident.SystemSetting `json:"setting"`
+	Value   string              `json:"value"`
+}
 
 func (*Write) Name() string      { return "setting.write" }
-func (w *Write) Validate() error { return action.Validate(action.Set(*w)) }
+func (w *Write) Validate() error { return w.Setting.Check(w.Value) }
 
-func (w *Write) Perform(ctx context.Context, _ host.Report) (any, error) {
+func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	row := Of(w.Setting)
 	if row.Read() == w.Value {
 		return nil, nil
 	} else if err := row.Check(w.Value); err != nil {
-		return nil, fault.From(err).WithCode(host.Untouched)
+		return nil, fault.From(err).WithCode(operation.Untouched)
 	}
 	err := row.write(ctx, w.Value)
 	if now := row.Read(); err == nil && now != w.Value {

@@ -1,4 +1,5 @@
-package stem
+// Package launch is the keeper's side of the stem: it starts one for each operation, and reads its replies.
+package launch
 
 import (
 	"bytes"
@@ -15,16 +16,14 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
+	"reeve/internal/core/stem"
+	"reeve/internal/core/stem/operation"
 )
 
-// Codes of the faults for an operation that has no result of its own.
-const (
-	NotStarted  = "stem-not-started" // the stem never took the request
-	Interrupted = "stem-interrupted" // it died at work
-)
+// turnLock is held by the keeper whose request is in the folder.
+const turnLock = "turn.lock"
 
 // A Runner is the keeper's side of the stem: a host.Stem.
 type Runner struct {
@@ -65,7 +64,7 @@ func Unit(ctx context.Context, _ string) error {
 }
 
 // Do implements host.Stem.
-func (r Runner) Do(ctx context.Context, operation host.Operation, result any, report host.Report) error {
+func (r Runner) Do(ctx context.Context, op operation.Operation, result any, report operation.Report) error {
 	if err := errors.Join(durable.Mkdir(filepath.Dir(r.Dir), 0o755), durable.Mkdir(r.Dir, 0o700)); err != nil {
 		return err
 	}
@@ -77,16 +76,16 @@ func (r Runner) Do(ctx context.Context, operation host.Operation, result any, re
 	if err := errors.Join(r.Idle(), ctx.Err()); err != nil {
 		return err
 	}
-	replies, err := r.post(operation)
-	defer os.Remove(filepath.Join(r.Dir, requestFile))
+	replies, err := r.post(op)
+	defer os.Remove(filepath.Join(r.Dir, stem.RequestFile))
 	if err != nil {
 		return err
 	}
 	defer replies.Close()
 
-	var last reply
+	var last stem.Reply
 	lines := process.Lines(func(line []byte) {
-		var next reply
+		var next stem.Reply
 		if json.Unmarshal(bytes.Clone(line), &next) != nil {
 			return
 		} else if next.Progress != nil && report != nil {
@@ -101,11 +100,11 @@ func (r Runner) Do(ctx context.Context, operation host.Operation, result any, re
 		return last.Fault
 	case ctx.Err() != nil && (last.Fault != nil || !last.Done):
 		return ctx.Err()
-	case !last.Done && fault.Has(err, NotStarted):
+	case !last.Done && fault.Has(err, stem.NotStarted):
 		return err
 	case !last.Done:
-		return fault.Failed("the stem ended before it had finished %s: %w", operation.Name(), cmp.Or(err, errors.New("it gave no answer"))).
-			WithCode(Interrupted)
+		return fault.Failed("the stem ended before it had finished %s: %w", op.Name(), cmp.Or(err, errors.New("it gave no answer"))).
+			WithCode(stem.Interrupted)
 	case result == nil:
 		return nil
 	}
@@ -114,8 +113,8 @@ func (r Runner) Do(ctx context.Context, operation host.Operation, result any, re
 
 // Idle takes back any request that a dead keeper left, and waits until no stem is at work.
 func (r Runner) Idle() error {
-	os.Remove(filepath.Join(r.Dir, requestFile))
-	unlock, err := durable.Lock(filepath.Join(r.Dir, runningLock))
+	os.Remove(filepath.Join(r.Dir, stem.RequestFile))
+	unlock, err := durable.Lock(filepath.Join(r.Dir, stem.RunningLock))
 	if err == nil {
 		unlock()
 	} else if errors.Is(err, os.ErrNotExist) {
@@ -125,26 +124,26 @@ func (r Runner) Idle() error {
 }
 
 // post writes the request, and returns the empty reply file.
-func (r Runner) post(operation host.Operation) (*os.File, error) {
-	parameters, err := json.Marshal(operation)
+func (r Runner) post(op operation.Operation) (*os.File, error) {
+	parameters, err := json.Marshal(op)
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(request{format, operation.Name(), parameters})
+	data, err := json.Marshal(stem.Request{Format: stem.Format, Operation: op.Name(), Parameters: parameters})
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxRequest {
-		return nil, fault.Failed("cannot ask the stem for %s: the request is larger than the limit of %d MiB", operation.Name(), maxRequest>>20).
-			WithCode(host.Untouched).Then("Ask for it in smaller parts.")
+	} else if len(data) > stem.MaxRequest {
+		return nil, fault.Failed("cannot ask the stem for %s: the request is larger than the limit of %d MiB", op.Name(), stem.MaxRequest>>20).
+			WithCode(operation.Untouched).Then("Ask for it in smaller parts.")
 	}
-	if err := os.WriteFile(filepath.Join(r.Dir, requestFile), data, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(r.Dir, stem.RequestFile), data, 0o600); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(filepath.Join(r.Dir, replyFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	return os.OpenFile(filepath.Join(r.Dir, stem.ReplyFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 }
 
 func (r Runner) unread() bool {
-	_, err := os.Stat(filepath.Join(r.Dir, requestFile))
+	_, err := os.Stat(filepath.Join(r.Dir, stem.RequestFile))
 	return err == nil
 }
 
@@ -158,7 +157,7 @@ func (r Runner) follow(ctx context.Context, read func()) error {
 			err = r.Launch(ctx, r.Dir)
 		}
 		if r.unread() {
-			err = fault.Failed("cannot start the stem: %w", cmp.Or(err, errors.New("it left its request unread"))).WithCode(NotStarted).
+			err = fault.Failed("cannot start the stem: %w", cmp.Or(err, errors.New("it left its request unread"))).WithCode(stem.NotStarted).
 				Then("See `reeve doctor`.")
 		}
 		// The launcher can end before the stem does, as when systemd re-executes itself.

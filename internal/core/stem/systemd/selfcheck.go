@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"reeve/internal/core/account"
-	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 )
@@ -48,11 +48,11 @@ func selfChecks() []selfCheck {
 	}
 }
 
-// checkOf returns the command that tests the configuration which the unit runs
+// CheckOf returns the command that tests the configuration which the unit runs
 // with, or nil where none is known or installed.
-func checkOf(unit Unit) []string {
+func CheckOf(unit Unit) []string {
 	for _, check := range selfChecks() {
-		if roleOf(unit, []role{{check.units, "a check"}}) == "" || path.Ext(unit.Name) != ".service" {
+		if RoleOf(unit, []Role{{check.units, "a check"}}) == "" || path.Ext(unit.Name) != ".service" {
 			continue
 		}
 		command := slices.Clone(check.command)
@@ -96,8 +96,8 @@ func (u Unit) variable(name string) (value string) {
 
 // testConfiguration runs the daemon's own check, as the account that the daemon starts as:
 // its configuration may be that account's to write, and can name code to load.
-func testConfiguration(ctx context.Context, unit Unit, verb action.Verb) error {
-	argv := checkOf(unit)
+func testConfiguration(ctx context.Context, unit Unit, verb ident.Verb) error {
+	argv := CheckOf(unit)
 	if argv == nil {
 		return nil
 	}
@@ -115,7 +115,7 @@ func testConfiguration(ctx context.Context, unit Unit, verb action.Verb) error {
 	}
 	err := command.Run(ctx)
 	if _, refused := errors.AsType[*process.ExitError](err); refused {
-		return fault.Failed("cannot %s %s: `%s` finds its configuration faulty", verb, unit.Name, spell(argv)).
+		return fault.Failed("cannot %s %s: `%s` finds its configuration faulty", verb, unit.Name, Spell(argv)).
 			Showing(plain.Tail(printed.String()+complaints.String(), logLines)).
 			Then("It goes on running as it was. Correct the configuration, and ask again.")
 	} else if err != nil {
@@ -124,6 +124,6 @@ func testConfiguration(ctx context.Context, unit Unit, verb action.Verb) error {
 	return nil
 }
 
-func spell(argv []string) string {
+func Spell(argv []string) string {
 	return strings.Join(append([]string{path.Base(argv[0])}, argv[1:]...), " ")
 }

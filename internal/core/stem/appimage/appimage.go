@@ -1,3 +1,4 @@
+// Package appimage holds the stem's operations on the AppImages of a Debian machine.
 package appimage
 
 import (
@@ -7,21 +8,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"reeve/internal/core/account"
-	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/genome"
-	"reeve/internal/core/host"
+	"reeve/internal/core/genome/entry"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
+	"reeve/internal/core/stem/operation"
 )
+
+type Images = map[ident.Repository]entry.AppImage
+
+func Repositories(set Images) []ident.Repository {
+	return slices.SortedFunc(maps.Keys(set), func(a, b ident.Repository) int { return strings.Compare(a.String(), b.String()) })
+}
 
 // An AppImage gets a launcher and no command, so that it cannot take the name of one of the system's.
 const (
@@ -30,31 +39,28 @@ const (
 	prefix    = "reeve-appimage-"
 )
 
-func file(image genome.AppImage) string { return fmt.Sprintf("%s/%x.AppImage", store, image.Sum()) }
+func File(image entry.AppImage) string { return fmt.Sprintf("%s/%x.AppImage", store, image.Sum()) }
 
 // An owner's name has no underscore, so no two repositories share a launcher.
-func launcher(repository action.Repository) string {
+func Launcher(repository ident.Repository) string {
 	return filepath.Join(launchers, prefix+strings.Replace(repository.String(), "/", "_", 1)+".desktop")
 }
 
-// Operations returns the zero value of each of this package's operations.
-func Operations() []host.Operation { return []host.Operation{&Fetch{}, &Show{}} }
-
 // Fetch downloads those of the images that the store lacks. It runs none of them.
 type Fetch struct {
-	Images images `json:"images"`
+	Images Images `json:"images"`
 }
 
 func (*Fetch) Name() string      { return "appimage.fetch" }
-func (f *Fetch) Validate() error { return genome.Genome{AppImages: f.Images}.Validate() }
+func (f *Fetch) Validate() error { return check(f.Images) }
 
-func (f *Fetch) Perform(ctx context.Context, report host.Report) (any, error) {
-	for _, repository := range sorted(f.Images) {
+func (f *Fetch) Perform(ctx context.Context, report operation.Report) (any, error) {
+	for _, repository := range Repositories(f.Images) {
 		image := f.Images[repository]
-		if _, err := os.Stat(file(image)); err == nil {
+		if _, err := os.Stat(File(image)); err == nil {
 			continue
 		}
-		report(host.Progress{Step: "Downloading", Detail: repository.String(), Percent: -1})
+		report(operation.Progress{Step: "Downloading", Detail: repository.String(), Percent: -1})
 		if err := fetch(ctx, image); err != nil {
 			return nil, fmt.Errorf("cannot fetch the AppImage of %s: %w", repository, err)
 		}
@@ -63,7 +69,7 @@ func (f *Fetch) Perform(ctx context.Context, report host.Report) (any, error) {
 }
 
 // fetch has apt's downloader, which drops root, do the talking, and trusts only its own hash of the result.
-func fetch(ctx context.Context, image genome.AppImage) error {
+func fetch(ctx context.Context, image entry.AppImage) error {
 	if err := durable.Mkdir(store, 0o755); err != nil {
 		return err
 	}
@@ -92,7 +98,7 @@ func fetch(ctx context.Context, image genome.AppImage) error {
 	}
 	defer in.Close()
 	var mismatch error
-	err = durable.Stream(file(image), 0o755, func(out io.Writer) error {
+	err = durable.Stream(File(image), 0o755, func(out io.Writer) error {
 		sum := sha256.New()
 		_, err := io.Copy(io.MultiWriter(out, sum), io.LimitReader(in, image.Size+1))
 		if err == nil && string(sum.Sum(nil)) != string(image.Sum()) {
@@ -106,21 +112,21 @@ func fetch(ctx context.Context, image genome.AppImage) error {
 
 // Show gives exactly these images a launcher and, with Prune, deletes every other's file.
 type Show struct {
-	Images images `json:"images"`
+	Images Images `json:"images"`
 	Prune  bool   `json:"prune"`
 }
 
 func (*Show) Name() string      { return "appimage.show" }
-func (s *Show) Validate() error { return genome.Genome{AppImages: s.Images}.Validate() }
+func (s *Show) Validate() error { return check(s.Images) }
 
-func (s *Show) Perform(context.Context, host.Report) (any, error) {
+func (s *Show) Perform(context.Context, operation.Report) (any, error) {
 	wanted := map[string]bool{}
 	for repository, image := range s.Images {
-		wanted[file(image)], wanted[launcher(repository)] = true, true
+		wanted[File(image)], wanted[Launcher(repository)] = true, true
 		// Name is one line, so a backslash is all that the format would read as anything but text.
 		entry := fmt.Sprintf("[Desktop Entry]\nType=Application\nName=%s\nComment=AppImage from %s\nTryExec=%s\nExec=%[3]s %%U\nIcon=application-x-executable\n",
-			strings.ReplaceAll(image.Name, `\`, `\\`), repository, file(image))
-		if err := errors.Join(durable.Mkdir(launchers, 0o755), durable.Write(launcher(repository), []byte(entry), 0o644)); err != nil {
+			strings.ReplaceAll(image.Name, `\`, `\\`), repository, File(image))
+		if err := errors.Join(durable.Mkdir(launchers, 0o755), durable.Write(Launcher(repository), []byte(entry), 0o644)); err != nil {
 			return nil, err
 		}
 	}
@@ -138,4 +144,13 @@ func (s *Show) Perform(context.Context, host.Report) (any, error) {
 	}
 	os.Remove(store) // only if it is empty
 	return nil, nil
+}
+
+func check(set Images) error {
+	for _, repository := range Repositories(set) {
+		if err := set[repository].Validate(repository); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,14 +1,13 @@
-package genome
+package entry
 
 import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"net/url"
-	"runtime"
 	"strings"
 
-	"reeve/internal/core/action"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/plain"
 )
 
@@ -34,13 +33,8 @@ func (a AppImage) Sum() []byte {
 	return sum
 }
 
-// Architecture is this machine's, as AppImages name it.
-func Architecture() string {
-	return map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
-}
-
 // Validate checks that the record is a release download of that repository.
-func (a AppImage) Validate(repository action.Repository) error {
+func (a AppImage) Validate(repository ident.Repository) error {
 	fail := func(why string) error { return fmt.Errorf("the AppImage of %s %s", repository, why) }
 	rest, ok := strings.CutPrefix(a.URL, "https://github.com/"+repository.String()+"/releases/download/")
 	tag, file, _ := strings.Cut(rest, "/")

@@ -7,19 +7,16 @@ import (
 	"fmt"
 	"time"
 
-	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host"
+	"reeve/internal/core/ident"
+	"reeve/internal/core/stem/operation"
 )
-
-// Operations returns the zero value of each of this package's operations.
-func Operations() []host.Operation { return []host.Operation{&Control{}, &Vacuum{}, &Census{}} }
 
 // A Step is one verb for one unit. Enable and Disable concern the next boot only.
 type Step struct {
-	Unit action.Unit `json:"unit"` // with its suffix
-	Verb action.Verb `json:"verb"`
+	Unit ident.Unit `json:"unit"` // with its suffix
+	Verb ident.Verb `json:"verb"`
 }
 
 // Control is the operation that starts, stops, restarts, reloads, enables and disables
@@ -39,22 +36,22 @@ func (c *Control) Validate() error {
 		return fmt.Errorf("it takes from 1 to %d steps", maxSteps)
 	}
 	for _, step := range c.Steps {
-		if err := action.Validate(action.Service(step)); err != nil {
+		if err := ident.CheckEnum("verb", step.Verb); err != nil {
 			return err
 		}
-		if !controllable(step.Unit.String()) {
+		if !Controllable(step.Unit.String()) {
 			return fmt.Errorf("%s is not a service, socket, timer or path", step.Unit)
 		}
 	}
 	return nil
 }
 
-func (c *Control) Perform(ctx context.Context, report host.Report) (any, error) {
+func (c *Control) Perform(ctx context.Context, report operation.Report) (any, error) {
 	for i, step := range c.Steps {
-		report(host.Progress{Step: "Asking systemd", Detail: string(step.Verb) + " " + step.Unit.String(), Percent: -1})
+		report(operation.Progress{Step: "Asking systemd", Detail: string(step.Verb) + " " + step.Unit.String(), Percent: -1})
 		unit, err := step.prepare(ctx)
 		if err != nil && i == 0 {
-			return nil, fault.From(err).WithCode(host.Untouched)
+			return nil, fault.From(err).WithCode(operation.Untouched)
 		} else if err == nil && unit != nil {
 			err = step.take(ctx, *unit)
 		}
@@ -73,16 +70,16 @@ func (s Step) prepare(ctx context.Context) (*Unit, error) {
 	}
 	unit := &units[0]
 	switch {
-	case unit.Exists(), s.Verb == action.Stop && unit.Active != "inactive":
-	case s.Verb == action.Stop, s.Verb == action.Disable:
+	case unit.Exists(), s.Verb == ident.Stop && unit.Active != "inactive":
+	case s.Verb == ident.Stop, s.Verb == ident.Disable:
 		return nil, nil
 	default:
 		return nil, fault.Failed("cannot %s %s: there is no such unit", s.Verb, s.Unit)
 	}
-	if _, err := weigh(ctx, *unit, s.Verb); err != nil {
+	if _, err := Weigh(ctx, *unit, s.Verb); err != nil {
 		return nil, err
 	}
-	if renews(s.Verb) && unit.Up() {
+	if Renews(s.Verb) && unit.Up() {
 		err = testConfiguration(ctx, *unit, s.Verb)
 	}
 	return unit, err
@@ -90,12 +87,12 @@ func (s Step) prepare(ctx context.Context) (*Unit, error) {
 
 func (s Step) take(ctx context.Context, unit Unit) error {
 	began := time.Now()
-	command := systemctl(string(s.Verb), "--", unit.Name)
+	command := Systemctl(string(s.Verb), "--", unit.Name)
 	command.Timeout = 10 * time.Minute
 	err := command.Run(ctx)
-	if s.Verb == action.Stop && (unit.Load != "loaded" || !durable.Exists(cmp.Or(unit.Source, unit.Fragment))) {
+	if s.Verb == ident.Stop && (unit.Load != "loaded" || !durable.Exists(cmp.Or(unit.Source, unit.Fragment))) {
 		// Its own way of stopping went with its package, and systemd would remember that as a failure.
-		systemctl("reset-failed", "--", unit.Name).Run(ctx)
+		Systemctl("reset-failed", "--", unit.Name).Run(ctx)
 		if !unit.Up() {
 			return nil
 		}
@@ -106,9 +103,12 @@ func (s Step) take(ctx context.Context, unit Unit) error {
 	// systemctl's last line only says where to look.
 	if units, _ := Show(ctx, unit.Name); len(units) == 1 && units[0].Result != "success" && units[0].Result != "" {
 		err = fmt.Errorf("it failed (%s)", units[0].Result)
-	} else if s.Verb == action.Reload {
+	} else if s.Verb == ident.Reload {
 		err = errors.New("its command for that failed")
 	}
 	return fault.Failed("cannot %s %s: %w", s.Verb, s.Unit, err).Showing(Log(ctx, unit.Name, began)).
 		Then("Its whole log is in `journalctl -u %s`.", s.Unit)
 }
+
+// Renews reports whether the verb has a running unit read its configuration again.
+func Renews(verb ident.Verb) bool { return verb == ident.Restart || verb == ident.Reload }

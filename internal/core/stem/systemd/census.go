@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"reeve/internal/core/durable"
-	"reeve/internal/core/host"
+	"reeve/internal/core/stem/operation"
 )
 
 // Census is the operation that finds the processes whose code has been replaced
@@ -28,7 +28,7 @@ type Tenant struct {
 func (*Census) Name() string    { return "systemd.census" }
 func (*Census) Validate() error { return nil }
 
-func (*Census) Perform(context.Context, host.Report) (any, error) {
+func (*Census) Perform(context.Context, operation.Report) (any, error) {
 	processes, err := filepath.Glob("/proc/[0-9]*")
 	outdated, housed := map[string]bool{}, map[string]bool{}
 	for _, dir := range processes {
