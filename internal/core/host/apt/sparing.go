@@ -49,7 +49,9 @@ func (l *ledger) changedSince(ids []string) []string {
 			continue
 		}
 		filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
-			seen[path] = true
+			if seen[path] = true; placeOf(path) != configurationPlace {
+				return nil
+			}
 			entry, made := l.Made[path]
 			if it := readItem(path, maxMeasured); it != nil && it.mode.IsRegular() && (!made || !it.unread && it.sum() != entry.Sum) {
 				changed[path] = true
