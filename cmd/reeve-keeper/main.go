@@ -57,7 +57,8 @@ func run() error {
 	if !listener.Standalone() {
 		config.Authority, runner.Launch = polkit.Authority{}, launch.Unit
 	}
-	config.Machine, config.Idle, config.Trust = machine.This(runner, cache), runner.Idle, trust()
+	config.Machine, config.Idle = machine.This(runner, cache), runner.Idle
+	config.Seal, config.Copy = true, toJournald
 	k := keeper.New(config)
 	go k.CheckSeal()
 	if !listener.Standalone() {

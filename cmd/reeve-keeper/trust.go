@@ -15,8 +15,6 @@ import (
 	"reeve/internal/core/plain"
 )
 
-func trust() keeper.Trust { return keeper.Trust{Seal: true, Copy: toJournald} }
-
 // toJournald copies a record to the system's log, where there is one. The journal's own file is what counts.
 func toJournald(line []byte, r journal.Record, head journal.Head) {
 	priority := journald.PriInfo
@@ -33,7 +31,7 @@ func command(args []string) error {
 	if len(args) != 1 || args[0] != "verify" {
 		return fault.Usage("the only command is `reeve-keeper verify`")
 	}
-	config := keeper.Config{State: layout.State, Policy: layout.Policy, ReadOnly: os.Geteuid() != 0, Trust: trust()}
+	config := keeper.Config{State: layout.State, Policy: layout.Policy, ReadOnly: os.Geteuid() != 0, Seal: true, Copy: toJournald}
 	v, err := keeper.New(config).Verify(context.Background())
 	if err != nil {
 		return err

@@ -142,7 +142,7 @@ func TestInvariant1OnlyTheOwnerHasAnUpdatePlannedOrUndone(t *testing.T) {
 	wantFault(t, newRig(t).call("Propose", update, nil), 2, "does not run NixOS")
 
 	r.do(update)
-	if now, _ := r.keeper.store.applied(); now.Genome.Sources["nixpkgs"].Revision != update.Update.Nixpkgs || len(now.Genome.CacheKeys) != 1 {
+	if now, _ := r.keeper.course.Store.Applied(); now.Genome.Sources["nixpkgs"].Revision != update.Update.Nixpkgs || len(now.Genome.CacheKeys) != 1 {
 		t.Errorf("the genome is %+v", now.Genome)
 	}
 	if got := r.asked()[1]; got != "Update the system's sources: it trusts the cache key cache-1" {
@@ -203,4 +203,39 @@ func TestAThemeCannotHoldTheMachineOnTrial(t *testing.T) {
 	r := newRig(t)
 	_, err := r.apply(protocol.Apply{Token: r.propose(asking(action.Theme{Scheme: "dark"})).Token, Confirmed: true, TrialSeconds: 60})
 	wantFault(t, err, 2, "no trial")
+}
+
+func TestInvariant6OfSeveralActionsTheStrictestIsJudged(t *testing.T) {
+	r := newRig(t)
+	r.setPolicy("autonomy = 3\noption_roots = [\"packages\", \"dev\"]\n")
+	unit, _ := action.ParseUnit("nginx")
+	vim, podman := action.Install{Packages: packages("vim")}, action.Setup{Capability: "podman"}
+	verdict := func(actions ...action.Action) policy.Verdict {
+		var p protocol.Proposal
+		if err := r.call("Plan", byAgent(asking(action.Join(actions...))), &p); err != nil {
+			t.Fatal(err)
+		}
+		return p.Decision.Verdict
+	}
+	if got := verdict(vim, podman); got != policy.Allow {
+		t.Errorf("within its roots: %s", got)
+	}
+	if got := verdict(vim, action.Service{Unit: unit, Verb: action.Stop}); got != policy.Refuse {
+		t.Errorf("a service behind a package: %s", got)
+	}
+	for name, amend := range map[string]func(*host.Facts){
+		"a restart":      func(f *host.Facts) { f.Lasting = true },
+		"a sudoers file": func(f *host.Facts) { f.Add[0].Grants = []host.Grant{host.GrantSudoers} },
+		"a lifted hold":  func(f *host.Facts) { f.Released = []string{"ed"} },
+		"a conflict":     func(f *host.Facts) { f.Displaced = []string{"ed"} },
+	} {
+		r.amendPlans(func(p *host.Plan) { amend(&p.Facts) })
+		if got := verdict(vim, podman); got != policy.Confirm {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+	r.setPolicy("autonomy = 3\noption_roots = [\"dev\"]\n")
+	if got := verdict(podman, action.Upgrade{}); got != policy.Refuse {
+		t.Errorf("an upgrade behind a capability: %s", got)
+	}
 }

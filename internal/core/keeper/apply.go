@@ -5,6 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/course"
+	"reeve/internal/core/keeper/history"
+
 	"reeve/internal/core/fault"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
@@ -13,31 +18,10 @@ import (
 	"reeve/internal/core/policy"
 )
 
-func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
-	var in protocol.Apply
-	if err := call.Decode(&in); err != nil {
-		return nil, err
-	}
-	if !slices.Contains([]protocol.Unready{"", protocol.KeepUnready, protocol.AskUnready}, in.Unready) {
-		return nil, fault.Usage("unready is %q or %q", protocol.KeepUnready, protocol.AskUnready)
-	}
-	if in.TrialSeconds < 0 || in.TrialSeconds > int(protocol.MaxTrial/time.Second) {
-		return nil, fault.Usage("a trial lasts 24 hours at most")
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	p, err := k.proposals.take(in.Token, call.Peer.UID, stop)
-	if err != nil {
-		return nil, err
-	}
-	defer k.proposals.drop(in.Token)
-
-	// The lock comes second, so that a prompt left open holds nobody up.
-	unattended, err := k.authorize(ctx, call, p, in)
-	if err != nil {
-		return nil, k.deny(p, err)
-	}
-	unlock, err := k.inTurn(ctx, k.begin)
+// apply carries out a proposal that the dispatcher has taken and authorized.
+func (k *Keeper) apply(ctx context.Context, call *ipc.Call, p *proposal) (any, error) {
+	// The lock comes after the authorization, so that a prompt left open holds nobody up.
+	unlock, err := k.course.BeginInTurn(ctx)
 	if err != nil {
 		return nil, k.deny(p, err)
 	}
@@ -48,19 +32,70 @@ func (k *Keeper) apply(ctx context.Context, call *ipc.Call) (any, error) {
 		return nil, k.deny(p, fault.Refused("cannot apply the review: the machine or the genome has changed since it was made").
 			WithCode(protocol.Stale).Then("Ask again for a new review.").Unchanged())
 	}
-
-	t := terms{unattended: unattended, trial: time.Duration(in.TrialSeconds) * time.Second}
-	if p.principal == policy.Owner && !connectionOf(ctx).delegated() {
-		t.unready = in.Unready
-	}
-	c, err := k.carryOut(ctx, p, t, observer{
-		report:  reporter(call),
-		reached: func(c protocol.Change) { call.More(protocol.Event{Change: &c}) },
-	})
+	c, err := k.carryOut(ctx, p, reporter(call), func(c protocol.Change) { call.More(protocol.Event{Change: &c}) })
 	if err != nil {
 		return nil, err
 	}
-	return protocol.Event{Change: c.told()}, nil
+	return protocol.Event{Change: c.Told()}, nil
+}
+
+// carryOut hands an approved proposal to the course. The caller holds the lock.
+func (k *Keeper) carryOut(ctx context.Context, p *proposal, report host.Report, reached func(protocol.Change)) (*history.Entry, error) {
+	defer k.reschedule()
+	c := &history.Entry{
+		Change: protocol.Change{
+			Principal: p.principal, Account: p.account, Request: p.words, Action: p.review.Action, Title: p.name, Undoes: p.undoes,
+		},
+		Proposal: p.number, Diff: p.diff, Exported: p.exported, TrialSeconds: p.terms.TrialSeconds,
+	}
+	if p.action != nil {
+		c.Asked = &action.Box{Action: p.action}
+	}
+	if p.principal == policy.Owner {
+		c.Unready = p.terms.Unready
+	}
+	approval := p.record(journal.Decision, "confirmed", "")
+	if p.unattended {
+		approval.Result = "allowed"
+	}
+	return c, k.course.CarryOut(ctx, course.Order{
+		Entry: c, Plan: p.plan, Approval: approval, Report: report, Reached: reached,
+		Staged: func() ([]string, error) { return k.decideAgain(p) },
+		Commit: func() error { return k.proposals.activate(ctx, p) },
+	})
+}
+
+// decideAgain judges a proposal whose packages are in hand. Only now is it certain what they hold.
+func (k *Keeper) decideAgain(p *proposal) (notes []string, err error) {
+	reviewed := p.effect.Asks
+	decision, err := k.decide(p)
+	if err != nil {
+		return nil, err
+	}
+	for _, ask := range p.effect.Asks {
+		if !slices.Contains(reviewed, ask) {
+			notes = append(notes, "The download showed that "+ask+".")
+		}
+	}
+	if decision.Verdict == policy.Refuse || p.unattended && decision.Verdict != policy.Allow {
+		err = fault.Declined("it needs a person's confirmation after all, because %s", decision.Reason).
+			Then("The owner can ask for it in their own words.")
+	}
+	return notes, err
+}
+
+// termsOf reads the input of Apply.
+func termsOf(ctx context.Context, call *ipc.Call) (in protocol.Apply, err error) {
+	switch err = call.Decode(&in); {
+	case err != nil:
+	case !slices.Contains([]protocol.Unready{"", protocol.KeepUnready, protocol.AskUnready}, in.Unready):
+		err = fault.Usage("unready is %q or %q", protocol.KeepUnready, protocol.AskUnready)
+	case in.TrialSeconds < 0 || in.TrialSeconds > int(protocol.MaxTrial/time.Second):
+		err = fault.Usage("a trial lasts 24 hours at most")
+	case connectionOf(ctx).delegated():
+		in.Unready = ""
+	}
+	return in, err
 }
 
 // authorize lets a proposal go ahead: unattended, where the policy allows it
@@ -90,7 +125,7 @@ func (k *Keeper) authorize(ctx context.Context, call *ipc.Call, p *proposal, in 
 				Then("Give --allow-unfree to consent.").Unchanged()
 		}
 	}
-	if locked, err := k.lockOn(p.effect.Roots); p.effect.Reach == policy.Own && locked == "" && err == nil {
+	if locked, err := k.office.LockOn(p.effect.Roots); p.effect.Reach == policy.Own && locked == "" && err == nil {
 		return false, nil
 	}
 	return false, k.Authority.Authorize(ctx, call, p.prompt())
@@ -112,51 +147,22 @@ func (p *proposal) prompt() string {
 	return text
 }
 
-func (k *Keeper) cancel(_ context.Context, call *ipc.Call) (any, error) {
-	var in protocol.Cancel
-	if err := call.Decode(&in); err != nil {
-		return nil, err
-	}
-	p, was, err := k.proposals.cancel(in.Token, call.Peer.UID)
-	if err == nil && was == waiting {
-		_, err = k.record(p.record(journal.Decision, string(fault.ClassDeclined), ""))
+func (k *Keeper) cancel(_ context.Context, _ *ipc.Call, p *proposal) (_ any, err error) {
+	was := k.proposals.cancel(p)
+	if was == waiting {
+		_, err = k.course.Book.Record(p.record(journal.Decision, string(fault.ClassDeclined), ""))
 	}
 	return protocol.Cancelled{TooLate: was == activating}, err
 }
 
-func (k *Keeper) keep(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.endTrial(ctx, call, func(c *entry) { c.Outcome, c.Code = protocol.Settling, "" })
-}
-
-func (k *Keeper) revert(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.endTrial(ctx, call, func(c *entry) {
-		if c.Code == protocol.NotReady && len(c.Wrong) > 0 {
-			c.turnBack(c.Wrong[0].Text + ", and it was not kept")
-		} else {
-			c.turnBack("it was reverted during its trial")
+// endTrial serves Keep and Revert.
+func (k *Keeper) endTrial(end func(context.Context, host.Report) (*history.Entry, error)) handler {
+	return func(ctx context.Context, call *ipc.Call) (any, error) {
+		defer k.reschedule()
+		c, err := end(ctx, reporter(call))
+		if c == nil {
+			return nil, err
 		}
-	})
-}
-
-func (k *Keeper) endTrial(ctx context.Context, call *ipc.Call, decide func(*entry)) (any, error) {
-	unlock, err := k.inTurn(ctx, func(context.Context) (func(), error) { return k.lock() })
-	if err != nil {
-		return nil, err
+		return protocol.Event{Change: c.Told()}, err
 	}
-	defer unlock()
-	c, err := k.resume(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if c == nil || c.Outcome != protocol.OnTrial {
-		return nil, fault.Failed("no change is on trial").WithCode(protocol.NoTrial)
-	}
-	plan, err := k.store.plan(c.ID)
-	if err != nil {
-		return nil, err
-	}
-	decide(c)
-	defer k.nudge()
-	err = k.advance(context.WithoutCancel(ctx), c, plan, reporter(call))
-	return protocol.Event{Change: c.told()}, err
 }

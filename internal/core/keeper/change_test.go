@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"reeve/internal/core/keeper/history"
+
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -87,7 +89,7 @@ func TestCancellingOrHangingUpStopsAChangeThatIsStaging(t *testing.T) {
 func (r *rig) await(id int, want protocol.Outcome) {
 	r.t.Helper()
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		c, err := r.keeper.store.change(id)
+		c, err := r.keeper.course.Store.Change(id)
 		if err == nil && c.Outcome == want {
 			return
 		} else if time.Since(start) > time.Minute {
@@ -124,7 +126,8 @@ func TestCancelAndActivationHaveOneWinner(t *testing.T) {
 				if step == "stage" {
 					go func() {
 						time.Sleep(time.Duration(i*i) * time.Microsecond)
-						_, was, _ := r.keeper.proposals.cancel(p.Token, uint32(os.Geteuid()))
+						own, _ := r.keeper.proposals.own(p.Token, uint32(os.Geteuid()))
+						was := r.keeper.proposals.cancel(own)
 						found <- was
 					}()
 					time.Sleep(time.Duration(i%3) * 100 * time.Microsecond)
@@ -162,10 +165,10 @@ func crashAt(t *testing.T, step string, trialSeconds int, failing string) (strin
 	return dir, m
 }
 
-func editChange(t *testing.T, dir string, edit func(*entry)) {
-	s := store{filepath.Join(dir, "state")}
-	c, err := s.change(1)
-	if edit(c); err != nil || s.save(c) != nil {
+func editChange(t *testing.T, dir string, edit func(*history.Entry)) {
+	s := history.Store{Dir: filepath.Join(dir, "state")}
+	c, err := s.Change(1)
+	if edit(c); err != nil || s.Save(c) != nil {
 		t.Fatal(err)
 	}
 }
@@ -185,7 +188,7 @@ func TestANewKeeperFinishesWhatACrashLeft(t *testing.T) {
 	} {
 		dir, m := crashAt(t, c.step, 0, c.failing)
 		if c.rebooted {
-			editChange(t, dir, func(c *entry) { c.Boot = "another" })
+			editChange(t, dir, func(c *history.Entry) { c.Boot = "another" })
 		}
 		r := rigAt(t, dir, m)
 		if got := r.history()[0].Outcome; got != c.want {
@@ -243,7 +246,7 @@ func TestATrialOutlastsTheKeeperAndAClockThatIsSetBack(t *testing.T) {
 		0: protocol.OnTrial, -2 * time.Hour: protocol.RolledBack, 2 * time.Hour: protocol.RolledBack,
 	} {
 		dir, m := crashAt(t, "trial", 3600, "")
-		editChange(t, dir, func(c *entry) { c.Until = c.Until.Add(shift) })
+		editChange(t, dir, func(c *history.Entry) { c.Until = c.Until.Add(shift) })
 		if got := rigAt(t, dir, m).history()[0].Outcome; got != want {
 			t.Errorf("deadline moved by %v: got %s", shift, got)
 		}
@@ -259,11 +262,11 @@ func TestATryEndsByItselfUnlessMoreWouldGoWithIt(t *testing.T) {
 			p.Genome.Packages[packages("htop")[0]] = genome.Want{Until: time.Now().Add(time.Hour).UTC()}
 		})
 		r.do(asking(action.Try{Packages: packages("htop")}))
-		now, _ := r.keeper.store.applied()
+		now, _ := r.keeper.course.Store.Applied()
 		now.Genome.Packages[packages("htop")[0]] = genome.Want{Until: time.Now().Add(-time.Minute).UTC()}
 		dir, m := t.TempDir(), &machine{installed: r.copyInstalled()}
 		state := filepath.Join(dir, "state")
-		if err := errors.Join(os.CopyFS(dir, os.DirFS(r.dir)), store{state}.setApplied(now), now.Genome.Write(filepath.Join(state, "genome"))); err != nil {
+		if err := errors.Join(os.CopyFS(dir, os.DirFS(r.dir)), history.Store{Dir: state}.SetApplied(now), now.Genome.Write(filepath.Join(state, "genome"))); err != nil {
 			t.Fatal(err)
 		}
 		want := []string{"vim"}
@@ -285,7 +288,7 @@ func TestATryEndsByItselfUnlessMoreWouldGoWithIt(t *testing.T) {
 func TestWhatHappensDuringAChangeIsKeptAndTold(t *testing.T) {
 	r := newRig(t)
 	r.do(install("ed"))
-	file := filepath.Join(r.keeper.genome.Dir, "packages.toml")
+	file := filepath.Join(r.keeper.course.Genome.Dir, "packages.toml")
 	r.hook(func(_ context.Context, step string, p *host.Plan) error {
 		if step == "stage" {
 			p.Facts.Add[0].SetID = true

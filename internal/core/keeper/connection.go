@@ -4,8 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
+	"reeve/internal/core/keeper/limit"
+
 	"reeve/internal/core/ipc"
-	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 )
@@ -15,7 +16,7 @@ import (
 type connection struct {
 	authority atomic.Bool // the owner has let the agent act unattended here
 	tainted   atomic.Bool
-	place     *place // nil where no limit binds the caller
+	place     *limit.Place // nil where no limit binds the caller
 }
 
 type connectionKey struct{}
@@ -40,18 +41,18 @@ func (c *connection) principal(r protocol.Request) policy.Principal {
 }
 
 // speaker says whose allowance a call claims to draw on.
-func (c *connection) speaker(call *ipc.Call) speaker {
+func (c *connection) speaker(call *ipc.Call) limit.Speaker {
 	var claim struct {
 		Principal policy.Principal `json:"principal"`
 	}
 	call.Peek(&claim)
 	switch who := c.principal(protocol.Request{Principal: claim.Principal}); who {
 	case policy.Owner:
-		return thePerson
+		return limit.ThePerson
 	case policy.Agent:
-		return theAgent
+		return limit.TheAgent
 	}
-	return otherAgents
+	return limit.OtherAgents
 }
 
 // speakFor has nothing left to do: the limits have seen the claim, and no rights come of it.
@@ -63,19 +64,9 @@ func (k *Keeper) taint(ctx context.Context, _ *ipc.Call) (any, error) {
 }
 
 func (k *Keeper) openAuthority(ctx context.Context, call *ipc.Call) (any, error) {
-	if err := k.recordSetting(call, "authority opened"); err != nil {
+	if err := k.course.Book.RecordSetting(call, "authority opened"); err != nil {
 		return nil, err
 	}
 	connectionOf(ctx).authority.Store(true)
 	return nil, nil
-}
-
-// recordSetting puts something that the caller did, and that is not a change, in the journal.
-func (k *Keeper) recordSetting(call *ipc.Call, result string) error {
-	who, err := person(call)
-	if err != nil {
-		return err
-	}
-	_, err = k.record(journal.Record{Kind: journal.Setting, Principal: string(policy.Owner), Account: who.Name, Result: result})
-	return err
 }

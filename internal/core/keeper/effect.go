@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"reeve/internal/core/sets"
+
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
 	"reeve/internal/core/kind"
@@ -24,7 +26,7 @@ func (k *Keeper) decide(p *proposal) (policy.Decision, error) {
 	}
 	effect := p.effect
 	if p.principal != policy.Owner && effect.OwnerOnly == "" {
-		if effect.OwnerOnly, err = k.lockOn(effect.Roots); err != nil {
+		if effect.OwnerOnly, err = k.office.LockOn(effect.Roots); err != nil {
 			return policy.Decision{}, err
 		}
 	}
@@ -36,10 +38,10 @@ func (k *Keeper) decide(p *proposal) (policy.Decision, error) {
 func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 	facts := p.plan.Facts
 	e := policy.Effect{Reach: policy.Own}
-	touch := func(roots ...policy.Root) { e.Roots = distinct(e.Roots, roots) }
+	touch := func(roots ...policy.Root) { e.Roots = sets.Distinct(e.Roots, roots) }
 	ask := func(when bool, format string, args ...any) {
 		if when {
-			e.Asks = distinct(e.Asks, []string{fmt.Sprintf(format, args...)})
+			e.Asks = sets.Distinct(e.Asks, []string{fmt.Sprintf(format, args...)})
 		}
 	}
 
@@ -52,7 +54,7 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 			e.OwnerOnly = cmp.Or(e.OwnerOnly, part.OwnerOnly, "it changes "+d.Name)
 		}
 		touch(part.Roots...)
-		e.Reach, e.Asks = max(e.Reach, part.Reach), distinct(e.Asks, part.Asks)
+		e.Reach, e.Asks = max(e.Reach, part.Reach), sets.Distinct(e.Asks, part.Asks)
 		viaCapability = viaCapability || d.Section == "capabilities"
 	}
 	// What leaves no trace in the genome, such as an upgrade or a restart, still has a root.

@@ -296,7 +296,7 @@ func (r *rig) agrees(want ...string) {
 		r.t.Fatal(err)
 	}
 	names := action.Names(slices.SortedFunc(maps.Keys(managed.Genome.Packages), action.Package.Compare))
-	onDisk, err := r.keeper.readGenome()
+	onDisk, err := r.keeper.course.ReadGenome()
 	if !slices.Equal(r.has(), want) || !slices.Equal(names, want) || err != nil || onDisk.Digest() != managed.Genome.Digest() {
 		r.t.Errorf("want %v; the machine has %v, the genome %v, its files %v (%v)", want, r.has(), names, onDisk.Packages, err)
 	}

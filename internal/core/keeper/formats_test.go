@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/internal/core/keeper/history"
+
 	"github.com/google/go-cmp/cmp"
 
 	"reeve/internal/core/action"
@@ -30,14 +32,14 @@ func contents(dir string, patterns ...string) map[string]string {
 }
 
 func TestRecordsOfFormat1LoseNothingWhenReadAndWritten(t *testing.T) {
-	old, again := store{samples + "/state"}, store{t.TempDir()}
-	now, err := old.applied()
-	changes, allErr := old.all()
-	err = errors.Join(err, allErr, again.setApplied(now))
+	old, again := history.Store{Dir: samples + "/state"}, history.Store{Dir: t.TempDir()}
+	now, err := old.Applied()
+	changes, allErr := old.All()
+	err = errors.Join(err, allErr, again.SetApplied(now))
 	var told []string
 	for _, c := range changes {
-		plan, planErr := old.plan(c.ID)
-		err = errors.Join(err, planErr, again.save(c), again.savePlan(c.ID, plan))
+		plan, planErr := old.Plan(c.ID)
+		err = errors.Join(err, planErr, again.Save(c), again.SavePlan(c.ID, plan))
 		told = append(told, fmt.Sprint(c.Action, " ", c.Outcome))
 	}
 	const want = "install applied, setup applied, install applied, undo applied, install failed, install rolled-back, update applied, sync applied"
@@ -45,7 +47,7 @@ func TestRecordsOfFormat1LoseNothingWhenReadAndWritten(t *testing.T) {
 		t.Fatal(told, err)
 	}
 	stored := []string{"applied.json", "changes/*", "plans/*"}
-	if diff := cmp.Diff(contents(old.dir, stored...), contents(again.dir, stored...)); diff != "" {
+	if diff := cmp.Diff(contents(old.Dir, stored...), contents(again.Dir, stored...)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -1,22 +1,22 @@
-// Package keeper plans, authorizes, applies and records every change to the
-// machine. It takes nothing from a caller but closed actions, and does nothing
-// to the machine except through a host and its stem.
+// Package keeper decides: who may call what, and whether a change may go ahead.
+// It takes nothing from a caller but closed actions. The packages below it carry
+// out and record what it has let through, and decide nothing.
 package keeper
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"reeve/internal/core/keeper/book"
+	"reeve/internal/core/keeper/course"
+	"reeve/internal/core/keeper/history"
+	"reeve/internal/core/keeper/limit"
+	"reeve/internal/core/keeper/ownership"
+	"reeve/internal/core/keeper/protocol"
 
-	"reeve/internal/core/account"
 	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/genome/signing"
-	"reeve/internal/core/health"
-	"reeve/internal/core/host"
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/policy"
@@ -34,8 +34,10 @@ type Config struct {
 
 	Machine   change.Machine
 	Authority Authority
-	Gate      Gate
-	Trust     Trust
+	Gate      course.Gate
+	// Seal has the journal sealed to the TPM that the policy names, and Copy is given each record once it is on the disk.
+	Seal bool
+	Copy func(line []byte, r journal.Record, head journal.Head)
 	// Idle waits until no stem is at work, such as one that a dead keeper started.
 	Idle func() error
 }
@@ -54,60 +56,41 @@ type Parent struct{}
 // Authorize implements Authority. A read-only keeper never gets this far.
 func (Parent) Authorize(context.Context, *ipc.Call, string) error { return nil }
 
-// A Gate judges the machine's health after a change, against how it was before.
-type Gate interface {
-	// Baseline describes the machine now. It is stored with the change.
-	Baseline(ctx context.Context) (jsontext.Value, error)
-	// Check says what has happened since the baseline, beyond what the facts led it to expect.
-	Check(ctx context.Context, baseline jsontext.Value, expected host.Facts) (health.Verdict, error)
-	// Unmended returns those of the problems that are still there.
-	Unmended(ctx context.Context, problems []health.Problem) []health.Problem
-}
-
 // A Keeper serves one machine.
 type Keeper struct {
 	Config
-	journal   journal.Journal
-	genome    genome.Repository
-	keys      signing.Keyring
-	started   sync.Once // for CheckSeal
-	store     store
+	course    *course.Course
+	office    ownership.Office
 	proposals *proposals
-	callers   *callers
-	queue     *queue
+	callers   limit.Callers
 
-	busy      sync.Mutex    // one plan or change at a time in this process
-	troubles  sync.Mutex    // guards the file of what is unmended
 	recovered chan struct{} // closed once what a crash left has been dealt with
-	wake      chan struct{} // tells tend that something may have fallen due
+	wake      chan struct{} // tells watch that something may have fallen due
 }
 
 // New returns a keeper. It touches nothing until Serve.
 func New(config Config) *Keeper {
 	keys := signing.Keyring(config.State)
+	c := &course.Course{
+		Store:  history.Store{Dir: config.State},
+		Genome: genome.Repository{Dir: filepath.Join(config.State, "genome"), Sign: keys.Sign, Signers: keys.Signers()},
+		Book: &book.Book{
+			Journal: journal.At(filepath.Join(config.State, "journal.jsonl")).CopiedTo(config.Copy),
+			State:   config.State, Policy: config.Policy, Sealed: config.Seal, ReadOnly: config.ReadOnly,
+		},
+		Machine: config.Machine, Gate: config.Gate, Idle: config.Idle, ReadOnly: config.ReadOnly, Queue: course.NewQueue(),
+	}
 	return &Keeper{
-		Config:    config,
-		journal:   journal.At(filepath.Join(config.State, "journal.jsonl")).CopiedTo(config.Trust.Copy),
-		genome:    genome.Repository{Dir: filepath.Join(config.State, "genome"), Sign: keys.Sign, Signers: keys.Signers()},
-		keys:      keys,
-		store:     store{config.State},
+		Config: config, course: c, office: ownership.Office{Course: c, Keys: keys},
 		proposals: &proposals{byToken: map[string]*proposal{}},
-		callers:   &callers{byUID: map[uint32]*allowance{}},
-		queue:     &queue{front: make(chan struct{}, 1)},
-		recovered: make(chan struct{}),
-		wake:      make(chan struct{}, 1),
+		recovered: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
 }
 
+// CheckSeal checks the journal's seal and renews it.
+func (k *Keeper) CheckSeal() { k.course.Book.CheckSeal() }
+
+// Verify checks the whole journal, every seal, and the genome's signatures.
+func (k *Keeper) Verify(ctx context.Context) (protocol.Verified, error) { return k.office.Verify(ctx) }
+
 func (k *Keeper) policy() (policy.Policy, error) { return policyfile.Load(k.Policy) }
-
-// person is the account for which a call is made: the peer, or whoever is behind its sudo.
-func person(call *ipc.Call) (account.Account, error) {
-	return account.Lookup(account.Behind(call.Peer.UID, call.Peer.PID))
-}
-
-// bootID tells one boot of the machine from the next.
-func bootID() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return string(id)
-}

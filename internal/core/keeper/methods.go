@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/internal/core/keeper/custody"
+	"reeve/internal/core/keeper/report"
+
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome/signing"
 	"reeve/internal/core/ipc"
@@ -22,54 +25,63 @@ type access int
 const (
 	readers    access = iota + 1 // whoever can open the socket; an unprivileged keeper serves these too
 	members                      // whoever can open the socket of a keeper that is root
-	proposer                     // members, and the method asks for a token of the caller's UID
-	authorized                   // the proposer, and the method asks the Authority about that change
+	proposer                     // members who give a token of their own UID's
+	authorized                   // the proposer, once the policy or the Authority has let that change through; it uses the token up
 	owner                        // members whom the Authority approves, each time
 )
 
+type handler = func(context.Context, *ipc.Call) (any, error)
+
 type method struct {
 	access access
-	serve  func(*Keeper, context.Context, *ipc.Call) (any, error)
+	serve  handler
+	// act stands in for serve where the access is by a token. Only the dispatcher turns one into a proposal.
+	act    func(context.Context, *ipc.Call, *proposal) (any, error)
 	prompt string // names the deed to the Authority, for an owner's method
 	urgent bool   // it does not wait for recovery from a crash
+	plans  bool   // it waits its turn behind other plans
 	// spared reports whether a call is served even past the limits on calls and connections. Nil is never.
 	spared func(*Keeper, *ipc.Call) bool
 }
 
 // methods is everything that the keeper does for a caller.
-func methods() map[string]method {
+func (k *Keeper) methods() map[string]method {
+	reports, safe := report.Desk{Course: k.course}, custody.Desk{Book: k.course.Book}
+	if installed, ok := k.Authority.(interface{ Check(context.Context) error }); ok {
+		reports.CheckAuthority = installed.Check
+	}
 	return map[string]method{
-		"Plan":          {access: readers, serve: (*Keeper).plan},
-		"Status":        {access: readers, serve: (*Keeper).status},
-		"Genome":        {access: readers, serve: (*Keeper).managed, spared: whileKeepable},
-		"History":       {access: readers, serve: (*Keeper).history},
-		"Why":           {access: readers, serve: (*Keeper).why},
-		"Verify":        {access: readers, serve: (*Keeper).verify},
-		"Witness":       {access: readers, serve: (*Keeper).witness},
-		"Doctor":        {access: readers, serve: (*Keeper).doctor},
-		"Taint":         {access: readers, serve: (*Keeper).taint, spared: always},
-		"SpeakFor":      {access: readers, serve: (*Keeper).speakFor, urgent: true, spared: always},
-		"ListSecrets":   {access: readers, serve: (*Keeper).listSecrets},
-		"Scrub":         {access: readers, serve: (*Keeper).scrubText},
-		"Owner":         {access: readers, serve: (*Keeper).showOwner},
-		"Export":        {access: readers, serve: (*Keeper).export},
-		"PlanRestore":   {access: readers, serve: (*Keeper).planRestore},
-		"DraftDecree":   {access: members, serve: (*Keeper).draftDecree},
-		"RaiseAirgap":   {access: members, serve: (*Keeper).raiseAirgap, urgent: true, spared: always},
-		"Propose":       {access: members, serve: (*Keeper).propose, spared: keepsTried},
-		"Cancel":        {access: proposer, serve: (*Keeper).cancel, spared: always},
-		"Apply":         {access: authorized, serve: (*Keeper).apply, spared: withToken},
-		"Keep":          {access: owner, serve: (*Keeper).keep, spared: always, prompt: "Keep the change that is on trial"},
-		"Revert":        {access: owner, serve: (*Keeper).revert, spared: always, prompt: "Revert the change that is on trial"},
-		"OpenAuthority": {access: owner, serve: (*Keeper).openAuthority, prompt: "Let the agent change the system without asking, for one conversation"},
-		"LowerAirgap":   {access: owner, serve: (*Keeper).lowerAirgap, prompt: "Lower the airgap"},
-		"AddSecret":     {access: owner, serve: (*Keeper).addSecret, prompt: "Register a secret"},
-		"ForgetSecret":  {access: owner, serve: (*Keeper).forgetSecret, prompt: "Forget a secret"},
-		"SetOwner":      {access: owner, serve: (*Keeper).setOwner, prompt: "Record the owner's key"},
-		"Decree":        {access: owner, serve: (*Keeper).decree, prompt: "Lock or release a part of the genome, or rotate the owner's key"},
-		"Acknowledge":   {access: owner, serve: (*Keeper).acknowledge, prompt: "Acknowledge that the journal's seal was broken"},
-		"Restore":       {access: owner, serve: (*Keeper).restore, prompt: "Restore configuration files"},
-		"LendSecret":    {access: owner, serve: (*Keeper).lendSecret, prompt: "Give a secret to the program that it is bound to"},
+		"Plan":          {access: readers, serve: k.plan, plans: true},
+		"Status":        {access: readers, serve: reports.Status},
+		"Genome":        {access: readers, serve: reports.Managed, spared: whileKeepable},
+		"History":       {access: readers, serve: reports.History},
+		"Why":           {access: readers, serve: reports.Why},
+		"Verify":        {access: readers, serve: k.office.Audit},
+		"Witness":       {access: readers, serve: k.course.Book.Witness},
+		"Doctor":        {access: readers, serve: reports.Doctor},
+		"Taint":         {access: readers, serve: k.taint, spared: always},
+		"SpeakFor":      {access: readers, serve: k.speakFor, urgent: true, spared: always},
+		"ListSecrets":   {access: readers, serve: safe.ListSecrets},
+		"Scrub":         {access: readers, serve: safe.ScrubText},
+		"Owner":         {access: readers, serve: k.office.ShowOwner},
+		"Export":        {access: readers, serve: k.office.Export},
+		"PlanRestore":   {access: readers, serve: k.planRestore},
+		"DraftDecree":   {access: members, serve: k.office.DraftDecree},
+		"RaiseAirgap":   {access: members, serve: safe.RaiseAirgap, urgent: true, spared: always},
+		"Propose":       {access: members, serve: k.propose, plans: true, spared: keepsTried},
+		"Cancel":        {access: proposer, act: k.cancel, spared: always},
+		"Apply":         {access: authorized, act: k.apply, spared: withToken},
+		"Keep":          {access: owner, serve: k.endTrial(k.course.Keep), spared: always, prompt: "Keep the change that is on trial"},
+		"Revert":        {access: owner, serve: k.endTrial(k.course.Revert), spared: always, prompt: "Revert the change that is on trial"},
+		"OpenAuthority": {access: owner, serve: k.openAuthority, prompt: "Let the agent change the system without asking, for one conversation"},
+		"LowerAirgap":   {access: owner, serve: safe.LowerAirgap, prompt: "Lower the airgap"},
+		"AddSecret":     {access: owner, serve: safe.AddSecret, prompt: "Register a secret"},
+		"ForgetSecret":  {access: owner, serve: safe.ForgetSecret, prompt: "Forget a secret"},
+		"SetOwner":      {access: owner, serve: k.office.SetOwner, prompt: "Record the owner's key"},
+		"Decree":        {access: owner, serve: k.office.Decree, prompt: "Lock or release a part of the genome, or rotate the owner's key"},
+		"Acknowledge":   {access: owner, serve: k.office.Acknowledge, prompt: "Acknowledge that the journal's seal was broken"},
+		"Restore":       {access: owner, serve: k.restore, prompt: "Restore configuration files"},
+		"LendSecret":    {access: owner, serve: safe.LendSecret, prompt: "Give a secret to the program that it is bound to"},
 	}
 }
 
@@ -108,8 +120,9 @@ func subject(call *ipc.Call) string {
 	return ": " + strings.Join(parts, ", ")
 }
 
+// dispatch enforces a method's row, and then serves it.
 func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
-	m := methods()[call.Method]
+	m := k.methods()[call.Method]
 	if m.access == 0 {
 		return nil, ipc.ErrNoMethod
 	}
@@ -117,12 +130,24 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 		return nil, fault.Refused("cannot change the machine without root, as reeve's service is not installed").
 			WithCode(protocol.NeedsRoot).Then("Run the same command with sudo.").Unchanged()
 	}
-	if !m.urgent {
+	if !m.urgent { // before the queue, as recovery needs a turn of its own
 		if err := k.awaitRecovery(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if m.access == owner {
+	if m.plans {
+		done, err := k.course.Queue.Plan(ctx, call.Peer.UID)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
+	switch m.access {
+	case proposer:
+		return k.asProposer(ctx, call, m)
+	case authorized:
+		return k.asAuthorized(ctx, call, m)
+	case owner:
 		if connectionOf(ctx).delegated() {
 			return nil, fault.Refused("cannot call %s on a connection that speaks for the agent", call.Method)
 		}
@@ -130,5 +155,36 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 			return nil, err
 		}
 	}
-	return m.serve(k, ctx, call)
+	return m.serve(ctx, call)
+}
+
+func (k *Keeper) asProposer(ctx context.Context, call *ipc.Call, m method) (any, error) {
+	var in protocol.Cancel
+	if err := call.Decode(&in); err != nil {
+		return nil, err
+	}
+	p, err := k.proposals.own(in.Token, call.Peer.UID)
+	if err != nil {
+		return nil, err
+	}
+	return m.act(ctx, call, p)
+}
+
+func (k *Keeper) asAuthorized(ctx context.Context, call *ipc.Call, m method) (any, error) {
+	in, err := termsOf(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p, err := k.proposals.take(in.Token, call.Peer.UID, stop)
+	if err != nil {
+		return nil, err
+	}
+	defer k.proposals.drop(in.Token)
+	p.terms = in
+	if p.unattended, err = k.authorize(ctx, call, p, in); err != nil {
+		return nil, k.deny(p, err)
+	}
+	return m.act(ctx, call, p)
 }

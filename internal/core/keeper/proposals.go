@@ -7,6 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"reeve/internal/core/keeper/limit"
+	"reeve/internal/core/keeper/protocol"
+
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
@@ -47,6 +50,10 @@ type proposal struct {
 	review   review.Review
 	base     string // all of the state that the plan rests on
 
+	terms      protocol.Apply // on which it was applied
+	unattended bool
+
+	token            string
 	made, madeByWall time.Time // on the steady clock, and on the other
 	// The rest is guarded by the proposals' mutex.
 	state proposalState
@@ -85,7 +92,7 @@ func (ps *proposals) room(uid uint32) error {
 		}
 	}
 	if own >= maxProposalsPerUID || len(ps.byToken) >= maxProposals && uid != 0 {
-		return errLimit("too many proposals are waiting for an answer (%d of yours, %d in all)", own, len(ps.byToken))
+		return limit.Exceeded("too many proposals are waiting for an answer (%d of yours, %d in all)", own, len(ps.byToken))
 	}
 	return nil
 }
@@ -95,7 +102,7 @@ func (ps *proposals) add(p *proposal) (token string) {
 	defer ps.mu.Unlock()
 	token, p.made = rand.Text(), time.Now()
 	p.madeByWall = p.made.Round(0)
-	ps.byToken[token] = p
+	ps.byToken[token], p.token = p, token
 	return token
 }
 
@@ -130,24 +137,27 @@ func (ps *proposals) drop(token string) {
 	delete(ps.byToken, token)
 }
 
-// cancel returns the proposal, and the state in which it found it. It races
-// with activate, and exactly one of them wins.
-func (ps *proposals) cancel(token string, uid uint32) (*proposal, proposalState, error) {
+// own returns a proposal of the UID's, in whatever state it is.
+func (ps *proposals) own(token string, uid uint32) (*proposal, error) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	p, err := ps.find(token, uid)
-	if err != nil {
-		return nil, 0, err
-	}
+	return ps.find(token, uid)
+}
+
+// cancel returns the state in which it found the proposal. It races with activate, and exactly one of them wins.
+func (ps *proposals) cancel(p *proposal) proposalState {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
 	was := p.state
 	switch was {
 	case waiting:
-		delete(ps.byToken, token)
+		p.state = cancelled
+		delete(ps.byToken, p.token)
 	case staging:
 		p.state = cancelled
 		p.stop()
 	}
-	return p, was, nil
+	return was
 }
 
 // activate passes the point of no return, unless the change was cancelled or its caller has gone.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/core/keeper/book"
+
 	"reeve/internal/core/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
@@ -67,12 +69,12 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	if err := call.Decode(&in); err != nil {
 		return nil, policy.Decision{}, err
 	}
-	p := &proposal{uid: call.Peer.UID, connection: connectionOf(ctx), words: plain.Line(k.scrub(in.Words))}
+	p := &proposal{uid: call.Peer.UID, connection: connectionOf(ctx), words: plain.Line(book.Scrub(in.Words))}
 	p.principal = p.connection.principal(in)
 	if in.Action != nil {
 		p.action = in.Action.Action
 	}
-	who, err := person(call)
+	who, err := book.Person(call)
 	switch {
 	case err != nil:
 	case len(in.Words) > protocol.MaxRequest:
@@ -92,7 +94,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	if _, cleaning := p.action.(action.Clean); cleaning && !k.ReadOnly {
 		reserve.In(k.State).Spend() // a clean is recorded like any change, and that takes room
 	}
-	unlock, err := k.begin(ctx)
+	unlock, err := k.course.Begin(ctx)
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
@@ -100,7 +102,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	request, err := k.target(p, in, who)
 	if err == nil && in.Export != nil {
 		p.exported = in.Export.Made
-		request.After, p.notes, err = k.imported(*in.Export)
+		request.After, p.notes, err = k.office.Imported(*in.Export)
 	}
 	if err == nil {
 		err = k.draft(ctx, p, request, reporter(call))
@@ -121,12 +123,12 @@ func asksOneChange(in protocol.Request) bool {
 
 // target works out the genome that a request asks for.
 func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (change.Request, error) {
-	now, err := k.store.applied()
+	now, err := k.course.Store.Applied()
 	if err != nil {
 		return change.Request{}, err
 	}
 	request := change.Request{Action: p.action, Before: now.Genome.Clone(), Memory: now.Memory}
-	onDisk, err := k.readGenome()
+	onDisk, err := k.course.ReadGenome()
 	if err != nil {
 		return request, err
 	}
@@ -135,7 +137,7 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 		return request, nil
 	}
 	if onDisk.Digest() != now.Genome.Digest() {
-		return request, fault.Failed("the genome in %s has edits that are not applied", k.genome.Dir).WithCode("genome-edited").
+		return request, fault.Failed("the genome in %s has edits that are not applied", k.course.Genome.Dir).WithCode("genome-edited").
 			Then("Run `reeve sync` to review and apply them. `git restore` discards them for good.").Unchanged()
 	}
 	if request.Action, p.notes, err = k.recast(p.action, now.Genome); err != nil {
@@ -153,7 +155,7 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 	case action.Undo:
 		err = k.targetUndo(&request, a.Change)
 	case action.Clean:
-		request.Standing, err = k.store.pasts()
+		request.Standing, err = k.course.Store.Pasts()
 	}
 	return request, err
 }
@@ -181,15 +183,6 @@ func (k *Keeper) caller(account string) kind.Caller {
 		}
 		return rule.Allow(repository, hash)
 	}}
-}
-
-func (k *Keeper) readGenome() (genome.Genome, error) {
-	g, err := genome.Read(k.genome.Dir)
-	if err != nil {
-		return g, fault.Failed("cannot read the genome in %s: %w", k.genome.Dir, err).WithCode("genome-invalid").
-			Then("Correct the file. `git restore` discards all of its uncommitted edits for good.")
-	}
-	return g, nil
 }
 
 // draft has the host plan a request, and fills in the proposal.
@@ -222,11 +215,11 @@ func (k *Keeper) draft(ctx context.Context, p *proposal, request change.Request,
 
 // base summarizes everything that a proposal rests on.
 func (k *Keeper) base(ctx context.Context, p *proposal) (string, error) {
-	now, err := k.store.applied()
+	now, err := k.course.Store.Applied()
 	if err != nil {
 		return "", err
 	}
-	onDisk, err := k.readGenome()
+	onDisk, err := k.course.ReadGenome()
 	if err != nil {
 		return "", err
 	}
@@ -248,7 +241,7 @@ func (k *Keeper) recordProposal(p *proposal) error {
 			return err
 		}
 	}
-	head, err := k.record(r)
+	head, err := k.course.Book.Record(r)
 	p.number = head.Records
 	return err
 }
@@ -263,7 +256,7 @@ func (p *proposal) record(kind journal.Kind, result, detail string) journal.Reco
 // deny puts a proposal's end on the record, and returns why it ended.
 func (k *Keeper) deny(p *proposal, why error) error {
 	f := fault.From(why)
-	if _, err := k.record(p.record(journal.Decision, string(f.Class), f.Message)); err != nil {
+	if _, err := k.course.Book.Record(p.record(journal.Decision, string(f.Class), f.Message)); err != nil {
 		return fmt.Errorf("%w; also, %v", why, err)
 	}
 	return why

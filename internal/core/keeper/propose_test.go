@@ -12,10 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/core/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 )
@@ -37,7 +35,7 @@ func TestAChangeIsReviewedAppliedCommittedAndJournalled(t *testing.T) {
 			t.Errorf("want a %s: %s", kind, line)
 		}
 	}
-	log, _ := exec.Command("git", "-C", r.keeper.genome.Dir, "log", "--format=%H %s").Output()
+	log, _ := exec.Command("git", "-C", r.keeper.course.Genome.Dir, "log", "--format=%H %s").Output()
 	if c := r.history()[0]; string(log) != c.Commit+" Install vim\n" || !strings.Contains(string(journal), c.Commit) {
 		t.Errorf("the log is %q, and the change %+v", log, c)
 	}
@@ -52,7 +50,7 @@ func TestPlanKeepsNothing(t *testing.T) {
 	if err := r.call("Plan", install("vim"), &p); err != nil || p.Token != "" || len(p.Review.Add) != 1 {
 		t.Errorf("got %+v, %v", p, err)
 	}
-	if head, _ := r.keeper.journal.Head(); head.Records != 0 {
+	if head, _ := r.keeper.course.Book.Journal.Head(); head.Records != 0 {
 		t.Errorf("the journal has %d records", head.Records)
 	}
 }
@@ -63,7 +61,7 @@ func TestATokenServesOnceForItsOwnUIDWithinFiveMinutes(t *testing.T) {
 	stranger := uint32(os.Geteuid() + 1)
 	_, err := r.keeper.proposals.take(p.Token, stranger, nil)
 	wantFault(t, err, 3, "not yours")
-	_, _, err = r.keeper.proposals.cancel(p.Token, stranger)
+	_, err = r.keeper.proposals.own(p.Token, stranger)
 	wantFault(t, err, 3, "not yours")
 	if _, err := r.confirm(p); err != nil {
 		t.Errorf("another user's attempt used it up: %v", err)
@@ -93,8 +91,8 @@ func TestAReviewIsRefusedOnceItsBaseHasChanged(t *testing.T) {
 		"host":   func(r *rig) { r.set([]host.Package{{Name: "other"}}, nil) },
 		"genome": func(r *rig) { r.do(asking(action.Theme{Scheme: "dark"})) },
 		"files": func(r *rig) {
-			os.MkdirAll(r.keeper.genome.Dir, 0o755)
-			os.WriteFile(filepath.Join(r.keeper.genome.Dir, "packages.toml"), []byte("[packages]\ned = {}"), 0o644)
+			os.MkdirAll(r.keeper.course.Genome.Dir, 0o755)
+			os.WriteFile(filepath.Join(r.keeper.course.Genome.Dir, "packages.toml"), []byte("[packages]\ned = {}"), 0o644)
 		},
 	} {
 		r := newRig(t)
@@ -109,7 +107,7 @@ func TestAReviewIsRefusedOnceItsBaseHasChanged(t *testing.T) {
 func TestHandEditsWaitForSync(t *testing.T) {
 	r := newRig(t)
 	r.do(install("vim"))
-	os.WriteFile(filepath.Join(r.keeper.genome.Dir, "packages.toml"), []byte("[packages]\r\ned = {}\r\n"), 0o644)
+	os.WriteFile(filepath.Join(r.keeper.course.Genome.Dir, "packages.toml"), []byte("[packages]\r\ned = {}\r\n"), 0o644)
 	wantFault(t, r.call("Propose", install("nano"), nil), 1, "edits that are not applied")
 	wantFault(t, r.call("Propose", protocol.Request{Sync: true, Principal: "agent"}, nil), 3, "only the owner")
 	r.do(protocol.Request{Sync: true})
@@ -121,7 +119,7 @@ func TestHandEditsWaitForSync(t *testing.T) {
 func TestEditsThatTheMachineCannotTakeDoNotHoldItUpForGood(t *testing.T) {
 	r := newRig(t)
 	r.do(install("vim"))
-	os.WriteFile(filepath.Join(r.keeper.genome.Dir, "sources.toml"), []byte("sources.nixpkgs.revision = 'abc'"), 0o644)
+	os.WriteFile(filepath.Join(r.keeper.course.Genome.Dir, "sources.toml"), []byte("sources.nixpkgs.revision = 'abc'"), 0o644)
 	r.amendPlans(func(p *host.Plan) { clear(p.Genome.Sources) })
 	r.do(protocol.Request{Sync: true})
 	r.do(install("ed"))
@@ -147,16 +145,6 @@ func TestTheReviewSaysWhenAnExportIsOlderThanTheMachinesGenome(t *testing.T) {
 		r.confirm(p)
 	}
 	r.agrees("ed")
-}
-
-func TestADirectoryThatDoesNotAnswerCostsNoAccountItsGroups(t *testing.T) {
-	for answer, dropped := range map[error]bool{account.ErrUnknown: true, context.DeadlineExceeded: false} {
-		g := genome.Genome{Capabilities: map[action.Capability]genome.Grant{"docker": {Accounts: []string{"jo"}}}}
-		missing, err := dropStrangers(g, func(string) (account.Account, error) { return account.Account{}, answer })
-		if left := g.Capabilities["docker"].Accounts; (err == nil) != dropped || (len(left) == 0) != dropped || len(missing)+len(left) != 1 {
-			t.Errorf("%v: %q are missing and %q left, %v", answer, missing, left, err)
-		}
-	}
 }
 
 func TestASecondChangeIsToldBusyAtOnce(t *testing.T) {
@@ -236,8 +224,8 @@ func TestAnySequenceOfChangesAndTheirUndosReturnsToTheStart(t *testing.T) {
 		random, r := rand.New(rand.NewPCG(seed, 0)), rigAt(t, t.TempDir(), &machine{nixos: true, installed: map[string]bool{}})
 		var digests []string
 		digest := func() string {
-			now, _ := r.keeper.store.applied()
-			onDisk, err := r.keeper.readGenome()
+			now, _ := r.keeper.course.Store.Applied()
+			onDisk, err := r.keeper.course.ReadGenome()
 			return fmt.Sprint(now.Genome.Digest(), onDisk.Digest(), err, r.has())
 		}
 		for range 10 {
@@ -271,12 +259,12 @@ func TestAnySequenceOfChangesAndTheirUndosReturnsToTheStart(t *testing.T) {
 }
 
 func TestTheInterfaceDescribesEveryMethodAndNoOther(t *testing.T) {
-	for name := range methods() {
+	for name := range New(Config{}).methods() {
 		if !strings.Contains(description, "\nmethod "+name+"(") {
 			t.Errorf("%s is not described", name)
 		}
 	}
-	if n := strings.Count(description, "\nmethod "); n != len(methods()) {
-		t.Errorf("%d methods are described, and %d served", n, len(methods()))
+	if n := strings.Count(description, "\nmethod "); n != len(New(Config{}).methods()) {
+		t.Errorf("%d methods are described, and %d served", n, len(New(Config{}).methods()))
 	}
 }

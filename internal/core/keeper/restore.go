@@ -19,12 +19,12 @@ func (k *Keeper) restorable(call *ipc.Call) (id int, plan *change.Plan, out prot
 	if err := call.Decode(&in); err != nil {
 		return 0, nil, out, err
 	}
-	c, err := k.store.change(in.Change)
+	c, err := k.course.Store.Change(in.Change)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault.Usage("there is no change %d", in.Change).Then("`reeve history` lists them.")
 	}
 	if err == nil {
-		plan, err = k.store.plan(in.Change)
+		plan, err = k.course.Store.Plan(in.Change)
 	}
 	if err != nil {
 		return 0, nil, out, err
@@ -55,14 +55,14 @@ func (k *Keeper) planRestore(_ context.Context, call *ipc.Call) (any, error) {
 
 // restore records before it acts, so that no file is replaced off the record.
 func (k *Keeper) restore(ctx context.Context, call *ipc.Call) (any, error) {
-	unlock, err := k.inTurn(ctx, k.begin)
+	unlock, err := k.course.BeginInTurn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	id, plan, out, err := k.restorable(call)
 	if err == nil {
-		err = k.recordSetting(call, fmt.Sprintf("restore of the configuration files from before change %d begun", id))
+		err = k.course.Book.RecordSetting(call, fmt.Sprintf("restore of the configuration files from before change %d begun", id))
 	}
 	if err == nil {
 		out.Paths, err = k.Machine.Restorer(plan)(context.WithoutCancel(ctx))

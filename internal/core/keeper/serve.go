@@ -8,6 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"reeve/internal/core/keeper/limit"
+	"reeve/internal/core/layout"
+	"reeve/internal/core/watchdog"
+
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
@@ -19,15 +23,15 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	context.AfterFunc(ctx, func() { listener.Close() })
-	service := ipc.Service{Interface: protocol.Interface, Description: description, Handle: k.handle}
+	service := ipc.Service{Interface: protocol.Interface, Description: description, Handle: k.dispatch}
 	if !listener.Standalone() {
-		service.Idle, service.Admit = maxIdle, k.admit
+		service.Idle, service.Admit = limit.MaxIdle, k.admit
 	}
 
 	var connections sync.WaitGroup
 	alone, done := make(chan struct{}), make(chan struct{})
 	go func() {
-		k.tend(ctx, alone)
+		k.watch(ctx, alone)
 		close(done)
 	}()
 	for {
@@ -44,13 +48,13 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 		}
 		c := &connection{}
 		if !listener.Standalone() {
-			c.place = k.callers.enter(peer, func(why error) {
+			c.place = k.callers.Enter(peer, func(why error) {
 				time.AfterFunc(100*time.Millisecond, func() { conn.Close() }) // it may not be reading
 				go service.Reject(conn, why)
 			})
 		}
 		connections.Go(func() {
-			defer k.callers.leave(c.place)
+			defer k.callers.Leave(c.place)
 			service.Serve(context.WithValue(ctx, connectionKey{}, c), conn)
 		})
 	}
@@ -68,4 +72,28 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	case <-time.After(2 * time.Second):
 	}
 	return nil
+}
+
+// Probe returns nil if the installed keeper is serving: a call through its own
+// socket is accepted and answered, and a cancellation would not be kept
+// waiting. It does not wait for a change, however long that takes.
+func (k *Keeper) Probe(ctx context.Context) error {
+	k.proposals.own("", 0)
+	return watchdog.Answers(ctx, layout.KeeperSocket)
+}
+
+// awaitRecovery waits until this keeper has dealt with what was due when it started.
+func (k *Keeper) awaitRecovery(ctx context.Context) error {
+	select {
+	case <-k.recovered:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// admit holds a call to the limits, unless its row in the table spares it.
+func (k *Keeper) admit(ctx context.Context, call *ipc.Call) (done func(), err error) {
+	c, spared := connectionOf(ctx), k.methods()[call.Method].spared
+	return k.callers.Admit(c.place, c.speaker(call), func() bool { return spared != nil && spared(k, call) })
 }

@@ -9,6 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"reeve/internal/core/keeper/course"
+	"reeve/internal/core/keeper/history"
+
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -74,15 +77,15 @@ func TestARollbackThatCannotStartStaysDue(t *testing.T) {
 func TestAnAccountWhoseLongPlanKeptAnotherOutGivesWay(t *testing.T) {
 	t.Parallel()
 	const greedy, other = 1, 2
-	q := &queue{front: make(chan struct{}, 1)}
+	q := course.NewQueue()
 	plans := func(uid uint32) error {
-		done, err := q.plan(t.Context(), uid)
+		done, err := q.Plan(t.Context(), uid)
 		if err == nil {
 			done()
 		}
 		return err
 	}
-	done, _ := q.plan(t.Context(), greedy)
+	done, _ := q.Plan(t.Context(), greedy)
 	wantFault(t, plans(other), 1, "busy")
 	done()
 	wantFault(t, plans(greedy), 1, "another account's turn")
@@ -94,21 +97,21 @@ func TestAnAccountWhoseLongPlanKeptAnotherOutGivesWay(t *testing.T) {
 func TestACallerWaitsOutABriefTurnOfTheKeepersOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		k := New(Config{State: t.TempDir(), Machine: (&machine{at: func(context.Context, string, *host.Plan) error {
-			time.Sleep(planWait / 2)
+			time.Sleep(course.PlanWait / 2)
 			return fault.Failed("the try cannot end yet")
 		}}).table()})
 		tried := genome.Genome{Packages: map[action.Package]genome.Want{packages("htop")[0]: {Until: time.Now().UTC()}}}
-		if err := errors.Join(k.store.setApplied(applied{Genome: tried}), os.Mkdir(k.genome.Dir, 0o755), tried.Write(k.genome.Dir)); err != nil {
+		if err := errors.Join(k.course.Store.SetApplied(history.Applied{Genome: tried}), os.Mkdir(k.course.Genome.Dir, 0o755), tried.Write(k.course.Genome.Dir)); err != nil {
 			t.Fatal(err)
 		}
 		var tending sync.WaitGroup
 		defer tending.Wait()
-		tending.Go(func() { k.attend(t.Context()) })
+		tending.Go(func() { k.doWhatIsDue(t.Context()) })
 		synctest.Wait()
-		if k.busy.TryLock() {
+		if _, err := k.course.Lock(); err == nil {
 			t.Fatal("the keeper is not at work")
 		}
-		unlock, err := k.inTurn(t.Context(), k.begin)
+		unlock, err := k.course.BeginInTurn(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,10 +124,37 @@ func TestAPlanThatComesFirstLeavesRecoveryItsTurn(t *testing.T) {
 		k := New(Config{})
 		ctx, hangUp := context.WithCancel(t.Context())
 		defer hangUp()
-		go k.handle(ctx, &ipc.Call{Method: "Plan"})
+		go k.dispatch(ctx, &ipc.Call{Method: "Plan"})
 		synctest.Wait()
-		if _, err := k.inTurn(ctx, func(context.Context) (func(), error) { return nil, nil }); err != nil {
+		if err := k.course.Queue.Join(ctx, course.ChangeWait); err != nil {
 			t.Error(err)
 		}
 	})
+}
+
+func TestEightProposalsWaitForOneAccountAndSixtyFourForAll(t *testing.T) {
+	r := newRig(t)
+	n, err := until(func(int) error { return r.call("Propose", install("vim"), nil) })
+	if wantFault(t, err, 1, "too many proposals"); n != 8 {
+		t.Errorf("one account had %d", n)
+	}
+	ps := New(Config{}).proposals
+	n, err = until(func(n int) error {
+		err := ps.room(uint32(1 + n))
+		ps.add(&proposal{uid: uint32(1 + n)})
+		return err
+	})
+	if wantFault(t, err, 1, "64 in all"); n != 64 || ps.room(0) != nil {
+		t.Errorf("all accounts had %d, and root got %v", n, ps.room(0))
+	}
+}
+
+// until counts how often try succeeds, up to a thousand times, and returns the error that ended it.
+func until(try func(n int) error) (n int, err error) {
+	for ; n < 1000; n++ {
+		if err = try(n); err != nil {
+			break
+		}
+	}
+	return n, err
 }

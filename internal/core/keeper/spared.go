@@ -17,7 +17,7 @@ func always(*Keeper, *ipc.Call) bool { return true }
 
 // whileKeepable holds while a change is on trial or a package is being tried.
 func whileKeepable(k *Keeper, _ *ipc.Call) bool {
-	if last, _ := k.store.last(); last != nil && last.Outcome == protocol.OnTrial {
+	if last, _ := k.course.Store.Last(); last != nil && last.Outcome == protocol.OnTrial {
 		return true
 	}
 	return len(k.tried()) > 0
@@ -38,7 +38,7 @@ func keepsTried(k *Keeper, call *ipc.Call) bool {
 }
 
 func (k *Keeper) tried() []action.Package {
-	now, _ := k.store.applied()
+	now, _ := k.course.Store.Applied()
 	wants := now.Genome.Packages
 	return slices.DeleteFunc(slices.Collect(maps.Keys(wants)), func(p action.Package) bool { return wants[p].Until.IsZero() })
 }

@@ -3,6 +3,8 @@ package keeper
 import (
 	"slices"
 
+	"reeve/internal/core/keeper/history"
+
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
 	"reeve/internal/core/fault"
@@ -13,13 +15,13 @@ import (
 // targetUndo aims a request at the genome without one change: the one with
 // that ID or, for 0, the last that stands.
 func (k *Keeper) targetUndo(request *change.Request, id int) error {
-	standing, err := k.store.standing()
+	standing, err := k.course.Store.Standing()
 	if err != nil {
 		return err
 	}
 	at := len(standing) - 1
 	if id != 0 {
-		at = slices.IndexFunc(standing, func(c *entry) bool { return c.ID == id })
+		at = slices.IndexFunc(standing, func(c *history.Entry) bool { return c.ID == id })
 	}
 	if at < 0 {
 		return k.cannotUndo(id)
@@ -37,7 +39,7 @@ func (k *Keeper) targetUndo(request *change.Request, id int) error {
 				WithCode("depended-on").Then("Undo that one first, with `reeve undo %d`.", later.ID).Unchanged()
 		}
 	}
-	if request.Standing, err = k.store.pasts(); err != nil {
+	if request.Standing, err = k.course.Store.Pasts(); err != nil {
 		return err
 	}
 	request.Undoing = &request.Standing[at]
@@ -54,7 +56,7 @@ func (k *Keeper) cannotUndo(id int) error {
 	if id == 0 {
 		return fault.Failed("there is nothing to undo").WithCode(protocol.NothingToUndo)
 	}
-	c, err := k.store.change(id)
+	c, err := k.course.Store.Change(id)
 	switch {
 	case err != nil:
 		return fault.Usage("there is no change %d", id).Then("`reeve history` lists them.")

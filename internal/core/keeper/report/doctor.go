@@ -1,8 +1,10 @@
-package keeper
+package report
 
 import (
 	"context"
 	"fmt"
+
+	"reeve/internal/core/policy/policyfile"
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
@@ -11,8 +13,8 @@ import (
 	"reeve/internal/core/process"
 )
 
-// doctor checks what the keeper needs, and then what the host does.
-func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
+// Doctor checks what the keeper needs, and then what the host does.
+func (k Desk) Doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 	var findings []host.Finding
 	check := func(code string, level host.Level, good string, err error) {
 		finding := host.Finding{Code: code, Level: host.Good, Message: good}
@@ -22,7 +24,7 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 		}
 		findings = append(findings, finding)
 	}
-	_, err := k.policy()
+	_, err := policyfile.Load(k.Book.Policy)
 	check("policy", host.Problem, "the policy is valid", err)
 	_, err = process.Sibling("reeve-stem")
 	check("stem", host.Problem, "the stem is in place", err)
@@ -30,9 +32,9 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 		err = fault.From(err).Then("Install git: the genome is kept in it.")
 	}
 	check("git", host.Problem, "git is installed", err)
-	_, err = k.readGenome()
+	_, err = k.ReadGenome()
 	check("genome", host.Problem, "the genome is valid", err)
-	verified, err := k.glance(ctx)
+	verified, err := k.Book.Glance()
 	if err == nil {
 		err = verified.Err()
 	}
@@ -54,8 +56,8 @@ func (k *Keeper) doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 	return protocol.Findings{Findings: append(findings, k.Machine.Check(ctx)...)}, nil
 }
 
-func (k *Keeper) lastChangeTrouble() error {
-	c, err := k.store.last()
+func (k Desk) lastChangeTrouble() error {
+	c, err := k.Store.Last()
 	switch {
 	case err != nil || c == nil:
 		return err

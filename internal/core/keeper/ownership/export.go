@@ -1,4 +1,4 @@
-package keeper
+package ownership
 
 import (
 	"cmp"
@@ -17,15 +17,15 @@ import (
 	"reeve/internal/core/plain"
 )
 
-// export returns the genome that the machine has. The files on the disk, with
+// Export returns the genome that the machine has. The files on the disk, with
 // the owner's comments, serve where they say the same.
-func (k *Keeper) export(ctx context.Context, _ *ipc.Call) (any, error) {
-	now, err := k.store.applied()
+func (k Office) Export(ctx context.Context, _ *ipc.Call) (any, error) {
+	now, err := k.Store.Applied()
 	if err != nil {
 		return nil, err
 	}
 	files := now.Genome.Files()
-	if onDisk, err := genome.ReadFiles(k.genome.Dir); err == nil && len(onDisk) == len(files) {
+	if onDisk, err := genome.ReadFiles(k.Genome.Dir); err == nil && len(onDisk) == len(files) {
 		if said, err := genome.Parse(onDisk); err == nil && said.Digest() == now.Genome.Digest() {
 			files = onDisk
 		}
@@ -34,17 +34,17 @@ func (k *Keeper) export(ctx context.Context, _ *ipc.Call) (any, error) {
 	for name, data := range files {
 		out.Files[name] = string(data)
 	}
-	if k.genome.Exists() {
-		if out.Bundle, err = k.genome.Bundle(ctx); err != nil {
+	if k.Genome.Exists() {
+		if out.Bundle, err = k.Genome.Bundle(ctx); err != nil {
 			return nil, fault.Failed("cannot export the genome's history: %w", err).Then("If it is root's alone, run the same command with sudo.")
 		}
 	}
 	return out, nil
 }
 
-// imported checks an export's signature, and returns its genome as this machine can have it.
-func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string, err error) {
-	o, err := k.keys.Owner()
+// Imported checks an export's signature, and returns its genome as this machine can have it.
+func (k Office) Imported(e protocol.Export) (g genome.Genome, warnings []string, err error) {
+	o, err := k.Keys.Owner()
 	if err != nil {
 		return g, nil, err
 	}
@@ -78,12 +78,12 @@ func (k *Keeper) imported(e protocol.Export) (g genome.Genome, warnings []string
 
 // behindTheMachine warns of an export that was made before the genome that the machine has. A
 // signature never expires, so this is what tells a deliberate return from an old export sent again.
-func (k *Keeper) behindTheMachine(made time.Time) (warnings []string, err error) {
-	now, err := k.store.applied()
+func (k Office) behindTheMachine(made time.Time) (warnings []string, err error) {
+	now, err := k.Store.Applied()
 	if err != nil || now.Change == 0 {
 		return nil, err
 	}
-	last, err := k.store.change(now.Change)
+	last, err := k.Store.Change(now.Change)
 	if since := cmp.Or(last.Exported, last.Time).Truncate(time.Second); err == nil && made.Before(since) {
 		const form = "2006-01-02 15:04:05 MST"
 		warnings = append(warnings, fmt.Sprintf("This export, of %s, is older than the genome that this machine has, of %s (change %d).",

@@ -1,25 +1,22 @@
-package keeper
+package course
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"path/filepath"
 	"slices"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/core/keeper/history"
+
 	"reeve/internal/core/health"
 	"reeve/internal/core/keeper/protocol"
 )
 
-// unmended returns what changes have left wrong and still is, with what is
+// Unmended returns what changes have left wrong and still is, with what is
 // reported now. It forgets what has been mended, where it may write.
-func (k *Keeper) unmended(ctx context.Context, reported ...protocol.Trouble) ([]protocol.Trouble, error) {
+func (k *Course) Unmended(ctx context.Context, reported ...protocol.Trouble) ([]protocol.Trouble, error) {
 	k.troubles.Lock()
 	defer k.troubles.Unlock()
-	path := filepath.Join(k.State, "unmended.json")
-	var stored []protocol.Trouble
-	if err := durable.Load(path, storeFormat, &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	stored, err := k.Store.Troubles()
+	if err != nil {
 		return nil, err
 	}
 	left := slices.DeleteFunc(slices.Clone(stored), func(t protocol.Trouble) bool {
@@ -27,13 +24,13 @@ func (k *Keeper) unmended(ctx context.Context, reported ...protocol.Trouble) ([]
 			len(k.Gate.Unmended(ctx, []health.Problem{{Code: health.Code(t.Code), Subject: t.Subject}})) == 0
 	})
 	if left = append(left, reported...); !k.ReadOnly && !slices.Equal(left, stored) {
-		k.store.write(path, left) // a full disk must not hide them
+		k.Store.SetTroubles(left) // a full disk must not hide them
 	}
 	return left, nil
 }
 
 // troublesOf puts the gate's problems down to a change.
-func troublesOf(c *entry, problems []health.Problem) (troubles []protocol.Trouble) {
+func troublesOf(c *history.Entry, problems []health.Problem) (troubles []protocol.Trouble) {
 	for _, p := range problems {
 		troubles = append(troubles, protocol.Trouble{Change: c.ID, Code: string(p.Code), Subject: p.Subject, Text: p.Text})
 	}

@@ -1,9 +1,13 @@
-package keeper
+// Package ownership keeps the owner's key, the locks that it has signed, and the exports that it vouches for.
+package ownership
 
 import (
 	"context"
 	"fmt"
 	"slices"
+
+	"reeve/internal/core/keeper/book"
+	"reeve/internal/core/keeper/course"
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
@@ -14,8 +18,14 @@ import (
 	"reeve/internal/core/policy"
 )
 
-func (k *Keeper) showOwner(context.Context, *ipc.Call) (any, error) {
-	o, err := k.keys.Owner()
+// An Office serves the methods that concern the owner's key. It checks signatures, and not who is calling.
+type Office struct {
+	*course.Course
+	Keys signing.Keyring
+}
+
+func (k Office) ShowOwner(context.Context, *ipc.Call) (any, error) {
+	o, err := k.Keys.Owner()
 	return describeOwner(o), err
 }
 
@@ -24,9 +34,9 @@ func describeOwner(o signing.Owner) protocol.Owner {
 	return protocol.Owner{Account: o.Account, Key: o.Key, Fingerprint: signing.Fingerprint(o.Key), KeyFile: o.KeyFile, Locked: locked}
 }
 
-// lockOn says why the roots are the owner's alone, if one is.
-func (k *Keeper) lockOn(roots []policy.Root) (string, error) {
-	o, err := k.keys.Owner()
+// LockOn says why the roots are the owner's alone, if one is.
+func (k Office) LockOn(roots []policy.Root) (string, error) {
+	o, err := k.Keys.Owner()
 	if err != nil {
 		return "", err
 	}
@@ -39,7 +49,7 @@ func (k *Keeper) lockOn(roots []policy.Root) (string, error) {
 	return "", err
 }
 
-func (k *Keeper) setOwner(ctx context.Context, call *ipc.Call) (any, error) {
+func (k Office) SetOwner(ctx context.Context, call *ipc.Call) (any, error) {
 	var in protocol.SetOwner
 	if err := call.Decode(&in); err != nil {
 		return nil, err
@@ -48,16 +58,16 @@ func (k *Keeper) setOwner(ctx context.Context, call *ipc.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	who, err := person(call)
+	who, err := book.Person(call)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := k.inTurn(ctx, k.begin)
+	unlock, err := k.BeginInTurn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	o, err := k.keys.Owner()
+	o, err := k.Keys.Owner()
 	result := "owner key " + signing.Fingerprint(key) + " recorded"
 	switch {
 	case err != nil:
@@ -72,22 +82,22 @@ func (k *Keeper) setOwner(ctx context.Context, call *ipc.Call) (any, error) {
 	}
 	o.Account = who.Name
 	o.PassTo(key, in.KeyFile)
-	if err := k.recordSetting(call, result); err != nil {
+	if err := k.Book.RecordSetting(call, result); err != nil {
 		return nil, err
 	}
-	if _, err := k.keys.Sign(nil); err != nil { // which makes the agent key
+	if _, err := k.Keys.Sign(nil); err != nil { // which makes the agent key
 		return nil, err
 	}
-	return describeOwner(o), k.keys.SetOwner(o)
+	return describeOwner(o), k.Keys.SetOwner(o)
 }
 
 // ownerKey refuses the agent's key, with which the keeper could sign as the owner.
-func (k *Keeper) ownerKey(line string) (string, error) {
+func (k Office) ownerKey(line string) (string, error) {
 	key, err := signing.ParseKey(line)
 	if err != nil {
 		return "", err
 	}
-	names, err := k.keys.Allowed()
+	names, err := k.Keys.Allowed()
 	if names[key] == signing.ByAgent {
 		return "", fault.Refused("cannot use the owner key: it is this machine's agent key")
 	}
@@ -103,17 +113,17 @@ type decree struct {
 
 // withDecree composes a decree from the history as it is now, so that a
 // signature serves once, on one machine, for one meaning.
-func (k *Keeper) withDecree(ctx context.Context, call *ipc.Call, use func(decree) (any, error)) (any, error) {
+func (k Office) withDecree(ctx context.Context, call *ipc.Call, use func(decree) (any, error)) (any, error) {
 	var in protocol.Decree
 	if err := call.Decode(&in); err != nil {
 		return nil, err
 	}
-	unlock, err := k.inTurn(ctx, k.begin)
+	unlock, err := k.BeginInTurn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	o, err := k.keys.Owner()
+	o, err := k.Keys.Owner()
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +147,7 @@ func (k *Keeper) withDecree(ctx context.Context, call *ipc.Call, use func(decree
 		return nil, fault.Usage("a decree names a new key, or one of the roots %v", policy.Roots())
 	}
 	slices.Sort(locked)
-	if d.commit, err = k.genome.Draft(ctx, o.Account, in.Time.UTC(), signing.DecreeMessage(d.subject, d.after.Key, locked)); err != nil {
+	if d.commit, err = k.Genome.Draft(ctx, o.Account, in.Time.UTC(), signing.DecreeMessage(d.subject, d.after.Key, locked)); err != nil {
 		return nil, fmt.Errorf("cannot read the genome's history: %w", err)
 	}
 	d.commit.Signature = in.Signature
@@ -145,46 +155,46 @@ func (k *Keeper) withDecree(ctx context.Context, call *ipc.Call, use func(decree
 	return use(d)
 }
 
-func (k *Keeper) draftDecree(ctx context.Context, call *ipc.Call) (any, error) {
+func (k Office) DraftDecree(ctx context.Context, call *ipc.Call) (any, error) {
 	return k.withDecree(ctx, call, func(d decree) (any, error) { return protocol.Draft{Payload: d.commit.Payload}, nil })
 }
 
-func (k *Keeper) decree(ctx context.Context, call *ipc.Call) (any, error) {
+func (k Office) Decree(ctx context.Context, call *ipc.Call) (any, error) {
 	return k.withDecree(ctx, call, func(d decree) (any, error) {
 		if err := d.before.Check(d.commit.Payload, d.commit.Signature, genome.CommitNamespace); err != nil {
 			return nil, fault.Refused("cannot commit %q: %w", d.subject, err).Unchanged()
 		}
-		who, err := person(call)
+		who, err := book.Person(call)
 		if err != nil {
 			return nil, err
 		}
-		id, err := k.genome.Append(context.WithoutCancel(ctx), d.commit)
+		id, err := k.Genome.Append(context.WithoutCancel(ctx), d.commit)
 		if err == nil {
-			_, err = k.record(journal.Record{Kind: journal.Setting, Principal: string(policy.Owner), Account: who.Name, Result: d.subject, Commit: id})
+			_, err = k.Book.Record(journal.Record{Kind: journal.Setting, Principal: string(policy.Owner), Account: who.Name, Result: d.subject, Commit: id})
 		}
 		if err == nil {
-			err = k.keys.SetOwner(d.after)
+			err = k.Keys.SetOwner(d.after)
 		}
 		return describeOwner(d.after), err
 	})
 }
 
-// signatures checks every commit that names one of the machine's keys. The
+// Signatures checks every commit that names one of the machine's keys. The
 // last change's commit must be there, and its ID vouches for all before it.
-func (k *Keeper) signatures(ctx context.Context) (*protocol.Signatures, error) {
-	now, err := k.store.applied()
+func (k Office) Signatures(ctx context.Context) (*protocol.Signatures, error) {
+	now, err := k.Store.Applied()
 	if err != nil {
 		return nil, err
 	}
 	var objects map[string]genome.Object
-	if k.genome.Exists() {
-		if objects, err = k.genome.Objects(ctx); err != nil && k.ReadOnly {
+	if k.Genome.Exists() {
+		if objects, err = k.Genome.Objects(ctx); err != nil && k.ReadOnly {
 			return nil, nil // the history may be root's alone
 		} else if err != nil {
 			return &protocol.Signatures{Broken: err.Error()}, nil
 		}
 	}
-	names, err := k.keys.Allowed()
+	names, err := k.Keys.Allowed()
 	if err != nil {
 		return nil, err
 	}
@@ -201,12 +211,36 @@ func (k *Keeper) signatures(ctx context.Context) (*protocol.Signatures, error) {
 			s.Owner++
 		}
 	}
-	if c, err := k.store.change(now.Change); err == nil && c.Commit != "" && objects[c.Commit].Payload == "" && s.Broken == "" {
+	if c, err := k.Store.Change(now.Change); err == nil && c.Commit != "" && objects[c.Commit].Payload == "" && s.Broken == "" {
 		s.Broken = fmt.Sprintf("commit %.12s, of change %d, is no longer in the history", c.Commit, c.ID)
 	}
-	o, err := k.keys.Owner()
+	o, err := k.Keys.Owner()
 	if _, invalid := o.Locked(); invalid != nil {
 		s.Broken = invalid.Error()
 	}
 	return &s, err
+}
+
+// Verify checks the whole journal, every seal, and the genome's signatures.
+func (k Office) Verify(ctx context.Context) (v protocol.Verified, err error) {
+	if v, err = k.Book.Verify(); err == nil {
+		v.Genome, err = k.Signatures(ctx)
+	}
+	return v, err
+}
+
+func (k Office) Audit(ctx context.Context, _ *ipc.Call) (any, error) {
+	k.Book.CheckSeal()
+	return k.Verify(ctx)
+}
+
+func (k Office) Acknowledge(ctx context.Context, call *ipc.Call) (any, error) {
+	who, err := book.Person(call)
+	if err == nil {
+		err = k.Book.Acknowledge(who.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return k.Verify(ctx)
 }

@@ -1,4 +1,4 @@
-package keeper
+package limit
 
 import (
 	"slices"
@@ -18,10 +18,10 @@ func until(try func(n int) error) (n int, err error) {
 }
 
 func TestEachSpeakerOfAnAccountHasItsOwnLimits(t *testing.T) {
-	c := New(Config{}).callers
-	var last *place
-	connect := func(uid int, who speaker) error {
-		p := c.enter(ipc.Peer{UID: uint32(uid)}, func(error) {})
+	c := &Callers{}
+	var last *Place
+	connect := func(uid int, who Speaker) error {
+		p := c.Enter(ipc.Peer{UID: uint32(uid)}, func(error) {})
 		c.assign(p, who)
 		err := c.count(p)
 		if err == nil {
@@ -30,7 +30,7 @@ func TestEachSpeakerOfAnAccountHasItsOwnLimits(t *testing.T) {
 		return err
 	}
 	call := func(int) error {
-		c.assign(last, thePerson)
+		c.assign(last, ThePerson)
 		return c.count(last)
 	}
 	for _, step := range []struct {
@@ -38,60 +38,43 @@ func TestEachSpeakerOfAnAccountHasItsOwnLimits(t *testing.T) {
 		want int
 		try  func(int) error
 	}{
-		{"the agent's connections", 4, func(int) error { return connect(1, theAgent) }},
+		{"the agent's connections", 4, func(int) error { return connect(1, TheAgent) }},
 		{"its calls, though it now claims to be the person", 120 - 4, call},
-		{"other agents' connections", 4, func(int) error { return connect(1, otherAgents) }},
+		{"other agents' connections", 4, func(int) error { return connect(1, OtherAgents) }},
 		{"their calls", 120 - 4, call},
-		{"the person's connections", 4, func(int) error { return connect(1, thePerson) }},
+		{"the person's connections", 4, func(int) error { return connect(1, ThePerson) }},
 		{"the person's calls", 120 - 4, call},
-		{"the others' connections", 16 - 4, func(n int) error { return connect(2+n, thePerson) }},
+		{"the others' connections", 16 - 4, func(n int) error { return connect(2+n, ThePerson) }},
 		{"connections once one has left", 1, func(n int) error {
 			if n == 0 {
-				c.leave(last)
+				c.Leave(last)
 			}
-			return connect(100+n, thePerson)
+			return connect(100+n, ThePerson)
 		}},
 	} {
 		if n, err := until(step.try); n != step.want {
 			t.Errorf("%s: %d were admitted, and then %v", step.what, n, err)
 		}
 	}
-	if c.enter(ipc.Peer{}, nil) != nil {
+	if c.Enter(ipc.Peer{}, nil) != nil {
 		t.Error("root is held to the limits")
 	}
 }
 
 func TestANewConnectionPushesOutItsAccountsOldestIdleOne(t *testing.T) {
-	c := New(Config{}).callers
+	c := &Callers{}
 	var out []int
 	for n := range maxConnectionsPerUID + maxStanding + 2 {
-		p := c.enter(ipc.Peer{UID: 1}, func(error) { out = append(out, n) })
+		p := c.Enter(ipc.Peer{UID: 1}, func(error) { out = append(out, n) })
 		p.busy = n == maxConnectionsPerUID // as at a password prompt
 	}
 	if !slices.Equal(out, []int{maxConnectionsPerUID + 1, maxConnectionsPerUID + 2}) {
 		t.Errorf("pushed out %v", out)
 	}
 	for uid := range uint32(1000) {
-		c.enter(ipc.Peer{UID: 2 + uid}, func(error) {})
+		c.Enter(ipc.Peer{UID: 2 + uid}, func(error) {})
 	}
 	if len(c.places) != maxConnections+maxStandingInAll {
 		t.Errorf("%d connections are open", len(c.places))
-	}
-}
-
-func TestEightProposalsWaitForOneAccountAndSixtyFourForAll(t *testing.T) {
-	r := newRig(t)
-	n, err := until(func(int) error { return r.call("Propose", install("vim"), nil) })
-	if wantFault(t, err, 1, "too many proposals"); n != 8 {
-		t.Errorf("one account had %d", n)
-	}
-	ps := New(Config{}).proposals
-	n, err = until(func(n int) error {
-		err := ps.room(uint32(1 + n))
-		ps.add(&proposal{uid: uint32(1 + n)})
-		return err
-	})
-	if wantFault(t, err, 1, "64 in all"); n != 64 || ps.room(0) != nil {
-		t.Errorf("all accounts had %d, and root got %v", n, ps.room(0))
 	}
 }

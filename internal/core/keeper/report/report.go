@@ -1,9 +1,14 @@
-package keeper
+// Package report serves the keeper's methods that only tell how things stand.
+package report
 
 import (
 	"context"
 	"fmt"
 	"slices"
+
+	"reeve/internal/core/keeper/book"
+	"reeve/internal/core/keeper/course"
+	"reeve/internal/core/keeper/history"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
@@ -12,6 +17,13 @@ import (
 	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
+
+// A Desk reads a machine and its records.
+type Desk struct {
+	*course.Course
+	// CheckAuthority is set for the installed service, and says whether polkit asks as it should.
+	CheckAuthority func(context.Context) error
+}
 
 func packagesOf(call *ipc.Call) ([]action.Package, error) {
 	var in protocol.Packages
@@ -24,7 +36,7 @@ func packagesOf(call *ipc.Call) ([]action.Package, error) {
 	return in.Packages, nil
 }
 
-func (k *Keeper) status(ctx context.Context, call *ipc.Call) (any, error) {
+func (k Desk) Status(ctx context.Context, call *ipc.Call) (any, error) {
 	packages, err := packagesOf(call)
 	if err != nil {
 		return nil, err
@@ -32,25 +44,25 @@ func (k *Keeper) status(ctx context.Context, call *ipc.Call) (any, error) {
 	return k.inspect(ctx, packages)
 }
 
-func (k *Keeper) inspect(ctx context.Context, packages []action.Package) (protocol.Status, error) {
+func (k Desk) inspect(ctx context.Context, packages []action.Package) (protocol.Status, error) {
 	out := protocol.Status{Host: k.Machine.Name}
-	now, err := k.store.applied()
+	now, err := k.Store.Applied()
 	if err != nil {
 		return out, err
 	}
 	var edited []string
-	if onDisk, err := k.readGenome(); err != nil {
+	if onDisk, err := k.ReadGenome(); err != nil {
 		edited = []string{fmt.Sprintf("reeve %v.", err)}
 	} else if onDisk.Digest() != now.Genome.Digest() {
 		edited = []string{"The genome has edits that are not applied: `reeve sync` reviews them."}
 	}
-	last, err := k.store.last()
+	last, err := k.Store.Last()
 	if err != nil {
 		return out, err
 	}
 	if last != nil && !last.Outcome.Ended() {
 		out.Unfinished = &last.Change
-		if plan, err := k.store.plan(last.ID); err == nil && last.Outcome == protocol.OnTrial {
+		if plan, err := k.Store.Plan(last.ID); err == nil && last.Outcome == protocol.OnTrial {
 			now.Genome, now.Memory = plan.Genome, plan.Memory
 		}
 	}
@@ -60,30 +72,30 @@ func (k *Keeper) inspect(ctx context.Context, packages []action.Package) (protoc
 	}
 	out.Status, out.Genome = *status, now.Genome
 	out.Drift = append(out.Drift, edited...)
-	out.Wrong, err = k.unmended(ctx)
+	out.Wrong, err = k.Unmended(ctx)
 	return out, err
 }
 
-func (k *Keeper) managed(context.Context, *ipc.Call) (any, error) {
-	now, err := k.store.applied()
+func (k Desk) Managed(context.Context, *ipc.Call) (any, error) {
+	now, err := k.Store.Applied()
 	if err != nil {
 		return nil, err
 	}
 	out := protocol.Managed{Genome: now.Genome}
-	last, err := k.store.last()
+	last, err := k.Store.Last()
 	if err == nil && last != nil && last.Outcome == protocol.OnTrial {
 		out.Last = &last.Change
 		return out, nil
 	}
-	standing, err := k.store.standing()
+	standing, err := k.Store.Standing()
 	if len(standing) > 0 {
 		out.Last = &standing[len(standing)-1].Change
 	}
 	return out, err
 }
 
-func (k *Keeper) history(ctx context.Context, call *ipc.Call) (any, error) {
-	changes, err := k.store.all()
+func (k Desk) History(_ context.Context, call *ipc.Call) (any, error) {
+	changes, err := k.Store.All()
 	if err != nil {
 		return nil, err
 	}
@@ -91,30 +103,30 @@ func (k *Keeper) history(ctx context.Context, call *ipc.Call) (any, error) {
 	if err := call.Decode(&in); err != nil {
 		return nil, err
 	}
-	who, _ := person(call)
+	who, _ := book.Person(call)
 	for _, c := range changes {
 		if in.Output && (c.Reason != "" || len(c.Wrong) > 0) && (call.Peer.UID == 0 || c.Account == who.Name) {
-			c.Output = k.store.output(c.ID)
+			c.Output = k.Store.Output(c.ID)
 		}
 		if in.Packages {
-			if plan, err := k.store.plan(c.ID); err == nil {
+			if plan, err := k.Store.Plan(c.ID); err == nil {
 				c.Packages = &protocol.Moves{Add: plan.Facts.Add, Remove: plan.Facts.Remove, Upgrade: plan.Facts.Upgrade}
 			}
 		}
 	}
-	return k.tell(ctx, changes)
+	return k.tell(changes)
 }
 
-func (k *Keeper) why(ctx context.Context, call *ipc.Call) (any, error) {
+func (k Desk) Why(_ context.Context, call *ipc.Call) (any, error) {
 	packages, err := packagesOf(call)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := k.store.standing()
+	changes, err := k.Store.Standing()
 	if err != nil {
 		return nil, err
 	}
-	return k.tell(ctx, slices.DeleteFunc(changes, func(c *entry) bool {
+	return k.tell(slices.DeleteFunc(changes, func(c *history.Entry) bool {
 		return !slices.ContainsFunc(action.Names(packages), func(name string) bool {
 			return slices.Contains(c.Brought, name) ||
 				slices.ContainsFunc(c.Diff, func(d genome.Difference) bool { return d.Name == name })
@@ -122,10 +134,10 @@ func (k *Keeper) why(ctx context.Context, call *ipc.Call) (any, error) {
 	}))
 }
 
-func (k *Keeper) tell(ctx context.Context, changes []*entry) (history protocol.History, err error) {
+func (k Desk) tell(changes []*history.Entry) (out protocol.History, err error) {
 	for _, c := range changes {
-		history.Changes = append(history.Changes, c.Change)
+		out.Changes = append(out.Changes, c.Change)
 	}
-	history.Journal, err = k.glance(ctx)
-	return history, err
+	out.Journal, err = k.Book.Glance()
+	return out, err
 }

@@ -1,4 +1,4 @@
-package keeper
+package report
 
 import (
 	"cmp"
@@ -19,18 +19,9 @@ import (
 	"reeve/internal/core/watchdog"
 )
 
-// Probe returns nil if the installed keeper is serving: a call through its own
-// socket is accepted and answered, and a cancellation would not be kept
-// waiting. It does not wait for a change, however long that takes.
-func (k *Keeper) Probe(ctx context.Context) error {
-	k.proposals.cancel("", 0)
-	return watchdog.Answers(ctx, layout.KeeperSocket)
-}
-
 // serviceFindings are the doctor's findings on the installed service, if this keeper is that.
-func (k *Keeper) serviceFindings(ctx context.Context) (findings []host.Finding) {
-	authority, installed := k.Authority.(interface{ Check(context.Context) error })
-	if !installed {
+func (k Desk) serviceFindings(ctx context.Context) (findings []host.Finding) {
+	if k.CheckAuthority == nil {
 		return nil
 	}
 	for _, row := range []struct {
@@ -39,7 +30,7 @@ func (k *Keeper) serviceFindings(ctx context.Context) (findings []host.Finding) 
 		good  string
 		check func(context.Context) error
 	}{
-		{"polkit", host.Problem, "polkit asks for an administrator at each change", authority.Check},
+		{"polkit", host.Problem, "polkit asks for an administrator at each change", k.CheckAuthority},
 		{"socket", host.Problem, "the keeper's socket is closed to ordinary accounts", checkSocket},
 		{"sandbox", host.Problem, "the keeper has no capabilities and no network, and the system is read-only to it", checkSandbox},
 		{"watchdog", host.Notice, "systemd restarts a keeper that is stuck", checkWatchdog},
@@ -122,8 +113,8 @@ func checkEgress(ctx context.Context) error {
 	return nil
 }
 
-func (k *Keeper) checkAppendOnly(context.Context) error {
-	path := filepath.Join(k.State, "journal.jsonl")
+func (k Desk) checkAppendOnly(context.Context) error {
+	path := filepath.Join(k.Store.Dir, "journal.jsonl")
 	var stat unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, path, 0, 0, &stat) != nil || stat.Attributes&unix.STATX_ATTR_APPEND == 0 {
 		return fault.Failed("the journal is not append-only").Then("Run `sudo chattr +a %s`, if its file system has that attribute.", path)

@@ -1,4 +1,4 @@
-package keeper
+package course
 
 import (
 	"context"
@@ -7,9 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"reeve/internal/core/keeper/limit"
+
 	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 
@@ -18,9 +19,9 @@ func errBusy() error {
 		Then("Try again when it has finished.").Unchanged()
 }
 
-// lock takes the right to plan or change, from this process and from any other
+// Lock takes the right to plan or change, from this process and from any other
 // keeper, or fails at once.
-func (k *Keeper) lock() (unlock func(), err error) {
+func (k *Course) Lock() (unlock func(), err error) {
 	if !k.busy.TryLock() {
 		return nil, errBusy()
 	}
@@ -28,8 +29,8 @@ func (k *Keeper) lock() (unlock func(), err error) {
 		return k.busy.Unlock, nil
 	}
 	release := func() {}
-	if err = durable.Mkdir(k.State, 0o755); err == nil {
-		release, err = durable.TryLock(filepath.Join(k.State, "lock"))
+	if err = durable.Mkdir(k.Store.Dir, 0o755); err == nil {
+		release, err = durable.TryLock(filepath.Join(k.Store.Dir, "lock"))
 	}
 	if err != nil {
 		k.busy.Unlock()
@@ -44,9 +45,9 @@ func (k *Keeper) lock() (unlock func(), err error) {
 	}, nil
 }
 
-// begin is lock, and then sees to it that no earlier change is unfinished.
-func (k *Keeper) begin(ctx context.Context) (unlock func(), err error) {
-	if unlock, err = k.lock(); err != nil {
+// Begin is Lock, and then sees to it that no earlier change is unfinished.
+func (k *Course) Begin(ctx context.Context) (unlock func(), err error) {
+	if unlock, err = k.Lock(); err != nil {
 		return nil, err
 	}
 	last, err := k.resume(ctx)
@@ -65,16 +66,16 @@ func (k *Keeper) begin(ctx context.Context) (unlock func(), err error) {
 }
 
 const (
-	planWait   = 2 * time.Second  // how long a plan waits behind other plans
-	changeWait = time.Minute      // and a change, which has been approved already
+	PlanWait   = 2 * time.Second  // how long a plan waits behind other plans
+	ChangeWait = time.Minute      // and a change, which has been approved already
 	giveWay    = 10 * time.Second // how long an account that kept another out waits for it to try again
 )
 
-// A queue lets callers at the lock in the order that they came, so that an
+// A Queue lets callers at the lock in the order that they came, so that an
 // account which plans without pause cannot keep it from the rest. A plan keeps
 // its place until it is made. A change gives its place up once it has the lock,
 // and so whoever comes next is told at once that the keeper is busy.
-type queue struct {
+type Queue struct {
 	front chan struct{}
 
 	mu      sync.Mutex
@@ -83,7 +84,10 @@ type queue struct {
 	keptOut bool      // it has kept another account's plan out
 }
 
-func (q *queue) join(ctx context.Context, wait time.Duration) error {
+// NewQueue returns an empty queue.
+func NewQueue() *Queue { return &Queue{front: make(chan struct{}, 1)} }
+
+func (q *Queue) Join(ctx context.Context, wait time.Duration) error {
 	select {
 	case q.front <- struct{}{}:
 		return nil
@@ -94,11 +98,11 @@ func (q *queue) join(ctx context.Context, wait time.Duration) error {
 	}
 }
 
-func (q *queue) leave() { <-q.front }
+func (q *Queue) Leave() { <-q.front }
 
-// plan takes the turn for one of an account's plans.
-func (q *queue) plan(ctx context.Context, uid uint32) (done func(), err error) {
-	err = q.join(ctx, planWait)
+// Plan takes the turn for one of an account's plans.
+func (q *Queue) Plan(ctx context.Context, uid uint32) (done func(), err error) {
+	err = q.Join(ctx, PlanWait)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if err != nil {
@@ -106,39 +110,27 @@ func (q *queue) plan(ctx context.Context, uid uint32) (done func(), err error) {
 		return nil, err
 	}
 	if q.keptOut && uid == q.planner && time.Since(q.ended) < giveWay {
-		q.leave()
-		return nil, errLimit("it is another account's turn")
+		q.Leave()
+		return nil, limit.Exceeded("it is another account's turn")
 	}
 	q.planner, q.keptOut = uid, false
 	return func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.ended = time.Now()
-		q.leave()
+		q.Leave()
 	}, nil
 }
 
-// handle is dispatch, with plans in their turn.
-func (k *Keeper) handle(ctx context.Context, call *ipc.Call) (any, error) {
-	if call.Method == "Plan" || call.Method == "Propose" {
-		// Recovery needs a turn of its own, so it comes first.
-		if err := k.awaitRecovery(ctx); err != nil {
-			return nil, err
-		}
-		done, err := k.queue.plan(ctx, call.Peer.UID)
-		if err != nil {
-			return nil, err
-		}
-		defer done()
-	}
-	return k.dispatch(ctx, call)
+// BeginInTurn is Begin, after the plans that came first.
+func (k *Course) BeginInTurn(ctx context.Context) (unlock func(), err error) {
+	return k.inTurn(ctx, func() (func(), error) { return k.Begin(ctx) })
 }
 
-// inTurn takes the lock for a change, through take, after the plans that came first.
-func (k *Keeper) inTurn(ctx context.Context, take func(context.Context) (func(), error)) (unlock func(), err error) {
-	if err := k.queue.join(ctx, changeWait); err != nil {
+func (k *Course) inTurn(ctx context.Context, take func() (func(), error)) (unlock func(), err error) {
+	if err := k.Queue.Join(ctx, ChangeWait); err != nil {
 		return nil, err
 	}
-	defer k.queue.leave()
-	return take(ctx)
+	defer k.Queue.Leave()
+	return take()
 }

@@ -1,10 +1,11 @@
-package keeper
+package course
 
 import (
 	"context"
 	"errors"
 	"os"
-	"time"
+
+	"reeve/internal/core/keeper/history"
 
 	"reeve/internal/core/change"
 	"reeve/internal/core/host"
@@ -13,38 +14,38 @@ import (
 
 // resume carries on with a change that a crash cut short, or whose trial is
 // over, and returns the newest change. The caller holds the lock.
-func (k *Keeper) resume(ctx context.Context) (*entry, error) {
-	c, err := k.store.last()
+func (k *Course) resume(ctx context.Context) (*history.Entry, error) {
+	c, err := k.Store.Last()
 	if err != nil || c == nil || c.Outcome.Ended() || k.ReadOnly {
 		return c, err
 	}
-	plan, err := k.store.plan(c.ID)
+	plan, err := k.Store.Plan(c.ID)
 	if err == nil {
 		err = k.Idle()
 	}
 	if err != nil {
 		return nil, err
 	}
-	ctx, report := context.WithoutCancel(ctx), unobserved().report
+	ctx, report := context.WithoutCancel(ctx), host.Report(quiet)
 	rebooted := c.Boot != bootID()
 	if _, err := os.Stat(k.turnedBack(c)); err == nil && c.Outcome != protocol.RollingBack {
-		c.turnBack("it could not be completed, and the disk was full")
+		c.TurnBack("it could not be completed, and the disk was full")
 	}
 	switch c.Outcome {
 	case protocol.Staging:
 		return c, k.abandon(ctx, c, plan, errors.New("it was interrupted before it touched the machine"))
 	case protocol.Activating:
 		if rebooted {
-			c.turnBack("the machine stopped while it was being activated")
+			c.TurnBack("the machine stopped while it was being activated")
 		} else {
 			k.activate(ctx, c, plan, report, true)
 		}
 	case protocol.OnTrial:
 		switch {
-		case c.trialOver():
-			c.turnBack("its trial ended without `reeve keep`")
+		case TrialOver(c):
+			c.TurnBack("its trial ended without `reeve keep`")
 		case rebooted && k.diverged(ctx, plan):
-			c.turnBack("the machine restarted during its trial, into the old generation")
+			c.TurnBack("the machine restarted during its trial, into the old generation")
 		default:
 			return c, nil
 		}
@@ -52,27 +53,17 @@ func (k *Keeper) resume(ctx context.Context) (*entry, error) {
 	return c, k.advance(ctx, c, plan, report)
 }
 
-// awaitRecovery waits until this keeper has dealt with what was due when it started.
-func (k *Keeper) awaitRecovery(ctx context.Context) error {
-	select {
-	case <-k.recovered:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // turnedBack is the path of a mark that stands for the step rolling-back, where
 // that could not be saved. It is empty, so that a full disk has room for it.
-func (k *Keeper) turnedBack(c *entry) string { return k.store.path("changes", c.ID) + ".back" }
+func (k *Course) turnedBack(c *history.Entry) string { return k.Store.Path("changes", c.ID) + ".back" }
 
-// trialOver is also true when the clock has been set back, which would otherwise stretch the trial.
-func (c *entry) trialOver() bool {
-	left := time.Until(c.Until)
-	return left <= 0 || left > time.Duration(c.TrialSeconds)*time.Second+time.Minute
-}
-
-func (k *Keeper) diverged(ctx context.Context, plan *change.Plan) bool {
+func (k *Course) diverged(ctx context.Context, plan *change.Plan) bool {
 	status, err := k.Machine.Inspect(ctx, host.Inquiry{Genome: plan.Genome}, plan.Memory)
 	return err == nil && status.Diverged
+}
+
+// bootID tells one boot of the machine from the next.
+func bootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
 }
