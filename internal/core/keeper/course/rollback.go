@@ -44,14 +44,18 @@ func (k *Course) rollBack(ctx context.Context, c *history.Entry, plan *change.Pl
 		c.Rollback.System = sets.Distinct([]string{"The packages and settings are those from before the change, apart from any outside effects."}, effects.Notes)
 	}
 	// After a reboot, the units that ran before are no measure of this boot's.
-	if c.Boot != bootID() {
-		return nil
+	if c.Boot == bootID() {
+		k.gateAgain(ctx, c, plan)
 	}
+	return nil
+}
+
+// gateAgain finds what is still wrong after a rollback.
+func (k *Course) gateAgain(ctx context.Context, c *history.Entry, plan *change.Plan) {
 	// What the change brought has gone with it, though a script in /etc/init.d may stay behind.
 	verdict, err := k.Gate.Check(ctx, c.Baseline, host.Facts{Add: plan.Facts.Add})
 	if err != nil {
 		c.Rollback.Outside = append(c.Rollback.Outside, fmt.Sprintf("The machine's health could not be checked after the rollback: %v.", err))
 	}
 	c.Wrong = troublesOf(c, slices.DeleteFunc(verdict.Problems, func(p health.Problem) bool { return p.Code == health.NewUnitDown }))
-	return nil
 }
