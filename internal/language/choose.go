@@ -3,6 +3,7 @@ package language
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -108,11 +109,17 @@ func (r *reader) resolve(candidate grammar.Candidate, c clause) (Reading, float6
 		default:
 			value = slot.Words.Words()
 		}
+		if old, twice := values[slot.Name]; twice && slot.Name == "verb" && old != value { // "stop and disable"
+			values[slot.Name] = oneEach{old, value}
+			continue
+		}
 		if !match.Among(cmp.Or(slot.Name, "-"), "? -") && value != nil && !values.put(slot.Name, value) {
 			return Reading{}, 0
 		}
 	}
 	switch {
+	case candidate.Kind == action.Several{}.Kind() && reading.acts(): // a setup stands in for one part
+		return unclear("%s", r.say("one-by-one")), score
 	case candidate.Reason != "":
 		return r.verdict(candidate), score
 	case reading.Action == nil:
@@ -161,12 +168,40 @@ func (f fields) put(name string, value any) bool {
 
 // action goes through action.Decode, so that a new action takes rules and no code.
 func (f fields) action(kind action.Kind) (action.Action, error) {
+	if kind == (action.Several{}).Kind() {
+		return f.parts()
+	}
+	for name, value := range f {
+		if values, ok := value.(oneEach); ok {
+			var parts []action.Action
+			for _, value := range values {
+				one := maps.Clone(f)
+				one[name] = value
+				a, err := one.action(kind)
+				if err != nil {
+					return nil, err
+				}
+				parts = append(parts, action.Each(a)...)
+			}
+			return action.Join(parts...), nil
+		}
+	}
 	f["action"] = kind
 	data, err := json.Marshal(f)
 	if err != nil {
 		return nil, err
 	}
 	return action.Decode(data)
+}
+
+// parts is the removal of the packages in the field "remove", and the install of those in "install".
+func (f fields) parts() (action.Action, error) {
+	removal, err := fields{"packages": f["remove"]}.action("remove")
+	if err != nil {
+		return nil, err
+	}
+	install, err := fields{"packages": f["install"]}.action("install")
+	return action.Join(removal, install), err
 }
 
 // constant reads a value in a rule: true, false, a number, [a,list], or a word.

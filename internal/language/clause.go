@@ -59,7 +59,7 @@ func (r *reader) newClause(s match.Span) clause {
 // judged sets the moods that a clause's own words decide.
 func (r *reader) judged(c clause) clause {
 	c.set(grammar.Question, r.w("question").Starts(c.Span) && !r.w("question.not").Starts(c.Span))
-	c.set(grammar.Complaint, r.w("trouble").In(c.Span))
+	c.set(grammar.Complaint, r.w("trouble").In(c.Span) && !r.w("prohibition").Starts(c.Span))
 	return c
 }
 
@@ -123,6 +123,8 @@ func (r *reader) referringTo(c, before clause) clause {
 			return c
 		}
 	}
-	c.Span, c.leans, c.asked = slices.Concat(m.Slot("verb"), thing), false, !r.w("clause.updates").Fits(thing)
+	c.Span, c.leans = slices.Concat(m.Slot("verb"), thing, m.Slot("when")), false
+	// What "it" means is plain only after an order about one thing.
+	c.asked = !r.w("clause.updates").Fits(thing) && !(len(before.Span) == 2 && r.w("clause.plain-order").Starts(before.Span))
 	return r.judged(c)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/core/plain"
 	"reeve/internal/language/match"
@@ -116,12 +117,16 @@ func (r *reader) take(t *things, words string, found catalogue.Match) {
 		t.byPurpose, t.ranked = true, t.ranked || found.Note == "" && !r.opened.IsKnownPurpose(said)
 	}
 	if !found.Exact {
-		guess := Guess{Said: said, Name: found.Name, Summary: found.Summary, Rivals: found.Others}
-		for _, other := range found.Others {
-			guess.Others = append(guess.Others, other.Name)
-		}
-		t.Exact, t.Guesses = false, append(t.Guesses, guess)
+		t.Exact, t.Guesses = false, append(t.Guesses, newGuess(said, found.Entry, found.Others))
 	}
+}
+
+func newGuess(said string, best catalogue.Entry, rivals []catalogue.Entry) Guess {
+	guess := Guess{Said: said, Name: best.Name, Summary: best.Summary, Rivals: rivals}
+	for _, rival := range rivals {
+		guess.Others = append(guess.Others, rival.Name)
+	}
+	return guess
 }
 
 // addCommand takes a command or another file that a package ships. It may be given by its path.
@@ -158,6 +163,23 @@ func (r *reader) addSet(t *things, s match.Span) bool {
 	t.Exact, t.said, t.Missing = false, append(t.said, name.Words()), append(t.Missing, lacking...)
 	t.Notes = append(t.Notes, fmt.Sprintf("%q is taken to mean %s.", quote(name), plain.List(names)))
 	return true
+}
+
+// addPart takes the package that has a library's headers or a module, if the words fit the pattern and there is one.
+func (r *reader) addPart(t *things, s match.Span, pattern string, kind wanted.Kind) bool {
+	m, fits := r.w(pattern).Match(s)
+	if !fits {
+		return false
+	}
+	c, ok := r.catalogue()
+	if !ok {
+		return false
+	}
+	found := c.Supply(wanted.Thing{Kind: kind, Name: m.Slot("x").Words()})
+	if found.Found {
+		r.take(t, s.Words(), found)
+	}
+	return found.Found
 }
 
 // addLike takes the best stand-in for a program, if one is known.

@@ -94,7 +94,7 @@ func TestEveryNameInTheGrammarIsDefined(t *testing.T) {
 		}
 	})
 	for _, rule := range g.Rules {
-		texts = slices.Concat(texts, rule.Patterns, rule.With, rule.Unless, []string{rule.About, rule.Reason})
+		texts = slices.Concat(texts, rule.Patterns, rule.With, rule.Unless, []string{rule.About, rule.Ignoring, rule.Reason})
 		if rule.Kind.Class() == 0 {
 			t.Errorf("%s:%d: there is no action %q", rule.File, rule.Line, rule.Kind)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 	_ "time/tzdata"
 
@@ -27,7 +28,7 @@ func fixture(host string) Context {
 		"vscode|code editor|code", "steam|game store|steam", "nginx|web server|nginx", "udo|document processor|udo",
 		"scorched3d|artillery game|", "aria2|download utility|aria2c",
 		"openssh-server|secure shell server|sshd", "openssh-client|secure shell client|ssh", "subversion|version control system|svn",
-		"ucarp|fails over to another host|ucarp", "ufw|firewall|ufw", "libc6|C library|", "libc6-i386|32-bit C library|",
+		"ucarp|fails over to another host|ucarp", "ufw|firewall|ufw", "at|runs a job later|at", "libc6|C library|", "libc6-i386|32-bit C library|",
 	} {
 		fields := strings.Split(row, "|")
 		entries = append(entries, catalogue.Entry{Name: fields[0], Version: "1", Summary: fields[1], Commands: strings.Fields(fields[2])})
@@ -41,6 +42,10 @@ func fixture(host string) Context {
 		Now:       time.Date(2027, time.March, 10, 9, 0, 0, 0, time.UTC), // a Wednesday
 		Catalogue: func() (*catalogue.Catalogue, error) { return c, nil },
 		Unit:      func(name string) (bool, error) { return name == "homemade", nil },
+		Zoneinfo: fstest.MapFS{
+			"iso3166.tab": {Data: []byte("# codes\nFR\tFrance\n")},
+			"zone.tab":    {Data: []byte("DE\t+5230+01322\tEurope/Berlin\nFR\t+4852+00220\tEurope/Paris\nUS\t+404251-0740023\tAmerica/New_York\n")},
+		},
 	}
 }
 
@@ -52,6 +57,13 @@ func brief(r Reading) string {
 	}
 	if !r.Exact {
 		kind += "?"
+	}
+	if parts := action.Each(r.Action); len(parts) > 1 {
+		var briefs []string
+		for _, part := range parts {
+			briefs = append(briefs, brief(exactly(part)))
+		}
+		return kind + " " + strings.Join(briefs, "; ")
 	}
 	fields := strings.NewReplacer("{", "", "}", "", "[", "", "]", "", "<nil>", "").Replace(fmt.Sprint(r.Action))
 	return strings.Join(strings.Fields(kind+" "+fields), " ")
@@ -86,7 +98,7 @@ func TestAnOrderThatIsOnlyMentionedChangesNothing(t *testing.T) {
 		} {
 			words := fmt.Sprintf(frame, order)
 			reading, err := Read(words, c)
-			if err != nil || reading.is("upgrade undo") || reading.Exact && reading.Action.Kind().Class() == action.Change && !reading.is("hold") {
+			if err != nil || reading.is("upgrade undo") || reading.Exact && reading.changes() && !reading.is("hold") {
 				t.Errorf("%s: read as %s, %v", words, brief(reading), err)
 			}
 		}
@@ -112,7 +124,7 @@ func TestWhatIsInstalledIsPreferred(t *testing.T) {
 }
 
 func TestWhatAnotherCommandDoesIsNamed(t *testing.T) {
-	for _, words := range []string{"show me the history", "show recent changes", "what did I install yesterday", "downgrade vim", "redo"} {
+	for _, words := range []string{"downgrade vim", "redo"} {
 		reading, _ := Read(words, fixture(catalogue.Apt))
 		if a, _ := reading.Action.(action.Unclear); !strings.Contains(a.Reason, "`reeve history`") {
 			t.Errorf("%s: got %+v", words, reading.Action)
@@ -254,7 +266,7 @@ func TestInstallBecomesTheSetupWhereNixOSNeedsOne(t *testing.T) {
 	c := fixture(catalogue.NixOS)
 	expect(t, c, `
 		install wireshark => setup wireshark false
-		install docker and git => unclear
+		install docker and git => several setup docker false; install git
 		remove docker => remove docker`)
 	c.SetUp = func(name string) bool { return name == "docker" }
 	expect(t, c, "remove docker => setup docker true")

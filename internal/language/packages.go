@@ -56,6 +56,7 @@ func (r *reader) installing(t things, s match.Span) filling {
 			f.Action = unclear(r.say("nothing-fits"), t.Missing[0]).Action
 		}
 	}
+	var setups []action.Action
 	for _, row := range capability.All() {
 		instead := insteadOf(row, c.Host())
 		byName := slices.ContainsFunc(t.said, func(said string) bool { return slices.Contains(instead, said) })
@@ -67,9 +68,16 @@ func (r *reader) installing(t things, s match.Span) filling {
 			setup := Reading{Action: action.Setup{Capability: action.Capability(row.Name)}, Unread: t.Unread}
 			setup.Exact = t.Exact || byName && len(t.Unread) == 0 && len(t.Guesses)+len(t.Missing) > 0
 			return filling{Reading: setup, worth: max(f.worth, guessed)}
-		case c.Host() == catalogue.NixOS:
-			return filling{Reading: unclear(r.say("setup-alone"), row.Name), worth: f.worth}
+		case len(t.packages) > 0:
+			setups = append(setups, action.Setup{Capability: action.Capability(row.Name)})
+			t.packages = slices.DeleteFunc(t.packages, func(p action.Package) bool { return slices.Contains(instead, p.String()) })
+			f.Missing = slices.DeleteFunc(f.Missing, func(said string) bool { return slices.Contains(instead, said) })
 		}
+	}
+	if len(setups) > 0 && len(t.packages) > 0 {
+		f.Action = action.Join(append(setups, action.Install{Packages: t.packages})...)
+	} else if len(setups) > 0 {
+		f.Action = action.Join(setups...)
 	}
 	return f
 }
@@ -82,7 +90,7 @@ func (r *reader) hinted(s match.Span, c clause) filling {
 		return filling{}
 	}
 	t := r.things(s, nil, c)
-	if t.byPurpose && !r.w("hinted.described").Starts(s) && (r.w("nameless").In(s) && t.ranked || everyday.Covers(s)) {
+	if t.ranked && !r.w("hinted.program").In(s) || t.byPurpose && everyday.Covers(s) {
 		return filling{}
 	}
 	return r.installing(t, s).sureIf(!everyday.In(s) || len(t.said) > 1)
@@ -209,4 +217,26 @@ func (r *reader) asked(s match.Span, c clause) filling {
 		}
 	}
 	return r.filling(t, s)
+}
+
+func (r *reader) onePackage(s match.Span, _ clause) filling {
+	if len(s) > 3 || r.w("nameless").In(s) || r.w("everyday").Covers(s) && !r.w("thing.real").Fits(s) {
+		return filling{}
+	}
+	if found := r.match(s, catalogue.Any, r.present); found.Exact {
+		return filled(found.Name, named)
+	}
+	return filling{}
+}
+
+// culprit takes only a word that cannot be there as English.
+func (r *reader) culprit(s match.Span, _ clause) filling {
+	if r.w("culprit.never").Fits(s) {
+		return filling{}
+	}
+	found := r.match(s, catalogue.Any, nil)
+	if !found.Exact || found.How == catalogue.ByCommand || r.opened.IsCoincidence(s.Words(), found.Name) {
+		return filling{}
+	}
+	return filled(s.Words(), named)
 }

@@ -4,6 +4,7 @@ package language
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,8 @@ type Context struct {
 	// Unit, which may be nil, reports whether the machine has a service of that name. Its error says that it could
 	// not look.
 	Unit func(name string) (bool, error)
+	// Zoneinfo, which may be nil, is the machine's time zone database.
+	Zoneinfo fs.FS
 }
 
 // Read returns the action that the words ask for; it is always valid. The

@@ -53,6 +53,8 @@ type Reading struct {
 	// Secret says that the words were refused for carrying a credential.
 	// They must not be echoed, logged or sent anywhere.
 	Secret bool
+
+	short string // the words that would have been enough, for someone who asked how
 }
 
 // A Guess is a package that was chosen for words that do not name it.

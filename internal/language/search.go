@@ -70,7 +70,7 @@ func (r *reader) nearest(s match.Span) Reading {
 		r.err = nil // the words would be unclear with a catalogue too, most likely
 		return r.notUnderstood()
 	}
-	query := plain.Clip(s.Words(), 60)
+	query := plain.Clip(r.purposeOf(s).Words(), 60)
 	if members, _ := c.Set(query); len(members) > 0 || len(c.Candidates(query, 1)) > 0 {
 		results := slices.Concat(members, c.Search(query, searchResults))
 		return Reading{Action: action.Search{Query: query}, Results: results[:min(len(results), searchResults)]}

@@ -46,7 +46,7 @@ func (r *reader) sentence(s match.Span) Reading {
 		r.count(&t, c, reading)
 		before = c
 	}
-	if !t.result.changes() && (!t.result.acts() || len(t.aside) > 0) {
+	if t.result.Action == nil || !t.result.changes() && (!t.result.acts() || len(t.aside) > 0) && r.w("plain-sign").In(s) {
 		if reading := r.choose(grammar.Leftovers, all); reading.acts() || reading.Action != nil && t.result.Action == nil && !t.question && !t.negated {
 			return reading
 		}
@@ -59,6 +59,7 @@ type tally struct {
 	result   Reading
 	spared   []action.Package // what the person said to leave alone
 	aside    []match.Span     // the clauses that were passed over
+	wish     match.Span       // the clause of the result, if that only says what the person wants to get done
 	question bool
 	negated  bool
 	hedged   bool // a clause made the request conditional, or took it back
@@ -88,11 +89,22 @@ func (r *reader) count(t *tally, c clause, reading Reading) {
 		t.aside = append(t.aside, c.Span)
 		t.hedged = t.hedged || r.w("condition").Fits(c.Span) ||
 			ordered && r.w("doubting").In(c.Span) && !r.w("because").Starts(c.Span) && !(c.is(grammar.Complaint) && !r.w("hedging").In(c.Span))
+	case ordered && t.wish != nil && reading.is("install") && reading.Exact: // "I need to unzip a file, install unzip"
+		t.result, t.aside, t.wish = reading, append(t.aside, t.wish), nil
+	case ordered && t.result.is("install") && t.result.Exact && isWish(c, reading):
+		t.aside = append(t.aside, c.Span)
 	case ordered:
-		t.result = r.both(t.result, reading)
+		t.result, t.wish = r.both(t.result, reading), nil
 	default:
-		t.result = reading
+		if t.result = reading; isWish(c, reading) {
+			t.wish = c.Span
+		}
 	}
+}
+
+// isWish holds for "I want to edit photos", which beside a named package is the reason for that.
+func isWish(c clause, reading Reading) bool {
+	return c.is(grammar.Wish) && reading.is("install") && len(reading.Guesses) == 1 && strings.HasPrefix(reading.Guesses[0].Said, c.Span[0].Word)
 }
 
 func (r *reader) conclude(t tally, asked bool) Reading {
@@ -113,6 +125,9 @@ func (r *reader) conclude(t tally, asked bool) Reading {
 		return unclear("%s", r.say("contradiction"))
 	case len(packages) > action.MaxPackages:
 		return r.tooMany()
+	}
+	if result.short != "" {
+		result.Notes = append(result.Notes, fmt.Sprintf(r.say("next-time"), result.short))
 	}
 	return result.passing(t.aside...).sureIf(!(t.negated && result.is("upgrade undo")))
 }
@@ -151,7 +166,7 @@ func (r *reader) howTo(c clause) (clause, bool) {
 	if framed && len(rest.Bare()) == 0 {
 		return c, false
 	}
-	c.Span, c.howTo = r.w("how-to.tail").TrimEnd(rest), framed
+	c.Span, c.howTo = r.w("how-to.tail").TrimEnd(r.w("telling").TrimStart(rest)), framed
 	c, gerund := r.ordering(c)
 	c.set(grammar.Wish, framed)
 	c.set(grammar.Alone, false)
@@ -165,12 +180,13 @@ func (r *reader) order(c clause) Reading {
 	case reading.is("upgrade undo") && !c.howTo:
 		return Reading{}
 	case reading.changes():
-		short := c.Typed()
-		if names := action.Names(action.PackagesOf(reading.Action)); len(names) > 0 {
-			short = fmt.Sprint(reading.Action.Kind(), " ", strings.Join(names, " "))
+		reading.short = c.Typed()
+		if len(action.PackagesOf(reading.Action)) > 0 {
+			reading.short = label(reading.Action)
 		}
-		reading.Notes = append(reading.Notes, fmt.Sprintf(r.say("next-time"), short))
 		return reading.sureIf(false)
+	case reading.is("refuse") && r.w("how-to.plain").Starts(c.Span): // nothing was asked for, so nothing is refused
+		return unclear("%s", reading.Action.(action.Refuse).Reason)
 	case reading.acts(), reading.is("unclear") && (reading.Sought != "" || r.w("how-to.plain").Starts(c.Span)):
 		return reading
 	}

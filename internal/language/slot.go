@@ -83,6 +83,18 @@ func slotTypeCalled(name string) slotType {
 		return slotType{present, (*reader).unit}
 	case "daemon": // a service, where nothing else can be meant
 		return slotType{present, (*reader).daemon}
+	case "services": // one or more, of which each gets the rule's action
+		return slotType{present, (*reader).services}
+	case "capabilities": // likewise
+		return slotType{listed, (*reader).capabilities}
+	case "zone":
+		return slotType{present, (*reader).zone}
+	case "package": // one, to ask about
+		return slotType{named, (*reader).onePackage}
+	case "culprit": // a program among other words
+		return slotType{named, (*reader).culprit}
+	case "text": // words that are kept as they were typed
+		return slotType{named, (*reader).text}
 	case "ssid":
 		return slotType{free, (*reader).ssid}
 	case "device":
@@ -126,6 +138,8 @@ func (r *reader) change(s match.Span, _ clause) filling {
 	}
 	return filled(n, listed)
 }
+
+func (r *reader) text(s match.Span, _ clause) filling { return filled(match.Plainly(s.Typed()), named) }
 
 // ssid keeps a network's name exactly as it was typed.
 func (r *reader) ssid(s match.Span, _ clause) filling {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"
@@ -70,7 +71,7 @@ func (r *reader) things(s match.Span, prefer preference, c clause) things {
 	case r.w("things.elsewhere").In(s):
 		t.Action = unclear("%s", r.say("elsewhere")).Action
 	case len(s) > 1 && !r.w("things.described").Starts(s) && r.w("things.conditional").In(s):
-		t.Action, t.complaint = unclear("%s", r.say("choice")).Action, r.w("trouble").In(s)
+		t.Action = unclear("%s", r.say("choice")).Action
 	case len(parts) > action.MaxPackages:
 		t.Action = r.tooMany().Action
 	default:
@@ -78,12 +79,29 @@ func (r *reader) things(s match.Span, prefer preference, c clause) things {
 			r.thing(&t, part, prefer)
 		}
 	}
+	t.complaint = t.complaint || t.Action != nil && r.w("trouble").In(s)
 	for _, p := range excluded {
-		if i := slices.Index(t.packages, p); i >= 0 {
-			t.packages, t.Exact = slices.Delete(t.packages, i, i+1), false
-		}
+		t.exclude(p)
 	}
 	return t
+}
+
+// exclude takes a package out. Where it was a guess, the next best takes its place.
+func (t *things) exclude(p action.Package) {
+	if i := slices.Index(t.packages, p); i >= 0 {
+		t.packages, t.Exact = slices.Delete(t.packages, i, i+1), false
+	}
+	guesses := t.Guesses
+	t.Guesses = nil
+	for _, g := range guesses {
+		all := append([]catalogue.Entry{{Name: g.Name, Summary: g.Summary}}, g.Rivals...)
+		if all = slices.DeleteFunc(all, func(e catalogue.Entry) bool { return e.Name == p.String() }); len(all) == 0 {
+			continue
+		}
+		if next, err := action.ParsePackage(all[0].Name); err == nil {
+			t.packages, t.Guesses = unique(append(t.packages, next)), append(t.Guesses, newGuess(g.Said, all[0], all[1:]))
+		}
+	}
 }
 
 // arguments reads the rest of a command line, in which each word is a name.
@@ -153,8 +171,10 @@ func (r *reader) thing(t *things, s match.Span, prefer preference) {
 		return
 	case prefer == nil && r.addSet(t, s):
 		return
+	case r.addPart(t, s, "thing.headers", wanted.Dependency), r.addPart(t, s, "thing.module", wanted.Python):
+		return
 	case r.w("things.described").Starts(s) && len(s) > 1:
-		r.add(t, r.purposeOf(s), catalogue.Purpose, prefer)
+		r.described(t, s, prefer)
 		return
 	case len(s) > 1 && exact(s): // "the silver searcher"
 		r.add(t, s, catalogue.Any, prefer)
@@ -191,9 +211,22 @@ func (r *reader) thing(t *things, s match.Span, prefer preference) {
 	}
 }
 
+// described reads a thing by what it is for. "A wireguard tunnel" is the package that it names.
+func (r *reader) described(t *things, s match.Span, prefer preference) {
+	purpose := r.purposeOf(s)
+	if m, ok := r.w("thing.instance").Match(s); ok && r.isName(m.Slot("x"), prefer) && !r.opened.IsKnownPurpose(purpose.Words()) &&
+		r.match(m.Slot("x"), catalogue.Any, prefer).How != catalogue.ByCommand {
+		t.skip(m.Slot("rest"))
+		r.add(t, m.Slot("x"), catalogue.Any, prefer)
+		return
+	}
+	r.add(t, purpose, catalogue.Purpose, prefer)
+}
+
 // purposeOf reduces "a good tool for editing photos" to "editing photos".
 func (r *reader) purposeOf(s match.Span) match.Span {
-	return r.w("purpose.tail").TrimEnd(r.w("purpose.lead").TrimStart(s))
+	s = r.w("purpose.tail").TrimEnd(r.w("purpose.lead").TrimStart(s))
+	return slices.Concat(s[:1], slices.DeleteFunc(slices.Clone(s[1:]), r.w("purpose.count").Is))
 }
 
 // runs divides words into the longest runs that are each a name. A word that is in none is a run by itself.

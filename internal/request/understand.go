@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -35,6 +36,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 	if s.Options.Catalogue == "" {
 		known.Installed = s.installed(ctx)
 		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
+		known.Zoneinfo = zoneinfo()
 		known.SetUp = func(name string) bool {
 			_, on := managed().Genome.Capabilities[action.Capability(name)]
 			return on
@@ -42,6 +44,9 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 	}
 	reading, err := s.parse(ctx, words, known)
 	_, unclear := reading.Action.(action.Unclear)
+	if _, symptom := reading.Action.(action.Diagnose); symptom && !reading.Exact {
+		unclear = true // no word told of trouble, so a model may read more in it
+	}
 	forced := s.Options.Model || s.Options.ShowSent != nil
 	if err != nil || reading.Secret || s.Options.NoModel || !forced && !unclear {
 		return reading, err
@@ -74,12 +79,20 @@ func (s *Session) NeedsRoot(words string) bool {
 		Installed: func(string) bool { return true }, // so that a question about a package reads as one
 	})
 	switch reading.Action.(type) {
-	case action.Install, action.Remove:
+	case action.Install, action.Remove, action.Several:
 		return err == nil
 	case action.Unclear:
 		return err == nil && len(reading.Missing) > 0
 	}
 	return false
+}
+
+// zoneinfo returns the machine's time zone database, which NixOS keeps in /etc.
+func zoneinfo() fs.FS {
+	if _, err := os.Stat("/etc/zoneinfo/zone.tab"); err == nil {
+		return os.DirFS("/etc/zoneinfo")
+	}
+	return os.DirFS("/usr/share/zoneinfo")
 }
 
 // installed asks the keeper about each name once.

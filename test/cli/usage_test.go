@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"reeve/internal/front/cli"
+	"reeve/test/aptrepo"
+	"reeve/test/bed"
 	"reeve/test/product"
 	"reeve/test/provider"
 )
@@ -97,6 +99,34 @@ func TestRunBuildsOnlyWhenTheSourcesHaveChanged(t *testing.T) {
 	run().Exits(0).Says("[two]")
 	write("Makefile", "all:\n\tfalse\n")
 	run().Exits(1).Says("cannot build, with go version", "It needs Go").Omits("[two]")
+}
+
+func TestAGuessIsPickedAtATerminalAndNoWordIsDropped(t *testing.T) {
+	t.Parallel()
+	repo := aptrepo.New(t,
+		aptrepo.Package{Name: "vlc", Summary: "video player"}, aptrepo.Package{Name: "mpv", Summary: "video player"},
+		aptrepo.Package{Name: "htop"}, aptrepo.Package{Name: "blinker", Summary: "blinks a light on a newer keyboard"},
+		aptrepo.Service("homemade", "1.0", "/bin/sleep infinity"),
+	)
+	b := bed.Boot(t, bed.Options{Release: bed.Debian12, Flags: []string{repo.Flag()}})
+	repo.Use(b)
+	b.Write("/etc/reeve/appimages.toml", "review_only = true\n")
+
+	b.Run("reeve", "--yes", "install", "a", "video", "player").Exits(4).Says("Did you mean vlc?", "Others: mpv").Omits("Which one")
+	b.Answer([]string{"Which one? [1-2]", "2", "Apply? [y/N]", ""}, "reeve", "--yes", "install", "a", "video", "player").Exits(4).Says("+ mpv")
+	b.Answer([]string{"Which one? [1-2]", ""}, "reeve", "install", "a", "video", "player").Exits(4).Says("nothing was chosen")
+	b.Run("reeve", "--yes", "install", "htop", "with", "sparkles").Exits(4).Says(`Not understood, and left out: "with sparkles".`)
+	b.Run("reeve", "--yes", "install", "htop", "without", "recommends").Exits(2).Says("reeve plan install")
+	b.Run("reeve", "--yes", "install", "htop:i386").Exits(2).Says("another architecture")
+	b.Answer(nil, "reeve", "install", "a", "keyboard", "polisher").Exits(2).Says("nothing in the catalogue fits", "blinker").Omits("AppImage")
+	b.Run("reeve", "-“install htop”").Omits("â", "Ã")
+	b.Run("reeve", "history", "--json").Says("[]")
+
+	b.Run("reeve", "explain", "--json", "stop", "homemade").Exits(2).Says("this machine has no service called homemade")
+	b.Answer([]string{"Apply? [y/N]", "y"}, "reeve", "how do I install homemade?").Exits(0).Says("Next time, `reeve install homemade` is enough.")
+	b.Run("reeve", "explain", "--json", "stop", "homemade").Exits(0).Says(`"unit":"homemade"`, `"exact":true`)
+	b.Run("reeve", "--yes", "install", "htop", "and", "remove", "homemade").Exits(0).Says("change 2")
+	b.Run("htop").Exits(0)
 }
 
 func TestWhatIsOfferedIsWhatWasAskedFor(t *testing.T) {

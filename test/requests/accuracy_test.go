@@ -51,8 +51,15 @@ func open(t *testing.T, file string) (c *catalogue.Catalogue, err error) {
 	return c, err
 }
 
+// contextOf is a machine on which nothing is known to be installed, and whose services cannot be seen.
+func contextOf(c *catalogue.Catalogue) language.Context {
+	return language.Context{
+		Now: score.Now(), Catalogue: func() (*catalogue.Catalogue, error) { return c, nil }, Zoneinfo: os.DirFS("/usr/share/zoneinfo"),
+	}
+}
+
 func measure(t *testing.T, c *catalogue.Catalogue) {
-	context := language.Context{Now: score.Now(), Catalogue: func() (*catalogue.Catalogue, error) { return c, nil }}
+	context := contextOf(c)
 	for _, set := range requests.Sets() {
 		t.Run(set, func(t *testing.T) {
 			rows, err := requests.Load(set)

@@ -3,14 +3,11 @@ package requests_test
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/score"
 	"reeve/internal/core/action"
 	"reeve/internal/language"
 	"reeve/test/requests"
@@ -35,9 +32,9 @@ func served(need requests.Need) bool {
 func TestPeoplesOwnWords(t *testing.T) {
 	c := debian(t)
 	defer c.Close()
-	context := language.Context{Now: score.Now(), Catalogue: func() (*catalogue.Catalogue, error) { return c, nil }}
+	context := contextOf(c)
 	// The least percentage right, of the rows whose action exists, and the greatest that is stray.
-	for file, bar := range map[string][2]int{"people": {30, 2}, "guesses": {78, 10}} {
+	for file, bar := range map[string][2]int{"people": {90, 2}, "more": {90, 2}, "guesses": {78, 10}} {
 		t.Run(file, func(t *testing.T) {
 			needs, err := requests.LoadNeeds(file)
 			if err != nil {
@@ -47,9 +44,6 @@ func TestPeoplesOwnWords(t *testing.T) {
 			for _, need := range needs {
 				set := need.Set
 				if file == "people" && need.Aside() {
-					if os.Getenv("ASIDE") == "" {
-						continue
-					}
 					set += ", set aside"
 				}
 				if counts[set] == nil {

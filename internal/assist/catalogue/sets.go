@@ -11,12 +11,18 @@ import (
 // Set returns the packages of the well-known set that the words name, such as "a LAMP stack", and the names of
 // those that this catalogue lacks.
 func (c *Catalogue) Set(text string) (found []Entry, lacking []string) {
-	key := func(phrase string) []string { return slices.Sorted(slices.Values(words.Terms(phrase))) }
+	key := func(phrase string) []string {
+		terms := words.Terms(phrase)
+		for i, term := range terms {
+			terms[i] = ask(c, func(x index) string { return x.synonyms(term)[0] })
+		}
+		return slices.Sorted(slices.Values(terms))
+	}
 	wanted := key(text)
 	for row := range knowledge.Sets(c.Host()) {
 		// Filler counts where it is all that sets a phrase apart: "build tools" is not "build".
 		if !slices.ContainsFunc(row.Words, func(phrase string) bool {
-			return slices.Equal(key(phrase), wanted) && (len(wanted) > 1 || words.Fold(phrase) == words.Fold(text))
+			return words.Fold(phrase) == words.Fold(text) || len(wanted) > 1 && slices.Equal(key(phrase), wanted)
 		}) {
 			continue
 		}

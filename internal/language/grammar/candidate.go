@@ -22,7 +22,7 @@ func (c Candidate) Loose() bool { return c.Pattern[0] == '~' || c.Has("?") }
 
 const (
 	// maxWays bounds the ways in which one pattern is tried.
-	maxWays = 12
+	maxWays = 24
 	// declined is the worth of a word that a verdict does not spell out. To turn a request down takes less
 	// understanding than to act on it.
 	declined = 0.45
@@ -30,7 +30,13 @@ const (
 
 // Candidates returns the ways in which the rules of a stage fit the words, in the order of the files.
 func (g *Grammar) Candidates(stage Stage, s match.Span, mood Mood) (all []Candidate) {
-	fits := func(text string) bool { return match.Pattern{Text: text, Vocabulary: g.Words}.Fits(s) }
+	guards := map[string]bool{} // many rules share theirs
+	fits := func(text string) bool {
+		if _, tried := guards[text]; !tried {
+			guards[text] = match.Pattern{Text: text, Vocabulary: g.Words}.Fits(s)
+		}
+		return guards[text]
+	}
 	for _, rule := range g.Rules {
 		if rule.Stage != stage || !rule.suits(mood) {
 			continue
@@ -79,6 +85,9 @@ func (r *Rule) Takes(mood Mood) bool { return (r.Needs|r.Allows)&mood != 0 }
 func (g *Grammar) about(rule *Rule, s match.Span) (score float64, found bool) {
 	if rule.About == "" {
 		return 0, true
+	}
+	for more := rule.Ignoring != ""; more; {
+		s, more = match.Pattern{Text: rule.Ignoring, Vocabulary: g.Words}.Take(s)
 	}
 	subject := match.Pattern{Text: rule.About, Vocabulary: g.Words}
 	for i := 0; i < len(s); i++ {

@@ -5,6 +5,7 @@ package grammar
 import (
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +36,7 @@ type Rule struct {
 	With     []string // the words must fit each of these too,
 	Unless   []string // and none of these
 	About    string   // must occur in the words, and counts each time that it does
+	Ignoring string   // is taken out of the words before About is looked for
 	Rank     float64  // added to its score
 }
 
@@ -102,7 +104,7 @@ func Load(systems ...fs.FS) (*Grammar, error) {
 func (g *Grammar) read(file, text string) error {
 	var rule *Rule
 	var name, separator string // of the entry that an indented line would continue
-	number := 0
+	templates, number := map[string]*Rule{}, 0
 	for line := range strings.Lines(text) {
 		number++
 		indented := line[0] == ' '
@@ -112,7 +114,7 @@ func (g *Grammar) read(file, text string) error {
 		switch {
 		case line == "" || first == "#":
 		case indented && rule != nil:
-			ok = rule.add(line)
+			ok = rule.add(line, templates)
 		case indented && strings.HasPrefix(name, "say."):
 			g.Words[name] += " " + line
 		case indented && name != "":
@@ -122,7 +124,11 @@ func (g *Grammar) read(file, text string) error {
 			head, reason, _ := strings.Cut(rest, ": ")
 			kind, fields, _ := strings.Cut(head, " ")
 			rule.Kind, rule.Fields, rule.Reason = action.Kind(kind), fields, reason
-			g.Rules = append(g.Rules, rule)
+			if kind == "template" {
+				templates[fields] = rule
+			} else {
+				g.Rules = append(g.Rules, rule)
+			}
 		case first == "+" || first == "-":
 			words, reading, read := strings.Cut(rest, " => ")
 			g.Examples, ok = append(g.Examples, Example{file, number, words, reading}), read == (first == "+")
@@ -143,7 +149,7 @@ func (g *Grammar) read(file, text string) error {
 	return nil
 }
 
-func (r *Rule) add(line string) (ok bool) {
+func (r *Rule) add(line string, templates map[string]*Rule) (ok bool) {
 	if line[0] != '@' {
 		r.Patterns = append(r.Patterns, line)
 		return true
@@ -162,6 +168,14 @@ func (r *Rule) add(line string) (ok bool) {
 		r.Unless = append(r.Unless, value)
 	case "@about":
 		r.About = value
+	case "@ignoring":
+		r.Ignoring = value
+	case "@like":
+		var template *Rule
+		if template, ok = templates[value]; ok {
+			r.Stage, r.Needs, r.Allows, r.Ignoring = template.Stage, template.Needs, template.Allows, template.Ignoring
+			r.With, r.Unless = slices.Clone(template.With), slices.Clone(template.Unless)
+		}
 	case "@rank":
 		var err error
 		r.Rank, err = strconv.ParseFloat(value, 64)
