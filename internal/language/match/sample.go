@@ -6,7 +6,7 @@ import (
 )
 
 // Sample returns some words that the pattern is written for. A typed slot draws on the vocabulary's <sample.type>
-// where it has one, and a wildcard on <sample>. Look-aheads are not heeded, so the pattern may not match the result.
+// where it has one, and a wildcard on <sample>. What must not come next is not heeded, so the pattern may not match the result.
 func (p Pattern) Sample(random *rand.Rand) string {
 	alternatives := divide(p.Text, '|')
 	var words []string
@@ -21,6 +21,8 @@ func (p Pattern) Sample(random *rand.Rand) string {
 func (p Pattern) sampleElement(e string, random *rand.Rand) string {
 	from := func(text string) string { return Pattern{text, p.Vocabulary}.Sample(random) }
 	switch {
+	case strings.HasPrefix(e, "!(!("): // what must come next
+		return from(e[4 : len(e)-2])
 	case e == "*", e[0] == '!', (e[0] == '[' || strings.HasSuffix(e, ">*")) && random.IntN(2) == 0:
 		return ""
 	case e == "_":
