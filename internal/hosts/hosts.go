@@ -9,6 +9,9 @@ import (
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/policy"
 	stem "reeve/internal/core/stem/nixos"
+	"reeve/internal/machine"
+	"reeve/internal/machine/dpkg"
+	"reeve/internal/machine/nixstore"
 )
 
 // Facts are one host's row.
@@ -22,21 +25,25 @@ type Facts struct {
 	// Configuration returns the folder that the system is built from. It is nil where there is none.
 	Configuration func(policy.Policy) string
 	// Connect works out what that configuration needs before reeve can manage the system.
-	Connect func(context.Context, policy.Policy) (*stem.Connection, error)
+	Connect  func(context.Context, policy.Policy) (*stem.Connection, error)
+	Packages machine.Packages
+	// Generations lists the systems that can be booted. It is nil where there is only one.
+	Generations func() []machine.Generation
 
 	present func() bool
 }
 
 // table ends with the host that a machine is taken for when it is no other.
 func table() []Facts {
+	folder := func(p policy.Policy) string { return cmp.Or(p.NixOS.Configuration, "/etc/nixos") }
 	return []Facts{{
 		Name: "nixos", FollowsSources: true, present: nixos.Present,
-		Configuration: func(p policy.Policy) string { return cmp.Or(p.NixOS.Configuration, "/etc/nixos") },
+		Configuration: folder, Packages: nixstore.Reader{Configuration: folder}, Generations: nixstore.Generations,
 		Connect: func(ctx context.Context, p policy.Policy) (*stem.Connection, error) {
 			return nixos.Connect(ctx, p.NixOS)
 		},
 	}, {
-		Name: "apt", KnowsUpdates: true, present: func() bool { return true },
+		Name: "apt", KnowsUpdates: true, Packages: dpkg.Reader{Root: "/"}, present: func() bool { return true },
 	}}
 }
 

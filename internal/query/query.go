@@ -6,6 +6,8 @@ package query
 import (
 	"context"
 	"reflect"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -41,10 +43,12 @@ type Tool struct {
 
 // Tools is the table.
 func Tools() []Tool {
+	forms := each(Topics(), func(t [2]string) string { return t[0] + ": " + t[1] })
 	return []Tool{
 		tool[Search]("search", "Find packages by name, command or purpose."),
 		tool[Status]("status", "What reeve manages and what is due or, given names, whether those packages are installed."),
 		tool[History]("history", "The latest changes, oldest first, with who proposed each and how it ended."),
+		tool[Show]("show", "Answer a question about this machine. The topics, each with its subject: "+strings.Join(forms, "; ")+"."),
 	}
 }
 
@@ -65,6 +69,10 @@ func For(a action.Action) Query {
 		return Search{Query: a.Query}
 	case action.Status:
 		return Status(a)
+	case action.Show:
+		return Show(a)
+	case action.Diagnose:
+		return nearest(a)
 	}
 	return nil
 }
@@ -84,8 +92,10 @@ type Asker struct {
 	Audience Audience
 	Host     hosts.Facts
 	Keeper   *client.Client
-	Packages Catalogue
+	Index    Catalogue
 	Report   host.Report
+	Home     string
+	Now      time.Time
 }
 
 // A Catalogue is what queries need of the index of packages.

@@ -40,11 +40,11 @@ func (q Search) answer(ctx context.Context, a Asker) (View, error) {
 	if err := action.Validate(action.Search{Query: q.Query}); err != nil && a.Audience != Person {
 		return View{}, usage(err)
 	}
-	c, err := a.Packages.Catalogue(ctx)
+	c, err := a.Index.Catalogue(ctx)
 	if err != nil {
 		return View{}, err
 	}
-	found, notes := a.Packages.Search(ctx, c, q.Query, cmp.Or(q.Limit, 10))
+	found, notes := a.Index.Search(ctx, c, q.Query, cmp.Or(q.Limit, 10))
 	v := Found(found)
 	switch {
 	case a.Audience == Person:

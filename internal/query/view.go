@@ -22,6 +22,14 @@ type View struct {
 	Value  any
 	// Fault, if set, is what the answer has shown to be wrong. It comes after the answer.
 	Fault error
+
+	unseen []string
+}
+
+// miss notes something that could not be seen.
+func (v *View) miss(format string, args ...any) {
+	sentence := fmt.Sprintf(format, args...)
+	v.Notes, v.unseen = append(v.Notes, sentence), append(v.unseen, sentence)
 }
 
 // A Section is rows that belong together.

@@ -3,6 +3,7 @@
 package request
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -115,7 +116,10 @@ func (s *Session) IsPerson() bool { return uint32(os.Geteuid()) == s.Person.UID 
 
 // Ask answers a query, for an audience.
 func (s *Session) Ask(ctx context.Context, audience query.Audience, q query.Query) (query.View, error) {
-	asker := query.Asker{Audience: audience, Host: hosts.This(), Keeper: s.Keeper, Packages: s, Report: s.front.Progress}
+	asker := query.Asker{
+		Audience: audience, Host: hosts.This(), Keeper: s.Keeper, Index: s, Report: s.front.Progress,
+		Home: s.Person.HomeDir(), Now: cmp.Or(s.Options.Now, time.Now()),
+	}
 	v, err := asker.Ask(ctx, q)
 	if found, _ := v.Value.([]catalogue.Entry); len(found) > 0 && audience == query.Person {
 		s.Mention(found[0].Name)

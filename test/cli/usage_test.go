@@ -50,7 +50,6 @@ func TestInvariant4AMistypedCommandIsNamedAndReachesNoModel(t *testing.T) {
 		"secret swordfish":             "It has add, forget and list.",
 		"why":                          "The form is `reeve why PACKAGE`.",
 		"restore":                      "restore has the wrong number of arguments",
-		"--no-model history 5":         "history takes no arguments",
 		"search --limit x htop":        "--limit takes a whole number",
 		"search":                       "search needs some words",
 		"--trial 5 upgrade":            "such as 90s, 5m or 1h",

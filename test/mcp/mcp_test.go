@@ -38,7 +38,7 @@ func TestInvariant12AnotherAgentProposesAndOnlyThePersonApproves(t *testing.T) {
 	for tool := range session.Tools(t.Context(), nil) {
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); !slices.Equal(names, []string{"history", "plan", "propose", "search", "status"}) {
+	if slices.Sort(names); !slices.Equal(names, []string{"history", "plan", "propose", "search", "show", "status"}) {
 		t.Errorf("the tools are %v", names)
 	}
 	type object = map[string]any
@@ -67,6 +67,12 @@ func TestInvariant12AnotherAgentProposesAndOnlyThePersonApproves(t *testing.T) {
 	b.Answer([]string{"Apply?", "y"}, "reeve", "review").Exits(0).Says("Install hello")
 	call("status", object{"packages": hello}, false, `"installed":true`)
 	call("history", nil, false, `"principal":"mcp:editor"`)
+	call("show", object{"topic": "why", "subject": "hello"}, false, `"request":""`)
+	call("show", object{"topic": "logs", "subject": "dbus"}, false, `"untrusted":true`)
+	call("show", object{"topic": "owner", "subject": "/usr/../root/.ssh/id_rsa"}, true, "only the system's own folders")
+	call("show", object{"topic": "disk", "subject": "/root"}, false, "told only to the person")
+	both := []object{{"action": "remove", "packages": hello}, {"action": "hold", "packages": []string{"bash"}}}
+	call("plan", object{"action": "several", "actions": both}, false, `"remove":[{"name":"hello"`)
 	b.Run("reeve", "review").Exits(0).Says("No other agent")
 	b.Run("cat", "/var/lib/reeve/journal.jsonl").Says(`"principal":"mcp:editor","tainted":true`)
 

@@ -40,7 +40,7 @@ func (a *app) answer(ctx context.Context, words string) error {
 	conversation, end, err := turn.Open(ctx, session, front)
 	if fault.Has(err, provider.Unset) {
 		return fault.Usage("answering a question takes a model").WithCode(provider.Unset).
-			Then("Set one with `reeve provider set`. With none, `reeve search NAME` describes a package, and `reeve --help` shows the rest.")
+			Then("Set one with `reeve provider set`. With none, `reeve show --help` lists what reeve can tell.")
 	} else if err != nil {
 		return err
 	}

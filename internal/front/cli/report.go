@@ -20,14 +20,7 @@ func (a *app) reportCommands() []*cobra.Command {
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
 			return a.tell(ctx, s, query.Status{})
 		}),
-	}, {
-		Use:        "history",
-		SuggestFor: []string{"log", "logs", "changes"},
-		Short:      "List every change, oldest first",
-		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
-			return a.tell(ctx, s, query.History{})
-		}),
-	}, {
+	}, a.showCommand(), a.historyCommand(), {
 		Use:     "why PACKAGE",
 		Short:   "Name the change and the request that brought a package",
 		Example: "  reeve why ripgrep",

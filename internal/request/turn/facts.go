@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,12 +14,13 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/process"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/provenance"
+	"reeve/internal/machine"
+	"reeve/internal/query"
 )
 
 // A topic names some facts. All but logs are numbers, and names that only root
@@ -48,21 +48,10 @@ func (c *Conversation) systemFacts(a struct {
 	case "network":
 		step.Do = network
 	case "generations":
-		step.Do = generations
+		step.Do = c.asking(query.Show{Topic: "generations"})
 	case "logs":
-		which := "--priority=warning"
-		if a.Unit != "" {
-			unit, err := action.ParseUnit(a.Unit)
-			if err != nil {
-				return step, fault.Usage("%w", err)
-			}
-			which = "--unit=" + unit.String()
-		}
 		step.Label = provenance.Label{Kind: provenance.Log, Source: "of the journal", Class: policy.Machine}
-		step.Do = func(ctx context.Context) (string, error) {
-			out, err := process.Command{Program: "journalctl", Args: []string{"--no-pager", "--no-hostname", "--lines=100", which}}.Output(ctx)
-			return string(out), err
-		}
+		step.Do = c.asking(query.Show{Topic: "logs", Subject: a.Unit})
 	default:
 		return step, fault.Usage("the topic is not one of %s", strings.Join(a.Topic.Values(), ", "))
 	}
@@ -89,30 +78,15 @@ func overview(context.Context) (string, error) {
 }
 
 func disks(context.Context) (string, error) {
-	mounts, err := os.ReadFile("/proc/self/mounts")
+	mounts, err := machine.Mounts()
 	var out strings.Builder
-	seen := map[string]bool{}
-	for line := range strings.Lines(string(mounts)) {
-		field := strings.Fields(line)
-		if len(field) < 3 {
-			continue
+	for _, m := range mounts {
+		if removable(m.Path) {
+			m.Path = "a removable device" // its label is a stranger's text
 		}
-		device, path, kind := field[0], strings.ReplaceAll(field[1], `\040`, " "), field[2]
-		// An account can mount FUSE under any name it likes.
-		local := strings.HasPrefix(device, "/dev/") && kind != "squashfs" && kind != "fuse" && !strings.HasPrefix(kind, "fuse.") ||
-			kind == "zfs" || path == "/" || path == "/tmp"
-		var fs unix.Statfs_t
-		if !local || seen[device] || unix.Statfs(path, &fs) != nil || fs.Blocks == 0 {
-			continue
-		}
-		seen[device] = true
-		if removable(path) {
-			path = "a removable device" // its label is a stranger's text
-		}
-		used, size := fs.Blocks-fs.Bfree, uint64(fs.Bsize)
-		fmt.Fprintf(&out, "%s (%s): %s used, %s free, %d%% full", path, kind, humanize.Bytes(used*size), humanize.Bytes(fs.Bavail*size), 100*used/max(used+fs.Bavail, 1))
-		if fs.Files > 0 {
-			fmt.Fprintf(&out, ", %d%% of inodes used", 100*(fs.Files-fs.Ffree)/fs.Files)
+		fmt.Fprintf(&out, "%s (%s): %s used, %s free, %d%% full", m.Path, m.Type, humanize.Bytes(uint64(m.Used)), humanize.Bytes(uint64(m.Free)), m.Percent())
+		if m.Inodes > 0 {
+			fmt.Fprintf(&out, ", %d%% of inodes used", 100*m.InodesUsed/m.Inodes)
 		}
 		out.WriteString("\n")
 	}
@@ -176,23 +150,4 @@ func network(context.Context) (string, error) {
 		fmt.Fprintf(&out, "%s: %s, addresses %v\n", each.Name, each.Flags&(net.FlagUp|net.FlagRunning), addresses)
 	}
 	return out.String(), err
-}
-
-func generations(context.Context) (string, error) {
-	links, _ := filepath.Glob("/nix/var/nix/profiles/system-*-link")
-	if len(links) == 0 {
-		return "This machine has no NixOS generations.", nil
-	}
-	running, _ := filepath.EvalSymlinks("/run/current-system")
-	booted, _ := filepath.EvalSymlinks("/run/booted-system")
-	var out strings.Builder
-	for _, link := range links {
-		info, err := os.Lstat(link)
-		system, _ := filepath.EvalSymlinks(link)
-		if err == nil {
-			number := strings.TrimSuffix(strings.TrimPrefix(info.Name(), "system-"), "-link")
-			fmt.Fprintf(&out, "%s, made %s, running: %t, booted: %t\n", number, info.ModTime().Format("2006-01-02 15:04"), system == running, system == booted)
-		}
-	}
-	return out.String(), nil
 }

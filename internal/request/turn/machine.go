@@ -30,14 +30,18 @@ func (c *Conversation) queries() (tools []Tool) {
 				if err != nil {
 					return Step{}, err
 				}
-				return Step{Title: q.Deed(), Label: q.Label(), Do: func(ctx context.Context) (string, error) {
-					v, err := c.Machine.Ask(ctx, q)
-					return v.Text(), err
-				}}, nil
+				return Step{Title: q.Deed(), Label: q.Label(), Do: c.asking(q)}, nil
 			},
 		})
 	}
 	return tools
+}
+
+func (c *Conversation) asking(q query.Query) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		v, err := c.Machine.Ask(ctx, q)
+		return v.Text(), err
+	}
 }
 
 func (c *Conversation) proposeAction() Tool {

@@ -48,7 +48,7 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 	}
 	dir, _ := os.Getwd()
 	c = New(Options{Person: s.Person, Policy: rules, Dir: dir, Front: front, Model: b, Egress: out,
-		Machine: &machine{session: s, front: front, unattended: rules.Autonomy >= int(policy.System)}})
+		Machine: &sessionMachine{session: s, front: front, unattended: rules.Autonomy >= int(policy.System)}})
 	stop := c.startServers(ctx)
 	s.Keeper.Speaker = policy.Agent
 	return c, func() {
@@ -59,18 +59,18 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 	}, nil
 }
 
-// A machine is a session as a Machine.
-type machine struct {
+// A sessionMachine is a session as a Machine.
+type sessionMachine struct {
 	session    *request.Session
 	front      Front
 	unattended bool // the owner has yet to be asked for the authority that the policy offers
 }
 
-func (m *machine) Scrub(ctx context.Context, text string) (string, error) {
+func (m *sessionMachine) Scrub(ctx context.Context, text string) (string, error) {
 	return m.session.Keeper.ScrubValues(ctx, text)
 }
 
-func (m *machine) Secret(ctx context.Context, handle, program string) ([]byte, error) {
+func (m *sessionMachine) Secret(ctx context.Context, handle, program string) ([]byte, error) {
 	real, err := filepath.EvalSymlinks(program)
 	if err != nil {
 		return nil, fault.Failed("cannot run %s: it is not there", program)
@@ -79,11 +79,11 @@ func (m *machine) Secret(ctx context.Context, handle, program string) ([]byte, e
 	return lent.Value, err
 }
 
-func (m *machine) Ask(ctx context.Context, q query.Query) (query.View, error) {
+func (m *sessionMachine) Ask(ctx context.Context, q query.Query) (query.View, error) {
 	return m.session.Ask(ctx, query.Agent, q)
 }
 
-func (m *machine) Act(ctx context.Context, a action.Action, words, tainted string) (string, error) {
+func (m *sessionMachine) Act(ctx context.Context, a action.Action, words, tainted string) (string, error) {
 	job := request.Job{Request: protocol.Request{
 		Action: &action.Box{Action: a}, Words: plain.Clip(words, protocol.MaxRequest/4), Principal: policy.Agent, Tainted: tainted != "",
 	}}

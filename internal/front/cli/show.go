@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/query"
+	"reeve/internal/request"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	long := "Answer a question about this machine. It needs no model, and changes nothing.\n\nThe topics:"
+	for _, topic := range query.Topics() {
+		long += fmt.Sprintf("\n  %-17s  %s", topic[0], topic[1])
+	}
+	return &cobra.Command{
+		Use:       "show TOPIC [SUBJECT]",
+		Short:     "Answer a question about packages, services, logs, ports, disks or devices",
+		Long:      long,
+		Example:   "  reeve show service nginx\n  reeve show owner /usr/bin/dig\n  reeve show ports 80\n  reeve show history yesterday",
+		ValidArgs: action.Topic("").Values(),
+		Args: func(_ *cobra.Command, args []string) error {
+			_, err := showOf(args)
+			return err
+		},
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
+			q, _ := showOf(args)
+			return a.tell(ctx, s, q)
+		}),
+	}
+}
+
+// showOf reads the arguments of show. Those that it turns down are read as a sentence: `reeve show me a photo editor`.
+func showOf(args []string) (q query.Show, err error) {
+	if len(args) > 0 {
+		q = query.Show{Topic: action.Topic(strings.ToLower(args[0])), Subject: strings.Join(args[1:], " ")}
+	}
+	// In "show disk usage" and "show installed packages", the last word is no subject.
+	if slices.Contains(strings.Fields("usage use space info status list all packages programs apps software available"), q.Subject) {
+		if bare := (query.Show{Topic: q.Topic}); bare.Check() == nil {
+			return bare, nil
+		}
+	}
+	if _, notTime := query.Since(q.Subject, time.Now()); q.Check() == nil && len(args) > 2 && (q.Topic != "history" || notTime != nil) {
+		return q, errors.New("show takes one subject")
+	}
+	return q, q.Check()
+}
+
+func (a *app) historyCommand() *cobra.Command {
+	var since string
+	var all bool
+	cmd := &cobra.Command{
+		Use:        "history [CHANGE]",
+		SuggestFor: []string{"log", "logs", "changes"},
+		Short:      "List every change, oldest first",
+		Long:       "List reeve's changes, oldest first. Given a change's number, list its packages.",
+		Example:    "  reeve history 3\n  reeve history --all\n  reeve history --since monday",
+		Args: func(_ *cobra.Command, args []string) error {
+			_, err := changeNumber(args)
+			return err
+		},
+	}
+	cmd.RunE = a.withSession(func(ctx context.Context, s *request.Session, args []string) (err error) {
+		var q query.Changes
+		if q.Change, _ = changeNumber(args); cmd.Flags().Changed("since") {
+			if q.Since, err = query.Since(since, time.Now()); err != nil {
+				return err
+			}
+		} else if q.Change == 0 && !all {
+			return a.tell(ctx, s, query.History{})
+		}
+		if q.Change != 0 && !q.Since.IsZero() {
+			return fault.Usage("--since and a change's number contradict each other")
+		}
+		return a.tell(ctx, s, q)
+	})
+	cmd.Flags().BoolVar(&all, "all", false, "also list what apt and other programs have done")
+	cmd.Flags().StringVar(&since, "since", "", "list all that changed since this `TIME`, such as yesterday or 2027-03-10")
+	return cmd
+}

@@ -1,0 +1,152 @@
+package machine
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Packages reads one host's packages.
+type Packages interface {
+	// Describe returns a package that is installed or on offer, and the zero Package for any other name.
+	Describe(ctx context.Context, name string) (Package, error)
+	// Files returns an installed package's files, without its folders.
+	Files(ctx context.Context, name string) (files []string, installed bool, err error)
+	// Owners returns the installed packages that ship an absolute path, or else what it leads to.
+	Owners(ctx context.Context, path string) ([]Owner, error)
+	// Chain returns the shortest way from a package to one that somebody asked for. It is
+	// empty if the package is not installed, and otherwise begins with it.
+	Chain(ctx context.Context, name string) ([]Link, error)
+	// Chosen returns the packages that are there for their own sake, by name.
+	Chosen(ctx context.Context) ([]Package, error)
+	Sources(ctx context.Context) ([]Source, error)
+	// Runs returns all that the host's own logs say was done, oldest first, and an error for each log that it could not read.
+	Runs(ctx context.Context) ([]Run, []error)
+}
+
+// A Package is what is known of one. Its Version is the installed one, or else the one on offer.
+type Package struct {
+	Name        string   `json:"name"`
+	Installed   bool     `json:"installed"`
+	Version     string   `json:"version,omitempty"`
+	Format      string   `json:"format,omitempty"` // "flatpak", "snap" or "appimage"; empty for the host's own
+	Base        bool     `json:"base,omitzero"`    // every installation has it
+	Summary     string   `json:"summary,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Homepage    string   `json:"homepage,omitempty"`
+	Bytes       int64    `json:"size_bytes,omitzero"` // once installed
+	Commands    []string `json:"commands,omitempty"`
+	Candidate   string   `json:"candidate,omitempty"` // the version that an install or an upgrade would bring
+	Offers      []Offer  `json:"versions,omitempty"`
+}
+
+// An Offer is a version, and the sources that have it.
+type Offer struct {
+	Version string   `json:"version"`
+	Origins []string `json:"origins"`
+}
+
+// An Owner is a package, and its name for a path.
+type Owner struct {
+	Package string `json:"package"`
+	Path    string `json:"path"`
+}
+
+// A Link is one step of a chain.
+type Link struct {
+	Package string `json:"package"`
+	// Relation is how it holds the one before: "needs", "recommends" or "suggests".
+	Relation string `json:"relation,omitempty"`
+	Chosen   bool   `json:"chosen"`
+	Base     bool   `json:"base,omitzero"`
+}
+
+// A Source is somewhere that packages come from.
+type Source struct {
+	Address string   `json:"address"` // without an account or a password
+	Suite   string   `json:"suite,omitempty"`
+	Parts   []string `json:"components,omitempty"`
+	Enabled bool     `json:"enabled"`
+	File    string   `json:"file"`
+}
+
+// Anonymous returns an address without its account, password and query.
+func Anonymous(address string) string {
+	if u, err := url.Parse(address); err == nil && u.User == nil && u.RawQuery == "" {
+		return address
+	}
+	address, _, _ = strings.Cut(address, "?")
+	if scheme, rest, found := strings.Cut(address, "://"); found {
+		return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
+	}
+	return address
+}
+
+// A Run is one use of a package manager.
+type Run struct {
+	Time    time.Time
+	By      string // "apt", "dpkg", "unattended-upgrades", …
+	Account string // who asked, where the log says
+	Command string
+	Failed  bool
+	Own     bool // reeve made it
+	// Unattributed says that the log does not tell whose it is, so some of its moves may be reeve's.
+	Unattributed bool
+	Moves        []Move
+}
+
+// A Move is one package's step. From is empty for an install, and To for a removal.
+type Move struct {
+	Name string `json:"name"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Automatic says that it came along with another.
+	Automatic bool      `json:"automatic,omitzero"`
+	Down      bool      `json:"downgrade,omitzero"`
+	Time      time.Time `json:"-"` // in a run
+}
+
+// A Generation is one entry of the boot menu.
+type Generation struct {
+	Number  int       `json:"number"`
+	Time    time.Time `json:"time"`
+	System  string    `json:"system"`
+	Running bool      `json:"running"`
+	Booted  bool      `json:"booted"`
+	Default bool      `json:"default"`
+}
+
+// Applications returns the Flatpak applications, of the system and of a home, and the snaps below root.
+func Applications(root, home string) (all []Package) {
+	for _, dir := range []string{filepath.Join(root, "var/lib/flatpak"), filepath.Join(home, ".local/share/flatpak")} {
+		entries, _ := os.ReadDir(dir + "/app")
+		for _, entry := range entries {
+			if _, err := os.Stat(filepath.Join(dir, "app", entry.Name(), "current/active")); err == nil {
+				all = append(all, Package{Name: entry.Name(), Installed: true, Format: "flatpak"})
+			}
+		}
+	}
+	snaps, _ := filepath.Glob(filepath.Join(root, "snap/*/current/meta/snap.yaml"))
+	for _, file := range snaps {
+		meta := pairs(text(file), ": ")
+		if kind := meta["type"]; kind == "" || kind == "app" {
+			version, summary := strings.Trim(meta["version"], `'"`), strings.Trim(meta["summary"], `'"`)
+			all = append(all, Package{Name: meta["name"], Installed: true, Version: version, Summary: summary, Format: "snap"})
+		}
+	}
+	return all
+}
+
+// Remotes returns the system's sources of Flatpak applications.
+func Remotes() (all []Source) {
+	const file = "/var/lib/flatpak/repo/config"
+	for _, group := range strings.Split("\n"+text(file), "\n[remote \"")[1:] {
+		name, _, _ := strings.Cut(group, `"`)
+		keys := pairs(group, "=")
+		all = append(all, Source{Address: Anonymous(keys["url"]), Suite: name, Enabled: keys["xa.disable"] != "true", File: file})
+	}
+	return all
+}

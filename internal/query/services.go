@@ -1,0 +1,227 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/secret"
+	"reeve/internal/machine"
+)
+
+// A service is how one unit stands. Its states are in systemd's words.
+type service struct {
+	machine.Listed
+	Load     string    `json:"load"`
+	AtBoot   string    `json:"at_boot"`
+	Result   string    `json:"result"`
+	Since    time.Time `json:"since,omitzero"`
+	PID      int       `json:"pid,omitzero"`
+	Restarts int       `json:"restarts"`
+	File     string    `json:"file,omitempty"`
+}
+
+func (a Asker) unit(ctx context.Context, name string) (systemd.Unit, error) {
+	if _, err := action.ParseUnit(name); err != nil {
+		return systemd.Unit{}, usage(err)
+	}
+	return machine.Unit(ctx, name)
+}
+
+func (a Asker) service(ctx context.Context, name string) (v View, err error) {
+	if name == "" || name == "failed" || name == "running" {
+		return a.services(ctx, name == "running")
+	}
+	u, err := a.unit(ctx, name)
+	if err != nil {
+		return v, err
+	}
+	s := service{
+		machine.Listed{Name: u.Name, Active: u.Active, Sub: u.Sub, Description: u.Description},
+		u.Load, u.File, u.Result, machine.When(u.Changed), u.MainPID, u.Restarts, u.Fragment,
+	}
+	state, tone := stateOf(u)
+	v.add("", say("%s %s.", u.Name, state).in(tone))
+	starts := cmp.Or(map[string]string{"enabled": "yes", "disabled": "no", "static": "only if something needs it"}[u.File], u.File)
+	v.add("", slices.Concat(
+		detail("What", u.Description),
+		detail("Since", either(s.Since.IsZero(), "", Minute(s.Since))),
+		detail("At boot", starts),
+		detail("Started by", plain.List(u.TriggeredBy)),
+		detail("Process", either(u.MainPID > 0, strconv.Itoa(u.MainPID), "")),
+		detail("Restarts", either(u.Restarts > 0, strconv.Itoa(u.Restarts), "")),
+		detail("File", u.Fragment),
+	)...)
+	log, err := a.log(ctx, &v, machine.LogFilter{Unit: u.Name, Lines: either(tone == 0, 5, 15)})
+	if err != nil {
+		v.miss("%s", plain.Sentence(err.Error()))
+	}
+	v.add("Its log", each(log, logRow)...)
+	v.Title, v.Value = u.Name, fields{"service": s, "log": log}
+	return v, nil
+}
+
+func stateOf(u systemd.Unit) (string, Tone) {
+	cause := cmp.Or(map[string]string{
+		"exit-code": "it ended with an error", "signal": "it was killed", "core-dump": "it crashed", "timeout": "it took too long",
+		"oom-kill": "it was killed for lack of memory", "start-limit-hit": "it was started too often", "watchdog": "it stopped answering",
+	}[u.Result], u.Result)
+	switch {
+	case u.Active == "failed":
+		return "has failed: " + cause, Bad
+	case strings.HasPrefix(u.Sub, "auto-restart"):
+		return "is down, and about to be started again" + either(u.Result == "success", "", ": "+cause), Bad
+	case u.Load == "masked" && !u.Up():
+		return "is not running: it is masked, so nothing can start it", Caution
+	case u.Load != "loaded" && !u.Up():
+		return "is not running: its unit file has an error", Bad
+	case u.Active == "inactive":
+		return "is not running", 0
+	case u.Active != "active":
+		return "is " + cmp.Or(map[string]string{"activating": "starting", "deactivating": "stopping"}[u.Active], u.Active), Caution
+	case u.Sub == "exited":
+		return "is active: it has done its work, and no process of its own is watched", 0
+	}
+	return "is " + u.Sub, 0
+}
+
+// services lists the units that have failed or keep failing, or else those that run.
+func (a Asker) services(ctx context.Context, running bool) (v View, err error) {
+	units, err := machine.Units(ctx, either(running, []string{"running"}, []string{"failed", "auto-restart"})...)
+	if running {
+		units = slices.DeleteFunc(units, func(u machine.Listed) bool { return !strings.HasSuffix(u.Name, ".service") })
+	}
+	v.Title, v.Value = "Services", fields{either(running, "running", "failed"): units}
+	v.add(either(running, "Running", "Failed"), each(units, func(u machine.Listed) Row {
+		return row(u.Name, u.Description+either(u.Sub == "auto-restart", " (about to be started again)", "")).in(either(running, 0, Bad))
+	})...)
+	if len(units) == 0 {
+		v.add("", row(either(running, "No service is running.", "No service has failed.")))
+	} else if !running {
+		v.Notes = append(v.Notes, "`reeve show service NAME` has the log of each.")
+	}
+	return v, err
+}
+
+func (a Asker) logs(ctx context.Context, name string) (v View, err error) {
+	filter := machine.LogFilter{Lines: 100, Kernel: name == "kernel", Warnings: name == ""}
+	if name != "" && !filter.Kernel {
+		u, err := a.unit(ctx, name)
+		if err != nil {
+			return v, err
+		}
+		filter.Unit = u.Name
+	}
+	log, err := a.log(ctx, &v, filter)
+	v.Title, v.Value = "The log of "+cmp.Or(filter.Unit, name, "warnings"), fields{"unit": filter.Unit, "log": log}
+	switch v.add("", each(log, logRow)...); {
+	case len(log) > 0:
+	case len(v.unseen) > 0:
+		v.add("", row("There is nothing that this account may read."))
+	case filter.Warnings:
+		v.add("", row("No warning has been logged since the machine started."))
+	default:
+		v.add("", say("The journal has nothing from %s.", cmp.Or(filter.Unit, "the kernel")))
+	}
+	return v, err
+}
+
+func logRow(e machine.Entry) Row {
+	return row(e.Time.Local().Format("Jan 02 15:04:05") + " " + e.Source + ": " + e.Text).in(Quote)
+}
+
+// log returns an entry for each line, scrubbed and safe to show.
+func (a Asker) log(ctx context.Context, v *View, filter machine.LogFilter) ([]machine.Entry, error) {
+	entries, whole, err := machine.Log(ctx, filter)
+	if err != nil {
+		return nil, err
+	} else if !whole {
+		v.miss("This account may read only its own part of the log. With sudo, or in the group adm or systemd-journal, it can read the system's.")
+	}
+	text := numbered(entries)
+	if clean, err := a.Keeper.ScrubValues(ctx, text); err == nil {
+		text = clean
+	} else if a.Audience != Person {
+		return nil, fmt.Errorf("cannot check the log for registered secrets: %w", err)
+	} else {
+		v.Notes = append(v.Notes, "Only known shapes of secret were removed, as this account cannot read the registered ones.")
+	}
+	return unnumbered(secret.Scrub(text), entries), nil
+}
+
+// numbered makes one text of a log, since a private key runs over many entries
+// and is scrubbed whole. Each line begins with its entry's number and its source.
+func numbered(entries []machine.Entry) string {
+	var text strings.Builder
+	for i, e := range entries {
+		for line := range strings.Lines(e.Text) {
+			fmt.Fprintf(&text, "%d %s\t%s\n", i, plain.Line(e.Source), strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return text.String()
+}
+
+// unnumbered reads back the lines that are left, and cuts each only now that no secret can be cut in two.
+func unnumbered(text string, entries []machine.Entry) (lines []machine.Entry) {
+	const maxLines = 300
+	at := 0
+	for line := range strings.Lines(text) {
+		head, rest, whole := strings.Cut(line, "\t")
+		number, source, _ := strings.Cut(head, " ")
+		if i, err := strconv.Atoi(number); err == nil && whole && i >= 0 && i < len(entries) {
+			at, line = i, rest
+		} else {
+			source = ""
+		}
+		if line = plain.Clip(line, 1000); line != "" {
+			lines = append(lines, machine.Entry{Time: entries[at].Time, Source: plain.Clip(source, 64), Priority: entries[at].Priority, Text: line})
+		}
+	}
+	return lines[max(len(lines)-maxLines, 0):]
+}
+
+func (a Asker) ports(_ context.Context, subject string) (v View, err error) {
+	digits, protocol, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(subject), ":"), "/")
+	port, notNumber := strconv.Atoi(digits)
+	if notNumber == nil && (port < 1 || port > 65535) {
+		return v, fault.Usage("there is no port %d: they go from 1 to 65535", port)
+	}
+	all, err := machine.Listeners()
+	nameless := func(l machine.Listener) bool { return l.PID == 0 }
+	if notNumber == nil {
+		all = slices.DeleteFunc(all, func(l machine.Listener) bool { return l.Port != port || protocol != "" && l.Protocol != protocol })
+	}
+	if slices.ContainsFunc(all, nameless) {
+		v.miss("%s", either(os.Geteuid() == 0, "Some sockets belong to the kernel, or to a process that is out of sight.",
+			"This account cannot see which programs of other accounts listen. With sudo, it can."))
+	}
+	if notNumber != nil {
+		all = slices.DeleteFunc(all, func(l machine.Listener) bool { return !strings.Contains(strings.ToLower(l.Program+" "+l.Unit), digits) })
+	}
+	v.Value = fields{"listeners": all}
+	v.add("", each(all, func(l machine.Listener) Row {
+		reach := either(l.Address.IsLoopback(), " (this machine only)", either(l.Address.IsUnspecified(), " (every address)", ""))
+		who := "a program of " + l.Account + "'s"
+		if !nameless(l) {
+			who = fmt.Sprintf("%s (process %d, %s)", l.Program, l.PID, cmp.Or(l.Unit, l.Account))
+		}
+		return row(fmt.Sprintf("%d/%s", l.Port, l.Protocol), l.Address.String()+reach, who)
+	})...)
+	switch {
+	case len(all) > 0:
+	case notNumber == nil:
+		v.add("", say("Nothing listens on port %s.", strings.TrimPrefix(subject, ":")))
+	default:
+		v.add("", row(either(subject == "", "Nothing listens on any port.", "No program named "+subject+" is seen to listen.")))
+	}
+	return v, err
+}
