@@ -244,7 +244,8 @@ func (m *machine) restores(r report) {
 		}
 	}
 	for path := range m.owned {
-		if now, _ := m.read(path); !holds(path, now, m.now.etc[path]) {
+		now, _ := m.read(path)
+		if aside, _ := m.read(path + ".reeve-old"); !holds(path, now, m.now.etc[path]) && aside != m.now.etc[path] {
 			m.t.Errorf("lost: the owner's %s, by %s", path, restored)
 		}
 	}

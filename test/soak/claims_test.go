@@ -44,7 +44,7 @@ func (m *machine) claims(before state, r report) []claim {
 		{`^A rule for polkit comes with (.*)\.$`, shipsIn("/polkit-1/")},
 		{`^A part of the login checks \(PAM\) comes with (.*)\.$`, shipsIn("/pam.d/", "/security/", "/pam-configs/")},
 		{`^A scheduled job \(cron\) comes with (.*)\.$`, shipsIn("/etc/cron")},
-		{`^This removes (.*), which you did not ask to remove`, func(name string) bool { return name == m.has || before.packages[name] != "" && !before.auto[name] }},
+		{`^This removes (.*), which you did not ask`, func(name string) bool { return before.packages[name] != "" && !before.auto[name] }},
 		{`^reeve did not install (.*)\.$`, func(name string) bool { return m.first.packages[name] != "" }},
 		{`^Changed or new since the install, and so kept: (.*)\.$`, func(path string) bool { return changed(path) && m.now.etc[path] == before.etc[path] }},
 		{`^The configuration of (.*) stays[:,]`, func(name string) bool { return m.now.residue[name] }},
@@ -74,7 +74,7 @@ func (m *machine) claims(before state, r report) []claim {
 		{`(No reboot needed)`, func(string) bool { return !exists("/run/reboot-required") }},
 		// isBack holds these to account.
 		{`^The packages and settings are those from before|^The machine has the packages|^What the install of .* made, and nobody has touched`, nil},
-		{`^its trial ended|dpkg failed on breaks-script|^it was not kept|^(Download|Disk) [-+\d]|^The download includes`, nil},
+		{`^its trial ended|dpkg failed on breaks-script|^it was reverted|^It is on trial|^(Download|Disk) [-+\d]|^The download includes`, nil},
 	}
 }
 
