@@ -180,7 +180,7 @@ func (m *machine) keptFiles(start state, reports []report) {
 	if len(lost) == 0 {
 		return
 	}
-	for _, path := range lost {
+	for _, path := range lost[:min(len(lost), 20)] { // a whole tree would bury the rest of the report
 		if !names(path, reports...) {
 			m.t.Errorf("lost: %s, and nothing was said: %s", path, contrast(want[path], m.now.etc[path]))
 		}
@@ -188,7 +188,7 @@ func (m *machine) keptFiles(start state, reports []report) {
 	restored := m.Run("reeve", "--yes", "restore", fmt.Sprint(reports[len(reports)-1].Change.ID))
 	m.now = m.measure()
 	if lost = missing(); len(lost) > 0 {
-		m.t.Errorf("lost: %q, even after %s", lost, restored)
+		m.t.Errorf("lost: %d files, such as %s, even after %s", len(lost), lost[0], restored)
 	}
 }
 
