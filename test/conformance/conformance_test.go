@@ -85,7 +85,7 @@ type machine struct {
 
 func boot(t *testing.T) machine {
 	const unit = "[Unit]\nStartLimitIntervalSec=0\n[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n"
-	repo := aptrepo.New(t, aptrepo.Package{Name: "hello"}, aptrepo.Package{Name: "other"},
+	repo := aptrepo.New(t, aptrepo.Package{Name: "hello"}, aptrepo.Package{Name: "bystander"},
 		aptrepo.Package{Name: "cups", Files: map[string]string{"/usr/lib/systemd/system/cups.service": unit}})
 	m := machine{installed.Boot(t, bed.Options{Flags: []string{repo.Flag(), "--timezone=off"}}), t}
 	repo.Use(m.Bed)
@@ -94,7 +94,7 @@ func boot(t *testing.T) machine {
 	m.Write("/run/systemd/system/reeve-keeper.service.d/quick.conf", "[Service]\nRestartSec=0\n")
 	m.Must("mv", "/usr/libexec/reeve/reeve-stem", "/usr/libexec/reeve/reeve-stem.real")
 	m.Write("/usr/libexec/reeve/reeve-stem", stem)
-	m.Sh("chmod +x /usr/libexec/reeve/reeve-stem; mkdir /run/fault; apt-get -qq install cups; systemctl daemon-reload; reeve --yes install other")
+	m.Sh("chmod +x /usr/libexec/reeve/reeve-stem; mkdir /run/fault; apt-get -qq install cups; systemctl daemon-reload; reeve --yes install bystander")
 	return m
 }
 
@@ -120,8 +120,8 @@ func (m machine) make(e example, terms, arm string) protocol.Change {
 
 // state is all that an example could change.
 func (m machine) state() string {
-	return m.Sh(`dpkg-query -W hello other cups 2>&1 | grep -v '\s$' | grep -v hello$; ls /usr/local/share/applications 2>/dev/null || true
-		systemctl show -p ActiveState,UnitFileState cups idler; readlink /etc/localtime; grep -hv '^#' /var/lib/reeve/genome/*.toml`)
+	return m.Sh(`dpkg-query -W hello bystander cups 2>&1 | grep -v '\s$' | grep -v hello$; ls /usr/local/share/applications 2>/dev/null || true
+		systemctl show -p ActiveState,UnitFileState cups idler; readlink -f /etc/localtime; grep -hv '^#' /var/lib/reeve/genome/*.toml`)
 }
 
 // has checks that the machine and the genome agree on whether the example is there.
@@ -178,7 +178,7 @@ func (m machine) conforms(e example) {
 	}
 
 	first := m.make(e, "", "")
-	m.reeve("hold other")
+	m.reeve("hold bystander")
 	if e.drifts != "" {
 		m.Sh(e.drifts)
 		if len(call[protocol.Status](m, "Status", "{}").Drift) == 0 {
@@ -190,7 +190,7 @@ func (m machine) conforms(e example) {
 	exported := call[protocol.Export](m, "Export", "{}")
 	m.undo(first.ID)
 	m.has(e, false, "after an undo out of order")
-	m.reeve("release other")
+	m.reeve("release bystander")
 	m.is(was, "after an undo out of order")
 
 	files, _ := json.Marshal(exported.Files)

@@ -226,6 +226,7 @@ func TestInvariant6OfSeveralActionsTheStrictestIsJudged(t *testing.T) {
 	for name, amend := range map[string]func(*host.Facts){
 		"a restart":      func(f *host.Facts) { f.Lasting = true },
 		"a sudoers file": func(f *host.Facts) { f.Add[0].Grants = []host.Grant{host.GrantSudoers} },
+		"a setting":      func(f *host.Facts) { f.Settings = []host.SettingChange{{Name: action.Timezone}} },
 		"a lifted hold":  func(f *host.Facts) { f.Released = []string{"ed"} },
 		"a conflict":     func(f *host.Facts) { f.Displaced = []string{"ed"} },
 	} {

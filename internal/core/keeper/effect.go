@@ -110,6 +110,7 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 	for _, unit := range facts.Units {
 		ask(unit.Sensitive, "it would %s %s", unit.Verb, unit.Unit)
 	}
+	ask(len(facts.Settings) > 0, "it changes a setting for every account")
 	ask(len(facts.Unfree) > 0, "a licence is not free")
 	ask(len(facts.Delete) > 0, "it deletes things for good")
 	ask(len(facts.Pending) > 0, "it activates the owner's pending edits")

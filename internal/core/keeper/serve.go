@@ -94,6 +94,8 @@ func (k *Keeper) awaitRecovery(ctx context.Context) error {
 
 // admit holds a call to the limits, unless its row in the table spares it.
 func (k *Keeper) admit(ctx context.Context, call *ipc.Call) (done func(), err error) {
-	c, spared := connectionOf(ctx), k.methods()[call.Method].spared
-	return k.callers.Admit(c.place, c.speaker(call), func() bool { return spared != nil && spared(k, call) })
+	c, m := connectionOf(ctx), k.methods()[call.Method]
+	return k.callers.Admit(c.place, c.speaker(call), func() bool {
+		return m.spared != nil && m.spared(k, call) && (!m.plans || k.callers.Grace(c.place))
+	})
 }

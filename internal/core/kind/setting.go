@@ -41,5 +41,5 @@ func (settings) Describe(d genome.Difference, in Plan) Description {
 }
 
 func (settings) Judge(d genome.Difference, _ Caller) (policy.Effect, error) {
-	return granted(d, map[string]bool{"it changes a setting for every account": true})
+	return granted(d, nil)
 }

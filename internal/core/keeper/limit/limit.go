@@ -17,6 +17,7 @@ const (
 	maxConnections       = 16
 	maxConnectionsPerUID = 4
 	maxCallsPerMinute    = 120
+	maxGraces            = 10 // a minute, for a spared call that writes to the journal
 	maxStanding          = 16 // an account's connections past those, which serve only spared calls
 	maxStandingInAll     = 64
 	MaxIdle              = 10 * time.Minute
@@ -53,7 +54,7 @@ type Callers struct {
 }
 
 // An allowance has each speaker's calls of the last minute.
-type allowance [speakers][]time.Time
+type allowance [speakers]struct{ calls, graces []time.Time }
 
 // Exceeded is the fault for a caller who is past a limit.
 func Exceeded(format string, args ...any) *fault.Error {
@@ -152,19 +153,37 @@ func (c *Callers) count(p *Place) error {
 	if err := c.seat(p); err != nil {
 		return err
 	}
-	if c.byUID[p.uid] == nil {
-		if c.byUID == nil {
-			c.byUID = map[uint32]*allowance{}
-		}
-		c.byUID[p.uid] = &allowance{}
-	}
-	calls := &c.byUID[p.uid][p.speaker]
-	*calls = slices.DeleteFunc(*calls, func(t time.Time) bool { return time.Since(t) > time.Minute })
-	if len(*calls) >= maxCallsPerMinute {
+	if !spend(&c.allowanceOf(p)[p.speaker].calls, maxCallsPerMinute) {
 		return Exceeded("%s has made more than %d requests in a minute", p.speaker, maxCallsPerMinute)
 	}
-	*calls = append(*calls, time.Now())
 	return nil
+}
+
+// Grace reports whether a call may be spared once more, of those that cannot be spared without end.
+func (c *Callers) Grace(p *Place) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return spend(&c.allowanceOf(p)[p.speaker].graces, maxGraces)
+}
+
+func (c *Callers) allowanceOf(p *Place) *allowance {
+	if c.byUID == nil {
+		c.byUID = map[uint32]*allowance{}
+	}
+	if c.byUID[p.uid] == nil {
+		c.byUID[p.uid] = &allowance{}
+	}
+	return c.byUID[p.uid]
+}
+
+// spend adds the present to the times of the last minute, unless there are that many.
+func spend(times *[]time.Time, limit int) bool {
+	*times = slices.DeleteFunc(*times, func(t time.Time) bool { return time.Since(t) > time.Minute })
+	if len(*times) >= limit {
+		return false
+	}
+	*times = append(*times, time.Now())
+	return true
 }
 
 // Admit holds a call to the limits, unless it is spared. A nil place has none.

@@ -78,3 +78,15 @@ func TestANewConnectionPushesOutItsAccountsOldestIdleOne(t *testing.T) {
 		t.Errorf("%d connections are open", len(c.places))
 	}
 }
+
+func TestEachSpeakerHasTenGracesAMinute(t *testing.T) {
+	c := &Callers{}
+	for _, who := range []Speaker{TheAgent, ThePerson} {
+		p, n := c.Enter(ipc.Peer{UID: 1}, nil), 0
+		for c.assign(p, who); n < 100 && c.Grace(p); n++ {
+		}
+		if n != maxGraces {
+			t.Errorf("%s had %d", who, n)
+		}
+	}
+}
