@@ -47,6 +47,7 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 		"it has only an init script, and failed": {unit: failed(with(func(u *unit) { u.File, u.Source = "generated", "/etc/init.d/d" })), want: "has failed"},
 		"it is a one-shot that was active":       {unit: failed(with(func(u *unit) { u.Type = "oneshot" })), spent: true, want: "has failed"},
 		"it was to reload and has failed":        {unit: failed(daemon), ran: true, facts: verb(action.Reload), want: "has failed"},
+		"it is a socket that nothing enables":    {unit: stopped(unit{Name: "syslog.socket", Load: "loaded", File: "static"}), ran: true, want: "has stopped"},
 		"it still runs":                          {unit: daemon, ran: true},
 		"it had failed already":                  {unit: failed(daemon), unwell: true},
 		"it was meant to stop":                   {unit: stopped(daemon), ran: true, facts: verb(action.Stop)},

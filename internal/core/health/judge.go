@@ -101,7 +101,7 @@ func (j *judge) counts(u systemd.Unit) bool {
 	case u.Type == "oneshot": // one that stays active stands for a state, such as a firewall's rules
 		return spent
 	}
-	return j.starts[u.Name] || u.Enabled() || u.InitScript() || spent || ran && !onDemand(u)
+	return j.starts[u.Name] || u.Enabled() || u.InitScript() || spent || ran && !j.mayLeave(u)
 }
 
 // brought reports whether the unit came with the change: it did not run before, and its file is new.
@@ -113,6 +113,12 @@ func (j *judge) brought(u systemd.Unit) bool {
 	return !ran && !spent && !j.before.Time.IsZero() &&
 		(u.InitScript() || unix.Lstat(u.Fragment, &file) == nil && time.Unix(file.Ctim.Unix()).After(j.before.Time))
 }
+
+// mayLeave reports whether the unit's stopping is no fault. A socket does not
+// leave by itself, but may go with the package whose service it starts.
+func (j *judge) mayLeave(u systemd.Unit) bool { return onDemand(u) && (!isSocket(u) || j.replaces) }
+
+func isSocket(u systemd.Unit) bool { return path.Ext(u.Name) == ".socket" }
 
 // onDemand reports whether the unit runs only while something wants it.
 func onDemand(u systemd.Unit) bool {
@@ -149,7 +155,7 @@ func (j *judge) weigh(u systemd.Unit, asked time.Duration) (problem string, pend
 		return u.Name + " has no process", false
 	case u.Sub == "running" && asked-u.Since < steady:
 		return u.Name + " does not stay up", true
-	case !u.Up() && ran && !onDemand(u) && !j.along[u.Name]:
+	case !u.Up() && ran && !j.mayLeave(u) && !j.along[u.Name]:
 		return u.Name + " has stopped", false
 	}
 	return "", false

@@ -104,13 +104,16 @@ func checkZone(name string) error {
 	return missing
 }
 
-// writeZone goes through timedated where systemd runs, which tells the kernel and the timers too.
+// writeZone makes the link itself: timedated does nothing if it remembers that zone, though the link has been
+// changed behind its back. It is then told, where systemd runs, so that the kernel and the desktop learn of it.
 func writeZone(ctx context.Context, name string) (err error) {
-	if durable.Exists("/run/systemd/system") {
-		err = process.Command{Program: "timedatectl", Args: []string{"--no-ask-password", "set-timezone", name}}.Run(ctx)
-	} else {
-		os.Remove(localtime + ".new")
-		err = cmp.Or(os.Symlink(filepath.Join(zones(), name), localtime+".new"), os.Rename(localtime+".new", localtime))
+	os.Remove(localtime + ".new")
+	if err = os.Symlink(filepath.Join(zones(), name), localtime+".new"); err == nil {
+		err = os.Rename(localtime+".new", localtime)
+	}
+	if err == nil && durable.Exists("/run/systemd/system") {
+		// The link is what counts, and a small machine may have no bus.
+		process.Command{Program: "timedatectl", Args: []string{"--no-ask-password", "set-timezone", name}}.Run(ctx)
 	}
 	if err == nil && durable.Exists(zoneName) {
 		err = durable.Write(zoneName, []byte(name+"\n"), 0o644)
