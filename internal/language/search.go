@@ -71,7 +71,8 @@ func (r *reader) nearest(s match.Span) Reading {
 		return r.notUnderstood()
 	}
 	query := plain.Clip(r.purposeOf(s).Words(), 60)
-	if members, _ := c.Set(query); len(members) > 0 || len(c.Candidates(query, 1)) > 0 {
+	telling := slices.DeleteFunc(slices.Clone(s), r.w("common").Is).Count() > 1
+	if members, _ := c.Set(query); len(members) > 0 || c.IsKnownPurpose(query) || telling && len(c.Candidates(query, 1)) > 0 {
 		results := slices.Concat(members, c.Search(query, searchResults))
 		return Reading{Action: action.Search{Query: query}, Results: results[:min(len(results), searchResults)]}
 	}

@@ -60,6 +60,7 @@ type tally struct {
 	spared   []action.Package // what the person said to leave alone
 	aside    []match.Span     // the clauses that were passed over
 	wish     match.Span       // the clause of the result, if that only says what the person wants to get done
+	order    match.Span       // one of those that asks for something
 	question bool
 	negated  bool
 	hedged   bool // a clause made the request conditional, or took it back
@@ -86,7 +87,9 @@ func (r *reader) count(t *tally, c clause, reading Reading) {
 			t.hedged = true
 		}
 	case reading.Action == nil:
-		t.aside = append(t.aside, c.Span)
+		if t.aside = append(t.aside, c.Span); r.w("order").Starts(c.Span) && !c.is(grammar.Complaint) {
+			t.order = c.Span
+		}
 		t.hedged = t.hedged || r.w("condition").Fits(c.Span) ||
 			ordered && r.w("doubting").In(c.Span) && !r.w("because").Starts(c.Span) && !(c.is(grammar.Complaint) && !r.w("hedging").In(c.Span))
 	case ordered && t.wish != nil && reading.is("install") && reading.Exact: // "I need to unzip a file, install unzip"
@@ -121,6 +124,8 @@ func (r *reader) conclude(t tally, asked bool) Reading {
 		return r.notUnderstood()
 	case result.changes() && t.hedged, result.is("upgrade") && len(t.spared) > 0:
 		return unclear("%s", r.say("condition"))
+	case result.changes() && t.order != nil:
+		return unclear(r.say("half"), quote(t.order))
 	case slices.ContainsFunc(packages, func(p action.Package) bool { return slices.Contains(t.spared, p) }):
 		return unclear("%s", r.say("contradiction"))
 	case len(packages) > action.MaxPackages:

@@ -247,6 +247,9 @@ func (r *reader) isName(run match.Span, prefer preference) bool {
 	if len(run) > 1 || !found.Exact || r.w("thing.real").Fits(run) || prefer != nil && r.w("program").Fits(run) && prefer(found.Name) {
 		return found.Exact
 	}
+	if found.How == catalogue.ByName && r.w("modifier").Fits(run) { // a package may be called "beta"
+		return true
+	}
 	return !r.w("english").Fits(run) && (found.How == catalogue.ByName || !r.opened.IsCoincidence(run.Words(), found.Name))
 }
 
