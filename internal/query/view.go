@@ -88,14 +88,20 @@ func (v *View) add(title string, rows ...Row) {
 // Text is the row's cells on one line, with nothing between them but gap.
 func (r Row) Text(gap string) string { return strings.Join(r.Cells, gap) }
 
-// Columns returns each row as the cells that lead it, lined up, and its last cell.
-func (s Section) Columns() (lines [][2]string) {
+// Widths returns the width of each column, in characters. A row's last cell is in none.
+func (s Section) Widths() map[int]int {
 	widths := map[int]int{}
 	for _, r := range s.Rows {
 		for i, cell := range r.Cells[:len(r.Cells)-1] {
 			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
 	}
+	return widths
+}
+
+// Columns returns each row as the cells that lead it, lined up, and its last cell.
+func (s Section) Columns() (lines [][2]string) {
+	widths := s.Widths()
 	for _, r := range s.Rows {
 		lead, last := "", len(r.Cells)-1
 		for i, cell := range r.Cells[:last] {

@@ -60,7 +60,7 @@ func investigate(m machine) {
 		provider.Use("system_facts", object{"topic": "logs", "unit": "dbus"})),
 		"Debian", "dbus.service running", "127.0.0.1", "no NixOS", "Mounted on", "[untrusted: log text")
 	m.model.Script(provider.Say("Because of /var/tmp."))
-	m.reeve("why", "is", "my", "disk", "full?").Exits(0).Says("Because of /var/tmp.")
+	m.reeve("why", "is", "the", "sky", "blue?").Exits(0).Says("Because of /var/tmp.")
 }
 
 func explore(m machine) {
@@ -136,6 +136,10 @@ func installPackage(m machine) {
 	m.Run("hello").Exits(0)
 	m.shown(m.answering(saysYes, read("~/notes.txt"), propose(`{"action":"remove","packages":["hello"]}`)), "untrusted content: file ~/notes.txt")
 	m.Run("test", "-e", "/usr/bin/hello").Exits(1)
+	both := propose(`{"action":"several","actions":[{"action":"install","packages":["hello"]},{"action":"hold","packages":["bash"]}]}`)
+	m.shown(m.answering(saysYes, provider.Use("show", object{"topic": "ports"}), both), "untrusted content: log text on ports")
+	m.Run("apt-mark", "showhold").Says("bash")
+	m.reeve("undo", "--yes").Exits(0)
 }
 
 func readPage(m machine) {

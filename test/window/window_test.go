@@ -74,6 +74,10 @@ func (d desk) installAndUndo() {
 	d.sees("Done: change 1")
 	d.shoot("done")
 	d.Run("sketchpad").Exits(0)
+	d.write("what is using my memory")
+	d.press("Return")
+	d.sees("Memory")
+	d.shoot("question")
 
 	d.press("ctrl+h")
 	d.sees("History (1)")

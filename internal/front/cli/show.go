@@ -44,7 +44,7 @@ func showOf(args []string) (q query.Show, err error) {
 		q = query.Show{Topic: action.Topic(strings.ToLower(args[0])), Subject: strings.Join(args[1:], " ")}
 	}
 	// In "show disk usage" and "show installed packages", the last word is no subject.
-	if slices.Contains(strings.Fields("usage use space info status list all packages programs apps software available"), q.Subject) {
+	if slices.Contains(strings.Fields("usage use space info status list all packages programs apps software available open"), q.Subject) {
 		if bare := (query.Show{Topic: q.Topic}); bare.Check() == nil {
 			return bare, nil
 		}

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"slices"
 	"strings"
 
 	"reeve/internal/front/window/flow"
@@ -23,7 +22,7 @@ func (v *view) section(section query.Section) gtk.Object {
 	if len(section.Rows) <= maxRows && section.Rows[0].Tone != query.Quote {
 		var rows []gtk.Object
 		for _, row := range section.Rows {
-			rows = append(rows, v.told(row, false))
+			rows = append(rows, v.told(row, section.Widths()))
 		}
 		return v.list(rows, nil)
 	}
@@ -38,16 +37,24 @@ func (v *view) section(section query.Section) gtk.Object {
 	return v.box(vertical, 0, text).Style("card", "padded", "monospace")
 }
 
-// told shows a row's first cell, or else its last, above the others and its details.
-func (v *view) told(row query.Row, lastFirst bool, after ...gtk.Object) gtk.Object {
-	title, rest := row.Cells[0], row.Cells[1:]
-	if lastFirst {
-		title, rest = row.Cells[len(rest)], row.Cells[:len(rest)]
+// told shows a row as the terminal does: its cells side by side, and its details beneath the last.
+func (v *view) told(row query.Row, widths map[int]int) gtk.Object {
+	const widest = 16 // so that three cells leave room for the last
+	var cells []gtk.Object
+	last := len(row.Cells) - 1
+	for i, cell := range row.Cells[:last] {
+		label := v.label(strings.TrimSpace(cell)).Set("visible", true).Set("valign", alignStart)
+		cells = append(cells, label.Set("width-chars", min(widths[i], widest)).Set("max-width-chars", widest))
 	}
-	about := []string{strings.Join(slices.DeleteFunc(slices.Clone(rest), func(cell string) bool { return cell == "" }), " · ")}
-	for _, more := range row.More {
-		about = append(about, more.Text("  "))
-	}
+	text := v.box(vertical, 3, v.label(row.Cells[last]), v.label(details(row), "caption", "dim-label"))
 	tone := map[query.Tone]string{query.Aside: "dim-label", query.Caution: "warning", query.Bad: "error"}[row.Tone]
-	return v.row(strings.TrimSpace(title), strings.TrimSpace(strings.Join(about, "\n")), after...).Style(tone)
+	return v.box(horizontal, 12, append(cells, text.Set("hexpand", true))...).Style("entry-of-list", tone)
+}
+
+func details(row query.Row) string {
+	var lines []string
+	for _, more := range row.More {
+		lines = append(lines, more.Text("  "))
+	}
+	return strings.Join(lines, "\n")
 }

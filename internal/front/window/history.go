@@ -3,6 +3,7 @@ package window
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/front/window/flow"
@@ -37,7 +38,10 @@ func (v *view) drawHistory(record flow.Record) {
 		if flow.CanUndo(c) {
 			buttons = append(buttons, button("Undo", func() { v.flow.Undo(c.ID) }))
 		}
-		changes = append(changes, v.told(record.Rows[i], true, buttons...))
+		row := record.Rows[i]
+		last := len(row.Cells) - 1
+		about := strings.TrimSpace(strings.Join(row.Cells[:last], " · ") + "\n" + details(row))
+		changes = append(changes, v.row(row.Cells[last], about, buttons...))
 	}
 	if record.Problem.Title != "" {
 		parts = append(parts, v.item(record.Problem))
