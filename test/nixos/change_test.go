@@ -69,6 +69,27 @@ func TestChangesWithAChannel(t *testing.T) {
 		m.isAsIt(first)
 	})
 
+	m.try("the time zone and a package are one generation, and undo brings back a zone that was set by hand", func(m machine, t *testing.T) {
+		m.Must("ln", "-sfn", "/usr/share/zoneinfo/Europe/Oslo", "/etc/localtime")
+		m.reeve("--yes set the time zone to Asia/Tokio").Exits(2).Says("Did you mean Asia/Tokyo?")
+		m.reeve("--yes install hello and set the time zone to Asia/Tokyo").Exits(0).Says("+ hello", "Europe/Oslo", "Asia/Tokyo")
+		m.Run("cat", "/etc/nixos/.reeve/managed.nix").Says(`time.timeZone = "Asia/Tokyo";`, `pkgs."hello"`)
+		m.Run("readlink", "/etc/localtime").Says("Asia/Tokyo")
+		m.reeve("--yes remove hello and hold htop").Exits(1).Says("one revision of nixpkgs")
+		m.reeve("undo --yes").Exits(0).Says("- hello", "Europe/Oslo")
+		m.Run("readlink", "/etc/localtime").Says("Europe/Oslo")
+		m.isAsIt(first)
+	})
+
+	m.try("the owner's own time zone is never overridden", func(m machine, t *testing.T) {
+		m.edit(`time.timeZone = "Europe/Oslo";`)
+		m.reeve("--yes set the time zone to Asia/Tokyo").Exits(1).Says("/etc/nixos/configuration.nix sets time.timeZone")
+		m.Must("sed", "-i", "s/time.timeZone/time.forcedZone/", "/etc/nixos/configuration.nix")
+		m.reeve("--yes set the time zone to Asia/Tokyo").Exits(1).Says("forces time.timeZone")
+		m.Write("/etc/nixos/configuration.nix", m.Must("grep", "-v", "forcedZone", "/etc/nixos/configuration.nix")+"\n")
+		m.isAsIt(first)
+	})
+
 	m.try("a boot loader that fails takes the whole change back", func(m machine, t *testing.T) {
 		// Only the new system's entry does not fit.
 		m.Write("/boot/full", m.Must("readlink", "/run/current-system"))

@@ -53,6 +53,8 @@ type Facts struct {
 	NoReboot bool `json:"no_reboot,omitzero"`
 	// Displaced names the packages that someone chose, and that go though the request did not name them.
 	Displaced []string `json:"displaced,omitempty"`
+	// Absent names the packages that a removal asked for, and that are not installed.
+	Absent []string `json:"absent,omitempty"`
 	// Released names each package whose hold is lifted, whoever made the hold.
 	Released []string `json:"released,omitempty"`
 	// Irreversible says why the change cannot be undone: "curl 7.88 can no longer be had".
@@ -80,7 +82,8 @@ func (f Facts) And(g Facts) Facts {
 		DownloadBytes: f.DownloadBytes + g.DownloadBytes, DiskBytes: f.DiskBytes + g.DiskBytes,
 		MovesSource: f.MovesSource || g.MovesSource, Unfree: slices.Concat(f.Unfree, g.Unfree), Pending: slices.Concat(f.Pending, g.Pending),
 		Reboot: cmp.Or(f.Reboot, g.Reboot), NoReboot: (f.NoReboot || g.NoReboot) && known(f) && known(g),
-		Displaced: slices.Concat(f.Displaced, g.Displaced), Released: slices.Concat(f.Released, g.Released),
+		Displaced: slices.Concat(f.Displaced, g.Displaced), Absent: slices.Concat(f.Absent, g.Absent),
+		Released:     slices.Concat(f.Released, g.Released),
 		Irreversible: cmp.Or(f.Irreversible, g.Irreversible), Lasting: f.Lasting || g.Lasting, Warnings: slices.Concat(f.Warnings, g.Warnings),
 	}
 }

@@ -66,13 +66,15 @@ func Make(s Subject) Review {
 	}
 	if r.Nothing {
 		r.Summary = s.whyNothing()
-		if _, removal := s.Action.(action.Remove); removal {
-			r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return strings.HasSuffix(w, " is not installed.") })
-		}
 	} else {
 		r.Title += s.about()
 		r.Lines, r.Summary = s.lines(), s.summary()
 		r.Warnings = append(s.warnings(), s.Facts.Warnings...)
+	}
+	if _, removal := s.Action.(action.Remove); !removal || !r.Nothing { // or the summary has said it
+		for _, name := range s.Facts.Absent {
+			r.Warnings = append(slices.Clone(r.Warnings), name+" is not installed.")
+		}
 	}
 	for _, w := range s.wordings() {
 		if w.Warning != "" {

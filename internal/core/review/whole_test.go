@@ -41,7 +41,7 @@ func TestManyDownloadsAreOneLineAndAllElseThatGoesIsNamed(t *testing.T) {
 
 func TestRemovingWhatIsAbsentSaysSoOnce(t *testing.T) {
 	vim, _ := action.ParsePackages("vim")
-	r := Make(Subject{Action: action.Remove{Packages: vim}, Plan: kind.Plan{Facts: host.Facts{Warnings: []string{"vim is not installed."}}}})
+	r := Make(Subject{Action: action.Remove{Packages: vim}, Plan: kind.Plan{Facts: host.Facts{Absent: []string{"vim"}}}})
 	if r.Summary != "vim is not installed." || len(r.Warnings) > 0 {
 		t.Errorf("got %+v", r)
 	}

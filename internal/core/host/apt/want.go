@@ -24,7 +24,7 @@ func (d *draft) askRemove(a action.Remove) {
 			d.remove[p.String()] = true
 			continue
 		}
-		d.warn("%s is not installed.", p)
+		d.facts.Absent = append(d.facts.Absent, p.String())
 		if _, had := d.Before.Packages[p]; !had {
 			delete(d.After.Packages, p)
 		}

@@ -59,9 +59,10 @@ func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 		{
 			Name: change.Packages, Driver: nixos.New(stem, rules),
 			Actions: actions{
-				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", change.Update,
+				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set",
+				change.Update,
 			},
-			Sections: sections{"packages", "holds", "capabilities", "appimages", "sources", "cache_keys"},
+			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "sources", "cache_keys"},
 		},
 		{Name: change.Units, Driver: systemd.DeclaredUnits(stem), Actions: actions{"service"}, Sections: sections{"units"}},
 		themes(),

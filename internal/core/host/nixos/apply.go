@@ -26,6 +26,8 @@ type detail struct {
 	// Default is the system that booted by default when the plan was made, and Generation its number.
 	Default    stem.StorePath `json:"default,omitempty"`
 	Generation int            `json:"generation,omitzero"`
+	// Settings are those whose line in the module changes.
+	Settings []host.SettingChange `json:"settings,omitempty"`
 
 	Collect *stem.Collect `json:"collect,omitempty"`
 }
@@ -104,6 +106,11 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	case d.Collect != nil:
 		err = b.stem.Do(ctx, d.Collect, nil, report)
 	}
+	for _, s := range d.Settings {
+		if err == nil {
+			err = b.setByHand(ctx, s.Name, s.To, report)
+		}
+	}
 	if vacuum := systemd.VacuumOf(plan.Facts.Delete); err == nil && vacuum != nil {
 		err = b.stem.Do(ctx, vacuum, nil, report)
 	}
@@ -139,6 +146,11 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 	if d.Build.Spans(stem.Behind(stem.RunningLink)) {
 		// A switch that failed half way has stopped units, with the old system still linked.
 		err = b.stem.Do(ctx, &stem.Activate{System: d.Build.Previous}, &effects.Notes, report)
+		for _, s := range d.Settings {
+			if err == nil {
+				err = b.setByHand(ctx, s.Name, s.From, report)
+			}
+		}
 		effects.Outside = append(effects.Outside, "What the new system's services and activation scripts wrote, as under /var, stays.")
 	} else if _, now, unknown := stem.Running(); unknown == nil && d.Write != nil && now.Equal(d.Write.To) && !now.Equal(d.Write.From) {
 		return effects, errors.Join(fault.Failed("someone has switched to another system that has the change in it").

@@ -27,7 +27,7 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 		return err
 	}
 	present := versionsOf(closure)
-	before, after := c.before.Settings(), c.after.Settings()
+	before, after := c.before.Declarations(), c.after.Declarations()
 	c.packages(facts, present)
 	// A change that only takes away needs nothing but those tools, which join no system.
 	if facts.MovesSource || len(sets.Without(things(c.after), things(c.before))) > 0 {
@@ -110,7 +110,7 @@ func sameVersion(p host.Package) func(host.Package) bool {
 // packages lists what comes into and goes from the system's path.
 func (c comparison) packages(facts *host.Facts, present map[string][]string) {
 	old, next := installed(c.base), installed(c.next)
-	before, after := c.before.Settings().Packages, c.after.Settings().Packages
+	before, after := c.before.Declarations().Packages, c.after.Declarations().Packages
 	if c.base.System == "" {
 		// Without an evaluation to compare with, what runs stands in for it.
 		for name := range next {
@@ -169,7 +169,7 @@ func (c comparison) dependencies(facts *host.Facts, present map[string][]string)
 	}
 }
 
-func memberships(before, after stem.Settings) (changes []host.Membership) {
+func memberships(before, after stem.Declarations) (changes []host.Membership) {
 	for _, group := range sets.Sorted(slices.Concat(sets.Keys(before.Members), sets.Keys(after.Members))) {
 		for _, account := range sets.Without(after.Members[group], before.Members[group]) {
 			changes = append(changes, host.Membership{Group: group, Account: account, Join: true})
@@ -183,7 +183,7 @@ func memberships(before, after stem.Settings) (changes []host.Membership) {
 
 // units lists the units that a capability starts, and the running ones that
 // the switch stops or restarts, whether for this change or for a pending edit.
-func (c comparison) units(ctx context.Context, before, after stem.Settings) (changes []host.UnitChange, err error) {
+func (c comparison) units(ctx context.Context, before, after stem.Declarations) (changes []host.UnitChange, err error) {
 	for _, name := range sets.Without(after.Units, before.Units) {
 		changes = append(changes, host.UnitChange{Unit: name, Verb: action.Start})
 	}

@@ -19,8 +19,8 @@ import (
 // upgrade, an update and their undos have, and records it in the genome's sources.
 func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Request, report host.Report) (_ *stem.Move, err error) {
 	var pin stem.Move
-	switch _, upgrade := request.Action.(action.Upgrade); {
-	case upgrade:
+	switch {
+	case slices.ContainsFunc(action.Each(request.Action), func(a action.Action) bool { return a.Kind() == "upgrade" }):
 		report(host.Progress{Step: "Looking for upgrades", Percent: -1})
 		err = b.stem.Do(ctx, &stem.Refresh{}, &pin, report)
 	case request.Revision != "":

@@ -56,9 +56,9 @@ func TestTheModuleDependsOnNothingButWhatAGenerationHolds(t *testing.T) {
 
 func TestWhatTwoCapabilitiesShareStaysUntilBothHaveGone(t *testing.T) {
 	g := genome.Genome{Capabilities: map[action.Capability]genome.Grant{"steam": {}, "controllers": {}}}
-	both := stateOf(g).Settings()
+	both := stateOf(g).Declarations()
 	delete(g.Capabilities, "steam")
-	if gone := sets.Without(both.Options, stateOf(g).Settings().Options); !slices.Equal(gone, []string{"hardware.graphics.enable", "programs.steam.enable"}) {
+	if gone := sets.Without(both.Options, stateOf(g).Declarations().Options); !slices.Equal(gone, []string{"hardware.graphics.enable", "programs.steam.enable"}) {
 		t.Errorf("these go: %v", gone)
 	}
 }

@@ -13,8 +13,10 @@ import (
 )
 
 func (b *backend) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
-	if err := noSuchThing(request.Action); err != nil {
-		return nil, err
+	for _, a := range action.Each(request.Action) {
+		if err := noSuchThing(a); err != nil {
+			return nil, err
+		}
 	}
 	plan := &host.Plan{Genome: request.After.Clone()}
 	if clean, ok := request.Action.(action.Clean); ok {
@@ -42,6 +44,9 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if err := stateOf(plan.Genome).Validate(); err != nil {
 		return nil, fault.Failed("cannot do that on NixOS: %w", err)
 	}
+	if err := describeSettings(&plan.Facts, before, stateOf(plan.Genome)); err != nil {
+		return nil, err
+	}
 	pin, err := b.planPin(ctx, plan, request, report)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if pin == nil && stateOf(plan.Genome).Equal(before) && !unrecorded(request) {
 		return plan, nil
 	}
-	return b.planSystem(ctx, plan, system, before, pin, request.Revision, report)
+	return b.planSystem(ctx, plan, system, before, pin, request, report)
 }
 
 // noSuchThing refuses the actions that have no meaning on NixOS.
@@ -89,7 +94,7 @@ func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, syst
 		}
 		switch _, present := installed[name.String()]; {
 		case !present:
-			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("%s is not installed.", name))
+			plan.Facts.Absent = append(plan.Facts.Absent, name.String())
 		case request.Action == nil:
 			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("%s stays, because your own configuration installs it.", name))
 		default:
@@ -130,6 +135,9 @@ func things(s stem.State) []string {
 	for _, name := range sets.Keys(s.AppImages) {
 		things = append(things, fmt.Sprintf("the AppImage %s %s", name, stem.Sentence(s.AppImages[name].Version)))
 	}
+	for _, name := range sets.Keys(s.Settings) {
+		things = append(things, fmt.Sprintf("the %s %s", name.Noun(), s.Settings[name]))
+	}
 	for _, name := range sets.Keys(s.CacheKeys) {
 		things = append(things, fmt.Sprintf("the cache key %s:%s", name, s.CacheKeys[name].Key))
 	}
@@ -141,13 +149,13 @@ const maxConsents = 64
 
 // planSystem evaluates the configuration twice: with the change, for what to
 // build, and without it, to tell the change from the owner's pending edits.
-func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.StorePath, before stem.State, pin *stem.Move, revision string, report host.Report) (*host.Plan, error) {
+func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.StorePath, before stem.State, pin *stem.Move, request host.Request, report host.Report) (*host.Plan, error) {
 	report(host.Progress{Step: "Evaluating the configuration", Percent: -1})
 	op := &stem.Evaluate{Estimate: true}
 	if pin != nil {
 		op.Pin = pin.To
 	}
-	for _, membership := range memberships(before.Settings(), stateOf(plan.Genome).Settings()) {
+	for _, membership := range memberships(before.Declarations(), stateOf(plan.Genome).Declarations()) {
 		if membership.Join {
 			op.Accounts = append(op.Accounts, membership.Account)
 		}
@@ -170,9 +178,17 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 		want.Unfree = sets.Sorted(slices.Concat(want.Unfree, []string{next.Needs.Name}))
 		plan.Genome.Packages[name] = want
 	}
-	if revision != "" && next.Revision != revision {
+	if revision := request.Revision; revision != "" && next.Revision != revision {
 		return nil, fault.Failed("cannot move nixpkgs to %s: the system is built from another nixpkgs than the one that would move", revision).
 			WithCode(stem.OtherRevision).Then("In a flake, take nixosSystem from the input named nixpkgs.").Unchanged()
+	}
+	var undone detail
+	if request.Undoing != nil {
+		undone, _ = detailOf(request.Undoing.Plan) // planPin has refused one that cannot be read
+	}
+	settings, err := moveSettings(&plan.Facts, before, op.State, next, undone)
+	if err != nil {
+		return nil, err
 	}
 
 	report(host.Progress{Step: "Comparing with the running system", Percent: -1})
@@ -188,6 +204,6 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 	return detail{
 		Write:   &stem.Write{From: before, To: op.State, Pin: pin},
 		Build:   &stem.Build{Derivation: next.Derivation, System: next.System, Previous: system},
-		Default: stem.Behind(stem.SystemProfile), Generation: stem.DefaultGeneration(),
+		Default: stem.Behind(stem.SystemProfile), Generation: stem.DefaultGeneration(), Settings: settings,
 	}.into(plan)
 }

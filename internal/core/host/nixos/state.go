@@ -12,6 +12,10 @@ func stateOf(g genome.Genome) stem.State {
 	s := stem.State{
 		Format: stem.StateFormat, Packages: map[action.Package]stem.Consents{},
 		Capabilities: g.Capabilities, AppImages: g.AppImages, CacheKeys: g.CacheKeys,
+		Settings: map[action.SystemSetting]string{},
+	}
+	for name, setting := range g.Settings {
+		s.Settings[name] = setting.Value
 	}
 	for name, want := range g.Packages {
 		if !want.Absent {
@@ -25,7 +29,11 @@ func stateOf(g genome.Genome) stem.State {
 func genomeWith(s stem.State, g genome.Genome) genome.Genome {
 	wants := g.Packages
 	g.Packages, g.Capabilities, g.AppImages, g.CacheKeys = nil, s.Capabilities, s.AppImages, s.CacheKeys
+	g.Settings = nil
 	g = g.Clone()
+	for name, value := range s.Settings {
+		g.Settings[name] = genome.Setting{Value: value}
+	}
 	for name, unfree := range s.Packages {
 		g.Packages[name] = genome.Want{Unfree: sets.Sorted(unfree), Until: wants[name].Until}
 	}

@@ -54,6 +54,9 @@ type diagnosis struct{ code, pattern, cause, remedy string }
 // refused starts nixpkgs' refusal of a package, in its wordings before and since 26.05.
 const refused = `[Pp]ackage [‘']([^’']+)[’'] in \S+ (?:because it )?`
 
+// conflict starts the module system's refusal of two values for one option.
+const conflict = `The option \x60(\S+)' has conflicting definition values`
+
 func diagnoses() []diagnosis {
 	return []diagnosis{
 		{"nix-missing", `^reeve-missing$`, "the nixpkgs of this system has no such package", "Look for its name with `reeve search`."},
@@ -67,7 +70,9 @@ func diagnoses() []diagnosis {
 			`Choose another package or, to accept the risk, add "$1" to nixpkgs.config.permittedInsecurePackages.`},
 		{"nix-platform", refused + `is not (?:available|supported) on`, "$1 is not available for this kind of machine", "Choose another package."},
 		{"nix-renamed", `has been renamed to(?:/replaced by)? ['‘\x60"]?(?:pkgs\.)?([\w+.-]*[\w+])`, "nixpkgs has renamed it to $1", "Use the name $1 instead."},
-		{"nix-conflict", `The option \x60(\S+)' has conflicting definition values`, "the configuration sets $1 to another value",
+		{"nix-conflict", conflict + `:(?: - In \x60[^']*/managed\.nix': \S+)? - In \x60(?:/nix/store/[^/]+-source/)?([^']+)'`,
+			"$2 sets $1 to another value", "Change it there, or take it out. reeve never overrides a setting of yours."},
+		{"nix-conflict", conflict, "the configuration sets $1 to another value",
 			"Take that setting out of the configuration. reeve never overrides one."},
 		{"nix-assertion", `^Failed assertions: - (.*)`, "an assertion fails: $1", "Settle that in the configuration, and try again."},
 		{"nix-name", `does not provide attribute .*'nixosConfigurations\.(\S+)'`, "the flake has no system named $1",

@@ -13,10 +13,12 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/fault"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/plain"
 	"reeve/internal/core/process"
 	"reeve/internal/core/sets"
 	"reeve/internal/core/stem/operation"
+	"reeve/internal/core/stem/setting"
 )
 
 //go:embed evaluate.nix
@@ -49,6 +51,7 @@ type Evaluation struct {
 	Restarting []string             `json:"restarting"` // the services that restart when they change
 	Etc        map[string]string    `json:"etc"`        // the source of each file
 	Boot       map[string]StorePath `json:"boot"`       // by the name of the system's link
+	Options    map[string]string    `json:"options"`    // the value of each setting's option, or ""
 
 	Estimate estimate `json:"estimate"`
 	Warnings []string `json:"warnings"`
@@ -93,9 +96,14 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	}
 	defer nix.close()
 
-	set := e.State.Settings()
-	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; }",
-		describeSystem, e.State.Module(), quote(Hash(e.State.text())), list(set.Packages), list(set.Unfree), list(e.Accounts))
+	set := e.State.Declarations()
+	var options []string
+	for _, name := range ident.SystemSetting("").Values() {
+		options = append(options, setting.Of(ident.SystemSetting(name)).Option)
+	}
+	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; options = %s; }",
+		describeSystem, e.State.Module(), quote(Hash(e.State.text())), list(set.Packages), list(set.Unfree),
+		list(e.Accounts), list(options))
 	if len(function) >= maxArgument {
 		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.Packages), maxArgument>>10).
 			Then("Declare some of them in your own configuration.").Unchanged()

@@ -1,6 +1,6 @@
 # Describes the system that the owner's configuration gives when `module` stands
 # in for .reeve/managed.nix. diagnose.go reads what is traced and thrown here.
-{ module, stateHash, attributes, unfree, accounts }:
+{ module, stateHash, attributes, unfree, accounts, options }:
 system:
 let
   inherit (builtins) deepSeq elem filter hashString listToAttrs mapAttrs seq trace;
@@ -50,6 +50,7 @@ let
   result = seq config.system.build.toplevel.drvPath {
     inherit managed boot;
     revision = config.system.nixos.revision or null;
+    options = listToAttrs (map (name: { inherit name; value = toString (lib.attrByPath (lib.splitString "." name) null config); }) options);
     derivation = config.system.build.toplevel.drvPath;
     system = config.system.build.toplevel.outPath;
     packages = map (package: "${package}") config.environment.systemPackages;

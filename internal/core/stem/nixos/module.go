@@ -6,6 +6,7 @@ import (
 
 	"reeve/internal/core/ident"
 	"reeve/internal/core/sets"
+	"reeve/internal/core/stem/setting"
 )
 
 const (
@@ -61,7 +62,7 @@ func (s State) Module() string {
 	if !s.empty() {
 		fmt.Fprintf(&b, "  environment.etc.%s.text = state;\n", quote(StateName))
 	}
-	set := s.Settings()
+	set := s.Declarations()
 	if len(set.Packages)+len(s.AppImages) > 0 {
 		b.WriteString("\n  environment.systemPackages = [\n")
 		for _, name := range set.Packages {
@@ -74,11 +75,14 @@ func (s State) Module() string {
 		}
 		b.WriteString("  ];\n")
 	}
-	if len(set.Options)+len(set.Members) > 0 {
+	if len(set.Options)+len(set.Members)+len(s.Settings) > 0 {
 		b.WriteString("\n")
 	}
 	for _, option := range set.Options {
 		fmt.Fprintf(&b, "  %s = true;\n", option)
+	}
+	for _, name := range sets.Keys(s.Settings) {
+		fmt.Fprintf(&b, "  %s = %s;\n", setting.Of(name).Option, quote(s.Settings[name]))
 	}
 	for _, group := range sets.Keys(set.Members) {
 		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.Members[group]))

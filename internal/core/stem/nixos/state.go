@@ -23,6 +23,7 @@ type State struct {
 	Capabilities map[ident.Capability]entry.Grant    `json:"capabilities,omitempty"`
 	AppImages    map[ident.Repository]entry.AppImage `json:"appimages,omitempty"`
 	CacheKeys    map[string]entry.CacheKey           `json:"cache_keys,omitempty"`
+	Settings     map[ident.SystemSetting]string      `json:"settings,omitempty"`
 }
 
 // Consents are the unfree packages that were agreed to for one package's sake.
@@ -58,6 +59,11 @@ func (s State) Validate() error {
 			return fmt.Errorf("the AppImage of %s has no SHA-256 hash", name)
 		}
 	}
+	for name, value := range s.Settings {
+		if err := name.Check(value); err != nil {
+			return err
+		}
+	}
 	if _, err := json.Marshal(s); err != nil {
 		return err
 	}
@@ -73,19 +79,19 @@ func (s State) text() string {
 func (s State) Equal(t State) bool { return s.text() == t.text() }
 
 func (s State) empty() bool {
-	return len(s.Packages)+len(s.Capabilities)+len(s.AppImages)+len(s.CacheKeys) == 0
+	return len(s.Packages)+len(s.Capabilities)+len(s.AppImages)+len(s.CacheKeys)+len(s.Settings) == 0
 }
 
-// Settings are what a state comes to once its capabilities are spelt out. Each
+// Declarations are what a state comes to once its capabilities are spelt out. Each
 // list is sorted and holds nothing twice, so what two capabilities share stays
 // until both have gone.
-type Settings struct {
+type Declarations struct {
 	Packages, Options, Unfree, Units []string
 	Members                          map[string][]string // accounts, by group
 }
 
-func (s State) Settings() Settings {
-	out := Settings{Members: map[string][]string{}}
+func (s State) Declarations() Declarations {
+	out := Declarations{Members: map[string][]string{}}
 	for name, unfree := range s.Packages {
 		out.Packages, out.Unfree = append(out.Packages, name.String()), append(out.Unfree, unfree...)
 	}

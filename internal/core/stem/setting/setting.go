@@ -21,6 +21,7 @@ import (
 // A Row is one setting.
 type Row struct {
 	Option string // NixOS's
+	Unset  string // the value on NixOS once the option is no longer set
 	When   string // it takes effect, as a sentence
 	// Read returns the present value, or "" where that has no name. It needs no root.
 	Read func() string
@@ -33,7 +34,7 @@ type Row struct {
 func Of(name ident.SystemSetting) Row {
 	return map[ident.SystemSetting]Row{
 		ident.Timezone: {
-			"time.timeZone", "Programs that are running may show the old time zone until they are restarted.",
+			"time.timeZone", "UTC", "Programs that are running may show the old time zone until they are restarted.",
 			readZone, checkZone, writeZone,
 		},
 	}[name]

@@ -30,6 +30,7 @@ in
   system.build.toplevel = glue "nixos-system-bed" { } ''
     mkdir -p $out/bin $out/etc/systemd/system
     echo 26.05 >$out/nixos-version
+    printf %s '${toString config.time.timeZone}' >$out/time-zone
     ln -s ${sw} $out/sw
     ln -s ${pkgs.linux}/bin/linux $out/kernel
     ${each config.environment.etc (name: it: "ln -s ${it.source} $out/etc/${name}")}

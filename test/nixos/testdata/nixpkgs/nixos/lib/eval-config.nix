@@ -10,7 +10,7 @@ let
       value = if builtins.isPath module then import module else module;
       set = if builtins.isFunction value then value ({ inherit config lib options pkgs; } // specialArgs) else value;
     in
-    [ (removeAttrs set [ "imports" ]) ] ++ builtins.concatMap load (set.imports or [ ]);
+    [ { file = if builtins.isPath module then toString module else "<unknown-file>"; set = removeAttrs set [ "imports" ]; } ] ++ builtins.concatMap load (set.imports or [ ]);
 
   merge = path: values:
     let first = builtins.head values; in
@@ -18,9 +18,14 @@ let
     else if builtins.isAttrs first then builtins.zipAttrsWith (name: merge (path ++ [ name ])) values
     else if builtins.isList first then builtins.concatLists values
     else if builtins.all (value: value == first) values then first
-    else throw "The option `${builtins.concatStringsSep "." path}' has conflicting definition values:";
+    else throw "The option `${builtins.concatStringsSep "." path}' has conflicting definition values:${toString (map (where path) loaded)}";
 
-  merged = merge [ ] (builtins.concatMap load ([ ../system.nix ] ++ modules));
+  where = path: { file, set }:
+    let value = lib.attrByPath path null set; in
+    if value == null then "" else "\n- In `${file}': ${builtins.toJSON value}";
+
+  loaded = builtins.concatMap load ([ ../system.nix ] ++ modules);
+  merged = merge [ ] (map (module: module.set) loaded);
 
   # `forced` stands for a definition with mkForce.
   etcFile = target: { text ? "", forced ? text }: {
@@ -30,6 +35,7 @@ let
   };
   config = merged // {
     environment = merged.environment // { etc = builtins.mapAttrs etcFile merged.environment.etc; };
+    time.timeZone = merged.time.forcedZone or merged.time.timeZone or null;
     system = merged.system // { nixos.revision = merged.system.nixos.forcedRevision or revision; };
   };
 in
