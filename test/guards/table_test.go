@@ -68,8 +68,8 @@ func guards() []guard {
 		{11, "assist/model/ollama.go", `event.Remote != "" && a.local`, "internal/assist/model TestInvariant11ALocalModelThatTurnsOut"},
 		{12, "core/policy/decide.go", `who != Agent`, decide},
 		{12, "request/turn/servers.go", `!slices.Contains(server.Tools, tool.Name)`, "test/mcp TestInvariant12AConfiguredServer"},
-		{13, "core/host/apt/guard.go", `p.essential`, "test/apt TestInvariant13"},
-		{13, "core/host/apt/guard.go", `!brought`, "test/apt TestInvariant13"},
+		{13, "core/stem/apt/guard.go", `p.Essential`, "test/apt TestInvariant13"},
+		{13, "core/stem/apt/guard.go", `!brought`, "test/apt TestInvariant13"},
 		{13, "core/health/gate.go", `!slices.Contains(before.Obstacles, obstacle)`, "test/installed TestInvariant13"},
 	}
 }

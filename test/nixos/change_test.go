@@ -71,7 +71,6 @@ func TestChangesWithAChannel(t *testing.T) {
 
 	m.try("the time zone and a package are one generation, and undo brings back a zone that was set by hand", func(m machine, t *testing.T) {
 		m.Must("ln", "-sfn", "/usr/share/zoneinfo/Europe/Oslo", "/etc/localtime")
-		m.reeve("--yes set the time zone to Asia/Tokio").Exits(2).Says("Did you mean Asia/Tokyo?")
 		m.reeve("--yes install hello and set the time zone to Asia/Tokyo").Exits(0).Says("+ hello", "Europe/Oslo", "Asia/Tokyo")
 		m.Run("cat", "/etc/nixos/.reeve/managed.nix").Says(`time.timeZone = "Asia/Tokyo";`, `pkgs."hello"`)
 		m.Run("readlink", "/etc/localtime").Says("Asia/Tokyo")

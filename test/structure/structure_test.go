@@ -81,3 +81,15 @@ func TestOnlyPackageProcessStartsChildren(t *testing.T) {
 		t.Errorf("children are started in:\n%s", files)
 	}
 }
+
+func TestTheStemLinksNothingThatPlansOrUnpacksAList(t *testing.T) {
+	for name, deps := range list(t, "Deps", "./cmd/reeve-stem") {
+		for _, path := range deps {
+			own := strings.TrimPrefix(path, "reeve/internal/core/")
+			if under(own, "host", "change", "kind", "action", "policy", "keeper", "stem/launch") || own == "genome" ||
+				under(path, "github.com/klauspost/compress", "github.com/pierrec", "github.com/ulikunitz") {
+				t.Errorf("%s links %s", name, path)
+			}
+		}
+	}
+}

@@ -32,6 +32,8 @@ type Row struct {
 	// the genome, about the undo of a change that it had a part in, and about every sync.
 	Actions  []action.Kind
 	Sections []string
+	// Reads, if set, names the rows from which it is given a record in place of its own: the first that has one.
+	Reads []string
 	// Early has its part activated before the others, and so taken back after them.
 	Early bool
 	Role  Role

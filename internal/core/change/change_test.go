@@ -80,16 +80,16 @@ func TestWhatNoDriverClaimsIsAnError(t *testing.T) {
 func TestOnlyThePartsThatWereBegunAreTakenBackLastFirst(t *testing.T) {
 	for failing, want := range map[string]string{
 		"activate capabilities": "unstage units, unstage packages, rollback capabilities",
-		"activate packages":     "unstage units, rollback packages, rollback capabilities",
-		"activate units":        "rollback units, rollback packages, rollback capabilities",
+		"activate packages":     "unstage units, unstage packages, rollback capabilities",
+		"activate units":        "unstage units, rollback packages, rollback capabilities",
 	} {
 		l := &log{failing: failing, begun: 1}
 		m := machine(l)
 		plan := three(t, m)
-		if err := m.Activate(t.Context(), plan, l, nil); err == nil || fault.Has(err, host.Untouched) != (l.begun == 1) {
+		if err := m.Activate(t.Context(), plan, l, nil); err == nil || fault.Has(err, host.Untouched) != (failing == "activate capabilities") {
 			t.Errorf("%s: got %v after %d parts", failing, err, l.begun)
 		}
-		l.steps, l.failing = nil, "rollback units"
+		l.steps, l.failing = nil, "rollback packages"
 		if m.Rollback(t.Context(), plan, l.begun, nil); strings.Join(l.steps, ", ") != want {
 			t.Errorf("%s: got %v", failing, l.steps)
 		}

@@ -84,6 +84,11 @@ func (row Row) request(r Request, plan *Plan) host.Request {
 		Action: narrow(r.Action), Before: r.Before.Clone(), After: plan.Genome.Clone(), Revision: r.Revision,
 		Record: r.of(row.Name), Planned: plan.Facts,
 	}
+	for _, name := range slices.Backward(row.Reads) {
+		if record := r.of(name); len(record) > 0 {
+			out.Record = record
+		}
+	}
 	if r.Undoing != nil {
 		if out.Undoing = new(recall(*r.Undoing)); out.Undoing.Plan == nil {
 			out.Undoing.Plan = &host.Plan{}

@@ -98,13 +98,18 @@ func (m Machine) Activate(ctx context.Context, p *Plan, trail Trail, report host
 	for _, s := range steps {
 		if s.place != 0 && s.place < trail.Reached() {
 			continue
-		} else if s.place > trail.Reached() && trail.Reached() != 0 {
+		}
+		fresh := s.place > trail.Reached() && trail.Reached() != 0
+		if fresh {
 			if err := trail.Reach(s.place); err != nil {
 				return err
 			}
 		}
 		effects, err := s.Driver.Activate(ctx, s.view, report)
 		if trail.Had(effects); s.place != 1 && fault.Has(err, host.Untouched) {
+			if fresh { // the part needs no rollback, which might wait for the very lock that stopped it
+				trail.Reach(s.place - 1)
+			}
 			return fault.From(err).WithCode("")
 		} else if err != nil {
 			return err

@@ -5,6 +5,7 @@ package genome
 import (
 	"maps"
 	"runtime"
+	"slices"
 	"time"
 
 	"reeve/internal/core/action"
@@ -60,6 +61,11 @@ type Setting struct {
 func (g Genome) Wants(p action.Package) bool {
 	want, listed := g.Packages[p]
 	return listed && !want.Absent
+}
+
+// SameCapabilities reports whether two genomes have the same capabilities, for the same accounts.
+func (g Genome) SameCapabilities(other Genome) bool {
+	return maps.EqualFunc(g.Capabilities, other.Capabilities, func(a, b Grant) bool { return slices.Equal(a.Accounts, b.Accounts) })
 }
 
 // Clone returns a genome whose maps exist and can be changed without changing

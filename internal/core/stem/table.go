@@ -1,8 +1,9 @@
 package stem
 
 import (
-	"reeve/internal/core/host/apt"
 	"reeve/internal/core/stem/appimage"
+	"reeve/internal/core/stem/apt"
+	"reeve/internal/core/stem/grant"
 	"reeve/internal/core/stem/nixos"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/setting"
@@ -11,12 +12,12 @@ import (
 
 // Operations is everything that the stem can do. A test pins their names.
 func Operations() []operation.Operation {
-	return append(apt.Operations(),
-		// These change nothing but the Nix store.
+	return []operation.Operation{
+		&apt.Refresh{}, &apt.Expose{}, &apt.Fetch{}, &apt.Apply{}, &apt.Purge{}, &apt.Restore{}, &apt.RestoreFiles{},
 		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},
 		&systemd.Census{}, &systemd.Control{}, &systemd.Vacuum{},
 		&appimage.Fetch{}, &appimage.Show{},
-		&setting.Write{},
-	)
+		&grant.Set{}, &setting.Write{},
+	}
 }

@@ -1,4 +1,4 @@
-// Package apt is the host back end for Debian and Ubuntu.
+// Package apt is the driver of packages on Debian and Ubuntu. It plans; package stem/apt carries out.
 //
 // apt's solver runs once, when a change is planned. The plan is a list of
 // moves, each from one exact version of a package to another. The stem holds
@@ -11,22 +11,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/apt/lists"
-	"reeve/internal/core/layout"
-)
-
-const (
-	dpkgDir     = "/var/lib/dpkg"
-	marksFile   = "/var/lib/apt/extended_states"
-	aptArchives = "/var/cache/apt/archives"
-
-	stateDir    = layout.State + "/apt"
-	keptDir     = stateDir + "/debs" // the archives that an undo would need
-	snapshotDir = stateDir + "/snapshots"
+	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/apt"
 )
 
 type backend struct {
@@ -37,19 +31,12 @@ type backend struct {
 // New returns the back end. It writes only under cacheDir, and only what can be made again.
 func New(stem host.Stem, cacheDir string) host.Driver { return &backend{stem, cacheDir} }
 
-// Operations returns the zero value of each operation that the back end asks of the stem.
-func Operations() []host.Operation {
-	return []host.Operation{&refresh{}, &expose{}, &fetch{}, &apply{}, &purge{}, &restore{}, &restoreFiles{}}
-}
-
-func (*backend) Name() string { return "apt" }
-
-// Fingerprint covers the packages, their marks and the groups. The lists are
+// Fingerprint covers the packages and their marks. The lists are
 // left out: a plan names each archive by its hash.
 func (*backend) Fingerprint(context.Context) (string, error) {
 	sum := sha256.New()
-	journal, _ := filepath.Glob(dpkgDir + "/updates/[0-9]*")
-	for _, path := range append(journal, dpkgDir+"/status", marksFile, "/etc/group") {
+	journal, _ := filepath.Glob(stem.DpkgDir + "/updates/[0-9]*")
+	for _, path := range append(journal, stem.DpkgDir+"/status", stem.MarksFile) {
 		data, err := os.ReadFile(path)
 		if err != nil && !os.IsNotExist(err) {
 			return "", fmt.Errorf("cannot read the machine's state: %w", err)
@@ -60,16 +47,26 @@ func (*backend) Fingerprint(context.Context) (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }
 
-// listsDir returns the folder of the lists to go by: apt's own or, on a machine
-// that has none, reeve's. It is empty where there are no lists at all.
-func listsDir(cacheDir string) string {
-	for _, dir := range []string{lists.System, lists.Dir(cacheDir), lists.Dir(layout.Cache)} {
-		files, _ := lists.Find(lists.Visible(dir, cacheDir))
-		for _, file := range files {
-			if file.Kind == lists.Packages {
-				return dir
-			}
-		}
+type set = map[string]bool
+
+func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// some lists names in a sentence, and counts those past the first few.
+func some(names []string) string { return plain.Some(names, 7) }
+
+func either(first bool, a, b string) string {
+	if first {
+		return a
 	}
-	return ""
+	return b
+}
+
+// cannot puts what was being done before the cause, and keeps the fault's code and remedy.
+func cannot(what string, err error) error {
+	if err == nil || fault.Has(err, fault.Cancelled) || strings.HasPrefix(err.Error(), "cannot ") {
+		return err
+	}
+	f := fault.From(err)
+	f.Message = "cannot " + what + ": " + f.Message
+	return f
 }

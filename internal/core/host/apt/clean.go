@@ -2,7 +2,6 @@ package apt
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
+	stem "reeve/internal/core/stem/apt"
 )
 
 func (d *draft) askClean(ctx context.Context, a action.Clean) error {
@@ -32,12 +32,12 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 	if !wants(action.Orphans) {
 		return nil
 	}
-	local := oracle{d.db, sourceless()}
+	local := advisor{d.db, stem.Sourceless()}
 	orphans, err := local.solve(ctx, "autoremove")
 	kernels := kernelReleases(d.db)
 	for id := range orphans {
 		// A kernel's own packages go by oldKernels alone. What its flavours share, or what has outlived it, is an orphan.
-		if kernelOf(id, append(kernels, runningKernel())) == "" {
+		if kernelOf(id, append(kernels, stem.RunningKernel())) == "" {
 			d.loose[id] = true
 		}
 	}
@@ -46,15 +46,15 @@ func (d *draft) askClean(ctx context.Context, a action.Clean) error {
 
 // askKernels asks for each old kernel to go whole. One whose image has to stay keeps all its parts, so that it still boots.
 func (d *draft) askKernels() {
-	releases, wanted, old := kernelReleases(d.db), d.db.wants(d.Before), oldKernels(d.db, runningKernel())
+	releases, wanted, old := kernelReleases(d.db), wantedBy(d.db, d.Before), oldKernels(d.db, stem.RunningKernel())
 	free := set{}
 	for _, id := range old {
-		if !wanted[id] && !d.db.installed[id].held() {
+		if !wanted[id] && !d.db.Installed[id].Held() {
 			free[id] = true
 		}
 	}
-	world := newGraph(d.db.native, d.db.installed)
-	going, kept := world.unneeded(free, nil, func(string, string) bool { return false }), set{}
+	world := stem.NewGraph(d.db.Native, d.db.Installed)
+	going, kept := world.Unneeded(free, nil, func(string, string) bool { return false }), set{}
 	for _, id := range old {
 		if !isKernelImage(id) || going[id] {
 			continue
@@ -62,7 +62,7 @@ func (d *draft) askKernels() {
 		release := kernelOf(id, releases)
 		kept[release] = true
 		// The cause is the package that reaches the image, and that is not free to go with it.
-		causes := slices.DeleteFunc(sorted(world.breaks(set{id: true})), func(user string) bool { return free[user] })
+		causes := slices.DeleteFunc(sorted(broken(world, set{id: true})), func(user string) bool { return free[user] })
 		if len(causes) == 0 {
 			d.warn("The kernel %s stays, because another package recommends it.", release)
 		} else {
@@ -92,9 +92,9 @@ func kernelOf(id string, releases []string) string {
 // oldKernels returns the packages of every kernel but the newest, the running
 // one and the one before each. Where the running kernel is not one of them, as
 // in a container, two are spared all the same.
-func oldKernels(db *database, running string) (old []string) {
+func oldKernels(db *stem.Database, running string) (old []string) {
 	releases := kernelReleases(db)
-	for _, id := range sorted(db.installed) {
+	for _, id := range sorted(db.Installed) {
 		at, now := slices.Index(releases, kernelOf(id, releases)), slices.Index(releases, running)
 		if at >= 0 && at < len(releases)-2 && at != now && at != now-1 {
 			old = append(old, id)
@@ -104,9 +104,9 @@ func oldKernels(db *database, running string) (old []string) {
 }
 
 // kernelReleases lists the installed kernels, oldest first.
-func kernelReleases(db *database) (releases []string) {
-	for _, p := range db.installed {
-		if release := kernelRelease(p.Name); isKernelImage(p.Name) && !slices.Contains(releases, release) {
+func kernelReleases(db *stem.Database) (releases []string) {
+	for _, p := range db.Installed {
+		if release := stem.KernelRelease(p.Name); isKernelImage(p.Name) && !slices.Contains(releases, release) {
 			releases = append(releases, release)
 		}
 	}
@@ -117,11 +117,11 @@ func kernelReleases(db *database) (releases []string) {
 // downloads names the archives in apt's cache and among the kept ones. One with two names counts once.
 func downloads() (files []host.Deletion) {
 	seen := map[[2]uint64]bool{}
-	for _, dir := range []string{aptArchives, keptDir} {
+	for _, dir := range []string{stem.AptArchives, stem.KeptDir} {
 		paths, _ := filepath.Glob(dir + "/*.deb")
 		for _, path := range paths {
 			file := host.Deletion{Target: action.Downloads, Name: path}
-			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && checkDeletion(file) == nil {
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && stem.CheckDeletion(file) == nil {
 				file.Bytes = blocks(info, seen)
 				files = append(files, file)
 			}
@@ -155,7 +155,7 @@ func (d *draft) describeClean(ctx context.Context) error {
 		if kernelOf(id, kernels) != "" {
 			deletion.Target = action.Kernels
 		}
-		for _, path := range d.db.installed[id].files() {
+		for _, path := range d.db.Installed[id].Files() {
 			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, "/etc/") {
 				deletion.Bytes += blocks(info, seen)
 			}
@@ -176,7 +176,7 @@ func (d *draft) describeClean(ctx context.Context) error {
 		}
 		var needed []release
 		for _, m := range did.Work.Moves {
-			if (m.removes() || m.replaces()) && doomed[m.From.onDisk()] {
+			if (m.Removes() || m.Replaces()) && doomed[m.From.OnDisk()] {
 				needed = append(needed, release{m.ID, m.From.Version})
 			}
 		}
@@ -190,33 +190,6 @@ func (d *draft) describeClean(ctx context.Context) error {
 	return nil
 }
 
-// isPackage tells a deletion that a move carries out from that of a file.
-func isPackage(d host.Deletion) bool { return d.Target == action.Orphans || d.Target == action.Kernels }
-
-func checkDeletion(d host.Deletion) error {
-	switch dir, name := filepath.Split(d.Name); {
-	case isPackage(d):
-		return checkID(d.Name)
-	case d.Target == action.Logs:
-		return systemd.VacuumOf([]host.Deletion{d}).Validate()
-	case d.Target == action.Downloads && (dir == aptArchives+"/" || dir == keptDir+"/") &&
-		strings.HasSuffix(name, ".deb") && madeOf(name, lower+upper+digits+"._+~%-"):
-		return nil
-	}
-	return fmt.Errorf("%.200q is not something that a clean deletes", d.Name)
-}
-
-func deleteFiles(ctx context.Context, deletions []host.Deletion) error {
-	for _, d := range deletions {
-		if d.Target == action.Downloads {
-			if err := os.Remove(d.Name); err != nil && !os.IsNotExist(err) {
-				return err
-			}
-		}
-	}
-	if vacuum := systemd.VacuumOf(deletions); vacuum != nil {
-		_, err := vacuum.Perform(ctx, func(host.Progress) {})
-		return err
-	}
-	return nil
+func isKernelImage(name string) bool {
+	return strings.HasPrefix(name, "linux-image-") && stem.KernelRelease(name) != "" && !strings.Contains(name, "-dbg")
 }

@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // describe gives the facts of a review.
@@ -19,61 +20,65 @@ func (d *draft) describe(ctx context.Context) error {
 			return err
 		}
 	}
-	d.describeSettings()
+	for _, t := range d.detail.Work.Settings {
+		if d.facts.Marks = append(d.facts.Marks, host.HoldMark(t.Name, t.On)); !t.On {
+			d.facts.Released = append(d.facts.Released, t.Name)
+		}
+	}
 	d.detail.Work.Grows = d.facts.DiskBytes
-	return room("/usr", d.facts.DiskBytes)
+	return stem.Room("/usr", d.facts.DiskBytes)
 }
 
 func (d *draft) describeMoves(ctx context.Context) error {
 	moves := d.detail.Work.Moves
-	offers, err := d.offers(ctx, ids(where(moves, move.replaces)))
+	offers, err := d.offers(ctx, stem.IDs(stem.Where(moves, stem.Move.Replaces)))
 	if err != nil {
 		return err
 	}
 	var expected forecast
 	if len(d.arriving) > 0 {
-		expected = d.forecast(ctx, slices.ContainsFunc(moves, move.adds), d.report)
+		expected = d.forecast(ctx, slices.ContainsFunc(moves, stem.Move.Adds), d.report)
 	}
 	moved, harmless := false, true
 	for _, m := range moves {
-		old, entry := d.db.installed[m.ID], d.arriving[m.ID]
+		old, entry := d.db.Installed[m.ID], d.arriving[m.ID]
 		load, examined := d.examined[m.ID]
 		if !examined && entry != nil {
 			load = expected.of(entry, old)
 		}
-		if !m.adds() && !m.removes() && m.From.Auto != m.To.Auto {
+		if !m.Adds() && !m.Removes() && m.From.Auto != m.To.Auto {
 			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, either(m.To.Auto, "installed automatically", "chosen by hand")))
 		}
 		switch {
-		case m.marks():
+		case m.Marks():
 			continue
-		case m.removes():
+		case m.Removes():
 			// Being in the genome does not count: an adoption would then be a way round the question.
 			foreign := !d.detail.Forgot[m.ID].Brought
-			d.facts.Remove = append(d.facts.Remove, host.Package{Name: m.ID, Version: old.Version, Summary: old.summary, Foreign: foreign})
+			d.facts.Remove = append(d.facts.Remove, host.Package{Name: m.ID, Version: old.Version, Summary: old.Summary, Foreign: foreign})
 			if slices.Contains([]string{"openssh-server", "network-manager", "ifupdown", "netplan.io"}, m.ID) {
 				d.warn("Without %s, you may no longer reach this machine over the network.", m.ID)
 			}
-		case m.adds():
-			line := host.Package{Name: m.ID, Version: entry.Version, Summary: entry.summary}
+		case m.Adds():
+			line := host.Package{Name: m.ID, Version: entry.Version, Summary: entry.Summary}
 			load.describe(&line)
 			d.facts.Add = append(d.facts.Add, line)
 			d.consent(entry)
 		default:
-			line := host.Package{Name: m.ID, Version: entry.Version, From: old.Version, Summary: entry.summary}
+			line := host.Package{Name: m.ID, Version: entry.Version, From: old.Version, Summary: entry.Summary}
 			line.Security = offers[m.ID].fix(old.Version, entry.Version) != ""
 			load.describe(&line)
 			d.facts.Upgrade = append(d.facts.Upgrade, line)
 		}
 		moved = true
-		harmless = harmless && (old == nil || !lingers(old, m.removes())) &&
+		harmless = harmless && (old == nil || !lingers(old, m.Removes())) &&
 			(entry == nil || !load.boots() && !mayBoot(entry, examined || !expected.blank()))
 		if old != nil {
-			d.facts.DiskBytes -= old.diskBytes
+			d.facts.DiskBytes -= old.DiskBytes
 		}
 		if entry != nil {
-			d.facts.DiskBytes += entry.diskBytes
-			if m.To.onDisk() == "" {
+			d.facts.DiskBytes += entry.DiskBytes
+			if m.To.OnDisk() == "" {
 				d.facts.DownloadBytes += m.To.Size
 			}
 			d.noteReboot(m)
@@ -84,9 +89,9 @@ func (d *draft) describeMoves(ctx context.Context) error {
 }
 
 // consent asks for one where a new package is from a component for unfree software, and keeps it in the genome.
-func (d *draft) consent(p *pkg) {
-	component, _, _ := strings.Cut(p.section, "/")
-	_, returning := d.undone.Forgot[p.id]
+func (d *draft) consent(p *stem.Package) {
+	component, _, _ := strings.Cut(p.Section, "/")
+	_, returning := d.undone.Forgot[p.ID]
 	if returning || !slices.Contains([]string{"non-free", "non-free-firmware", "multiverse", "restricted"}, component) {
 		return
 	}
@@ -109,14 +114,14 @@ func (d *draft) consent(p *pkg) {
 // present versions that are downloaded for its sake.
 func (d *draft) describeUndo(ctx context.Context) error {
 	moves := d.detail.Work.Moves
-	lost := where(moves, func(m move) bool { return !m.adds() && !m.marks() && m.From.SHA256 == "" && m.From.onDisk() == "" })
-	stuck := where(lost, move.replaces)
+	lost := stem.Where(moves, func(m stem.Move) bool { return !m.Adds() && !m.Marks() && m.From.SHA256 == "" && m.From.OnDisk() == "" })
+	stuck := stem.Where(lost, stem.Move.Replaces)
 	_, cleaning := d.Action.(action.Clean)
 	var spare int64
 	for i, m := range moves {
-		if cleaning || m.replaces() && len(stuck) > 0 {
+		if cleaning || m.Replaces() && len(stuck) > 0 {
 			moves[i].From.SHA256, moves[i].From.Size = "", 0 // not worth keeping
-		} else if !m.adds() && !m.marks() && m.From.onDisk() == "" {
+		} else if !m.Adds() && !m.Marks() && m.From.OnDisk() == "" {
 			spare += m.From.Size
 		}
 	}
@@ -126,16 +131,16 @@ func (d *draft) describeUndo(ctx context.Context) error {
 	if d.Undoing != nil {
 		return nil
 	}
-	versions := func(moves []move) string {
+	versions := func(moves []stem.Move) string {
 		var names []string
 		for _, m := range moves {
 			names = append(names, m.ID+" "+m.From.Version)
 		}
 		return some(names)
 	}
-	lost = where(lost, move.removes)
-	offers, err := d.offers(ctx, ids(lost))
-	gone := where(lost, func(m move) bool { return len(offers[m.ID].versions) == 0 })
+	lost = stem.Where(lost, stem.Move.Removes)
+	offers, err := d.offers(ctx, stem.IDs(lost))
+	gone := stem.Where(lost, func(m stem.Move) bool { return len(offers[m.ID].versions) == 0 })
 	switch {
 	case len(stuck) > 0 && d.detail.Work.Upgrade:
 		d.facts.Irreversible = versions(stuck) + " can no longer be had"
@@ -147,30 +152,4 @@ func (d *draft) describeUndo(ctx context.Context) error {
 		d.warn("An undo would bring back a newer version: %s can no longer be had.", versions(lost))
 	}
 	return err
-}
-
-func (d *draft) describeSettings() {
-	for _, f := range d.detail.Work.Settings {
-		switch f.Kind {
-		case held:
-			d.facts.Marks = append(d.facts.Marks, host.HoldMark(f.Name, f.On))
-			if !f.On {
-				d.facts.Released = append(d.facts.Released, f.Name)
-			}
-		case opened:
-			q, _ := questionFor(f.Name)
-			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf(either(f.On, "let the group %s use %s", "stop the group %s from using %s"), f.Name, q.program))
-		case member:
-			d.facts.Groups = append(d.facts.Groups, host.Membership{Group: f.Name, Account: f.Account, Join: f.On})
-		default:
-			if !slices.ContainsFunc(d.facts.Units, func(u host.UnitChange) bool { return u.Unit == f.Name && u.Verb == f.verb() }) {
-				d.facts.Units = append(d.facts.Units, host.UnitChange{Unit: f.Name, Verb: f.verb(), Sensitive: f.On})
-			}
-		}
-	}
-	for _, a := range partsOf[action.Setup](d.Action) {
-		if note := a.Capability.Row().Debian.Note; note != "" && !a.Off && !d.facts.Empty() {
-			d.warn("%s", note)
-		}
-	}
 }

@@ -9,10 +9,11 @@ import (
 	"pault.ag/go/debian/dependency"
 
 	"reeve/internal/core/fault"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // solveFixes finds a way to install as many of the fixes as can be. One that cannot does not stop the others.
-func (u upgrader) solveFixes(ctx context.Context, o *oracle, all map[string]string) (map[string]string, error) {
+func (u upgrader) solveFixes(ctx context.Context, o *advisor, all map[string]string) (map[string]string, error) {
 	attempt := func(fixes map[string]string) (map[string]string, error) {
 		fixes, err := u.withNeeds(ctx, o, fixes)
 		if err != nil {
@@ -20,10 +21,10 @@ func (u upgrader) solveFixes(ctx context.Context, o *oracle, all map[string]stri
 		}
 		args := []string{"install"}
 		for _, id := range sorted(fixes) {
-			args = append(args, u.db.exact(id)+"="+fixes[id])
+			args = append(args, u.db.Exact(id)+"="+fixes[id])
 		}
 		solution, err := o.solve(ctx, args...)
-		if fault.Has(err, codeUnmet) {
+		if fault.Has(err, stem.CodeUnmet) {
 			return nil, nil
 		}
 		for id, version := range solution {
@@ -59,7 +60,7 @@ func (u upgrader) solveFixes(ctx context.Context, o *oracle, all map[string]stri
 
 // withNeeds adds to some fixes the versions that they need. By itself apt would try only
 // the newest version of each, which may be too new for the fix, and is more than a fix.
-func (d *draft) withNeeds(ctx context.Context, o *oracle, fixes map[string]string) (map[string]string, error) {
+func (d *draft) withNeeds(ctx context.Context, o *advisor, fixes map[string]string) (map[string]string, error) {
 	chosen := maps.Clone(fixes)
 	for fresh := sorted(fixes); len(fresh) > 0; {
 		var releases []release
@@ -82,10 +83,10 @@ func (d *draft) withNeeds(ctx context.Context, o *oracle, fixes map[string]strin
 		}
 		fresh = nil
 		for _, wanted := range needs {
-			offer, now := offers[wanted.Name], d.db.version(wanted.Name)
+			offer, now := offers[wanted.Name], d.db.Version(wanted.Name)
 			versions := slices.Concat(offer.security, []string{offer.candidate}, offer.versions)
 			at := slices.IndexFunc(versions, func(v string) bool {
-				return newer(v, now) && !newer(v, offer.candidate) && fits(wanted, v) && !slices.Contains(offer.barred, v)
+				return newer(v, now) && !newer(v, offer.candidate) && stem.Fits(wanted, v) && !slices.Contains(offer.barred, v)
 			})
 			if at >= 0 && chosen[wanted.Name] == "" {
 				chosen[wanted.Name], fresh = versions[at], append(fresh, wanted.Name)
@@ -97,31 +98,31 @@ func (d *draft) withNeeds(ctx context.Context, o *oracle, fixes map[string]strin
 
 // unmetBy returns the first choice of each dependency of a package that neither the
 // installed packages nor the chosen versions meet. Each has an ID for its name.
-func (d *draft) unmetBy(p *pkg, chosen map[string]string) (needs []dependency.Possibility) {
+func (d *draft) unmetBy(p *stem.Package, chosen map[string]string) (needs []dependency.Possibility) {
 	if p == nil {
 		return nil
 	}
 	idOf := func(wanted dependency.Possibility) string {
-		if q := d.db.installed[wanted.Name]; q != nil && (q.multiArch == "foreign" || wanted.Arch != nil) {
-			return q.id
+		if q := d.db.Installed[wanted.Name]; q != nil && (q.MultiArch == "foreign" || wanted.Arch != nil) {
+			return q.ID
 		}
-		return d.db.id(deb{Name: wanted.Name, Arch: p.Arch})
+		return d.db.ID(stem.Deb{Name: wanted.Name, Arch: p.Arch})
 	}
 	met := func(wanted dependency.Possibility) bool {
-		if version := cmp.Or(chosen[idOf(wanted)], d.db.version(idOf(wanted))); version != "" {
-			return fits(wanted, version)
+		if version := cmp.Or(chosen[idOf(wanted)], d.db.Version(idOf(wanted))); version != "" {
+			return stem.Fits(wanted, version)
 		}
-		for _, q := range d.db.installed {
-			if q.Name != wanted.Name && q.answers(wanted) {
+		for _, q := range d.db.Installed {
+			if q.Name != wanted.Name && answersTo(q, wanted) {
 				return true
 			}
 		}
 		return false
 	}
-	for _, relation := range relations(p.depends) {
+	for _, relation := range stem.Relations(p.Depends) {
 		if choices := relation.Possibilities; len(choices) > 0 && !slices.ContainsFunc(choices, met) {
 			// An alternative that is installed is upgraded, rather than another brought.
-			need := choices[max(0, slices.IndexFunc(choices, func(c dependency.Possibility) bool { return d.db.installed[idOf(c)] != nil }))]
+			need := choices[max(0, slices.IndexFunc(choices, func(c dependency.Possibility) bool { return d.db.Installed[idOf(c)] != nil }))]
 			need.Name = idOf(need)
 			needs = append(needs, need)
 		}

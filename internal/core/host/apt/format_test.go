@@ -31,14 +31,6 @@ func TestPlansOfFormat1AreReadWhole(t *testing.T) {
 	}
 }
 
-// A later release must find that the machine is the one on which an unfinished change was planned.
-func TestTheSumOfADatabaseIsThatOfFormat1(t *testing.T) {
-	db := database{installed: map[string]*pkg{"b:i386": {deb: deb{Version: "1:2"}}, "a": {deb: deb{Version: "1"}}}}
-	if got := db.sum(); got != "42b70d7b9f3574491a4fd0b96618ba860775a726fad3ddc6017af7443755f8ab" {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestARecordOfNoFormatOrALaterOneIsRefused(t *testing.T) {
 	for _, stored := range []string{`{"format": 2}`, `{"work": {}}`, `[]`} {
 		if _, err := decode[detail]([]byte(stored)); err == nil {

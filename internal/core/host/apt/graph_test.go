@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	stem "reeve/internal/core/stem/apt"
 )
 
 // sampleStatus has each way of meeting a dependency.
@@ -74,12 +76,12 @@ Architecture: all
 Version: 1
 `
 
-func sample(t *testing.T) (*database, graph) {
-	db, err := parseDatabase([]byte(sampleStatus), []byte("Package: libc\nArchitecture: i386\nAuto-Installed: 1\n\nPackage: data\nArchitecture: amd64\nAuto-Installed: 1\n"))
+func sample(t *testing.T) (*stem.Database, stem.Graph) {
+	db, err := stem.ParseDatabase([]byte(sampleStatus), []byte("Package: libc\nArchitecture: i386\nAuto-Installed: 1\n\nPackage: data\nArchitecture: amd64\nAuto-Installed: 1\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return db, newGraph(db.native, db.installed)
+	return db, stem.NewGraph(db.Native, db.Installed)
 }
 
 func setOf(words string) set {
@@ -88,14 +90,6 @@ func setOf(words string) set {
 		s[word] = true
 	}
 	return s
-}
-
-func TestMarksAndHoldsBelongToOneArchitecture(t *testing.T) {
-	db, _ := sample(t)
-	native, foreign := db.installed["libc"], db.installed["libc:i386"]
-	if native.Auto || native.held() || !foreign.Auto || !foreign.held() || !db.installed["data"].Auto || db.residue["gone"] == nil {
-		t.Errorf("%+v\n%+v", native, foreign)
-	}
 }
 
 func TestARemovalTakesWhatCannotStay(t *testing.T) {
@@ -108,37 +102,17 @@ func TestARemovalTakesWhatCannotStay(t *testing.T) {
 		"postie":         "list postie",
 		"postie courier": "courier cron list postie",
 	} {
-		if got := strings.Join(sorted(g.breaks(setOf(removed))), " "); got != want {
+		if got := strings.Join(sorted(broken(g, setOf(removed))), " "); got != want {
 			t.Errorf("without %s: %s, want %s", removed, got, want)
 		}
 	}
 }
 
-func TestOnlyWhatNothingNeedsIsUnneeded(t *testing.T) {
-	_, g := sample(t)
-	for _, c := range []struct {
-		candidates, gone string
-		despite          bool
-		want             string
-	}{
-		{"libc:i386 python libc", "game:i386", false, "libc libc:i386 python"},
-		{"python libc", "", false, ""},
-		{"postie", "list", false, ""},
-		{"postie", "list", true, "postie"},
-		{"postie courier", "list", true, "postie"},
-	} {
-		got := g.unneeded(setOf(c.candidates), setOf(c.gone), func(string, string) bool { return c.despite })
-		if strings.Join(sorted(got), " ") != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
-	}
-}
-
 func TestOldKernelsSpareTheRunningTheNewestAndTheOneBeforeEach(t *testing.T) {
-	db := &database{installed: map[string]*pkg{}}
+	db := &stem.Database{Installed: map[string]*stem.Package{}}
 	for name := range setOf(`linux-image-amd64 linux-image-6.8.0-7-generic linux-modules-extra-6.8.0-7-generic linux-image-6.8.0-8-generic
 		linux-image-6.8.0-9-generic linux-image-6.8.0-10-generic linux-image-6.8.0-11-generic linux-image-unsigned-6.11.0-1-generic`) {
-		db.installed[name] = &pkg{deb: deb{Name: name}}
+		db.Installed[name] = &stem.Package{Deb: stem.Deb{Name: name}}
 	}
 	want := []string{"linux-image-6.8.0-10-generic", "linux-image-6.8.0-7-generic", "linux-modules-extra-6.8.0-7-generic"}
 	if got := oldKernels(db, "6.8.0-9-generic"); !slices.Equal(got, want) {
@@ -152,9 +126,9 @@ func TestARebootIsDueForANewerKernelOfTheSameFlavour(t *testing.T) {
 		"linux-image-6.1.0-9-amd64 linux-image-6.1.0-10-cloud-amd64": "",
 		"linux-image-6.1.0-10-amd64":                                 "", // a container, on its host's kernel
 	} {
-		db := &database{installed: map[string]*pkg{}}
+		db := &stem.Database{Installed: map[string]*stem.Package{}}
 		for name := range setOf(names) {
-			db.installed[name] = &pkg{deb: deb{Name: name}}
+			db.Installed[name] = &stem.Package{Deb: stem.Deb{Name: name}}
 		}
 		if got := newerKernel(db, "6.1.0-9-amd64"); got != want {
 			t.Errorf("%s: %q, want %q", names, got, want)

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	stem "reeve/internal/core/stem/apt"
 )
 
 // writeMoves turns the draft into moves, and brings the record up to date with them.
@@ -15,7 +17,7 @@ func (d *draft) writeMoves(ctx context.Context) error {
 	}
 	var present []release
 	for id := range touched {
-		if version := d.db.version(id); version != "" {
+		if version := d.db.Version(id); version != "" {
 			present = append(present, release{id, version})
 		}
 	}
@@ -23,24 +25,24 @@ func (d *draft) writeMoves(ctx context.Context) error {
 		return err
 	}
 	for id, auto := range d.marks {
-		if p := d.db.installed[id]; p != nil && p.Auto != auto {
+		if p := d.db.Installed[id]; p != nil && p.Auto != auto {
 			touched[id] = true
 		}
 	}
-	d.detail.Work.Undo, d.detail.Work.Unfinished = d.Undoing != nil, d.db.unsound()
+	d.detail.Work.Undo, d.detail.Work.Unfinished = d.Undoing != nil, d.db.Unsound()
 	d.detail.Forgot = map[string]origin{}
 	despite := d.doneWithout()
 	for _, id := range sorted(touched) {
-		m, p := move{ID: id}, d.db.installed[id]
+		m, p := stem.Move{ID: id}, d.db.Installed[id]
 		was, recorded := d.record.Packages[id]
 		if p != nil {
-			m.From, m.To = p.deb, p.deb
+			m.From, m.To = p.Deb, p.Deb
 			if entry := d.known[release{id, p.Version}]; entry != nil {
 				m.From.SHA256, m.From.Size = entry.SHA256, entry.Size
 			}
 		}
 		if entry := d.arriving[id]; entry != nil {
-			m.To, m.Covers = entry.deb, d.examined[id].covers
+			m.To, m.Covers = entry.Deb, d.examined[id].covers
 			m.To.Auto = p == nil || p.Auto
 		}
 		if auto, marked := d.marks[id]; marked {
@@ -48,11 +50,11 @@ func (d *draft) writeMoves(ctx context.Context) error {
 		}
 		switch {
 		case d.leaving[id]:
-			m.To, m.Purge = deb{}, d.Undoing != nil && was.Brought && !was.Residue
+			m.To, m.Purge = stem.Deb{}, d.Undoing != nil && was.Brought && !was.Residue
 			d.detail.Forgot[id] = was
 			delete(d.record.Packages, id)
 		case p == nil:
-			m.Purge = d.db.residue[id] == nil
+			m.Purge = d.db.Residue[id] == nil
 			if !recorded { // an undo has put back what the record said before
 				d.record.Packages[id] = origin{Brought: true, Residue: !m.Purge, Measured: true, Despite: despite[id]}
 			}
@@ -69,16 +71,16 @@ func (d *draft) writeMoves(ctx context.Context) error {
 func (d *draft) doneWithout() map[string][]string {
 	users := map[string][]string{}
 	for id, p := range d.arriving {
-		if d.db.installed[id] != nil {
+		if d.db.Installed[id] != nil {
 			continue
 		}
 		names := []string{p.Name}
-		for _, provided := range p.provisions() {
+		for _, provided := range p.Provisions() {
 			names = append(names, provided.Name)
 		}
-		for _, user := range d.db.installed {
-			if slices.ContainsFunc(names, func(name string) bool { return mentions(user.recommends, name) }) {
-				users[id] = append(users[id], user.id)
+		for _, user := range d.db.Installed {
+			if slices.ContainsFunc(names, func(name string) bool { return mentions(user.Recommends, name) }) {
+				users[id] = append(users[id], user.ID)
 			}
 		}
 		slices.Sort(users[id])

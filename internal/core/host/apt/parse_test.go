@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"reeve/internal/core/fault"
 	"reeve/internal/core/process"
+	stem "reeve/internal/core/stem/apt"
 )
 
 const samplePolicy = `libtls:
@@ -58,22 +58,15 @@ func TestOffersTellWhatCanBeHadAndWhatIsAFix(t *testing.T) {
 	}
 }
 
-func TestASummaryMayBeInAnyLanguage(t *testing.T) {
-	all, err := parsePackages([]byte("Package: a\nDescription-de: grüßt\n höflich\nDescription-md5: 0f\nSize: -1\n"))
-	if err != nil || all[0].summary != "grüßt" || all[0].Size != 0 {
-		t.Errorf("got %+v, %v", all[0], err)
-	}
-}
-
 func TestOneOddRelationDoesNotHideTheOthers(t *testing.T) {
 	var got []string
-	for _, relation := range relations("a (< 2), b (>1) | c (<< 3),\n d (~ 1), e:any,") {
+	for _, relation := range stem.Relations("a (< 2), b (>1) | c (<< 3),\n d (~ 1), e:any,") {
 		got = append(got, relation.String())
 	}
 	if diff := cmp.Diff([]string{"a (<= 2)", "b (>= 1) | c (<< 3)", "e:any"}, got); diff != "" {
 		t.Error(diff)
 	}
-	d := draft{oracle: oracle{db: &database{}}, arriving: map[string]*pkg{"a": {provides: "|, b"}}}
+	d := draft{advisor: advisor{db: &stem.Database{}}, arriving: map[string]*stem.Package{"a": {Provides: "|, b"}}}
 	if users := d.doneWithout(); len(users["a"]) > 0 {
 		t.Errorf("got %v", users)
 	}
@@ -115,31 +108,6 @@ func TestASolutionIsReadWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
-func TestStatusLinesMayHoldColons(t *testing.T) {
-	kind, item, percent, message := parseStatus("pmerror:/tmp/x/libc6_2%3a1_i386.deb:42.5:cannot write: No space left on device")
-	if kind != "pmerror" || item != "libc6" || percent != 42 || message != "cannot write: No space left on device" {
-		t.Error(kind, item, percent, message)
-	}
-	if _, item, percent, _ := parseStatus("pmstatus:libc6:i386:20.0000:Unpacking"); item != "libc6:i386" || percent != 20 {
-		t.Error(item, percent)
-	}
-}
-
-func TestAptsComplaintsGetACauseAndACode(t *testing.T) {
-	for stderr, code := range map[string]string{
-		"E: Failed to fetch http://m/x.deb  404  Not Found [IP: 192.0.2.1 80]":       codeStale,
-		"E: Failed to fetch http://m/x.deb  Temporary failure resolving 'm'":         codeOffline,
-		"E: You don't have enough free space in /var/cache/apt/archives/.":           codeFull,
-		"E: Unmet dependencies. Try 'apt --fix-broken install' with no packages.":    codeUnmet,
-		"W: something else\nE: Malformed entry 1 in list file /etc/apt/sources.list": "",
-	} {
-		f := fault.From(explain(&process.ExitError{Program: "apt-get", Code: 100, Stderr: stderr}, ""))
-		if _, cause, _ := strings.Cut(stderr, "E: "); f.Code != code || !strings.Contains(f.Message, cause[:15]) {
-			t.Errorf("%q gives %q (%s), want code %q", stderr, f.Message, f.Code, code)
-		}
-	}
-}
-
 func FuzzParsers(f *testing.F) {
 	for _, seed := range []string{samplePolicy, sampleSolution, sampleStatus, "pmstatus:a:1:b", " not upgraded.\n", "x not upgraded."} {
 		f.Add(seed)
@@ -147,15 +115,15 @@ func FuzzParsers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		parseOffers(text)
 		parseSolution(text)
-		explain(&process.ExitError{Stderr: text}, text)
-		(&pkg{conffiles: text}).configuration()
-		if _, _, percent, _ := parseStatus(text); percent < 0 || percent > 100 {
+		stem.Explain(&process.ExitError{Stderr: text}, text)
+		(&stem.Package{Conffiles: text}).Configuration()
+		if _, _, percent, _ := stem.ParseStatus(text); percent < 0 || percent > 100 {
 			t.Errorf("percent %d", percent)
 		}
-		localMounts(text)
-		if db, err := parseDatabase([]byte(text), []byte(text)); err == nil {
-			for id := range newGraph(db.native, db.installed).breaks(set{"libc": true}) {
-				if id != "libc" && db.installed[id] == nil {
+		stem.LocalMounts(text)
+		if db, err := stem.ParseDatabase([]byte(text), []byte(text)); err == nil {
+			for id := range broken(stem.NewGraph(db.Native, db.Installed), set{"libc": true}) {
+				if id != "libc" && db.Installed[id] == nil {
 					t.Errorf("%q breaks, and is not installed", id)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // reeve does not read what a pin means. It asks apt the same question with no pins, and then with each alone.
@@ -22,10 +23,10 @@ type pin struct {
 }
 
 // pins lists the machine's. A default release is one too, and keeps out the fixes of any suite that it does not match.
-func (o *oracle) pins(ctx context.Context) (all []pin) {
+func (o *advisor) pins(ctx context.Context) (all []pin) {
 	parts, _ := filepath.Glob("/etc/apt/preferences.d/*")
 	parts = slices.DeleteFunc(parts, func(file string) bool { // those that apt ignores
-		return !madeOf(filepath.Base(file), lower+upper+digits+"_-.:") || filepath.Ext(file) != "" && filepath.Ext(file) != ".pref"
+		return !stem.MadeOf(filepath.Base(file), stem.Lower+stem.Upper+stem.Digits+"_-.:") || filepath.Ext(file) != "" && filepath.Ext(file) != ".pref"
 	})
 	for _, file := range append([]string{"/etc/apt/preferences"}, parts...) {
 		if text, _ := os.ReadFile(file); strings.Contains(strings.ToLower(string(text)), "pin-priority") {
@@ -45,18 +46,18 @@ func (o *oracle) pins(ctx context.Context) (all []pin) {
 	return all
 }
 
-// under returns an oracle for which there are no pins but those given.
-func (o *oracle) under(pins ...pin) *oracle {
+// under returns an advisor for which there are no pins but those given.
+func (o *advisor) under(pins ...pin) *advisor {
 	settings := []string{"Dir::Etc::preferences=/dev/null", "Dir::Etc::preferencesparts=/dev/null", "APT::Default-Release="}
 	for _, p := range pins {
 		settings = append(settings, p.option)
 	}
-	return &oracle{o.db, slices.Concat(o.options, options(settings...))}
+	return &advisor{o.db, slices.Concat(o.options, stem.Options(settings...))}
 }
 
 // blame names the pins that are the cause, for each of some things that cannot be had.
-// possible returns those that can be had from an oracle. What is impossible with no pins either is left out.
-func (o *oracle) blame(ctx context.Context, possible func(*oracle) set) map[string]string {
+// possible returns those that can be had from an advisor. What is impossible with no pins either is left out.
+func (o *advisor) blame(ctx context.Context, possible func(*advisor) set) map[string]string {
 	pins := o.pins(ctx)
 	if len(pins) == 0 {
 		return nil
@@ -85,8 +86,8 @@ func (o *oracle) blame(ctx context.Context, possible func(*oracle) set) map[stri
 }
 
 // blameOne is blame for one thing.
-func (o *oracle) blameOne(ctx context.Context, possible func(*oracle) bool) string {
-	return o.blame(ctx, func(o *oracle) set {
+func (o *advisor) blameOne(ctx context.Context, possible func(*advisor) bool) string {
+	return o.blame(ctx, func(o *advisor) set {
 		if possible(o) {
 			return set{"": true}
 		}
@@ -94,7 +95,7 @@ func (o *oracle) blameOne(ctx context.Context, possible func(*oracle) bool) stri
 	})[""]
 }
 
-const unpin = "Nothing was changed. reeve does not edit /etc/apt: change or remove that, and ask again."
+const unpin = "reeve does not edit /etc/apt: change or remove that, and ask again."
 
 // pinnedAway fails if a pin is why none of some alternatives has a version to install, or a provider.
 func (d *draft) pinnedAway(ctx context.Context, choice string, offers map[string]offer) error {
@@ -103,7 +104,7 @@ func (d *draft) pinnedAway(ctx context.Context, choice string, offers map[string
 		if !heard || offer.candidate != "" {
 			continue
 		}
-		why := d.blameOne(ctx, func(o *oracle) bool {
+		why := d.blameOne(ctx, func(o *advisor) bool {
 			if len(offer.versions) > 0 {
 				offers, _ := o.offers(ctx, []string{name})
 				return offers[name].candidate != ""
@@ -113,7 +114,7 @@ func (d *draft) pinnedAway(ctx context.Context, choice string, offers map[string
 			return len(now) == 0 && len(then) > 0
 		})
 		if why != "" {
-			return fault.Failed("%s is kept out by %s", name, why).WithCode(codePinned).Then(unpin)
+			return fault.Failed("%s is kept out by %s", name, why).WithCode(codePinned).Then(unpin).Unchanged()
 		}
 	}
 	return nil
@@ -121,7 +122,7 @@ func (d *draft) pinnedAway(ctx context.Context, choice string, offers map[string
 
 // blamePins adds the pins to the solver's failure, where apt has a solution without them.
 func (d *draft) blamePins(ctx context.Context, err error, args []string) error {
-	if !fault.Has(err, codeUnmet) {
+	if !fault.Has(err, stem.CodeUnmet) {
 		return err
 	}
 	if d.Undoing == nil && !d.detail.Work.Upgrade { // the versions were apt's choice, and so perhaps a pin's
@@ -130,9 +131,9 @@ func (d *draft) blamePins(ctx context.Context, err error, args []string) error {
 			args[i], _, _ = strings.Cut(args[i], "=")
 		}
 	}
-	why := d.blameOne(ctx, func(o *oracle) bool { _, err := o.solve(ctx, args...); return err == nil })
+	why := d.blameOne(ctx, func(o *advisor) bool { _, err := o.solve(ctx, args...); return err == nil })
 	if why == "" {
 		return err
 	}
-	return fault.Failed("because of %s, %w", why, err).WithCode(codeUnmet).Then(unpin)
+	return fault.Failed("because of %s, %w", why, err).WithCode(stem.CodeUnmet).Then(unpin).Unchanged()
 }

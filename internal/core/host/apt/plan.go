@@ -10,12 +10,13 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // A draft is a plan in the making.
 type draft struct {
 	*backend
-	oracle
+	advisor
 	host.Request // After is amended as the draft goes
 	report       host.Report
 
@@ -33,16 +34,16 @@ type draft struct {
 	wanted  set               // all that After wants
 
 	// What follows from it.
-	known    map[release]*pkg
-	examined map[string]cargo // of those whose archives have been looked into
-	arriving map[string]*pkg  // added, or in another version
+	known    map[release]*stem.Package
+	examined map[string]payload       // of those whose archives have been looked into
+	arriving map[string]*stem.Package // added, or in another version
 	leaving  set
 	marks    map[string]bool // true for automatic
 }
 
 func (b *backend) Plan(ctx context.Context, request host.Request, report host.Report) (*host.Plan, error) {
 	plan, err := b.plan(ctx, request, report)
-	if fault.Has(err, codeUnknown) && os.Geteuid() == 0 && b.behind() {
+	if fault.Has(err, stem.CodeUnknown) && os.Geteuid() == 0 && b.behind() {
 		if _, failure := b.fetchLists(ctx, report); failure == nil {
 			plan, err = b.plan(ctx, request, report)
 		}
@@ -54,18 +55,18 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 	d := &draft{
 		backend: b, Request: request, report: report,
 		install: map[string]string{}, remove: set{}, asked: set{}, loose: set{},
-		known: map[release]*pkg{}, examined: map[string]cargo{}, arriving: map[string]*pkg{}, leaving: set{}, marks: map[string]bool{},
+		known: map[release]*stem.Package{}, examined: map[string]payload{}, arriving: map[string]*stem.Package{}, leaving: set{}, marks: map[string]bool{},
 	}
 	d.After = request.After.Clone()
 	for _, step := range []func(context.Context) error{
-		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.noteHolds, d.settle, d.guard, d.writeMoves, d.describe,
+		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.noteHolds, d.settleHolds, d.guard, d.writeMoves, d.describe,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	plan := &host.Plan{Facts: d.facts, Genome: d.After}
-	d.record.Format, d.detail.Format, d.detail.Work.Base = format, format, d.db.sum()
+	d.record.Format, d.detail.Format, d.detail.Work.Base = format, format, d.db.Sum()
 	d.detail.Examined = sorted(d.examined)
 	var err error
 	if plan.Record, err = encode(d.record); err == nil {
@@ -126,14 +127,14 @@ func key(id string) action.Package {
 // read takes in the machine, and drops from the record what the person has taken over.
 func (d *draft) read(ctx context.Context) (err error) {
 	for _, name := range named(d.Action) {
-		if err := checkID(name); err != nil {
+		if err := stem.CheckID(name); err != nil {
 			return fault.Usage("%w", err).Then("Look for it with `reeve search`.")
 		}
 	}
-	if d.db, err = readDatabase(); err != nil {
+	if d.db, err = stem.ReadDatabase(); err != nil {
 		return err
 	}
-	if err := d.db.readyFor(d.Action); err != nil {
+	if err := readyFor(d.db, d.Action); err != nil {
 		return err
 	}
 	d.look(ctx)
@@ -143,9 +144,9 @@ func (d *draft) read(ctx context.Context) (err error) {
 	if d.record.Packages == nil {
 		d.record.Packages = map[string]origin{}
 	}
-	wanted := d.db.wants(d.Before)
+	wanted := wantedBy(d.db, d.Before)
 	maps.DeleteFunc(d.record.Packages, func(id string, _ origin) bool {
-		return d.db.installed[id] == nil || !d.db.installed[id].Auto && !wanted[id]
+		return d.db.Installed[id] == nil || !d.db.Installed[id].Auto && !wanted[id]
 	})
 	return nil
 }
@@ -176,9 +177,9 @@ func (d *draft) ask(ctx context.Context) (err error) {
 	return d.askGenome(ctx)
 }
 
-// wants returns the packages that a genome wants. Of a capability's
+// wantedBy returns the packages that a genome wants. Of a capability's
 // alternatives it takes one that is installed, or else all, as "a|b".
-func (db *database) wants(g genome.Genome) set {
+func wantedBy(db *stem.Database, g genome.Genome) set {
 	wanted := set{}
 	for p, want := range g.Packages {
 		if !want.Absent {
@@ -187,15 +188,15 @@ func (db *database) wants(g genome.Genome) set {
 	}
 	for c := range g.Capabilities {
 		for _, choice := range c.Row().Debian.Packages {
-			wanted[db.pick(choice)] = true
+			wanted[pick(db, choice)] = true
 		}
 	}
 	return wanted
 }
 
-func (db *database) pick(choice string) string {
+func pick(db *stem.Database, choice string) string {
 	for name := range strings.SplitSeq(choice, "|") {
-		if db.installed[name] != nil {
+		if db.Installed[name] != nil {
 			return name
 		}
 	}

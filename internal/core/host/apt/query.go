@@ -1,79 +1,26 @@
 package apt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"reeve/internal/core/durable"
 	"reeve/internal/core/fault"
-	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/process"
+	stem "reeve/internal/core/stem/apt"
 )
-
-// options turns NAME=VALUE settings into apt's arguments.
-func options(settings ...string) (args []string) {
-	for _, setting := range settings {
-		args = append(args, "-o", setting)
-	}
-	return args
-}
-
-// literal makes apt take names as names, and do no more than it is told,
-// whatever the system's configuration prefers.
-func literal() []string {
-	return options("APT::Cmd::Pattern-Only=true", "APT::Get::AutomaticRemove=false", "APT::Get::AutomaticRemove::Kernels=false",
-		"APT::Get::Purge=false", "APT::Get::Fix-Missing=false", "APT::Get::Fix-Broken=false", "APT::Get::Force-Yes=false",
-		"APT::Get::Assume-Yes=false", "APT::Get::HideAutoRemove=true", "APT::Color=false", "APT::Output-Version=0", "quiet=1")
-}
-
-func uncached() []string { return options("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=") }
-
-// sourceless leaves apt knowing only what is installed. It then starts in a
-// small part of the time, and has nothing to bring.
-func sourceless() []string {
-	return slices.Concat(literal(), uncached(), options("Dir::Etc::sourcelist=/dev/null", "Dir::Etc::sourceparts=/dev/null", "APT::Default-Release="))
-}
-
-// sourced has apt read the lists through a binary cache: the system's, where
-// that is current or can be made so, and otherwise one in cacheDir.
-func sourced(cacheDir string) []string {
-	const system = "/var/cache/apt"
-	dir := lists.Visible(cmp.Or(listsDir(cacheDir), lists.System), cacheDir)
-	args := append(literal(), options("Dir::State::lists="+dir)...)
-	// apt keeps one cache of the lists, which is slow to make, and one with dpkg's status added.
-	listed := dir == lists.System && !durable.Modified(system+"/srcpkgcache.bin").Before(durable.Modified(dir))
-	if listed && (unix.Access(system, unix.W_OK) == nil || !durable.Modified(system+"/pkgcache.bin").Before(durable.Modified(dpkgDir+"/status"))) {
-		return args
-	}
-	own := filepath.Join(cacheDir, "apt")
-	if durable.Mkdir(own, 0o755) != nil {
-		return append(args, uncached()...)
-	}
-	if link := own + "/srcpkgcache.bin"; listed && durable.Modified(link).Before(durable.Modified(dir)) {
-		// If it proves to be of no use, apt renames a new one over the link.
-		os.Remove(link)
-		os.Symlink(system+"/srcpkgcache.bin", link)
-	}
-	return append(args, options("Dir::Cache::pkgcache="+own+"/pkgcache.bin", "Dir::Cache::srcpkgcache="+own+"/srcpkgcache.bin")...)
-}
 
 // stale reports whether something done at that time is due again. A time that
 // is yet to come says only that the clock has been set back.
 func stale(done time.Time, after time.Duration) bool { return time.Since(done).Abs() > after }
 
-// An oracle asks apt questions. It takes no lock and needs no root.
-type oracle struct {
-	db      *database
+// An advisor asks apt questions. It takes no lock and needs no root.
+type advisor struct {
+	db      *stem.Database
 	options []string
 }
 
@@ -86,7 +33,7 @@ const asking = `#clear APT::Install::Pre-Invoke;
 Dir::Bin::ischroot "/bin/false";
 `
 
-func (o *oracle) ask(ctx context.Context, program string, args ...string) (string, error) {
+func (o *advisor) ask(ctx context.Context, program string, args ...string) (string, error) {
 	run := func() ([]byte, error) {
 		return process.Command{
 			Program: program, Args: slices.Concat([]string{"-c", "/dev/stdin"}, o.options, args),
@@ -94,12 +41,12 @@ func (o *oracle) ask(ctx context.Context, program string, args ...string) (strin
 		}.Output(ctx)
 	}
 	out, err := run()
-	if exit, ok := errors.AsType[*process.ExitError](err); ok && strings.Contains(exit.Stderr, noSpace) {
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && strings.Contains(exit.Stderr, stem.NoSpace) {
 		// Only the cache is written, and a full disk must not stand in the way of a clean.
-		o.options = append(o.options, uncached()...)
+		o.options = append(o.options, stem.Uncached()...)
 		out, err = run()
 	}
-	return string(out), explain(err, string(out))
+	return string(out), stem.Explain(err, string(out))
 }
 
 // An offer is what the sources have of one package.
@@ -113,13 +60,13 @@ type offer struct {
 }
 
 // offers leaves out the packages that apt has never heard of.
-func (o *oracle) offers(ctx context.Context, ids []string) (map[string]offer, error) {
+func (o *advisor) offers(ctx context.Context, ids []string) (map[string]offer, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	args := []string{"policy"}
 	for _, id := range ids {
-		args = append(args, o.db.exact(id))
+		args = append(args, o.db.Exact(id))
 	}
 	out, err := o.ask(ctx, "apt-cache", args...)
 	return parseOffers(out), err
@@ -192,31 +139,31 @@ func (o offer) fix(from, to string) string {
 type release struct{ id, version string }
 
 // entries returns the sources' entry for each release that they offer.
-func (o *oracle) entries(ctx context.Context, releases []release) (map[release]*pkg, error) {
-	found := map[release]*pkg{}
+func (o *advisor) entries(ctx context.Context, releases []release) (map[release]*stem.Package, error) {
+	found := map[release]*stem.Package{}
 	if len(releases) == 0 {
 		return found, nil
 	}
 	args := []string{"show"}
 	for _, r := range releases {
-		args = append(args, o.db.exact(r.id)+"="+r.version)
+		args = append(args, o.db.Exact(r.id)+"="+r.version)
 	}
 	out, err := o.ask(ctx, "apt-cache", args...)
 	if err != nil && !strings.Contains(err.Error(), "No packages found") {
 		return nil, err
 	}
-	all, err := parsePackages([]byte(out))
+	all, err := stem.ParsePackages([]byte(out))
 	for _, p := range all {
-		if p.id = o.db.id(p.deb); p.SHA256 != "" && found[release{p.id, p.Version}] == nil {
-			found[release{p.id, p.Version}] = p
+		if p.ID = o.db.ID(p.Deb); p.SHA256 != "" && found[release{p.ID, p.Version}] == nil {
+			found[release{p.ID, p.Version}] = p
 		}
 	}
 	return found, err
 }
 
 // providers returns the packages whose candidates provide a virtual name.
-func (o *oracle) providers(ctx context.Context, name string) ([]string, error) {
-	out, err := o.ask(ctx, "apt-cache", "showpkg", o.db.exact(name))
+func (o *advisor) providers(ctx context.Context, name string) ([]string, error) {
+	out, err := o.ask(ctx, "apt-cache", "showpkg", o.db.Exact(name))
 	if err != nil {
 		return nil, err
 	}
@@ -234,7 +181,7 @@ func (o *oracle) providers(ctx context.Context, name string) ([]string, error) {
 // solve returns the version that each package would move to, empty for a
 // removal. It is --print-uris and not --simulate, which takes twice as long;
 // --download-only keeps that from saving marks.
-func (o *oracle) solve(ctx context.Context, args ...string) (map[string]string, error) {
+func (o *advisor) solve(ctx context.Context, args ...string) (map[string]string, error) {
 	out, err := o.ask(ctx, "apt-get", append([]string{"--print-uris", "--download-only", "--verbose-versions", "--show-upgraded"}, args...)...)
 	if err != nil {
 		return nil, err

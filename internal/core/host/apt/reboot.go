@@ -16,35 +16,36 @@ import (
 	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // loadedOnce reports whether only a reboot puts a new version of a package wholly to use.
 func loadedOnce(id, running string) bool {
 	return slices.Contains([]string{"libc6", "dbus", "dbus-daemon", "dbus-broker", "intel-microcode", "amd64-microcode"}, id) ||
-		kernelRelease(id) == running && !strings.HasPrefix(id, "linux-headers-")
+		stem.KernelRelease(id) == running && !strings.HasPrefix(id, "linux-headers-")
 }
 
-func (d *draft) noteReboot(m move) {
+func (d *draft) noteReboot(m stem.Move) {
 	switch {
 	case isKernelImage(m.To.Name):
 		d.facts.Reboot = "the kernel changes"
-	case d.facts.Reboot == "" && (m.replaces() || strings.HasSuffix(m.ID, "-microcode")) && loadedOnce(m.ID, runningKernel()):
+	case d.facts.Reboot == "" && (m.Replaces() || strings.HasSuffix(m.ID, "-microcode")) && loadedOnce(m.ID, stem.RunningKernel()):
 		d.facts.Reboot = m.ID + " changes"
 	}
 }
 
 // lingers reports whether something of an installed package may stay in use, once it is replaced or
 // removed, until the machine starts again. The keeper cannot see which libraries are loaded, so any may be.
-func lingers(p *pkg, removed bool) bool {
-	if vital(p, false) != "" || mayBoot(p, true) {
+func lingers(p *stem.Package, removed bool) bool {
+	if stem.Vital(p, false) != "" || mayBoot(p, true) {
 		return true
 	}
 	for _, script := range []string{"postinst", "postrm"} {
-		if text, _ := os.ReadFile(p.info(script)); strings.Contains(string(text), "reboot-required") {
+		if text, _ := os.ReadFile(p.Info(script)); strings.Contains(string(text), "reboot-required") {
 			return true
 		}
 	}
-	return slices.ContainsFunc(p.files(), func(file string) bool {
+	return slices.ContainsFunc(p.Files(), func(file string) bool {
 		name := path.Base(file)
 		library := strings.HasSuffix(name, ".so") || strings.Contains(name, ".so.")
 		// A removal stops the package's services. After an upgrade, its scripts decide.
@@ -55,8 +56,8 @@ func lingers(p *pkg, removed bool) bool {
 
 // mayBoot reports whether a package's entry suggests that it has a part in starting the
 // machine. Where its files are not known, any tool of administration may have.
-func mayBoot(p *pkg, filesKnown bool) bool {
-	if p.area() == "kernel" || p.area() == "admin" && !filesKnown {
+func mayBoot(p *stem.Package, filesKnown bool) bool {
+	if areaOf(p) == "kernel" || areaOf(p) == "admin" && !filesKnown {
 		return true
 	}
 	for _, pattern := range []string{"firmware-*", "*-firmware", "*-microcode", "*-dkms", "linux-image-*", "linux-modules-*", "apparmor", "selinux-*"} {
@@ -64,15 +65,15 @@ func mayBoot(p *pkg, filesKnown bool) bool {
 			return true
 		}
 	}
-	needs := func(name string) bool { return mentions(p.depends, name) }
+	needs := func(name string) bool { return mentions(p.Depends, name) }
 	return slices.ContainsFunc([]string{"dkms", "initramfs-tools", "dracut", "grub-common"}, needs) ||
-		mentions(p.provides, "x-display-manager")
+		mentions(p.Provides, "x-display-manager")
 }
 
 // rebootDue says why the machine should be restarted, or nothing.
-func rebootDue(db *database) string {
-	if newest := newerKernel(db, runningKernel()); newest != "" {
-		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, runningKernel())
+func rebootDue(db *stem.Database) string {
+	if newest := newerKernel(db, stem.RunningKernel()); newest != "" {
+		return fmt.Sprintf("kernel %s is installed, and %s is running", newest, stem.RunningKernel())
 	}
 	if durable.Exists("/run/reboot-required") {
 		list, _ := os.ReadFile("/run/reboot-required.pkgs")
@@ -89,17 +90,17 @@ func rebootDue(db *database) string {
 
 // changedSinceBoot names the packages that are loaded once, and that dpkg has unpacked since.
 // On Debian, few of them write /run/reboot-required.
-func changedSinceBoot(db *database) (names []string) {
+func changedSinceBoot(db *stem.Database) (names []string) {
 	start, known := started()
 	if !known || !systemd.Running() { // a container that runs one program has no reboot
 		return nil
 	}
-	running := runningKernel()
-	for _, id := range sorted(db.installed) {
+	running := stem.RunningKernel()
+	for _, id := range sorted(db.Installed) {
 		if !loadedOnce(id, running) {
 			continue
 		}
-		unpacked := durable.Modified(db.installed[id].info("list"))
+		unpacked := durable.Modified(db.Installed[id].Info("list"))
 		// A bus that was first installed after the boot has started since.
 		fresh := strings.HasPrefix(id, "dbus") && !unpacked.After(durable.Modified("/run/dbus/system_bus_socket"))
 		if unpacked.After(start) && unpacked.Before(time.Now()) && !fresh {
@@ -122,10 +123,10 @@ func started() (at time.Time, known bool) {
 }
 
 // newerKernel returns the newest installed kernel that is an update of the running one, or nothing.
-func newerKernel(db *database, running string) (newest string) {
+func newerKernel(db *stem.Database, running string) (newest string) {
 	packaged := false
-	for _, p := range db.installed {
-		if release := kernelRelease(p.Name); isKernelImage(p.Name) {
+	for _, p := range db.Installed {
+		if release := stem.KernelRelease(p.Name); isKernelImage(p.Name) {
 			packaged = packaged || release == running
 			// Another flavour, such as -cloud-amd64 beside -amd64, is not an update.
 			if flavour(release) == flavour(running) && compareVersions(release, cmp.Or(newest, running)) > 0 {
@@ -139,7 +140,7 @@ func newerKernel(db *database, running string) (newest string) {
 // flavour is what follows the last part of a kernel release that starts with a digit.
 func flavour(release string) string {
 	parts := strings.Split(release, "-")
-	for len(parts) > 0 && strings.IndexAny(parts[0], digits) == 0 {
+	for len(parts) > 0 && strings.IndexAny(parts[0], stem.Digits) == 0 {
 		parts = parts[1:]
 	}
 	return strings.Join(parts, "-")

@@ -10,6 +10,8 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	stem "reeve/internal/core/stem/apt"
+	"reeve/internal/core/stem/grant"
 )
 
 // learn reads the entries of releases: from the sources or, failing that, from
@@ -31,15 +33,15 @@ func (d *draft) resolve(ctx context.Context) error {
 	args := []string{"install"}
 	for _, id := range sorted(d.install) {
 		if p := d.known[release{id, d.install[id]}]; p != nil && p.SHA256 == "" {
-			args = append(args, p.onDisk())
+			args = append(args, p.OnDisk())
 		} else {
-			args = append(args, d.db.exact(id)+"="+d.install[id])
+			args = append(args, d.db.Exact(id)+"="+d.install[id])
 		}
 	}
 	for _, id := range sorted(d.remove) {
-		args = append(args, d.db.exact(id)+"-")
+		args = append(args, d.db.Exact(id)+"-")
 	}
-	solver := d.oracle // a copy, since asking may change its options
+	solver := d.advisor // a copy, since asking may change its options
 	solving, solved := context.WithCancel(ctx)
 	var aside errgroup.Group
 	aside.Go(func() error { return d.readAhead(ctx, solving) })
@@ -48,10 +50,10 @@ func (d *draft) resolve(ctx context.Context) error {
 	err = cmp.Or(err, aside.Wait())
 	for _, id := range sorted(d.install) {
 		if err == nil && solution[id] != d.install[id] {
-			err = fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(codeUnmet)
+			err = fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(stem.CodeUnmet)
 		}
 	}
-	if fault.Has(err, codeUnmet) && len(d.remove) > 0 && d.Undoing == nil {
+	if fault.Has(err, stem.CodeUnmet) && len(d.remove) > 0 && d.Undoing == nil {
 		if _, other := solver.solve(ctx, args[:len(args)-len(d.remove)]...); other == nil {
 			return atOdds("what would be installed needs what would be removed: %w", err)
 		}
@@ -63,7 +65,7 @@ func (d *draft) resolve(ctx context.Context) error {
 }
 
 func atOdds(format string, args ...any) error {
-	return fault.Failed(format, args...).WithCode(codeUnmet).Then("Nothing was changed. Ask for the one or the other.")
+	return fault.Failed(format, args...).WithCode(stem.CodeUnmet).Then("Ask for the one or the other.").Unchanged()
 }
 
 // readAhead uses the time that apt takes to solve: it learns the packages that
@@ -78,8 +80,8 @@ func (d *draft) readAhead(ctx, solving context.Context) error {
 	}
 	for _, r := range releases {
 		if p := d.known[r]; p != nil && solving.Err() == nil {
-			if archive := p.intact(); archive != "" {
-				if load, err := brings(solving, archive, d.db.installed[r.id]); err == nil {
+			if archive := p.Intact(); archive != "" {
+				if load, err := brings(solving, archive, d.db.Installed[r.id]); err == nil {
 					d.examined[r.id] = load
 				}
 			}
@@ -95,7 +97,7 @@ func (d *draft) accept(ctx context.Context, solution map[string]string) error {
 		if version != "" {
 			releases = append(releases, release{id, version})
 		}
-		if old := d.db.version(id); old != "" {
+		if old := d.db.Version(id); old != "" {
 			releases = append(releases, release{id, old})
 		}
 	}
@@ -121,24 +123,24 @@ func (d *draft) sweep(context.Context) error {
 		}
 	}
 	maps.Copy(d.leaving, d.remove)
-	before := d.db.wants(d.Before)
-	var world graph
+	before := wantedBy(d.db, d.Before)
+	var world stem.Graph
 	if len(d.leaving) > 0 {
 		world = d.world()
-		d.leaving = world.breaks(d.leaving)
+		d.leaving = broken(world, d.leaving)
 	}
 	if err := d.checkUndo(); err != nil {
 		return err
 	}
 	d.disown()
-	d.wanted = d.db.wants(d.After)
+	d.wanted = wantedBy(d.db, d.After)
 	for _, id := range d.detail.Chose {
 		d.wanted[id] = d.wanted[id] || !d.leaving[id]
 	}
 
 	seeds := slices.Concat(sorted(d.leaving), sorted(d.loose))
 	for _, id := range sorted(before) {
-		if d.wanted[id] || d.db.installed[id] == nil {
+		if d.wanted[id] || d.db.Installed[id] == nil {
 			continue
 		}
 		seeds = append(seeds, id)
@@ -153,12 +155,12 @@ func (d *draft) sweep(context.Context) error {
 	if len(seeds) == 0 {
 		return nil
 	}
-	candidates := newGraph(d.db.native, d.db.installed).reach(seeds, func(id string, _ bool) bool { return d.free(id) })
+	candidates := reachable(stem.NewGraph(d.db.Native, d.db.Installed), seeds, func(id string, _ bool) bool { return d.free(id) })
 	maps.Copy(candidates, d.loose)
 	var spared []string
 	for _, id := range sorted(candidates) {
-		p := d.db.installed[id]
-		if p.held() || vital(p, d.record.Packages[id].Brought) != "" {
+		p := d.db.Installed[id]
+		if p.Held() || stem.Vital(p, d.record.Packages[id].Brought) != "" {
 			spared = append(spared, id)
 		}
 		if slices.Contains(spared, id) || d.wanted[id] || d.arriving[id] != nil {
@@ -168,7 +170,7 @@ func (d *draft) sweep(context.Context) error {
 	if world == nil {
 		world = d.world()
 	}
-	maps.Copy(d.leaving, world.unneeded(candidates, d.leaving, func(id, user string) bool {
+	maps.Copy(d.leaving, world.Unneeded(candidates, d.leaving, func(id, user string) bool {
 		return slices.Contains(d.record.Packages[id].Despite, user)
 	}))
 	if spared = slices.DeleteFunc(spared, func(id string) bool { return d.leaving[id] }); len(spared) > 0 {
@@ -188,14 +190,14 @@ func (d *draft) sweep(context.Context) error {
 
 // free reports whether reeve brought an installed package, and the genome does not want it.
 func (d *draft) free(id string) bool {
-	return d.db.installed[id] != nil && d.record.Packages[id].Brought && !d.wanted[id]
+	return d.db.Installed[id] != nil && d.record.Packages[id].Brought && !d.wanted[id]
 }
 
 // world is the graph of what is installed and what arrives.
-func (d *draft) world() graph {
-	packages := maps.Clone(d.db.installed)
+func (d *draft) world() stem.Graph {
+	packages := maps.Clone(d.db.Installed)
 	maps.Copy(packages, d.arriving)
-	return newGraph(d.db.native, packages)
+	return stem.NewGraph(d.db.Native, packages)
 }
 
 // disown keeps the genome true: it stops wanting what leaves, and stops barring what arrives.
@@ -215,7 +217,7 @@ func (d *draft) disown() {
 	}
 	for _, c := range slices.Sorted(maps.Keys(d.After.Capabilities)) {
 		for _, choice := range c.Row().Debian.Packages {
-			if id := d.db.pick(choice); d.leaving[id] {
+			if id := pick(d.db, choice); d.leaving[id] {
 				delete(d.After.Capabilities, c)
 				d.warn("This turns off %s, which needs %s.", c, id)
 				break
@@ -228,10 +230,10 @@ func (d *draft) disown() {
 func (d *draft) guard(context.Context) error {
 	asked := either(len(d.remove) > 0, "it needs what would be removed", "it conflicts with what would be installed")
 	for _, id := range slices.Concat(sorted(d.remove), sorted(d.leaving)) {
-		if why := vital(d.db.installed[id], d.record.Packages[id].Brought); why != "" && d.remove[id] {
-			return fault.Refused("%s is never removed: %s", id, why).Then("Nothing was changed.")
+		if why := stem.Vital(d.db.Installed[id], d.record.Packages[id].Brought); why != "" && d.remove[id] {
+			return fault.Refused("%s is never removed: %s", id, why).Unchanged()
 		} else if why != "" {
-			return fault.Refused("%s would have to go too, and it is never removed: %s", id, why).Then("Nothing was changed.")
+			return fault.Refused("%s would have to go too, and it is never removed: %s", id, why).Unchanged()
 		}
 		if d.asked[id] || slices.Contains(namedBy[action.Hold](d.Action), id) {
 			return atOdds("%s is asked for, but %s", id, either(d.remove[id], "so is its removal", asked))
@@ -244,12 +246,12 @@ func (d *draft) guard(context.Context) error {
 		if d.syncing() && d.arriving[id] != nil && d.After.Packages[key(id)].Absent {
 			return fault.Failed("the genome bars %s, but wants something that needs it", id).Then("Edit the genome so that it agrees with itself.")
 		}
-		if d.db.installed[id].held() && !slices.Contains(d.detail.Work.Settings, flip{setting: setting{Kind: held, Name: id}}) {
+		if d.db.Installed[id].Held() && !slices.Contains(d.detail.Work.Settings, grant.Toggle{Item: holdOn(id)}) {
 			if later := d.later[id]; later != 0 {
 				return d.dependedOn(later, "holds "+id)
 			}
-			return fault.Refused("%s is held at version %s", id, d.db.version(id)).
-				Then("Nothing was changed. To let it move, run `reeve release %s`.", id)
+			return fault.Refused("%s is held at version %s", id, d.db.Version(id)).
+				Then("To let it move, run `reeve release %s`.", id).Unchanged()
 		}
 	}
 	return nil

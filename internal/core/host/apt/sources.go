@@ -13,7 +13,10 @@ import (
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
+	"reeve/internal/core/layout"
 	"reeve/internal/core/plain"
+	stem "reeve/internal/core/stem/apt"
+	index "reeve/internal/core/stem/apt/lists"
 )
 
 const codeUnrefreshed = "sources-unreachable"
@@ -21,12 +24,12 @@ const codeUnrefreshed = "sources-unreachable"
 // look points the draft's questions at the lists as they are now.
 func (d *draft) look(ctx context.Context) {
 	d.exposeLists(ctx)
-	d.options = sourced(d.cacheDir)
+	d.options = stem.Sourced(d.cacheDir)
 }
 
 // needLists fetches the lists on a machine that has none.
 func (d *draft) needLists(ctx context.Context) error {
-	if listsDir(d.cacheDir) != "" {
+	if stem.ListsDir(d.cacheDir) != "" {
 		return nil
 	}
 	_, err := d.refreshOwn(ctx, d.report)
@@ -36,15 +39,15 @@ func (d *draft) needLists(ctx context.Context) error {
 
 // fetchLists fetches anew the lists that plans go by, and returns apt's complaints. It needs root.
 func (b *backend) fetchLists(ctx context.Context, report host.Report) (complaints []string, err error) {
-	if listsDir(b.cacheDir) != lists.System {
+	if stem.ListsDir(b.cacheDir) != lists.System {
 		complaints, err = b.refreshOwn(ctx, report)
 		// Among reeve's own lists, the failure of these leaves the source's Packages fresh.
 		return slices.DeleteFunc(complaints, func(c string) bool {
 			return strings.Contains(c, "Contents-") || strings.Contains(c, "/dep11/") || strings.Contains(c, "/i18n/")
 		}), err
 	}
-	var result refreshed
-	err = b.stem.Do(ctx, &refresh{System: true}, &result, report)
+	var result stem.Refreshed
+	err = b.stem.Do(ctx, &stem.Refresh{System: true}, &result, report)
 	return result.Complaints, err
 }
 
@@ -61,14 +64,16 @@ func (b *backend) refreshOwn(ctx context.Context, report host.Report) (complaint
 	if os.Geteuid() != 0 {
 		return lists.Refresh(ctx, lists.Dir(b.cacheDir), report)
 	}
-	var result refreshed
-	err = b.stem.Do(ctx, &refresh{}, &result, report)
-	return result.Complaints, err
+	var result stem.Refreshed
+	if err := b.stem.Do(ctx, &stem.Refresh{}, &result, report); err != nil {
+		return nil, err
+	}
+	return append(result.Complaints, lists.Summarize(lists.Dir(layout.Cache))...), nil
 }
 
 // behind reports whether fresh lists might have a package that these lack.
 func (b *backend) behind() bool {
-	fetched := durable.Modified(listsDir(b.cacheDir))
+	fetched := durable.Modified(stem.ListsDir(b.cacheDir))
 	sources, _ := filepath.Glob("/etc/apt/sources.list.d/*")
 	return stale(fetched, time.Hour) ||
 		slices.ContainsFunc(append(sources, "/etc/apt/sources.list"), func(path string) bool { return durable.Modified(path).After(fetched) })
@@ -82,14 +87,14 @@ func (d *draft) freshen(ctx context.Context, fixesOnly bool) (blind, err error) 
 		return nil, err
 	}
 	d.look(ctx)
-	targets, err := d.oracle.ask(ctx, "apt-get", "indextargets", "--no-release-info",
+	targets, err := d.advisor.ask(ctx, "apt-get", "indextargets", "--no-release-info",
 		"--format", "$(BASE_URI)\t$(SITE) $(RELEASE)", "Created-By: Packages")
 	if err != nil {
 		return nil, err
 	}
 	sources := parseSources(targets, complaints)
 	if len(sources) == 0 {
-		return nil, fault.Failed("apt has no sources").WithCode(codeUnrefreshed).Then("Nothing was changed. Add one in /etc/apt/sources.list.d.")
+		return nil, fault.Failed("apt has no sources").WithCode(codeUnrefreshed).Then("Add one in /etc/apt/sources.list.d.").Unchanged()
 	}
 	failed := func(s source) bool { return s.failure != "" }
 	if len(complaints) > 0 && !slices.ContainsFunc(sources, failed) {
@@ -113,7 +118,7 @@ func (d *draft) freshen(ctx context.Context, fixesOnly bool) (blind, err error) 
 		reasons = append(reasons, s.name+" ("+s.failure+")")
 	}
 	return fault.Failed("%s could be refreshed: %s", what, plain.Some(reasons, 4)).WithCode(codeUnrefreshed).
-		Then("Nothing was changed, and there may be updates. Check the network and the sources in /etc/apt, then try again."), nil
+		Then("There may be updates. Check the network and the sources in /etc/apt, then try again.").Unchanged(), nil
 }
 
 // A source is one suite at one address.
@@ -156,4 +161,15 @@ func parseSources(targets string, complaints []string) (all []source) {
 		}
 	}
 	return all
+}
+
+// exposeLists lets the draft see a file: source in a place that the keeper's sandbox hides, such as a home.
+func (d *draft) exposeLists(ctx context.Context) {
+	if os.Geteuid() != 0 || !index.Hidden(lists.System) {
+		return
+	}
+	if err := d.stem.Do(ctx, &stem.Expose{}, nil, d.report); err != nil {
+		d.warn("The list of a local source could not be read, so its packages are left out: %v.", err)
+	}
+	d.options = stem.Sourced(d.cacheDir)
 }

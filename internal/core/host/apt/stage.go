@@ -8,6 +8,7 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/apt"
 )
 
 func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
@@ -15,15 +16,15 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 	if err != nil {
 		return err
 	}
-	var wanted fetch
+	var wanted stem.Fetch
 	for _, m := range d.Work.Moves {
-		if m.marks() {
+		if m.Marks() {
 			continue
 		}
-		if !m.removes() && m.To.intact() == "" {
+		if !m.Removes() && m.To.Intact() == "" {
 			wanted.Needed = append(wanted.Needed, m.To)
 		}
-		if m.From.SHA256 == "" || m.From.intact() != "" {
+		if m.From.SHA256 == "" || m.From.Intact() != "" {
 			continue
 		}
 		if d.Work.Upgrade { // its review promised an undo, and sources drop old versions
@@ -34,19 +35,19 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 	}
 	if len(wanted.Needed)+len(wanted.Spare) > 0 {
 		err := b.stem.Do(ctx, &wanted, nil, report)
-		if fault.Has(err, codeStale) && b.refresh(ctx, report) == nil {
+		if fault.Has(err, stem.CodeStale) && b.refresh(ctx, report) == nil {
 			err = fault.From(err).Then("They have now been refreshed. Ask again, to review the versions that the sources have now.")
 		}
 		if err != nil {
 			return cannot("download the packages", err)
 		}
 	}
-	unseen := where(d.Work.Moves, func(m move) bool { return !slices.Contains(d.Examined, m.ID) })
+	unseen := stem.Where(d.Work.Moves, func(m stem.Move) bool { return !slices.Contains(d.Examined, m.ID) })
 	if err := examine(ctx, &plan.Facts, unseen); err != nil {
 		return err
 	}
-	for _, id := range ids(where(unseen, func(m move) bool { return m.Covers })) {
-		d.Work.Moves[slices.Index(ids(d.Work.Moves), id)].Covers = true
+	for _, id := range stem.IDs(stem.Where(unseen, func(m stem.Move) bool { return m.Covers })) {
+		d.Work.Moves[slices.Index(stem.IDs(d.Work.Moves), id)].Covers = true
 	}
 	d.Work.ID = rand.Text()
 	plan.Detail, err = encode(d)
@@ -61,10 +62,10 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	if err != nil {
 		return effects, fault.From(err).WithCode(host.Untouched)
 	}
-	if d.Work.empty() {
+	if d.Work.Empty() {
 		return effects, nil
 	}
-	err = b.stem.Do(ctx, &apply{d.Work}, &effects, report)
+	err = b.stem.Do(ctx, &stem.Apply{Work: d.Work}, &effects, report)
 	return effects, cannot("change the packages", err)
 }
 
@@ -72,15 +73,15 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 // to stay. What a failure leaves behind is no reason to roll the change back.
 func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Effects, err error) {
 	d, err := decode[detail](plan.Detail)
-	gone := where(d.Work.Moves, func(m move) bool { return m.removes() && m.Purge })
+	gone := stem.Where(d.Work.Moves, func(m stem.Move) bool { return m.Removes() && m.Purge })
 	if err != nil || len(gone) == 0 {
 		return effects, err
 	}
-	db, err := readDatabase()
-	if err != nil || !slices.ContainsFunc(gone, func(m move) bool { return db.residue[m.ID] != nil }) {
+	db, err := stem.ReadDatabase()
+	if err != nil || !slices.ContainsFunc(gone, func(m stem.Move) bool { return db.Residue[m.ID] != nil }) {
 		return effects, err
 	}
-	if err := b.stem.Do(ctx, &purge{ids(gone)}, &effects, func(host.Progress) {}); err != nil {
+	if err := b.stem.Do(ctx, &stem.Purge{Packages: stem.IDs(gone)}, &effects, func(host.Progress) {}); err != nil {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("Some configuration of the removed packages may be left: %v.", err))
 	}
 	return effects, nil
@@ -88,22 +89,20 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 
 func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
 	d, err := decode[detail](plan.Detail)
-	if err != nil || d.Work.ID == "" || d.Work.empty() {
+	if err != nil || d.Work.ID == "" || d.Work.Empty() {
 		return effects, err
 	}
-	err = b.stem.Do(ctx, &restore{d.Work}, &effects, report)
+	err = b.stem.Do(ctx, &stem.Restore{Work: d.Work}, &effects, report)
 	return effects, cannot("put the packages back", err)
 }
 
 // RestoreConfiguration puts back the files that were saved from before a plan,
 // and returns the paths that it changed. A file that it replaces is kept beside
 // it as NAME.reeve-old.
-func RestoreConfiguration(ctx context.Context, stem host.Stem, plan *host.Plan) (paths []string, err error) {
+func RestoreConfiguration(ctx context.Context, root host.Stem, plan *host.Plan) (paths []string, err error) {
 	d, err := decode[detail](plan.Detail)
 	if err == nil {
-		err = stem.Do(ctx, &restoreFiles{d.Work.ID}, &paths, func(host.Progress) {})
+		err = root.Do(ctx, &stem.RestoreFiles{ID: d.Work.ID}, &paths, func(host.Progress) {})
 	}
 	return paths, cannot("restore the configuration files", err)
 }
-
-func (w work) empty() bool { return len(w.Moves)+len(w.Settings)+len(w.Delete) == 0 }

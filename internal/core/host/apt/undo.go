@@ -7,6 +7,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // askUndo asks for a change's moves, backwards.
@@ -21,23 +22,23 @@ func (d *draft) askUndo(ctx context.Context) (err error) {
 		return err
 	}
 	_, tried := d.Undoing.Action.(action.Try)
-	wanted := d.db.wants(d.After)
-	var returning []move
+	wanted := wantedBy(d.db, d.After)
+	var returning []stem.Move
 	for _, m := range d.undone.Work.Moves {
-		now := d.db.version(m.ID)
+		now := d.db.Version(m.ID)
 		// Whatever a later change did to the package, its own undo must still find it so.
-		if later := d.later[m.ID]; later != 0 && now != m.To.Version && !m.marks() && !m.removes() && (now == "" || m.replaces()) {
+		if later := d.later[m.ID]; later != 0 && now != m.To.Version && !m.Marks() && !m.Removes() && (now == "" || m.Replaces()) {
 			return d.dependedOn(later, either(now == "", "removed ", "changed the version of ")+m.ID)
 		}
 		switch {
-		case m.adds():
+		case m.Adds():
 			if !d.record.Packages[m.ID].Brought || wanted[m.ID] {
 				continue
 			}
 			if d.loose[m.ID] = true; slices.Contains(d.undone.Chose, m.ID) && !tried {
 				d.remove[m.ID] = true
 			}
-		case m.removes():
+		case m.Removes():
 			if now == "" {
 				returning = append(returning, m)
 			}
@@ -45,9 +46,9 @@ func (d *draft) askUndo(ctx context.Context) (err error) {
 			if now == "" || d.record.Packages[m.ID].Brought {
 				d.marks[m.ID], d.record.Packages[m.ID] = m.From.Auto && !wanted[m.ID], d.undone.Forgot[m.ID]
 			}
-		case m.replaces() && now != "" && now != m.From.Version && !d.tryIsOver():
+		case m.Replaces() && now != "" && now != m.From.Version && !d.tryIsOver():
 			returning = append(returning, m)
-		case m.marks() && now != "" && !wanted[m.ID] && m.From.Auto:
+		case m.Marks() && now != "" && !wanted[m.ID] && m.From.Auto:
 			d.marks[m.ID] = true
 		}
 	}
@@ -64,12 +65,12 @@ func (d *draft) tryIsOver() bool {
 }
 
 // bringBack asks for the versions that moves started from.
-func (d *draft) bringBack(ctx context.Context, moves []move) error {
+func (d *draft) bringBack(ctx context.Context, moves []stem.Move) error {
 	var releases []release
 	for _, m := range moves {
 		releases = append(releases, release{m.ID, m.From.Version})
 	}
-	if slices.ContainsFunc(moves, func(m move) bool { return m.From.onDisk() == "" }) {
+	if slices.ContainsFunc(moves, func(m stem.Move) bool { return m.From.OnDisk() == "" }) {
 		if err := d.needLists(ctx); err != nil {
 			return err
 		}
@@ -77,36 +78,36 @@ func (d *draft) bringBack(ctx context.Context, moves []move) error {
 	if err := d.learn(ctx, releases); err != nil {
 		return err
 	}
-	var lost []move
+	var lost []stem.Move
 	for i, m := range moves {
-		if archive := m.From.intact(); d.known[releases[i]] == nil && archive != "" {
+		if archive := m.From.Intact(); d.known[releases[i]] == nil && archive != "" {
 			p, err := readControl(ctx, archive)
 			if err != nil {
 				return err
 			}
-			p.id, p.deb = m.ID, deb{Name: p.Name, Arch: p.Arch, Version: p.Version}
+			p.ID, p.Deb = m.ID, stem.Deb{Name: p.Name, Arch: p.Arch, Version: p.Version}
 			d.known[releases[i]] = p
 		}
 		if d.known[releases[i]] == nil {
 			lost = append(lost, m)
 		}
 	}
-	stuck := ids(where(lost, move.replaces))
+	stuck := stem.IDs(stem.Where(lost, stem.Move.Replaces))
 	if len(stuck) > 0 && d.undone.Work.Upgrade {
-		return fault.Refused("the earlier version of %s can no longer be had", some(stuck)).WithCode("irreversible").Then("Nothing was changed.")
+		return fault.Refused("the earlier version of %s can no longer be had", some(stuck)).WithCode("irreversible").Unchanged()
 	}
 	if len(stuck) > 0 { // versions go back together or not at all
-		d.warn("The upgrade of %s stays: the earlier version of %s can no longer be had.", some(ids(where(moves, move.replaces))), some(stuck))
-		moves = where(moves, move.removes)
+		d.warn("The upgrade of %s stays: the earlier version of %s can no longer be had.", some(stem.IDs(stem.Where(moves, stem.Move.Replaces))), some(stuck))
+		moves = stem.Where(moves, stem.Move.Removes)
 	}
 	for _, m := range moves {
 		d.install[m.ID] = m.From.Version
 	}
-	lost = where(lost, move.removes)
-	offers, err := d.offers(ctx, ids(lost))
+	lost = stem.Where(lost, stem.Move.Removes)
+	offers, err := d.offers(ctx, stem.IDs(lost))
 	for _, m := range lost {
 		if d.install[m.ID] = offers[m.ID].candidate; err == nil && d.install[m.ID] == "" {
-			return fault.Refused("%s can no longer be had", m.ID).WithCode("irreversible").Then("Nothing was changed.")
+			return fault.Refused("%s can no longer be had", m.ID).WithCode("irreversible").Unchanged()
 		}
 		d.warn("%s comes back as %s: %s can no longer be had.", m.ID, d.install[m.ID], m.From.Version)
 	}
@@ -119,7 +120,7 @@ func (d *draft) checkUndo() error {
 	if d.Undoing == nil {
 		return nil
 	}
-	wanted := d.db.wants(d.After)
+	wanted := wantedBy(d.db, d.After)
 	var outside []string
 	for _, id := range sorted(d.leaving) {
 		if d.remove[id] || d.loose[id] {
@@ -134,7 +135,7 @@ func (d *draft) checkUndo() error {
 	}
 	if len(outside) > 0 {
 		return fault.Refused("cannot undo change %d alone: %s would have to go too", d.Undoing.ID, some(outside)).WithCode("depended-on").
-			Then("Nothing was changed. To let that go, run `reeve remove %s` first.", outside[0])
+			Then("To let that go, run `reeve remove %s` first.", outside[0]).Unchanged()
 	}
 	return nil
 }
@@ -150,11 +151,11 @@ func (d *draft) readLater() error {
 		if err != nil {
 			return err
 		}
-		for _, id := range append(ids(did.Work.Moves), did.Chose...) {
+		for _, id := range append(stem.IDs(did.Work.Moves), did.Chose...) {
 			d.later[id] = past.ID
 		}
 		for _, f := range did.Work.Settings {
-			if f.Kind == held && f.On && d.db.installed[f.Name].held() {
+			if f.Kind == stem.Held && f.On && d.db.Installed[f.Name].Held() {
 				d.later[f.Name] = past.ID
 			}
 		}
@@ -164,5 +165,5 @@ func (d *draft) readLater() error {
 
 func (d *draft) dependedOn(later int, how string) error {
 	return fault.Refused("cannot undo change %d alone: change %d %s", d.Undoing.ID, later, how).WithCode("depended-on").
-		Then("Nothing was changed. Undo that one first, with `reeve undo %d`.", later)
+		Then("Undo that one first, with `reeve undo %d`.", later).Unchanged()
 }

@@ -11,13 +11,14 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // describeUnits lists the running units that a removal stops, and those that an upgrade is expected to restart.
 func (d *draft) describeUnits(ctx context.Context) error {
 	var changed []owner
 	for _, m := range d.detail.Work.Moves {
-		if m.removes() || m.replaces() {
+		if m.Removes() || m.Replaces() {
 			if o := d.ownerOf(m); len(o.own)+len(o.shared) > 0 {
 				changed = append(changed, o)
 			}
@@ -52,23 +53,23 @@ func (d *draft) describeUnits(ctx context.Context) error {
 
 // An owner is an installed package that goes or changes, with the units that it bears on.
 type owner struct {
-	*pkg
+	*stem.Package
 	removed bool
 	own     []string // by a unit file or an init script
 	shared  []string // those of what it depends on, which may run its programs, as postgresql-common's do
 	daemons []string // its programs
 }
 
-func (d *draft) ownerOf(m move) owner {
-	p := d.db.installed[m.ID]
-	files := p.files()
-	o := owner{pkg: p, removed: m.removes(), own: units(files)}
+func (d *draft) ownerOf(m stem.Move) owner {
+	p := d.db.Installed[m.ID]
+	files := p.Files()
+	o := owner{Package: p, removed: m.Removes(), own: units(files)}
 	o.daemons = slices.DeleteFunc(files, func(file string) bool { return !strings.HasSuffix(path.Dir(file), "bin") })
 	family, _, _ := strings.Cut(p.Name, "-")
-	for _, relation := range relations(p.depends) {
+	for _, relation := range stem.Relations(p.Depends) {
 		for _, wanted := range relation.Possibilities {
-			if base := d.db.installed[wanted.Name]; base != nil && len(o.daemons) > 0 && strings.HasPrefix(base.Name, family) {
-				o.shared = append(o.shared, units(base.files())...)
+			if base := d.db.Installed[wanted.Name]; base != nil && len(o.daemons) > 0 && strings.HasPrefix(base.Name, family) {
+				o.shared = append(o.shared, units(base.Files())...)
 			}
 		}
 	}
@@ -100,8 +101,8 @@ func (o owner) restarts(unit systemd.Unit) bool {
 	if !shared && !among(o.own, unit) {
 		return false
 	}
-	postinst, _ := os.ReadFile(o.info("postinst"))
-	preinst, _ := os.ReadFile(o.info("preinst"))
+	postinst, _ := os.ReadFile(o.Info("postinst"))
+	preinst, _ := os.ReadFile(o.Info("preinst"))
 	return shared && len(postinst) > 0 || commands(string(postinst), unit.Name, "restart", "try-restart", "$_dh_action") ||
 		commands(string(preinst), unit.Name, "stop")
 }

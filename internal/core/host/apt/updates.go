@@ -12,7 +12,7 @@ import (
 
 // updates lists the newer version of each package that has one: the candidate or, for fixes
 // only, the newest from a security suite. Those that a hold or a pin keeps back have a Why.
-func (o *oracle) updates(ctx context.Context, ids []string, a action.Upgrade, held func(id string) bool) ([]host.Package, error) {
+func (o *advisor) updates(ctx context.Context, ids []string, a action.Upgrade, held func(id string) bool) ([]host.Package, error) {
 	offers, err := o.offers(ctx, ids)
 	if err != nil {
 		return nil, err
@@ -20,8 +20,8 @@ func (o *oracle) updates(ctx context.Context, ids []string, a action.Upgrade, he
 	var updates, passed []host.Package
 	reached := map[string]string{} // where the upgrade leaves each package that has a still newer version
 	for _, id := range ids {
-		p, offer := o.db.installed[id], offers[id]
-		line := host.Package{Name: id, Version: offer.candidate, From: p.Version, Summary: p.summary}
+		p, offer := o.db.Installed[id], offers[id]
+		line := host.Package{Name: id, Version: offer.candidate, From: p.Version, Summary: p.Summary}
 		fix, end := offer.fix(p.Version, offer.candidate), p.Version
 		if a.Security {
 			line.Version = either(slices.Contains(offer.barred, fix), "", fix)
@@ -42,7 +42,7 @@ func (o *oracle) updates(ctx context.Context, ids []string, a action.Upgrade, he
 		return updates, nil
 	}
 	var unpinned map[string]offer
-	why := o.blame(ctx, func(o *oracle) set {
+	why := o.blame(ctx, func(o *advisor) set {
 		offers, _ := o.offers(ctx, sorted(reached))
 		if unpinned == nil { // blame asks first with no pins
 			unpinned = offers

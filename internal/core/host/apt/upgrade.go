@@ -9,6 +9,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/apt"
 )
 
 // askUpgrades asks for the versions that the request's upgrades stand for.
@@ -18,7 +19,7 @@ func (d *draft) askUpgrades(ctx context.Context) (err error) {
 		return nil
 	}
 	for _, id := range namedBy[action.Upgrade](d.Action) {
-		if d.db.installed[id] == nil && !slices.Contains(namedBy[action.Install](d.Action), id) {
+		if d.db.Installed[id] == nil && !slices.Contains(namedBy[action.Install](d.Action), id) {
 			return notInstalled(id)
 		}
 	}
@@ -35,7 +36,7 @@ func (d *draft) askUpgrades(ctx context.Context) (err error) {
 	d.detail.Work.Upgrade = true
 	u := upgrader{draft: d, holds: d.holdChanges()}
 	if len(d.remove) > 0 {
-		u.going = newGraph(d.db.native, d.db.installed).breaks(d.remove)
+		u.going = broken(stem.NewGraph(d.db.Native, d.db.Installed), d.remove)
 	}
 	for _, a := range upgrades {
 		if err := u.ask(ctx, a); err != nil {
@@ -66,11 +67,11 @@ func (u upgrader) held(id string) bool {
 	if held, changes := u.holds[id]; changes {
 		return held
 	}
-	return u.db.installed[id].held()
+	return u.db.Installed[id].Held()
 }
 
 func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
-	scope := slices.DeleteFunc(sorted(u.db.installed), func(id string) bool {
+	scope := slices.DeleteFunc(sorted(u.db.Installed), func(id string) bool {
 		if len(a.Packages) > 0 {
 			return !slices.Contains(a.Packages, key(id))
 		}
@@ -93,9 +94,9 @@ func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
 			return u.accept(ctx, versions)
 		}
 		// apt solves again, with the other parts. It finds for itself what the newest versions need.
-		maps.DeleteFunc(versions, func(id, _ string) bool { return u.going[id] || !a.Security && u.db.installed[id] == nil })
+		maps.DeleteFunc(versions, func(id, _ string) bool { return u.going[id] || !a.Security && u.db.Installed[id] == nil })
 	case a.Security:
-		versions, err = u.withNeeds(ctx, &u.oracle, versions)
+		versions, err = u.withNeeds(ctx, &u.advisor, versions)
 	}
 	for id, version := range versions {
 		if newer(version, u.install[id]) {
@@ -109,23 +110,23 @@ func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
 func (u upgrader) solveAll(ctx context.Context, updates []host.Package, versions map[string]string, fixesOnly bool) (map[string]string, error) {
 	args := []string{"upgrade", "--with-new-pkgs"} // apt also knows which updates are phased
 	for _, id := range sorted(u.holds) {
-		if version := either(u.holds[id], u.db.version(id), versions[id]); version != "" {
-			args = append(args, u.db.exact(id)+"="+version)
+		if version := either(u.holds[id], u.db.Version(id), versions[id]); version != "" {
+			args = append(args, u.db.Exact(id)+"="+version)
 		}
 	}
-	solve := func(o *oracle) (map[string]string, error) {
+	solve := func(o *advisor) (map[string]string, error) {
 		if fixesOnly {
 			return u.solveFixes(ctx, o, versions)
 		}
 		return o.solve(ctx, args...)
 	}
-	solution, err := solve(&u.oracle)
+	solution, err := solve(&u.advisor)
 	if err != nil {
 		return nil, err
 	}
 	waiting := slices.DeleteFunc(slices.Clone(updates), func(p host.Package) bool { return p.Why != "" || solution[p.Name] != "" })
 	if len(waiting) > 0 {
-		pinned := u.blame(ctx, func(o *oracle) set {
+		pinned := u.blame(ctx, func(o *advisor) set {
 			freed := set{}
 			solution, _ := solve(o)
 			for _, update := range waiting {

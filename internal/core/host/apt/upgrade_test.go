@@ -3,6 +3,8 @@ package apt
 import (
 	"fmt"
 	"testing"
+
+	stem "reeve/internal/core/stem/apt"
 )
 
 func TestEachSourceGetsItsOwnComplaint(t *testing.T) {
@@ -42,9 +44,9 @@ func TestNumberedNamesakes(t *testing.T) {
 		"postgresql": "postgresql-17", "python3": "python3.13", "php-fpm": "php8.4-fpm", "golang-go": "golang-1.24-go",
 		"linux-image-amd64": "linux-image-6.12.43+deb13-amd64", "linux-image-generic": "linux-image-6.8.0-40-generic",
 	} {
-		packages := map[string]*pkg{whole: {id: whole, deb: deb{Name: whole}, depends: "other, " + part}}
+		packages := map[string]*stem.Package{whole: {ID: whole, Deb: stem.Deb{Name: whole}, Depends: "other, " + part}}
 		for _, name := range []string{part, "other"} {
-			packages[name] = &pkg{id: name, deb: deb{Name: name}}
+			packages[name] = &stem.Package{ID: name, Deb: stem.Deb{Name: name}}
 		}
 		if got, want := fmt.Sprint(withParts([]string{whole}, packages)), fmt.Sprint([]string{whole, part}); got != want {
 			t.Errorf("got %s, want %s", got, want)

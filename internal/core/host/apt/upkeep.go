@@ -6,11 +6,12 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
+	stem "reeve/internal/core/stem/apt"
 )
 
 func (d *draft) needInstalled(packages []action.Package) error {
 	for _, p := range packages {
-		if d.db.installed[p.String()] == nil {
+		if d.db.Installed[p.String()] == nil {
 			return notInstalled(p.String())
 		}
 	}
@@ -18,7 +19,7 @@ func (d *draft) needInstalled(packages []action.Package) error {
 }
 
 func notInstalled(id string) error {
-	return fault.Failed("%s is not installed", id).Then("Nothing was changed. To have it, run `reeve install %s`.", id)
+	return fault.Failed("%s is not installed", id).Then("To have it, run `reeve install %s`.", id).Unchanged()
 }
 
 // askAdopt only edits the genome. With no names it takes the holds, and the
@@ -31,21 +32,21 @@ func (d *draft) askAdopt(a action.Adopt) error {
 	adopted := action.Names(a.Packages)
 	if len(adopted) == 0 {
 		var roots []string
-		for id, p := range d.db.installed {
-			if p.essential || p.priority == "required" || p.priority == "important" {
+		for id, p := range d.db.Installed {
+			if p.Essential || p.Priority == "required" || p.Priority == "important" {
 				roots = append(roots, id)
 			}
 		}
-		base := newGraph(d.db.native, d.db.installed).reach(roots, func(_ string, weak bool) bool { return !weak })
-		wanted := d.db.wants(d.Before)
-		for id, p := range d.db.installed {
+		base := reachable(stem.NewGraph(d.db.Native, d.db.Installed), roots, func(_ string, weak bool) bool { return !weak })
+		wanted := wantedBy(d.db, d.Before)
+		for id, p := range d.db.Installed {
 			if id != p.Name {
 				continue // a genome has no architectures
 			}
-			if _, known := d.After.Holds[key(id)]; p.held() && !known {
+			if _, known := d.After.Holds[key(id)]; p.Held() && !known {
 				d.After.Holds[key(id)] = genome.Hold{Version: p.Version}
 			}
-			if (!p.Auto || p.held()) && !base[id] && !wanted[id] && id != "reeve" && kernelRelease(id) == "" {
+			if (!p.Auto || p.Held()) && !base[id] && !wanted[id] && id != "reeve" && stem.KernelRelease(id) == "" {
 				adopted = append(adopted, id)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/fault"
+	stem "reeve/internal/core/stem/apt"
 )
 
 func (d *draft) warn(format string, args ...any) {
@@ -20,7 +21,7 @@ func (d *draft) syncing() bool { return d.Action == nil }
 
 func (d *draft) askRemove(a action.Remove) {
 	for _, p := range a.Packages {
-		if d.db.installed[p.String()] != nil {
+		if d.db.Installed[p.String()] != nil {
 			d.remove[p.String()] = true
 			continue
 		}
@@ -34,7 +35,7 @@ func (d *draft) askRemove(a action.Remove) {
 // askGenome asks for what the genome has come to want, and what the action
 // names. Other drift is left for a sync.
 func (d *draft) askGenome(ctx context.Context) error {
-	before := d.db.wants(d.Before)
+	before := wantedBy(d.db, d.Before)
 	for _, name := range append(namedBy[action.Install](d.Action), namedBy[action.Try](d.Action)...) {
 		d.asked[name] = true
 	}
@@ -44,17 +45,17 @@ func (d *draft) askGenome(ctx context.Context) error {
 		}
 		row := a.Capability.Row()
 		if len(row.Debian.Packages)+len(row.Debian.Groups) == 0 {
-			return fault.Usage("only NixOS needs it").Then("Nothing was changed.")
+			return fault.Usage("only NixOS needs it").Unchanged()
 		}
 		for _, choice := range row.Debian.Packages {
-			d.asked[d.db.pick(choice)] = true
+			d.asked[pick(d.db, choice)] = true
 		}
 	}
 	var missing []string
-	for _, id := range sorted(d.db.wants(d.After)) {
+	for _, id := range sorted(wantedBy(d.db, d.After)) {
 		switch {
 		case before[id] && !d.asked[id] && !d.syncing():
-		case d.db.installed[id] != nil:
+		case d.db.Installed[id] != nil:
 			d.chose(id)
 		case d.install[id] != "": // an undo brings it back as it was
 			d.chose(id)
@@ -63,7 +64,7 @@ func (d *draft) askGenome(ctx context.Context) error {
 		}
 	}
 	for p, want := range d.After.Packages {
-		if want.Absent && d.Undoing == nil && d.db.installed[p.String()] != nil && (d.syncing() || !d.Before.Packages[p].Absent) {
+		if want.Absent && d.Undoing == nil && d.db.Installed[p.String()] != nil && (d.syncing() || !d.Before.Packages[p].Absent) {
 			d.remove[p.String()] = true
 		}
 	}
@@ -74,7 +75,7 @@ func (d *draft) askGenome(ctx context.Context) error {
 	for _, choice := range missing {
 		names = append(names, strings.Split(choice, "|")...)
 	}
-	if err := checkAll(names, checkID); err != nil {
+	if err := stem.CheckAll(names, stem.CheckID); err != nil {
 		return err
 	}
 	if err := d.needLists(ctx); err != nil {
@@ -132,12 +133,12 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 			return err
 		}
 	}
-	if i := slices.IndexFunc(providers, func(id string) bool { return d.db.installed[id] != nil }); i >= 0 {
+	if i := slices.IndexFunc(providers, func(id string) bool { return d.db.Installed[id] != nil }); i >= 0 {
 		providers = providers[i : i+1]
 	}
 	switch len(providers) {
 	case 0:
-		return fault.Failed("no source offers a package named %s", strings.ReplaceAll(choice, "|", " or ")).WithCode(codeUnknown).
+		return fault.Failed("no source offers a package named %s", strings.ReplaceAll(choice, "|", " or ")).WithCode(stem.CodeUnknown).
 			Then("Look for it with `reeve search`. It may be in a component, such as contrib or non-free, that the sources in /etc/apt leave out.")
 	case 1:
 	default:
@@ -149,7 +150,7 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 	if !d.After.Wants(key(provider)) {
 		d.After.Packages[key(provider)] = want
 	}
-	if d.db.installed[provider] != nil {
+	if d.db.Installed[provider] != nil {
 		d.chose(provider)
 		return nil
 	}
@@ -167,6 +168,6 @@ func suits(name, goarch string) bool {
 }
 
 func enabledArchitecture(arch string) bool {
-	list, _ := os.ReadFile(dpkgDir + "/arch")
+	list, _ := os.ReadFile(stem.DpkgDir + "/arch")
 	return slices.Contains(strings.Fields(string(list)), arch)
 }

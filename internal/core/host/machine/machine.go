@@ -9,6 +9,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/appimage"
 	"reeve/internal/core/host/apt"
+	"reeve/internal/core/host/grant"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/setting"
 	"reeve/internal/core/host/systemd"
@@ -37,6 +38,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 	restore := func(ctx context.Context, part *host.Plan) ([]string, error) {
 		return apt.RestoreConfiguration(ctx, stem, part)
 	}
+	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
 	return change.Machine{Name: "apt", Rows: []change.Row{
 		{
 			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,
@@ -44,6 +46,11 @@ func Debian(stem host.Stem, cache string) change.Machine {
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
 		},
+		{
+			Name: "ungrants", Driver: grant.Off(stem), Early: true, Reads: grants,
+			Actions: actions{"setup"}, Sections: sections{"capabilities"},
+		},
+		{Name: "grants", Driver: grant.On(stem), Reads: grants, Actions: actions{"setup"}, Sections: sections{"capabilities"}},
 		{Name: "strays", Driver: systemd.Strays(stem), Role: change.Watches, Early: true},
 		{Name: "daemons", Driver: systemd.Daemons(stem), Role: change.Watches},
 		{Name: change.AppImages, Driver: appimage.New(stem), Actions: actions{"appimage"}, Sections: sections{"appimages"}},

@@ -10,8 +10,8 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/systemd"
 	stem "reeve/internal/core/stem/nixos"
+	"reeve/internal/core/stem/systemd"
 )
 
 const detailFormat = 1

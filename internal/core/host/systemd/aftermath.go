@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/durable"
@@ -53,7 +54,7 @@ func (w watch) part(r host.Request, needed bool) (*host.Plan, error) {
 }
 
 func (daemons) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
-	var w watch
+	w := watch{Since: int64(Monotonic())}
 	for _, change := range r.Planned.Units {
 		if change.Verb == action.Stop {
 			w.Stops = append(w.Stops, change.Unit)
@@ -67,7 +68,7 @@ func (d daemons) Activate(ctx context.Context, part *host.Plan, report host.Repo
 	var w watch
 	err := json.Unmarshal(part.Detail, &w)
 	if err == nil {
-		err = d.follow(ctx, w.Stops, &effects, report)
+		err = d.follow(ctx, w, &effects, report)
 	}
 	if err != nil {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("reeve could not see to the services of these packages: %v.", err))
@@ -79,12 +80,12 @@ func (daemons) Rollback(context.Context, *host.Plan, host.Report) (host.Effects,
 	return host.Effects{}, nil
 }
 
-func (d daemons) follow(ctx context.Context, doomed []string, effects *host.Effects, report host.Report) error {
+func (d daemons) follow(ctx context.Context, w watch, effects *host.Effects, report host.Report) error {
 	var tenants []stem.Tenant
 	if err := d.stem.Do(ctx, &stem.Census{}, &tenants, report); err != nil {
 		return err
 	}
-	stopped, err := d.evict(ctx, doomed, tenants, effects, report)
+	stopped, err := d.evict(ctx, w, tenants, effects, report)
 	if err != nil {
 		return err
 	}
@@ -126,13 +127,12 @@ func (s strays) Rollback(ctx context.Context, part *host.Plan, report host.Repor
 	var tenants []stem.Tenant
 	units, err := Show(ctx, "*.service", "*.socket", "*.timer", "*.path")
 	if err = errors.Join(err, json.Unmarshal(part.Detail, &w), s.stem.Do(ctx, &stem.Census{}, &tenants, report)); err == nil {
-		var names []string
 		for _, unit := range units {
 			if unit.Changed > time.Duration(w.Since) && lost(unit, tenants) {
-				names = append(names, unit.Name)
+				w.Stops = append(w.Stops, unit.Name)
 			}
 		}
-		_, err = s.evict(ctx, names, tenants, &effects, report)
+		_, err = s.evict(ctx, w, tenants, &effects, report)
 	}
 	if err != nil {
 		effects.Outside = append(effects.Outside, "reeve could not make sure that the services of the removed packages have stopped.")
@@ -148,8 +148,8 @@ func lost(unit Unit, tenants []stem.Tenant) bool {
 }
 
 // evict stops those of the units that have lost their package. Another package may have taken one over.
-func (w watcher) evict(ctx context.Context, names []string, tenants []stem.Tenant, effects *host.Effects, report host.Report) (stopped []string, err error) {
-	units, err := Show(ctx, names...)
+func (w watcher) evict(ctx context.Context, over watch, tenants []stem.Tenant, effects *host.Effects, report host.Report) (stopped []string, err error) {
+	units, err := Show(ctx, over.Stops...)
 	if err != nil {
 		return nil, err
 	}
@@ -173,5 +173,27 @@ func (w watcher) evict(ctx context.Context, names []string, tenants []stem.Tenan
 	if len(op.Steps) > 0 {
 		err = w.stem.Do(ctx, &op, nil, report)
 	}
+	if err == nil && len(running) > 0 && over.Since != 0 {
+		err = w.retry(ctx, time.Duration(over.Since), effects, report)
+	}
 	return stopped, err
+}
+
+// retry starts once more the services that came with the change and have failed, since a daemon that has only
+// now been stopped may have held their port. One that fails again is left to the health gate.
+func (w watcher) retry(ctx context.Context, since time.Duration, effects *host.Effects, report host.Report) error {
+	units, err := Show(ctx, "*.service", "*.socket")
+	began := time.Now().Add(since - Monotonic())
+	for _, unit := range units {
+		var file unix.Stat_t // dpkg keeps a file's date, but not that of its inode
+		name, odd := action.ParseUnit(unit.Name)
+		if odd != nil || unit.Active != "failed" || unit.Changed < since || unit.Type == "oneshot" ||
+			unix.Stat(cmp.Or(unit.Source, unit.Fragment), &file) != nil || time.Unix(file.Ctim.Unix()).Before(began) {
+			continue
+		}
+		if w.stem.Do(ctx, &stem.Control{Steps: []stem.Step{{Unit: name, Verb: action.Start}}}, nil, report) == nil {
+			effects.Notes = append(effects.Notes, fmt.Sprintf("%s had failed meanwhile, so reeve started it again.", unit.Name))
+		}
+	}
+	return err
 }

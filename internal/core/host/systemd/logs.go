@@ -22,17 +22,3 @@ func OldLogs() []host.Deletion {
 	}
 	return old
 }
-
-// VacuumOf returns the operation for the logs among deletions, or nil if there are none.
-func VacuumOf(deletions []host.Deletion) *stem.Vacuum {
-	var v stem.Vacuum
-	for _, deletion := range deletions {
-		if deletion.Target == action.Logs {
-			v.Files = append(v.Files, deletion.Name)
-		}
-	}
-	if len(v.Files) == 0 {
-		return nil
-	}
-	return &v
-}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
 )
 
@@ -49,4 +50,18 @@ func (v *Vacuum) Perform(context.Context, operation.Report) (any, error) {
 		}
 	}
 	return nil, nil
+}
+
+// VacuumOf returns the operation for the logs among deletions, or nil if there are none.
+func VacuumOf(deletions []operation.Deletion) *Vacuum {
+	var v Vacuum
+	for _, deletion := range deletions {
+		if deletion.Target == ident.Logs {
+			v.Files = append(v.Files, deletion.Name)
+		}
+	}
+	if len(v.Files) == 0 {
+		return nil
+	}
+	return &v
 }

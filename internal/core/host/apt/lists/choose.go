@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reeve/internal/core/durable"
+	stem "reeve/internal/core/stem/apt/lists"
 )
 
 // A Choice is the latest copy of each list, among apt's and reeve's own.
@@ -30,19 +31,19 @@ const smallContents = 8 << 20
 
 // Choose picks among the lists in apt's folder and in one of reeve's. It reads none of them.
 func Choose(system, own string) (Choice, error) {
-	c := Choice{system: system, own: own, Lacking: durable.Modified(lackingFile(own))}
+	c := Choice{system: system, own: own, Lacking: durable.Modified(stem.LackingFile(own))}
 	theirs, err := Find(system)
 	ours, ourErr := Find(own)
-	older, _ := Find(kept(own))
+	older, _ := Find(stem.Kept(own))
 	chosen, contents := map[string]File{}, map[string]int64{}
 	for _, f := range slices.Concat(older, ours) {
 		if chosen[f.Name()] = f; f.Kind == Contents {
-			contents[suiteOf(f.Name())] += f.Size
+			contents[stem.SuiteOf(f.Name())] += f.Size
 		}
 	}
 	for _, f := range theirs {
 		if f.Kind == Contents { // apt keeps them fresh
-			delete(contents, suiteOf(f.Name()))
+			delete(contents, stem.SuiteOf(f.Name()))
 		}
 	}
 	var outdated []File
@@ -53,7 +54,7 @@ func Choose(system, own string) (Choice, error) {
 		} else if f.Older = true; f.Kind == Packages {
 			outdated = append(outdated, f)
 		}
-		if size := contents[suiteOf(f.Name())]; f.Kind == Packages && f.Size > 0 {
+		if size := contents[stem.SuiteOf(f.Name())]; f.Kind == Packages && f.Size > 0 {
 			c.Behind = c.Behind || !have || f.Modified.After(mine.Modified) && size > 0 && size <= smallContents
 		}
 	}
@@ -62,11 +63,6 @@ func Choose(system, own string) (Choice, error) {
 	}
 	c.Files = append(c.Files, outdated...)
 	return c, cmp.Or(err, ourErr)
-}
-
-// Has reports whether any of the files is of that kind.
-func Has(files []File, kind Kind) bool {
-	return slices.ContainsFunc(files, func(f File) bool { return f.Kind == kind })
 }
 
 // A Gap is a kind of list that a source has, and that could not be fetched.
@@ -78,29 +74,29 @@ type Gap struct {
 
 // Gaps returns what the choice lacks. A list that its source does not publish is no gap.
 func (c Choice) Gaps() (gaps []Gap) {
-	var sources []source
-	if c.Lacking.IsZero() || durable.Load(lackingFile(c.own), lackingFormat, &sources) != nil {
+	var sources []stem.Source
+	if c.Lacking.IsZero() || durable.Load(stem.LackingFile(c.own), stem.LackingFormat, &sources) != nil {
 		return nil
 	}
 	have := map[string]File{}
 	for _, f := range slices.Backward(c.Files) {
 		have[f.Name()] = f
 	}
-	releases := readReleases(c.system)
-	maps.Copy(releases, readReleases(c.own))
+	releases := stem.ReadReleases(c.system)
+	maps.Copy(releases, stem.ReadReleases(c.own))
 	for _, s := range slices.Backward(sources) {
-		release, reached := releases[suiteOf(s.Prefix)]
+		release, reached := releases[stem.SuiteOf(s.Prefix)]
 		if !reached && !slices.ContainsFunc(c.Files, func(f File) bool { return strings.HasPrefix(f.Name(), s.Prefix) }) && len(s.Lists) > 0 {
 			gaps = append(gaps, Gap{Source: s.Title, Kind: Packages})
 		}
 		offered := published(release)
 		for _, list := range s.Lists {
 			if !offered[list] {
-				list = suiteWide(list)
+				list = stem.SuiteWide(list)
 			}
 			f, found := have[s.Prefix+list]
-			gap := Gap{s.Title, kindOf(list), found}
-			if offered[list] && (!found || filepath.Dir(f.Path) == kept(c.own)) && !slices.Contains(gaps, gap) {
+			gap := Gap{s.Title, stem.KindOf(list), found}
+			if offered[list] && (!found || filepath.Dir(f.Path) == stem.Kept(c.own)) && !slices.Contains(gaps, gap) {
 				gaps = append(gaps, gap)
 			}
 		}

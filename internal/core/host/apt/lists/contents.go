@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+
+	stem "reeve/internal/core/stem/apt/lists"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // leading slash. The slices are valid only during the call.
 func Shipped(r io.Reader, each func(path, pkg []byte)) error {
 	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 256<<10), maxStanza)
+	scanner.Buffer(make([]byte, 256<<10), stem.MaxStanza)
 	var previous []byte
 	for lines, sorted := 0, true; scanner.Scan(); lines++ {
 		path, owners := splitEntry(scanner.Bytes())
@@ -41,7 +43,7 @@ func Shipped(r io.Reader, each func(path, pkg []byte)) error {
 		}
 		eachOwner(owners, func(pkg []byte) { each(path, pkg) })
 	}
-	return scanned(scanner)
+	return stem.Scanned(scanner)
 }
 
 // splitEntry cuts a line of Contents in two. A path may hold spaces; the list of owners cannot.

@@ -1,103 +1,64 @@
-// Package lists finds, fetches and reads apt's index files.
+// Package lists unpacks and reads apt's index files, which the stem never does. Package stem/apt/lists fetches them.
 package lists
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
+
+	stem "reeve/internal/core/stem/apt/lists"
 )
 
 // System is the folder of apt's own lists.
-const System = "/var/lib/apt/lists"
+const System = stem.System
 
 // Dir is the folder of reeve's own lists, given a cache folder.
-func Dir(cache string) string { return filepath.Join(cache, "apt", "lists") }
+func Dir(cache string) string { return stem.Dir(cache) }
 
 // A Kind says what an index file holds.
-type Kind int
+type Kind = stem.Kind
 
 // The kinds.
 const (
-	Packages    Kind = iota + 1 // a stanza for each package
-	Translation                 // long descriptions in English, where Packages has none
-	Contents                    // which package ships which path
-	Components                  // AppStream's applications (DEP-11)
+	Packages    = stem.Packages
+	Translation = stem.Translation
+	Contents    = stem.Contents
+	Components  = stem.Components
 )
 
-// A File is one index file.
-type File struct {
-	Path     string
-	Kind     Kind
-	Size     int64
-	Modified time.Time
-	Older    bool // another file is a later copy of the same list
-}
+// A Stanza is one paragraph of a Packages or Translation file.
+type Stanza = stem.Stanza
+
+// Stanzas calls each with every stanza in r. A stanza is valid only during the call.
+func Stanzas(r io.Reader, each func(Stanza)) error { return stem.Stanzas(r, each) }
+
+// A File is an index file that can be read.
+type File stem.File
 
 // Find returns the index files in dir, ordered by name. A missing folder has none.
-func Find(dir string) ([]File, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the package lists: %w", err)
+func Find(dir string) (files []File, err error) {
+	found, err := stem.Find(dir)
+	for _, f := range found {
+		files = append(files, File(f))
 	}
-	var files []File
-	for _, entry := range entries {
-		kind, path := kindOf(entry.Name()), filepath.Join(dir, entry.Name())
-		if kind == 0 {
-			continue
-		}
-		// The list of a file: source is a link, which dangles once its medium is gone.
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, File{Path: path, Kind: kind, Size: info.Size(), Modified: info.ModTime()})
-		}
-	}
-	return files, nil
+	return files, err
 }
 
-// Name is apt's name for the list, which is the same in every folder and
-// compression: its address, with underscores for slashes.
-func (f File) Name() string { return uncompressed(filepath.Base(f.Path)) }
-
-func uncompressed(name string) string {
-	switch ext := filepath.Ext(name); ext {
-	case ".lz4", ".gz", ".xz", ".zst":
-		return strings.TrimSuffix(name, ext)
-	}
-	return name
+// Has reports whether any of the files is of that kind.
+func Has(files []File, kind Kind) bool {
+	return slices.ContainsFunc(files, func(f File) bool { return f.Kind == kind })
 }
 
-// suiteOf returns the start of a list's name that the other lists of its suite share.
-func suiteOf(name string) string {
-	if repository, rest, ok := strings.Cut(name, "_dists_"); ok {
-		return name[:len(repository)+len("_dists_")+strings.IndexByte(rest, '_')+1]
-	}
-	return name[:strings.LastIndexByte(name, '_')+1]
-}
-
-func kindOf(name string) Kind {
-	name = uncompressed(name[strings.LastIndexByte(name, '_')+1:])
-	switch {
-	case name == "Packages":
-		return Packages
-	case name == "Translation-en":
-		return Translation
-	case strings.HasPrefix(name, "Components-") && strings.HasSuffix(name, ".yml"):
-		return Components
-	case strings.HasPrefix(name, "Contents-") && !strings.Contains(name, ".") &&
-		name != "Contents-source" && !strings.HasPrefix(name, "Contents-udeb-"):
-		return Contents
-	}
-	return 0
-}
+// Name is apt's name for the list, which is the same in every folder and compression.
+func (f File) Name() string { return stem.File(f).Name() }
 
 // Read calls read with the file's text, decompressed. Its errors name the file.
 func (f File) Read(read func(io.Reader) error) error {

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/gzip"
@@ -20,6 +19,7 @@ import (
 
 	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/apt/lists"
 )
 
 func write(t *testing.T, path, text string) []byte {
@@ -75,22 +75,6 @@ func TestFindsAndReadsEveryKindInEveryCompression(t *testing.T) {
 	}
 }
 
-func TestStanzasKeepFoldedFieldsWithEitherLineEnd(t *testing.T) {
-	for _, end := range []string{"\n", "\r\n"} {
-		var got []string
-		text := strings.ReplaceAll("\nPackage: a\nDescription: one\n two: 2\n\n\n\nPackage:b\n\nPackage: c", "\n", end)
-		Stanzas(iotest.OneByteReader(strings.NewReader(text)), func(s Stanza) {
-			for name, value := range s.Fields() {
-				got = append(got, string(name)+"="+string(value))
-			}
-			got = append(got, "|")
-		})
-		if diff := cmp.Diff([]string{"Package=a", "Description=one" + end + " two: 2", "|", "Package=b", "|", "Package=c", "|"}, got); diff != "" {
-			t.Error(diff)
-		}
-	}
-}
-
 // endless is a line that never ends.
 type endless struct{}
 
@@ -141,9 +125,9 @@ func refreshFrom(t *testing.T, sources string) (dir string, complaints []string,
 	top := t.TempDir()
 	write(t, top+"/sources.list", sources)
 	dir = Dir(top + "/a caché")
-	complaints, err = refresh(t.Context(), dir, func(host.Progress) {},
+	complaints, err = stem.Fetch(t.Context(), dir, func(host.Progress) {},
 		"-o", "Dir::Etc::sourcelist="+top+"/sources.list", "-o", "Dir::Etc::sourceparts=-", "-o", "APT::Sandbox::User=")
-	return dir, complaints, err
+	return dir, append(complaints, Summarize(dir)...), err
 }
 
 func TestRefreshGoesOnWithoutAMissingSourceOrContents(t *testing.T) {
@@ -172,7 +156,7 @@ func TestAListThatFailsCostsNoOther(t *testing.T) {
 		"main/i18n/Translation-en": "Package: a\n", "main/dep11/Components-amd64.yml": "---\n",
 	}
 	for broken := range files {
-		kind, repo := kindOf(filepath.Base(broken)), t.TempDir()
+		kind, repo := stem.KindOf(filepath.Base(broken)), t.TempDir()
 		sources := repository(t, repo, files) + repository(t, t.TempDir(), map[string]string{"main/binary-amd64/Packages": "Package: b\n"})
 		write(t, filepath.Join(repo, "dists/s", broken+".gz"), "of another day")
 		dir, complaints, err := refreshFrom(t, sources)

@@ -13,6 +13,7 @@ import (
 
 	"reeve/internal/core/durable"
 	"reeve/internal/core/host"
+	stem "reeve/internal/core/stem/apt/lists"
 )
 
 // A Trait is what a file does by lying where it does: a host.Grant, or Boot.
@@ -138,7 +139,7 @@ func saveServices(dir string, files []File) error {
 		}
 		err := file.Read(func(r io.Reader) error {
 			scanner := bufio.NewScanner(r)
-			scanner.Buffer(make([]byte, 256<<10), maxStanza)
+			scanner.Buffer(make([]byte, 256<<10), stem.MaxStanza)
 			var dull []byte // a folder in /usr/share that is known to hold nothing of interest, as most do
 			for scanner.Scan() {
 				if line := scanner.Bytes(); len(dull) == 0 || !bytes.HasPrefix(line, dull) {
@@ -146,7 +147,7 @@ func saveServices(dir string, files []File) error {
 					note(line)
 				}
 			}
-			return scanned(scanner)
+			return stem.Scanned(scanner)
 		})
 		if err != nil {
 			return err

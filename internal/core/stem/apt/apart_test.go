@@ -1,0 +1,3 @@
+package apt
+
+import _ "reeve/test/apart"

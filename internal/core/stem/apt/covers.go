@@ -1,0 +1,96 @@
+package apt
+
+import (
+	"crypto/md5"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"reeve/internal/core/plain"
+)
+
+// Covering returns a test of whether a file in an archive would, or might,
+// overwrite one that is not from the installed version. /etc does not count,
+// since it is measured whole.
+func Covering(installed *Package) func(name string, mode os.FileMode) bool {
+	own := set{}
+	if installed != nil {
+		for _, name := range installed.Files() {
+			own[name] = true
+		}
+	}
+	return func(name string, mode os.FileMode) bool {
+		if mode.IsDir() || own[name] || strings.HasPrefix(name, "/etc/") {
+			return false
+		}
+		info, err := os.Lstat(name)
+		return err == nil && !info.IsDir() || errors.Is(err, fs.ErrPermission)
+	}
+}
+
+// Configuration returns the package's configuration files, dpkg's and ucf's,
+// each with the MD5 of the content that it shipped.
+func (p *Package) Configuration() map[string]string {
+	files := map[string]string{}
+	for line := range strings.Lines(p.Conffiles) { // PATH HASH [obsolete] [remove-on-upgrade]
+		line = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(line), " remove-on-upgrade"), " obsolete")
+		if space := strings.LastIndex(line, " "); space > 0 {
+			files[line[:space]] = line[space+1:]
+		}
+	}
+	registry, _ := os.ReadFile("/var/lib/ucf/registry")
+	for line := range strings.Lines(string(registry)) {
+		if words := strings.Fields(line); len(words) == 2 && words[0] == p.Name {
+			hashes, _ := os.ReadFile("/var/lib/ucf/hashfile")
+			before, _, found := strings.Cut(string(hashes), "  "+words[1]+"\n")
+			files[words[1]] = either(found, before[strings.LastIndex(before, "\n")+1:], "")
+		}
+	}
+	return files
+}
+
+// edited returns the package's other files that are no longer as it shipped them.
+func (p *Package) edited() (paths []string) {
+	sums, _ := os.ReadFile(p.Info("md5sums"))
+	unpacked := LookAt(p.Info("md5sums"))
+	for line := range strings.Lines(string(sums)) {
+		sum, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "  ")
+		path := filepath.Join("/", name)
+		if it := LookAt(path); it != nil && unpacked != nil && !it.folder() && it.changed.After(unpacked.changed) && md5Of(path) != sum {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// md5Of is empty for what is not a plain file that can be read.
+func md5Of(path string) string {
+	f, _, err := openPlain(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	sum := md5.New()
+	io.Copy(sum, f)
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// realPaths returns a function that resolves the links among the folders of a path, such as /lib.
+func realPaths() func(path string) string {
+	folders := map[string]string{}
+	return func(path string) string {
+		dir, name := filepath.Split(path)
+		if _, known := folders[dir]; !known {
+			resolved, err := filepath.EvalSymlinks(dir)
+			folders[dir] = either(err == nil, resolved, dir)
+		}
+		return filepath.Join(folders[dir], name)
+	}
+}
+
+// SomePaths is some for the names of files, which are outside text.
+func SomePaths(paths []string) string { return plain.Line(some(paths)) }
