@@ -13,14 +13,14 @@ import (
 )
 
 // packages are those that the manual names.
-var packages = append(named("htop vim curl wget inkscape obs-studio mpv vlc nano ffmpeg cowsay"),
+var packages = append(named("htop vim curl wget inkscape obs-studio mpv vlc nano ffmpeg cowsay certbot apache2 mariadb-server php"),
 	aptrepo.Package{Name: "firefox-esr", Version: "128.5.0esr-1"},
 	aptrepo.Package{Name: "ripgrep", Version: "13.0.0-4+b2", Summary: "Recursively searches directories for a regex pattern", Files: commands("rg")},
 	aptrepo.Package{Name: "gimp", Summary: "edit photos and other images"},
 	aptrepo.Package{Name: "bind9-dnsutils", Files: commands("dig")},
 	aptrepo.Package{Name: "imagemagick", Files: commands("convert")},
 	aptrepo.Package{Name: "configured", Files: map[string]string{"/etc/configured": "as shipped\n"}},
-	aptrepo.Service("nginx", "1.0", "/bin/sleep infinity"),
+	aptrepo.Service("nginx", "1.0", "/bin/sleep infinity\nExecReload=/bin/true"),
 	aptrepo.Service("cups", "1.0", "/bin/sleep infinity"),
 	aptrepo.Service("docker", "1.0", "/bin/sleep infinity"),
 )
@@ -97,6 +97,8 @@ var rules = []rule{
 	{line: `reeve undo \$\(cat change\)`, before: "reeve --yes install mpv" + numbered},
 	{line: `reeve restore .*`, before: "sudo apt-get -qq install configured; reeve --yes remove configured" + numbered + "; echo edited | sudo tee /etc/configured"},
 	{line: `reeve .*--trial .*`, after: "reeve keep"},
+	{line: `\./configure .*`, before: `printf '#!/bin/sh\necho "./configure: line 9: convert: command not found"\n' >configure; chmod +x configure`},
+	{line: `reeve remove`, exit: 2, says: "does not say what to remove", why: "the page names the request, and no package"},
 	{line: `reeve keep`, before: "reeve --yes --trial 5m install cowsay"},
 	{line: `reeve memory forget \d`, exit: 2, says: "cannot forget note 1: there is none", why: "a note takes a model that keeps one; test/agent has it"},
 	{line: `reeve airgap on`, after: "reeve airgap off"},
