@@ -125,3 +125,24 @@ func TestATieIsUnclear(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+// The examples are cut up and joined at random. Whatever comes of it is valid, and is exact only without a doubt.
+func TestSplicedExamplesAreReadSoundly(t *testing.T) {
+	g, c, random := load(), fixture(catalogue.Apt), rand.New(rand.NewPCG(1, 2))
+	piece := func() []string {
+		words := strings.Fields(g.Examples[random.IntN(len(g.Examples))].Words)
+		return words[random.IntN(len(words))*random.IntN(2) : len(words)-random.IntN(2)*random.IntN(2)]
+	}
+	for range 500 {
+		joint := []string{"", ",", "and", "?", ":", `""`, "(", "but not", "with", "-"}[random.IntN(10)]
+		words := strings.Join(slices.Concat(piece(), []string{joint}, piece()), " ")
+		reading, err := newReader(g, c).read(words)
+		if _, invalid := reading.MarshalJSON(); err != nil || invalid != nil {
+			t.Errorf("%s: %v, %v", words, err, invalid)
+		} else if reading.changes() && reading.Exact && len(reading.Guesses)+len(reading.Missing)+len(reading.Unread) > 0 {
+			t.Errorf("%s: exact, with doubts: %+v", words, reading)
+		} else if strings.Contains(fmt.Sprint(reading.Action), "%!") {
+			t.Errorf("%s: %v", words, reading.Action)
+		}
+	}
+}

@@ -141,6 +141,11 @@ func (r Reading) is(kinds string) bool {
 	return r.Action != nil && match.Among(string(r.Action.Kind()), kinds)
 }
 
+// has reports whether any part of the action is of one of those kinds.
+func (r Reading) has(kinds string) bool {
+	return slices.ContainsFunc(action.Each(r.Action), func(part action.Action) bool { return perhaps(part).is(kinds) })
+}
+
 // acts reports whether the reading is of something to do, or to show.
 func (r Reading) acts() bool { return r.Action != nil && r.Action.Kind().Class() != action.Verdict }
 

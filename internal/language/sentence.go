@@ -122,7 +122,7 @@ func (r *reader) conclude(t tally, asked bool) Reading {
 		return perhaps(action.Question{})
 	case result.Action == nil:
 		return r.notUnderstood()
-	case result.changes() && t.hedged, result.is("upgrade") && len(t.spared) > 0:
+	case result.changes() && t.hedged, result.has("upgrade") && (len(t.spared) > 0 || t.negated && result.is("several")):
 		return unclear("%s", r.say("condition"))
 	case result.changes() && t.order != nil:
 		return unclear(r.say("half"), quote(t.order))

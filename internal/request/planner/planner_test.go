@@ -89,6 +89,18 @@ func TestSecondRequestOffersTheCandidatesAndNothingOfTheModels(t *testing.T) {
 	}
 }
 
+func TestAModelIsShownNoCandidateBelowTheFloor(t *testing.T) {
+	in := input()
+	c, _ := in.Catalogue()
+	const weak = "a photo of a cat"
+	if found := c.Search(weak, maxOpening); len(found) == 0 || len(in.candidates(weak)) > 0 {
+		t.Errorf("a search finds %v, and the model is shown %v", found, in.candidates(weak))
+	}
+	if got := in.candidates("I'd like something to edit photos"); len(got) != 2 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestOnlyAnActionWithPackagesNeedsTheCatalogue(t *testing.T) {
 	in, broken := input(), errors.New("no lists")
 	in.Catalogue = func() (*catalogue.Catalogue, error) { return nil, broken }
