@@ -8,13 +8,14 @@ import (
 func rules() []rule {
 	return []rule{
 		// Compilers
-		{cue: "no such file", pattern: `error: NAME: no such file`, kind: Header},
-		{cue: "no such file", pattern: `(?:^|\s)([\w][\w.+/-]*\.h(?:h|pp|xx)?): no such file`, kind: Header},
+		{cue: ": no such file", pattern: `error: NAME: no such file`, kind: Header},
+		{cue: ": no such file", pattern: `(?:^|\s)([\w][\w.+/-]*\.h(?:h|pp|xx)?): no such file`, kind: Header},
 		{cue: "file not found", pattern: `error: NAME file not found`, kind: Header},
 		{cue: "cannot execute", pattern: `error: cannot execute NAME`, kind: Command},
 
 		// Linkers and the loader
-		{cue: " -l", pattern: `(?:cannot find|unable to find library|library not found for) -l(:?[\w.+-]+)`, things: linked},
+		{cue: "cannot find -l", pattern: `cannot find -l(:?[\w.+-]+)`, things: linked},
+		{cue: "find library -l", pattern: `unable to find library -l(:?[\w.+-]+)`, things: linked},
 		{cue: "library not found:", pattern: `fatal: library not found: (:?[\w.+-]+)`, things: linked},
 		{cue: "cannot find", pattern: `cannot find (\w+\.o)\b`, kind: File},
 		{cue: "needed by", pattern: `NAME, needed by \S+, not found`, kind: File},
@@ -77,7 +78,7 @@ func rules() []rule {
 		{cue: "command not found", pattern: `NAME: command not found(?:$|[^:])`, kind: Command},
 		{cue: "command not found:", pattern: `command not found: NAME`, kind: Command},
 		{cue: ": not found", pattern: `: \d+: (?:exec: )?NAME: not found`, kind: Command},
-		{cue: "no such file", pattern: `(?:make(?:\[\d+\])?|env): ["'‘]?((?:/usr/bin/)?\w[\w.+-]*)["'’]?: no such file`, kind: Command},
+		{cue: ": no such file", pattern: `(?:make(?:\[\d+\])?|env): ["'‘]?((?:/usr/bin/)?\w[\w.+-]*)["'’]?: no such file`, kind: Command},
 	}
 }
 
