@@ -15,7 +15,7 @@ func BenchmarkQuestions(b *testing.B) {
 		return func() { product.Run(b, person.Command(program, strings.Fields(args)...)).Exits(0) }
 	}
 	for _, q := range [][3]string{
-		{"disk /usr/share", "du", "-xs /usr/share"},
+		{"disk /usr/share/doc", "du", "-xs /usr/share/doc"},
 		{"owner /usr/bin/awk", "dpkg-query", "-S /usr/bin/dpkg"},
 		{"files bash", "dpkg-query", "-L bash"},
 		{"installed", "apt-mark", "showmanual"},

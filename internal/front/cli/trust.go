@@ -47,7 +47,8 @@ func (a *app) journalCommands() []*cobra.Command {
 			if len(args) > 0 {
 				witness.Line = cmp.Or(strings.Join(args, " "), " ") // an empty argument is a line to check, and a bad one
 			}
-			switch witness, err := s.Keeper.Witness(ctx, witness); {
+			witness, err := s.Keeper.Witness(ctx, witness)
+			switch {
 			case err != nil:
 				return err
 			case len(args) > 0:

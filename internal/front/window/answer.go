@@ -41,14 +41,17 @@ func (v *view) section(section query.Section) gtk.Object {
 func (v *view) told(row query.Row, widths map[int]int) gtk.Object {
 	const widest = 16 // so that three cells leave room for the last
 	var cells []gtk.Object
-	last := len(row.Cells) - 1
+	last, along := len(row.Cells)-1, alignCentre
+	if len(row.More) > 0 {
+		along = alignStart
+	}
 	for i, cell := range row.Cells[:last] {
-		label := v.label(strings.TrimSpace(cell)).Set("visible", true).Set("valign", alignStart)
+		label := v.label(strings.TrimSpace(cell)).Set("visible", true).Set("valign", along)
 		cells = append(cells, label.Set("width-chars", min(widths[i], widest)).Set("max-width-chars", widest))
 	}
 	text := v.box(vertical, 3, v.label(row.Cells[last]), v.label(details(row), "caption", "dim-label"))
 	tone := map[query.Tone]string{query.Aside: "dim-label", query.Caution: "warning", query.Bad: "error"}[row.Tone]
-	return v.box(horizontal, 12, append(cells, text.Set("hexpand", true))...).Style("entry-of-list", tone)
+	return v.box(horizontal, 12, append(cells, text.Set("hexpand", true).Set("valign", along))...).Style("entry-of-list", tone)
 }
 
 func details(row query.Row) string {
