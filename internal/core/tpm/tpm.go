@@ -61,8 +61,9 @@ func (c *chip) Write(command []byte) (int, error) {
 	}
 	answer, done := make([]byte, 4096), make(chan error, 1) // the driver's buffer
 	go func() {
-		n, err := c.line.Write(command)
+		_, err := c.line.Write(command)
 		if err == nil {
+			var n int
 			n, err = c.line.Read(answer)
 			answer = answer[:n]
 		}
