@@ -172,7 +172,7 @@ func (r *reader) discarded(s match.Span, c clause) filling {
 }
 
 func (r *reader) installed(s match.Span, c clause) filling {
-	if r.w("installed.never").Fits(s) && !r.allNames(s, r.present) {
+	if r.w("installed.never").Fits(s) && !r.isLone(s, r.present) && !r.allNames(s, r.present) {
 		return filling{}
 	}
 	if t := r.things(s, r.present, c); !t.byPurpose {
@@ -183,7 +183,10 @@ func (r *reader) installed(s match.Span, c clause) filling {
 
 // outdated never guesses at what other words meant.
 func (r *reader) outdated(s match.Span, c clause) filling {
-	if !c.pasted && (r.w("outdated.never").Fits(s) || r.w("thing.owned").Starts(s) && !r.present(r.match(s[1:], catalogue.Any, r.present).Name)) {
+	// "update calendar" and "update my calendar" are about a package only where that is installed.
+	english := r.w("outdated.never").Fits(s) || r.w("installed.never").Fits(s)
+	if !c.pasted && english && !(r.isLone(s, r.present) && r.present(s[0].Word)) ||
+		r.w("thing.owned").Starts(s) && !r.present(r.match(s[1:], catalogue.Any, r.present).Name) {
 		return filling{}
 	}
 	f := r.installed(s, c)

@@ -56,7 +56,8 @@ func announcesSecret(words match.Vocabulary, s match.Span, intoQuotes bool) bool
 		odd := value.Quoted || strings.ContainsFunc(value.Word, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
 		introduced := i > 0 && w("secret.introduction").Is(s[i-1])
 		switch {
-		case sure.Is(t) && (linked && !w("secret.weak-link").Is(s[i+1]) || odd || wireless || introduced && (len(rest) == 1 || w("secret.with").Is(s[i-1]) && w("secret.end").Starts(rest[1:]))):
+		case sure.Is(t) && (linked && !w("secret.weak-link").Is(s[i+1]) || odd || wireless ||
+			introduced && (len(rest) == 1 || w("secret.with").Is(s[i-1]) && w("secret.end").Starts(rest[1:]))):
 			return true
 		case vague.Is(t) && (linked || introduced || i > 0 && w("secret.kind").Is(s[i-1])) && (odd || wireless):
 			return true

@@ -47,7 +47,10 @@ type preference func(name string) bool
 // things reads the object of a verb.
 func (r *reader) things(s match.Span, prefer preference, c clause) things {
 	t := newThings()
-	if c.pasted {
+	if r.isLone(s, prefer) {
+		r.add(&t, s, catalogue.Any, prefer)
+		return t
+	} else if c.pasted {
 		r.arguments(&t, s, prefer)
 		return t
 	}
@@ -102,6 +105,11 @@ func (t *things) exclude(p action.Package) {
 			t.packages, t.Guesses = unique(append(t.packages, next)), append(t.Guesses, newGuess(g.Said, all[0], all[1:]))
 		}
 	}
+}
+
+// isLone reports whether the object is one word that is a package's name, whatever else it is in English.
+func (r *reader) isLone(s match.Span, prefer preference) bool {
+	return len(s) == 1 && !r.w("lone.never").Fits(s) && (r.isPackage(s[0].Word) || prefer != nil && prefer(s[0].Word))
 }
 
 // arguments reads the rest of a command line, in which each word is a name.

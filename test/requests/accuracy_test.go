@@ -2,10 +2,13 @@ package requests_test
 
 import (
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"reeve/internal/assist/catalogue"
 	"reeve/internal/assist/score"
+	"reeve/internal/core/action"
 	"reeve/internal/language"
 	"reeve/test/product"
 	"reeve/test/requests"
@@ -18,6 +21,29 @@ func TestAccuracyOnDebiansCatalogue(t *testing.T) {
 		product.Skip(t, "this machine's catalogue is not Debian's, with its commands")
 	}
 	measure(t, c)
+}
+
+func TestALoneWordAfterTheVerbIsThePackageOfThatName(t *testing.T) {
+	c := debian(t)
+	defer c.Close()
+	const words = "at time file less make info host tree screen most dash units members when hello calendar login patch crash " +
+		"memory parallel expect sudo cron acl pass rename links since"
+	tried := 0
+	for word := range strings.FieldsSeq(words) {
+		if _, real := c.Lookup(word); !real {
+			continue
+		}
+		tried++
+		for _, verb := range []string{"install", "remove", "hold", "release", "try", "adopt", "apt install"} {
+			reading, err := language.Read(verb+" "+word, contextOf(c))
+			if names := action.Names(action.PackagesOf(reading.Action)); err != nil || !reading.Exact || !slices.Equal(names, []string{word}) {
+				t.Errorf("%s %s: got %+v, %v", verb, word, reading, err)
+			}
+		}
+	}
+	if tried < 15 {
+		t.Errorf("only %d of the words are packages", tried)
+	}
 }
 
 func TestAccuracyOnNixpkgs(t *testing.T) {
