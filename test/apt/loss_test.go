@@ -46,6 +46,8 @@ func TestUndoLosesNoFile(t *testing.T) {
 				"postinst": "echo bully >/etc/mine/a; rm -f /etc/mine/b; ln -sfn elsewhere /etc/mine/link; chmod 666 /etc/mine/c; [ ! -e /run/fail ]",
 			}},
 			pkg{Name: "sloppy", Scripts: files{"postinst": "mkdir -p /var/lib/sloppy /etc/sloppy", "prerm": "rm -rf /var/lib/sloppy /etc/sloppy"}},
+			pkg{Name: "needy", Scripts: files{"prerm": "systemctl stop cups-none.service 2>/dev/null || test -d /run/systemd/system", "postrm": "rm -rf /var/lib/needy"}},
+			pkg{Name: "historian", Scripts: files{"postinst": "mkdir -p /etc/.git; echo first >/etc/.git/HEAD", "postrm": onPurge("rm -rf /etc/.git")}},
 			pkg{Name: "remote", Scripts: files{"postrm": onPurge("systemctl start --no-block dropper || true; pkill -x sentinel || true")}})
 		const everywhere = "/etc /srv/hoarder /var/log/hoarder /home/bob /opt/site /mnt/disk"
 		m.Sh(`mkdir -p /mnt/disk /etc/mine /opt/site; mount -t tmpfs disk /mnt/disk; cd /etc/mine; echo a >a; echo b >b; echo c >c; ln -s a link
@@ -129,6 +131,18 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.Sh("rm /var/lib/sloppy/huge")
 			m.do("restore " + m.change("remove sloppy"))
 			m.holds(places, used)
+		})
+		m.step("a prerm that fails only when it is tried does not hide what the postrm deletes", func(m machine) {
+			m.do("install needy")
+			m.Write("/var/lib/needy/rows", "mine")
+			m.do("restore " + m.change("remove needy"))
+			m.Sh("grep mine /var/lib/needy/rows; rm -r /var/lib/needy")
+		})
+		m.step("the history of /etc is the person's", func(m machine) {
+			m.do("install historian")
+			m.Sh("chmod 700 /etc/.git; echo mine >/etc/.git/private")
+			m.do("undo").Says("The configuration of historian stays", "something in /etc/.git").Omits("private")
+			m.Sh("grep mine /etc/.git/private; dpkg --purge historian")
 		})
 		m.step("a link to a displaced package comes back with it", func(m machine) {
 			m.Sh("apt-get -qq install elder; ln -s /usr/bin/elder /etc/alias")

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"reeve/internal/core/plain"
@@ -92,5 +93,16 @@ func realPaths() func(path string) string {
 	}
 }
 
-// SomePaths is some for the names of files, which are outside text.
-func SomePaths(paths []string) string { return plain.Line(some(paths)) }
+// SomePaths lists files for the history, which every account can read, so it names none inside a closed folder.
+func SomePaths(paths []string) string {
+	var names []string
+	for _, name := range paths {
+		for dir := filepath.Dir(name); len(dir) > 1; dir = filepath.Dir(dir) {
+			if it := LookAt(dir); it != nil && it.Mode&0o004 == 0 {
+				name = "something in " + dir
+			}
+		}
+		names = append(names, name)
+	}
+	return plain.Line(some(slices.Compact(names)))
+}

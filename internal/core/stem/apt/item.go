@@ -74,6 +74,18 @@ func ReadItem(path string, limit int64) *item {
 	return it
 }
 
+// readPinned is ReadItem for a path with no link in it. It follows none that a service's account has put there since.
+func readPinned(path string, limit int64) (it *item) {
+	if path == OuterLock {
+		return LookAt(path)
+	}
+	inFolder(path, func(pinned string) error {
+		it = ReadItem(pinned, limit)
+		return nil
+	})
+	return it
+}
+
 // stillAt reports whether the file that an item was read from has not been touched since.
 func (it *item) stillAt(path string) bool {
 	now := LookAt(path)

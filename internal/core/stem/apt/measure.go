@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,14 +33,16 @@ const MaxMeasured = 16 << 20
 // those elsewhere that are at risk. It saves what is overwritten or deleted,
 // keeps the ledger and, in an undo or a rollback, puts back what is not the packages' to take.
 type measure struct {
-	change string
-	moves  []Move
-	back   bool // it is of an undo or a rollback
-	file   string
-	ledger *Ledger
-	before items
-	began  time.Time
-	ended  time.Time // set for one that was cut short
+	change  string
+	moves   []Move
+	back    bool // it is of an undo or a rollback
+	file    string
+	ledger  *Ledger
+	before  items
+	began   time.Time
+	ended   time.Time // set for one that was cut short
+	resumed bool
+	untried error // why a removal's scripts could not be tried to their end
 }
 
 // measureOf returns the measure of the work or, with rollback, that of taking it back.
@@ -59,7 +62,7 @@ func (m *measure) resume() bool {
 	if err != nil {
 		return false
 	}
-	m.before, m.began = before, durable.Modified(m.file)
+	m.before, m.began, m.resumed = before, durable.Modified(m.file), true
 	// Who wrote a file after dpkg's last sign of life is not known.
 	m.ended = slices.MaxFunc([]time.Time{m.began, durable.Modified(DpkgDir + "/status"), durable.Modified(DpkgDir + "/updates")}, time.Time.Compare)
 	return true
@@ -96,7 +99,7 @@ func readEtc(earlier items) items {
 		}
 		it := earlier[path]
 		if it == nil || !it.stillAt(path) {
-			it = ReadItem(path, min(MaxMeasured, left))
+			it = readPinned(path, min(MaxMeasured, left))
 		}
 		if it != nil {
 			all[path], left = it, left-int64(len(it.data))
@@ -113,7 +116,7 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 		if place := PlaceOf(path); m.before[path] != nil || place == registerPlace || place == accountsPlace {
 			return nil
 		}
-		it := ReadItem(path, left)
+		it := readPinned(path, left)
 		if it != nil && it.Unread {
 			return fault.Failed("it would delete or overwrite %s, and reeve cannot save that: it saves %d MiB at most", plain.Line(path), maxSaved>>20).
 				Then("Move what you want to keep out of the way, and try again.")
@@ -122,7 +125,7 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 		}
 		return nil
 	}
-	var risked, scripted []string
+	var risked, scripted, prerms []string
 	for _, move := range m.moves {
 		p := db.Installed[move.ID]
 		if p == nil {
@@ -142,7 +145,7 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 			risked = append(risked, resolve(path))
 		}
 		if move.Removes() && (durable.Exists(p.Info("prerm")) || durable.Exists(p.Info("postrm"))) {
-			scripted = append(scripted, p.Name+":"+p.Arch)
+			scripted, prerms = append(scripted, p.Name+":"+p.Arch), append(prerms, p.Info("prerm"))
 		}
 	}
 	for path, it := range m.before {
@@ -162,8 +165,15 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 	if err := CheckAll(risked, watch); err != nil || len(scripted) == 0 {
 		return err
 	}
-	// A rehearsal that fails has still shown something, and the removal itself will say why.
-	diff, _ := rehearse(ctx, append([]string{"--force-depends,remove-reinstreq,remove-protected", "--remove"}, scripted...)...)
+	removal := append([]string{"--force-depends,remove-reinstreq,remove-protected", "--remove"}, scripted...)
+	diff, err := rehearse(ctx, nil, removal...)
+	if err != nil {
+		// A prerm that needs its service fails only on the view, and dpkg then never comes to the postrm.
+		var rest difference
+		rest, m.untried = rehearse(ctx, prerms, removal...)
+		diff.deleted = append(diff.deleted, rest.deleted...)
+		maps.Copy(diff.written, rest.written)
+	}
 	data := func(path string, it *item) error {
 		if place := PlaceOf(path); it == nil || place != dataPlace && place != logPlace || !it.folder() && (shipped[path] || m.owned(path, it)) {
 			return nil
@@ -201,6 +211,9 @@ func (m *measure) end() (effects operation.Effects) {
 	if err != nil {
 		say("What happened to the files could not be measured: %v. The copy from before is %s.", err, m.file)
 		return effects
+	}
+	if m.untried != nil {
+		say("Whatever the removal deleted outside /etc may not have been saved: %v.", m.untried)
 	}
 	back, err := m.putBack(db)
 	if slices.ContainsFunc(sorted(back), concernsUnits) {
@@ -283,9 +296,12 @@ func (m *measure) putBack(db *Database) (back set, err error) {
 	}
 	back = set{}
 	for _, path := range sorted(due.withFolders(m.before)) {
-		if it := due[path]; it.folder() && LookAt(path) != nil || it.is(ReadItem(path, maxSaved)) {
+		it, now := due[path], ReadItem(path, maxSaved)
+		// Since a measure was cut short, anyone may have written the file.
+		aside := m.resumed && now != nil && !now.folder() && !now.is(m.before[path])
+		if it.folder() && now != nil || it.is(now) {
 			continue
-		} else if putErr := put(path, it, false); putErr != nil {
+		} else if putErr := put(path, it, aside); putErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", plain.Line(path), putErr))
 		} else if !it.folder() {
 			back[path] = true
@@ -312,6 +328,7 @@ func (m *measure) record(after items) (saved items) {
 		l.Changes[m.change] = t
 	}
 	saved = items{}
+	vanished := map[string]made{} // packages' own files, by their sums
 	removal := !slices.ContainsFunc(m.moves, func(m Move) bool { return !m.Removes() })
 	for path, was := range m.before {
 		now := after[path]
@@ -320,6 +337,7 @@ func (m *measure) record(after items) (saved items) {
 		}
 		own := was.shipped || m.owned(path, was)
 		if entry, known := l.Made[path]; known && now == nil {
+			vanished[entry.Sum] = entry
 			delete(l.Made, path)
 		} else if known && entry.Sum == was.Sum() && !now.changed.After(ended) {
 			l.Made[path] = made{entry.By, now.Sum()}
@@ -340,6 +358,8 @@ func (m *measure) record(after items) (saved items) {
 		if now != nil && m.before[path] == nil && utf8.ValidString(path) && !l.original(path, now) &&
 			!now.changed.After(ended) && (!removal || now.link()) {
 			l.Made[path] = made{m.change, now.Sum()}
+		} else if renamed, found := vanished[now.Sum()]; found && m.before[path] == nil && utf8.ValidString(path) && !now.changed.After(ended) {
+			l.Made[path] = renamed
 		}
 	}
 	if again {

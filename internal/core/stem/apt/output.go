@@ -115,14 +115,6 @@ func (t *transcript) output() []string {
 	return t.last
 }
 
-// lastOr is the last line that was printed or, with none, the error.
-func (t *transcript) lastOr(err error) string {
-	if len(t.last) == 0 {
-		return err.Error()
-	}
-	return t.last[len(t.last)-1]
-}
-
 // head keeps the start of what is written to it.
 type head []byte
 

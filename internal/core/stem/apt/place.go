@@ -28,9 +28,10 @@ func PlaceOf(name string) place {
 			DpkgDir, "/var/lib/ucf", "/var/cache/debconf", "/var/lib/systemd/deb-systemd-*", "/var/lib/pam", "/var/lib/update-rc.d",
 			"/var/lib/apache2/conf", "/var/lib/apache2/module", "/var/lib/apache2/site", "/var/lib/php/modules",
 			"/var/lib/sgml-base", "/var/lib/xml-core", "/var/log/dpkg.log", "/var/log/alternatives.log",
-			"/etc/alternatives", "/etc/ld.so.cache", "/etc/mailcap", "/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/certs/java",
-			"/etc/.git", "/etc/.etckeeper", "/etc/.updated",
+			"/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs/ca-certificates.crt", "/etc/.etckeeper", "/etc/.updated",
 		}},
+		// Hooks rewrite these at every change, and yet they hold what a person has added.
+		{dataPlace, []string{"/etc/.git", "/etc/.hg", "/etc/.bzr", "/etc/_darcs", "/etc/ssl/certs/java", "/etc/mailcap"}},
 		{ConfigurationPlace, []string{"/etc"}},
 		{dataPlace, []string{"/usr/local"}},
 		{derivedPlace, []string{"/usr", "/lib", "/bin", "/sbin", "/boot", "/vmlinuz*", "/initrd.img*", "/var/cache", "/var/lib/dkms", "/var/lib/initramfs-tools"}},

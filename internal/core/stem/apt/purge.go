@@ -125,7 +125,7 @@ func (l *Ledger) planPurge(ctx context.Context, p *Package) (*sweep, error) {
 			return s, nil
 		}
 	}
-	diff, err := rehearse(ctx, "--purge", name)
+	diff, err := rehearse(ctx, nil, "--purge", name)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func (l *Ledger) judgeDeletion(s *sweep, id, path string, it *item) error {
 	case it.folder() || place == accountsPlace:
 	case l.touched(id, path, it) && (place == ConfigurationPlace || place == dataPlace && it.size > 0 && !it.link()):
 		// The package is in use, and what is kept of it is no good without the rest.
-		return fmt.Errorf("a purge would delete %s, which has changed or appeared since the install", plain.Line(path))
+		return fmt.Errorf("a purge would delete %s, which has changed or appeared since the install", SomePaths([]string{path}))
 	default:
 		s.kept = append(s.kept, path)
 	}
@@ -205,7 +205,7 @@ func (l *Ledger) judgeWrite(s *sweep, id, path string, next *item) error {
 	case (l.owns(id, path, now) || replaced && r.Left == now.Sum()) && s.save(path):
 		s.write[path] = next
 	default:
-		return fmt.Errorf("a purge would rewrite %s, which is not the package's alone", plain.Line(path))
+		return fmt.Errorf("a purge would rewrite %s, which is not the package's alone", SomePaths([]string{path}))
 	}
 	return nil
 }

@@ -35,8 +35,11 @@ type difference struct {
 	deleted []string // each with all that is under it
 }
 
-// rehearse runs dpkg on a view. Beside an error, the difference is as far as it came.
-func rehearse(ctx context.Context, args ...string) (diff difference, err error) {
+// withheld are the capabilities with which a script could reach past its view, to disks, modules or the clock.
+const withheld = "-sys_admin,-mknod,-sys_module,-sys_rawio,-sys_time,-sys_boot,-sys_ptrace,-sys_chroot,-mac_admin,-syslog"
+
+// rehearse runs dpkg on a view that lacks some files. Beside an error, the difference is as far as it came.
+func rehearse(ctx context.Context, without []string, args ...string) (diff difference, err error) {
 	diff.written = items{}
 	done := make(chan struct{})
 	go func() {
@@ -51,13 +54,18 @@ func rehearse(ctx context.Context, args ...string) (diff difference, err error) 
 			err = fmt.Errorf("this machine allows no copy-on-write view to try its script on (%w)", err)
 			return
 		}
+		for _, path := range without {
+			os.Remove(viewDir + path)
+		}
 		command := changing("unshare", slices.Concat([]string{
-			"--pid", "--fork", "--kill-child", "--net", "--ipc", "--uts", "--mount-proc", "--root=" + viewDir, "dpkg", "--no-triggers",
+			"--pid", "--fork", "--kill-child", "--net", "--ipc", "--uts", "--mount-proc", "--root=" + viewDir,
+			"setpriv", "--bounding-set=" + withheld, "--inh-caps=" + withheld, "dpkg", "--no-triggers",
 		}, args)...)
 		command.Timeout = 10 * time.Minute
 		var said transcript
 		if err = said.run(ctx, command); err != nil {
-			err = fmt.Errorf("its script failed when it was tried (%s)", said.lastOr(err))
+			// What it printed may be private, and this goes in the history, which every account can read.
+			err = errors.New("a script failed when it was tried")
 		}
 		for _, mount := range sorted(layers) {
 			err = cmp.Or(err, diff.read(mount, layers[mount]))

@@ -61,7 +61,7 @@ func (r *Restore) Perform(ctx context.Context, report operation.Report) (any, er
 		err = files.begin(ctx, db, true)
 	}
 	if err != nil {
-		return nil, err
+		return nil, w.byHand(err)
 	}
 	files.ended = time.Time{}
 	scripts := set{}
