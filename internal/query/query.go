@@ -49,6 +49,8 @@ func Tools() []Tool {
 		tool[Status]("status", "What reeve manages and what is due or, given names, whether those packages are installed."),
 		tool[History]("history", "The latest changes, oldest first, with who proposed each and how it ended."),
 		tool[Show]("show", "Answer a question about this machine. The topics, each with its subject: "+strings.Join(forms, "; ")+"."),
+		tool[Diagnose]("diagnose", "Find what is wrong: causes, evidence, recent changes and fixes. "+
+			"The subject is the name of a service or a program. With no area, all are checked."),
 	}
 }
 
@@ -72,7 +74,7 @@ func For(a action.Action) Query {
 	case action.Show:
 		return Show(a)
 	case action.Diagnose:
-		return nearest(a)
+		return Diagnose(a)
 	}
 	return nil
 }

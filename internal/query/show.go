@@ -124,29 +124,6 @@ func flatten(rows []Row) {
 	}
 }
 
-// A diagnose stands in for the checks of an area, with the view that bears on it most.
-type diagnose struct{ Show }
-
-// nearest returns that view, or nil.
-func nearest(a action.Diagnose) Query {
-	failed := Show{Topic: "service"}
-	q, known := map[action.Area]Show{
-		"": failed, "boot": failed, "crashes": {Topic: "logs"}, "speed": {Topic: "memory"},
-		"service": {"service", a.Subject}, "disk": {"disk", a.Subject}, "program": {"package", a.Subject},
-		"drivers": {Topic: "hardware"}, "graphics": {"hardware", "graphics"}, "sound": {"hardware", "sound"},
-	}[a.Area]
-	if !known || q.Check() != nil {
-		return nil
-	}
-	return diagnose{q}
-}
-
-func (q diagnose) answer(ctx context.Context, a Asker) (View, error) {
-	v, err := q.Show.answer(ctx, a)
-	v.Notes = append(v.Notes, "This is how things stand, and no diagnosis: reeve has not looked for the cause.")
-	return v, err
-}
-
 func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 // detail is a row of a label and its value, unless there is no value.

@@ -8,7 +8,7 @@ import (
 	"reeve/internal/request/provider"
 )
 
-// Doctor checks the person's side, and has the keeper check its own.
+// Doctor checks the person's side, and has the keeper check its own, and runs all the machine's checks.
 func (s *Session) Doctor(ctx context.Context) []host.Finding {
 	finding := func(code string, level host.Level, good string, err error) host.Finding {
 		if err == nil {
@@ -31,5 +31,5 @@ func (s *Session) Doctor(ctx context.Context) []host.Finding {
 	if fault.Has(err, provider.Unset) {
 		model, err = "no model is set, and everyday requests need none", nil
 	}
-	return append(findings, finding("provider", host.Notice, model, err))
+	return s.withChecks(ctx, append(findings, finding("provider", host.Notice, model, err)))
 }

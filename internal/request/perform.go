@@ -97,7 +97,7 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 		return Outcome{View: &v}, nil
 	}
 	switch a := job.Action.Action.(type) {
-	case action.Question, action.Diagnose:
+	case action.Question:
 		return Outcome{Question: true}, nil
 	case action.Refuse, action.Unclear:
 		return Outcome{}, fault.Usage("there is nothing to do for %s", a.Kind())

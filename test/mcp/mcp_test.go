@@ -38,7 +38,7 @@ func TestInvariant12AnotherAgentProposesAndOnlyThePersonApproves(t *testing.T) {
 	for tool := range session.Tools(t.Context(), nil) {
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); !slices.Equal(names, []string{"history", "plan", "propose", "search", "show", "status"}) {
+	if slices.Sort(names); !slices.Equal(names, []string{"diagnose", "history", "plan", "propose", "search", "show", "status"}) {
 		t.Errorf("the tools are %v", names)
 	}
 	type object = map[string]any
@@ -68,6 +68,8 @@ func TestInvariant12AnotherAgentProposesAndOnlyThePersonApproves(t *testing.T) {
 	call("status", object{"packages": hello}, false, `"installed":true`)
 	call("history", nil, false, `"principal":"mcp:editor"`)
 	call("show", object{"topic": "why", "subject": "hello"}, false, `"request":""`)
+	call("diagnose", object{"area": "service", "subject": "dbus"}, false, `"untrusted":true`)
+	call("diagnose", object{"area": "program", "subject": "/root/.ssh/id_rsa"}, true, "only for the person")
 	call("show", object{"topic": "logs", "subject": "dbus"}, false, `"untrusted":true`)
 	call("show", object{"topic": "owner", "subject": "/usr/../root/.ssh/id_rsa"}, true, "only the system's own folders")
 	call("show", object{"topic": "disk", "subject": "/root"}, false, "told only to the person")

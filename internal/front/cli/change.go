@@ -173,7 +173,7 @@ func (a *app) perform(ctx context.Context, s *request.Session, words string, rea
 	case out.Question:
 		return a.answer(ctx, words)
 	case out.View != nil:
-		return a.showView(*out.View)
+		return a.showAndOffer(ctx, s, *out.View)
 	}
 	return a.showDone(out.Done)
 }

@@ -17,7 +17,7 @@ You can install, remove, try, hold and upgrade packages; set up printing, Docker
 // topics order the commands in the help. One that is in none comes last.
 func topics() [][2]string {
 	return [][2]string{
-		{"Every day", "search fix plan undo keep status show history why doctor"},
+		{"Every day", "search fix plan undo keep status show history why diagnose doctor"},
 		{"With a model", "ask provider model memory review mcp trace eval"},
 		{"What leaves the machine", "airgap ledger secret scrub policy"},
 		{"For the owner", "setup verify witness lock unlock export sync restore update"},

@@ -1,0 +1,175 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"reeve/internal/assist/catalogue"
+	"reeve/internal/assist/wanted"
+	"reeve/internal/check"
+	"reeve/internal/core/action"
+	"reeve/internal/core/fault"
+	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/plain"
+	"reeve/internal/core/policy"
+	"reeve/internal/core/process"
+	"reeve/internal/core/tool/provenance"
+	"reeve/internal/machine"
+)
+
+// Diagnose runs the checks of an area, or all of them. The value of its view is a Diagnosis.
+type Diagnose struct {
+	Area    action.Area `json:"area,omitzero"`
+	Subject string      `json:"subject,omitzero"`
+}
+
+// A Diagnosis is a report as an audience gets it.
+type Diagnosis struct {
+	check.Report
+	Untrusted bool `json:"untrusted,omitzero"` // it quotes logs, which anyone may write to
+}
+
+func (q Diagnose) Deed() string {
+	return plain.Line("look for what is wrong " + either(q.Area == "", "", "with ") + string(q.Area) + " " + q.Subject)
+}
+
+func (Diagnose) Label() provenance.Label {
+	return provenance.Label{Kind: provenance.Log, Source: "in a diagnosis", Class: policy.Machine}
+}
+
+func (q Diagnose) Check() error { return usage(action.Validate(action.Diagnose(q))) }
+
+func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
+	if a.Audience != Person && strings.Contains(q.Subject, "/") {
+		return View{}, fault.Refused("a path is examined only for the person: name a service or a command")
+	}
+	var unscrubbed error
+	m := a.machine(ctx)
+	m.Scrub = func(text string) string {
+		if unscrubbed != nil || text == "" {
+			return text
+		}
+		clean, err := a.Keeper.ScrubValues(ctx, text)
+		unscrubbed = err
+		return either(err == nil, clean, text)
+	}
+	r := m.Diagnose(ctx, q.Area, strings.TrimSpace(q.Subject))
+	if ctx.Err() != nil {
+		return View{}, ctx.Err()
+	} else if unscrubbed != nil && a.Audience != Person {
+		return View{}, fmt.Errorf("cannot check the diagnosis for registered secrets: %w", unscrubbed)
+	}
+	v := View{Title: "Diagnosis", Value: Diagnosis{r, a.Audience == Client}}
+	for _, f := range r.Findings {
+		v.add("", row(f.Cause).in(either(f.Level == host.Problem, Bad, Caution)))
+		v.add("", each(f.Evidence, func(e check.Evidence) Row { return row("  "+e.Origin+" ", e.Text) })...)
+		v.add("", append(recent(r, f.Recent), row("  "+f.Remedy))...)
+	}
+	if len(r.Findings) == 0 {
+		v.add("", row(either(len(r.RuledOut) > 0, "Found nothing wrong in what reeve could check.", "reeve could not check this.")))
+		v.add("", recent(r, r.Recent)...)
+	}
+	if !slices.ContainsFunc(r.Findings, func(f check.Finding) bool { return f.Level == host.Problem }) {
+		v.add("Ruled out", each(r.RuledOut, func(ruled check.Ruled) Row { return row(plain.Sentence(ruled.Text)).in(Aside) })...)
+	}
+	v.add("Not seen", sentences(Aside, r.Unseen...)...)
+	if unscrubbed != nil && len(r.Findings) > 0 {
+		v.Notes = append(v.Notes, "Only known shapes of secret were removed, as this account cannot read the registered ones.")
+	}
+	return v, nil
+}
+
+func recent(r check.Report, changes []check.Change) []Row {
+	if len(changes) == 0 && r.Traced {
+		return []Row{say("  No change by reeve or the package manager touched this in the last %d days.", check.RecentDays).in(Aside)}
+	}
+	return each(changes, func(c check.Change) Row {
+		what := c.Title
+		if len(c.Moves) > 0 {
+			what += " (" + strings.Join(each(c.Moves, func(m machine.Move) string { return moveRow(m).Text(" ") }), ", ") + ")"
+		}
+		switch {
+		case c.Undoable:
+			return say("  Recently, at %s, change %d touched this: %s. `reeve undo %[2]d` takes it back.", Minute(c.Time), c.ID, plain.Line(what))
+		case c.By != "":
+			return say("  Recently, at %s, %s touched this: %s.", Minute(c.Time), plain.Line(c.By), plain.Line(what))
+		}
+		return say("  Recently, at %s, %s.", Minute(c.Time), what)
+	})
+}
+
+// Fixes returns what a diagnosis would have the person review: each finding's own fix, and then the undo of the
+// last change that touched it. For any other view it is empty.
+func (v View) Fixes() (fixes []action.Action) {
+	d, _ := v.Value.(Diagnosis)
+	offer := func(a action.Action) {
+		if !slices.ContainsFunc(fixes, func(other action.Action) bool { return reflect.DeepEqual(a, other) }) {
+			fixes = append(fixes, a)
+		}
+	}
+	for _, f := range d.Findings {
+		if f.Fix != nil {
+			offer(f.Fix.Action)
+		}
+		// Where something else came later, the undo is only named.
+		if len(f.Recent) > 0 && f.Recent[0].Undoable {
+			offer(action.Undo{Change: f.Recent[0].ID})
+		}
+	}
+	return fixes
+}
+
+// machine is this one, as the checks see it.
+func (a Asker) machine(ctx context.Context) check.Machine {
+	return check.Machine{
+		Root: "/", Packages: a.Host.Packages, Now: a.Now, Progress: a.Report, Discreet: a.Audience != Person,
+		Output: func(ctx context.Context, c process.Command) ([]byte, error) { return c.Output(ctx) },
+		Changes: func() (changes []check.Change, err error) {
+			var v View
+			entries, err := a.entries(ctx, &v, true)
+			for _, e := range entries {
+				c := check.Change{By: e.By, Time: e.Time, Title: e.Title, Moves: e.Packages}
+				if e.Change != nil {
+					c.ID, c.Undoable = e.ID, e.Outcome == protocol.Applied && e.UndoneBy == 0 && e.Undoes == 0
+				}
+				if e.Outcome != protocol.Failed && e.Outcome != protocol.Stopped {
+					changes = append(changes, c)
+				}
+			}
+			if err == nil && len(v.unseen) > 0 {
+				err = errors.New("some of the package manager's logs cannot be read")
+			}
+			return changes, err
+		},
+		Updates: func() ([]host.Package, error) {
+			status, err := a.Keeper.Status(ctx)
+			return status.Updates, err
+		},
+		Cleanable: func() ([]host.Deletion, error) {
+			p, err := a.Keeper.Plan(ctx, protocol.Request{Action: &action.Box{Action: action.Clean{}}, Principal: policy.Owner})
+			return p.Review.Delete, err
+		},
+		Supply: func(thing wanted.Thing) (string, error) {
+			// The usual way to the catalogue may fetch lists, or evaluate nixpkgs.
+			c, err := catalogue.Existing()
+			if err != nil && a.Host.KnowsUpdates {
+				c, err = catalogue.Open(ctx, catalogue.Options{Offline: true, Report: a.Report})
+			}
+			if err != nil {
+				return "", err
+			}
+			defer c.Close()
+			if match := c.Supply(thing); match.Found {
+				return match.Name, nil
+			} else if entry, found := c.Lookup(thing.Name); found && thing.Kind == wanted.Command {
+				return entry.Name, nil
+			}
+			return "", c.Err()
+		},
+	}
+}
