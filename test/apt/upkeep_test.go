@@ -78,7 +78,10 @@ func capturer() pkg {
 
 func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
 	cups := aptrepo.Service("cups", "1.0", "/bin/sleep infinity")
-	m := boot(t, bed.Debian13, cups, pkg{Name: "libfuse2"}, pkg{Name: "fuse3"}, pkg{Name: "libgl1-mesa-dri"}, pkg{Name: "mesa-vulkan-drivers"},
+	docker := pkg{Name: "docker.io", Files: map[string]string{
+		"/usr/lib/systemd/system/docker.service": "[Service]\nType=exec\nExecStart=/missing\n[Install]\nWantedBy=multi-user.target\n",
+	}}
+	m := boot(t, bed.Debian13, cups, docker, pkg{Name: "libfuse2"}, pkg{Name: "fuse3"}, pkg{Name: "libgl1-mesa-dri"}, pkg{Name: "mesa-vulkan-drivers"},
 		pkg{Name: "steam-devices"}, pkg{Name: "wireshark", Depends: "wireshark-common"}, capturer())
 	m.Sh("gpasswd -a alice video; groupadd -rf render; apt-get -qq install cups; systemctl disable --now cups")
 	start := m.state()
@@ -93,6 +96,12 @@ func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
 	m.do("undo")
 	m.Sh("! systemctl is-active cups && ! systemctl is-enabled cups")
 	m.do("undo")
+	m.is(start)
+
+	// The group is joined, and the unit enabled, before the unit fails to start.
+	m.Run("env", "SUDO_UID=1000", "reeve", "--yes", "set", "up", "docker").Exits(1).Says("docker.service", "rolled back")
+	m.Run("id", "alice").Omits("docker")
+	m.Sh("[ ! -L /etc/systemd/system/multi-user.target.wants/docker.service ]; groupdel docker; systemctl reset-failed")
 	m.is(start)
 
 	// The package was there before, so only the answer comes and goes.
@@ -117,6 +126,18 @@ func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
 	m.do("undo")
 	m.refuses(1, "set up steam", "contrib", "i386")
 	m.is(start)
+}
+
+func TestAServiceStartsOnceTheDaemonOfThePackageThatItDisplacesHasGone(t *testing.T) {
+	const holdsThePort = "/usr/bin/flock -n /run/port /bin/sleep infinity"
+	squatter, successor := aptrepo.Service("squatter", "1.0", holdsThePort), aptrepo.Service("successor", "1.0", holdsThePort)
+	delete(squatter.Scripts, "prerm")
+	successor.Fields = []string{"Conflicts: squatter"}
+	successor.Scripts["postinst"] += "; while systemctl -q is-active successor; do sleep 0.1; done"
+	m := boot(t, bed.Debian13, squatter, successor)
+	m.apt("install squatter")
+	m.do("install successor and remove squatter").Says("reeve stopped squatter.service", "successor.service had failed meanwhile")
+	m.Sh("systemctl is-active successor && ! systemctl is-active squatter")
 }
 
 func TestATryEndsButLeavesWhatHasComeToDependOnIt(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
 	"reeve/internal/core/host"
 	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/systemd"
@@ -143,8 +144,15 @@ func (s strays) Rollback(ctx context.Context, part *host.Plan, report host.Repor
 // lost reports whether a unit runs on, or has failed, without its package. An init
 // script stays behind as configuration, so there only the program tells.
 func lost(unit Unit, tenants []stem.Tenant) bool {
-	gone := unit.Load == "not-found" || unit.Load == "masked" || !durable.Exists(cmp.Or(unit.Source, unit.Fragment, "/"))
+	gone := unit.Load == "not-found" || unit.Load == "masked" || unshipped(cmp.Or(unit.Source, unit.Fragment))
 	return (unit.Up() || unit.Active == "failed") && gone || unit.InitScript() && slices.Contains(tenants, stem.Tenant{Unit: unit.Name, Homeless: true})
+}
+
+// unshipped reports whether a file is missing from a folder that packages fill. The keeper cannot see into every other.
+func unshipped(path string) bool {
+	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist) && slices.Contains([]string{"usr", "lib", "etc"}, top)
 }
 
 // evict stops those of the units that have lost their package. Another package may have taken one over.
@@ -167,16 +175,16 @@ func (w watcher) evict(ctx context.Context, over watch, tenants []stem.Tenant, e
 			}
 		}
 	}
-	if len(running) > 0 {
-		effects.Notes = append(effects.Notes, fmt.Sprintf("reeve stopped %s, which the package's own scripts had left running.", plain.List(running)))
+	if len(op.Steps) == 0 {
+		return nil, nil
+	} else if err := w.stem.Do(ctx, &op, nil, report); err != nil || len(running) == 0 {
+		return stopped, err
 	}
-	if len(op.Steps) > 0 {
-		err = w.stem.Do(ctx, &op, nil, report)
+	effects.Notes = append(effects.Notes, fmt.Sprintf("reeve stopped %s, which the package's own scripts had left running.", plain.List(running)))
+	if over.Since == 0 {
+		return stopped, nil
 	}
-	if err == nil && len(running) > 0 && over.Since != 0 {
-		err = w.retry(ctx, time.Duration(over.Since), effects, report)
-	}
-	return stopped, err
+	return stopped, w.retry(ctx, time.Duration(over.Since), effects, report)
 }
 
 // retry starts once more the services that came with the change and have failed, since a daemon that has only

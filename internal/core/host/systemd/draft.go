@@ -16,6 +16,8 @@ import (
 type draft struct {
 	Steps []stem.Step `json:"steps"`
 	Back  []stem.Step `json:"back"` // they restore the earlier state, in this order
+	// Invocations has, for each unit that is to restart, the run that was under way.
+	Invocations map[string]string `json:"invocations,omitempty"`
 }
 
 // done reports whether the verb would leave the unit as it is.
@@ -90,6 +92,12 @@ func (d *draft) add(ctx context.Context, facts *host.Facts, unit Unit, verb acti
 		if other.Name != unit.Name && !slices.Contains(change.Dependents, other.Name) {
 			change.Dependents = append(change.Dependents, other.Name)
 		}
+	}
+	if verb == action.Restart {
+		if d.Invocations == nil {
+			d.Invocations = map[string]string{}
+		}
+		d.Invocations[unit.Name] = unit.Invocation
 	}
 	d.Steps, d.Back = append(d.Steps, stem.Step{Unit: name, Verb: verb}), append(back(s, unit, verb), d.Back...)
 	facts.Units, facts.Warnings = append(facts.Units, change), append(facts.Warnings, warnings(s, unit, verb)...)

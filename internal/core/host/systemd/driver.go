@@ -96,7 +96,7 @@ func (s *services) Rollback(ctx context.Context, part *host.Plan, report host.Re
 	}
 	effects.Notes, err = s.control(ctx, d.Back, report)
 	for _, step := range d.Steps {
-		if step.Verb == action.Restart {
+		if step.Verb == action.Restart && !d.runsOn(ctx, step.Unit.String()) {
 			// The restart may have ended in a stop. Starting once more is all that can be tried.
 			_, again := s.control(ctx, []stem.Step{{Unit: step.Unit, Verb: action.Start}}, report)
 			if effects.Outside = append(effects.Outside, fmt.Sprintf("%s was restarted.", step.Unit)); again != nil {
@@ -105,6 +105,12 @@ func (s *services) Rollback(ctx context.Context, part *host.Plan, report host.Re
 		}
 	}
 	return effects, err
+}
+
+// runsOn reports whether a unit that was to restart is still in the run of the review, as when its own check refused.
+func (d draft) runsOn(ctx context.Context, name string) bool {
+	unit, found, _ := first(ctx, []string{name})
+	return found && unit.Up() && unit.Invocation != "" && unit.Invocation == d.Invocations[name]
 }
 
 // Inspect names the units that no longer start at boot as the genome says.

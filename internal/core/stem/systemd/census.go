@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"reeve/internal/core/durable"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
 )
 
@@ -63,9 +64,10 @@ func sharesRoot(process string) bool {
 // serviceIn returns the system service that /proc/PID/cgroup names, or "".
 func serviceIn(cgroup string) string {
 	for line := range strings.Lines(cgroup) {
-		if _, below, ok := strings.Cut(strings.TrimSpace(line), "/system.slice/"); ok {
+		// A person may name a slice, and a group inside their own, as they like.
+		if above, below, ok := strings.Cut(strings.TrimSpace(line), "/system.slice/"); ok && !strings.Contains(above, "/user.slice") {
 			for part := range strings.SplitSeq(below, "/") {
-				if path.Ext(part) == ".service" {
+				if _, err := ident.ParseUnit(part); err == nil && path.Ext(part) == ".service" {
 					return part
 				}
 			}
