@@ -131,7 +131,9 @@ func TestEveryNameInJSONTOMLAndVarlinkOfTheReleaseIsStillDeclared(t *testing.T) 
 	if !slices.Contains(old, `json:"undone_by`) || !slices.Contains(old, "org.reeve.keeper.Apply takes token:") {
 		t.Fatal("the release's names were not found")
 	}
-	for _, name := range lacking(old, declared(product.Root(t))) {
+	// These were only stored, never shown, and the history's test undoes changes that have them.
+	unread := []string{`json:"alone`, `json:"hostless`}
+	for _, name := range lacking(old, append(declared(product.Root(t)), unread...)) {
 		t.Errorf("nothing declares %s any more", name)
 	}
 }
