@@ -195,8 +195,7 @@ func (u *patient) lacking() (Finding, bool) {
 			continue
 		}
 		f := u.down("service-lacks", "it lacks %s", thing).seen(u.from, last(grep(u.said, regexp.QuoteMeta(thing.Name)), 1)...)
-		f.lacks = thing
-		return f.then("Install that, then run %s.", u.start()), true
+		return u.wanting(f.then("Install that, then run %s.", u.start()), thing), true
 	}
 	for _, line := range slices.Backward(grep(last(u.said, 8), `(?i)No such file|not found|does not exist|ENOENT|cannot (open|find)|can't open`)) {
 		if file := pathIn(line); file != "" && u.gone(file) {

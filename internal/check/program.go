@@ -67,15 +67,21 @@ func (l *look) obstacle(program string, folders []string) (Finding, bool) {
 		for _, lack := range first(lacks, 5) {
 			f = f.seen(lack.By, "needs "+lack.Name+" "+lack.Version)
 		}
-		f.lacks = wanted.Thing{Kind: wanted.File, Name: lack.Name}
-		for _, folder := range l.glob("/usr/lib/*-linux-gnu*", "/usr/lib") {
-			if owner := l.owner(folder + "/" + lack.Name); owner != "" {
-				f.lacks = wanted.Thing{}
-				f = f.seen(owner, "is installed, and has lost it").then("%s", reinstall(owner)).on(about{packages: []string{owner}})
-			}
-		}
+		f = l.wanting(f, wanted.Thing{Kind: wanted.File, Name: lack.Name})
 	}
 	return f.on(files(program)), true
+}
+
+// wanting has a finding ask for a thing's package, unless it is a library that an installed package has lost.
+func (l *look) wanting(f Finding, thing wanted.Thing) Finding {
+	for _, folder := range l.glob("/usr/lib/*-linux-gnu*", "/usr/lib") {
+		if file := folder + "/" + thing.Name; thing.Kind == wanted.File && l.gone(file) && l.owner(file) != "" {
+			owner := l.owner(file)
+			return f.seen(owner, "is installed, and has lost it").then("%s", reinstall(owner)).on(about{packages: []string{owner}})
+		}
+	}
+	f.lacks = thing
+	return f
 }
 
 func (l *look) program() {

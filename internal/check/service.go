@@ -199,7 +199,7 @@ func (u *patient) verdict() (f Finding, wrong bool) {
 			break
 		}
 	}
-	if u.looping() {
+	if u.looping() && u.p.Number("NRestarts") > 0 {
 		f = f.seen("systemd", fmt.Sprintf("has restarted it %d times", u.p.Number("NRestarts")))
 	}
 	if !wrong && len(grep(u.said, alarming)) > 0 {

@@ -1,0 +1,124 @@
+package broken_test
+
+func daemons() []breakage {
+	slip := func(unit, file, line string, says ...string) breakage {
+		return breakage{
+			name: unit + " has a slip in its configuration", ask: "diagnose service " + unit, code: "service-configuration", says: says,
+			breaks: "touch " + file + "; cp " + file + " /tmp/good; echo '" + line + "' >>" + file + "; fails " + unit,
+			mend:   "cp /tmp/good " + file + "; again " + unit,
+		}
+	}
+	haproxy, named := slip("haproxy", "/etc/haproxy/haproxy.cfg", "fronted web", "haproxy.cfg:", "fronted"),
+		slip("named", "/etc/bind/named.conf.local", "zoen x;", "named.conf.local:", "zoen")
+	haproxy.tidy, named.tidy = "systemctl stop haproxy", "systemctl stop named"
+	named.breaks = "echo 'options { directory \"/var/cache/bind\"; recursion no; dnssec-validation no; };' >/etc/bind/named.conf.options; " + named.breaks
+	const nginx = "why is nginx down"
+	return []breakage{
+		{"nginx has a slip in its configuration", "echo 'lisen 80;' >/etc/nginx/conf.d/app.conf; fails nginx", nginx, "service-configuration",
+			words{"/etc/nginx/conf.d/app.conf:1", `unknown directive "lisen"`, "app.conf was written"}, "rm /etc/nginx/conf.d/app.conf; again nginx", ""},
+		{"nginx was corrected and not started", "echo 'lisen 80;' >/etc/nginx/conf.d/app.conf; fails nginx; : >/etc/nginx/conf.d/app.conf", nginx,
+			"service-not-restarted", words{"passes now"}, "", ""},
+		slip("apache2", "/etc/apache2/conf-enabled/app.conf", "Lisen 81", "/etc/apache2/conf-enabled/app.conf:1", "Invalid command 'Lisen'"),
+		slip("ssh", "/etc/ssh/sshd_config.d/app.conf", "Prot 22", "/etc/ssh/sshd_config.d/app.conf:1", "Prot"),
+		haproxy, named,
+		{"a certificate is missing", "echo 'server { listen 443 ssl; ssl_certificate /etc/a.pem; ssl_certificate_key /etc/a.key; }' >/etc/nginx/conf.d/app.conf; fails nginx",
+			nginx, "service-configuration", words{"/etc/a.pem"}, "rm /etc/nginx/conf.d/app.conf; again nginx", ""},
+		{"apache has nginx's port", "systemctl stop nginx; sed -i 's/^Listen 8080/Listen 80/' /etc/apache2/ports.conf; again apache2; fails nginx",
+			nginx, "service-port", words{"port 80 is in use by apache2"}, "", ""},
+		{"nginx is masked", "systemctl mask --now nginx", nginx, "service-masked", words{"systemctl unmask"}, "systemctl unmask nginx; again nginx", ""},
+		{"haproxy lacks a library", "rm /usr/lib/*/liblua5.4.so.0; fails haproxy", "diagnose service haproxy", "service-program-library",
+			words{"liblua5.4.so.0", "--reinstall liblua5.4-0"}, "apt-get -qq install --reinstall liblua5.4-0; again haproxy", "systemctl stop haproxy"},
+		{"apache lacks a library behind its script", "sed -i 's/^Listen 80$/Listen 8080/' /etc/apache2/ports.conf; rm /usr/lib/*/libaprutil-1.so.0*; fails apache2",
+			"diagnose service apache2", "service-lacks", words{"libaprutil-1.so.0", "--reinstall libaprutil1"},
+			"apt-get -qq install --reinstall libaprutil1t64; again apache2", "systemctl stop apache2"},
+		{"nginx was killed", "systemctl kill -s KILL nginx; until_ systemctl is-failed nginx", nginx, "service-killed", words{"SIGKILL"}, "", ""},
+	}
+}
+
+func units() []breakage {
+	const ask, sleep = "diagnose service app", " 'ExecStart=/bin/sleep 1d'"
+	python := func(code string) string { return ` 'ExecStart=/usr/bin/python3 -c "` + code + `"'` }
+	return []breakage{
+		{"its program is missing", "unit ExecStart=/opt/app", ask, "service-program-missing", words{"/opt/app", "203"},
+			`printf '#!/bin/sh\nsleep 1d\n' >/opt/app; chmod +x /opt/app; again app`, ""},
+		{"its program is not executable", "chmod -x /opt/app; fails app", ask, "service-program-mode", words{"chmod +x /opt/app"}, "chmod +x /opt/app; again app", ""},
+		{"its script has Windows line endings", `sed -i 's/$/\r/' /opt/app; fails app`, ask, "service-program-interpreter", words{"line endings"},
+			`sed -i 's/\r$//' /opt/app; again app`, ""},
+		{"its account is missing", "unit User=app" + sleep, ask, "service-account", words{"useradd --system app"}, "useradd --system app; again app", ""},
+		{"its folder is missing", "unit WorkingDirectory=/srv/app" + sleep, ask, "service-file-missing", words{"/srv/app"}, "mkdir /srv/app; again app", ""},
+		{"its environment is missing", "unit EnvironmentFile=/etc/app.env" + sleep, ask, "service-file-missing", words{"/etc/app.env"}, "touch /etc/app.env; again app", ""},
+		{"its sandbox names no folder", "unit ProtectSystem=strict ReadWritePaths=/srv/none" + sleep, ask, "service-setup", words{"226", "/srv/none"}, "well", ""},
+		{"it may not write", "unit User=bob 'ExecStart=/usr/bin/touch /srv/app/data'", ask, "service-permission", words{"/srv/app/data", "belongs to root"}, "well", ""},
+		{"it lacks a module", "unit" + python("import flask"), ask, "service-lacks", words{"Python module flask"}, "well", ""},
+		{"its port is taken, and it does not say which", "unit 'ExecStart=/usr/bin/python3 -m http.server --bind 127.0.0.1 80'", ask, "service-port",
+			words{"port 80 is in use by nginx"}, "well", ""},
+		{"it crashes", "unit" + python("import os; os.abort()"), ask, "service-crashed", words{"SIGABRT"}, "well", ""},
+		{"it keeps failing", `write app Restart=always RestartSec=1h 'ExecStart=/bin/sh -c "echo no licence; sleep .2; exit 4"'; again app
+			until_ sh -c 'systemctl show -P SubState app | grep auto-restart'; journalctl --sync`, ask, "service-crash-loop", words{"status 4", "no licence"}, "well", ""},
+		{"it never says that it is ready", "unit Type=notify TimeoutStartSec=200ms" + sleep, ask, "service-timeout", words{"Type=notify"}, "well", ""},
+		{"its unit has an error", "systemctl stop app; write app ExecStart=bin/app", ask, "service-unit-file", words{"app.service"}, "well", ""},
+		{"what it needs has failed", "systemctl stop app; write db Type=exec ExecStart=/opt/db; write app" + sleep + " [Unit] Requires=db.service After=db.service; ! systemctl start app",
+			ask, "service-dependency", words{"needs db", "/opt/db is missing"}, "well", ""},
+		{"its condition is not met", "systemctl stop app; write app" + sleep + " [Unit] ConditionPathExists=/etc/app.on; systemctl start app; journalctl --sync",
+			ask, "service-condition", words{"/etc/app.on"}, "well", ""},
+	}
+}
+
+func programs() []breakage {
+	return []breakage{
+		{"a program is not installed", "", "diagnose program greeter", "program-absent", words{"reeve install greeter"}, "", ""},
+		{"a program's file has changed", "echo : >>/usr/bin/greeter", "diagnose program greeter", "program-files",
+			words{"/usr/bin/greeter", "--reinstall greeter"}, "apt-get -qq install --reinstall greeter", ""},
+		{"a program's library was removed", "dpkg --force-depends --remove libmnl0", "diagnose program ip", "program-library",
+			words{"libmnl.so.0", "reeve install libmnl0", "by:dpkg"}, "apt-get -qq install libmnl0", ""},
+	}
+}
+
+func packages() []breakage {
+	const ask, list = "diagnose packages", "/etc/apt/sources.list.d/more.list"
+	source := func(name, line, code string, says ...string) breakage {
+		return breakage{name, "echo '" + line + "' >" + list, ask, code, append(says, list+":1"), "rm " + list, ""}
+	}
+	return []breakage{
+		{"dpkg was interrupted", "cd /tmp; apt-get -qq download lower; dpkg --unpack lower_*.deb", ask, "dpkg-interrupted", words{"lower", "unpacked"}, "dpkg --configure -a", ""},
+		{"a package's script fails", "! apt-get -qq install fussy", ask, "dpkg-interrupted", words{"setting up fussy fails", "wants /etc/fussy"},
+			"touch /etc/fussy; dpkg --configure -a", ""},
+		{"a dependency is unmet", "dpkg --force-depends --remove lower", "apt update fails", "unmet-dependencies", words{"Depends: lower"}, "apt-get -qq --fix-broken install", ""},
+		{"the lock is held", `systemd-run --unit=locker python3 -c "import fcntl, time; f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX)
+open('/tmp/locked', 'w'); time.sleep(999)"; until_ test -e /tmp/locked`, ask, "apt-busy", words{"python3"}, "systemctl stop locker", ""},
+		source("a source is malformed", "deb copy:/srv/aptrepo", "source-malformed"),
+		source("a source is repeated", "deb [trusted=yes] copy:/srv/aptrepo stable main", "source-duplicate"),
+		source("a source is the disc", "deb cdrom:[Debian GNU/Linux 13]/ trixie main", "source-cdrom"),
+		source("a source is for another release", "deb copy:/srv/old bookworm main", "source-release", "bookworm"),
+		source("a source's key is missing", "deb [signed-by=/etc/apt/keyrings/a.gpg] copy:/srv/signed stable main", "source-key", "a.gpg"),
+		{"a source is dead", "echo 'deb http://127.0.0.1/gone stable main' >" + list + "; apt-get -qq -o Acquire::Retries=0 update || :", ask, "source-dead", words{"127.0.0.1/gone"}, "rm " + list, ""},
+		{"a source is from the future", "mkdir /srv/later; echo 'Date: Thu, 01 Jan 2099 00:00:00 UTC' >/srv/later/Release; echo 'deb [trusted=yes] file:/srv/later ./' >" + list,
+			ask, "clock-wrong", words{"2099"}, "rm " + list, ""},
+	}
+}
+
+func disks() []breakage {
+	const small, ask, unmount = "mkdir -p /srv/small; mount -t tmpfs -o size=4m,nr_inodes=100 tmpfs /srv/small; cd /srv/small; ", "diagnose disk /srv/small", "umount /srv/small"
+	return []breakage{
+		{"a disk is full", small + "mkdir logs; ! cat /dev/zero >logs/big", ask, "disk-space", words{"/srv/small/logs/big"}, "rm /srv/small/logs/big", unmount},
+		{"a disk has no inodes", small + "mkdir many; cd many; ! touch $(seq 200) 2>/dev/null", ask, "disk-inodes", words{"/srv/small/many"}, "rm -r /srv/small/many", unmount},
+		{"a deleted file is held open", small + "head -c 3M /dev/zero >log; write app StandardOutput=append:/srv/small/log Type=exec 'ExecStart=/bin/sleep 1d'; again app; rm log",
+			ask, "disk-held", words{"sleep holds open"}, "", "well; " + unmount},
+		{"/boot is full", "mount -t tmpfs -o size=1m tmpfs /boot; ! cat /dev/zero >/boot/old", "diagnose disk", "disk-boot-full", words{"/boot/old"}, "rm /boot/old", "umount /boot"},
+		{"fstab names a disk that is gone", "echo 'UUID=0badd15c /data ext4 defaults 0 2' >/etc/fstab", "diagnose boot", "fstab-entry",
+			words{"/etc/fstab:1", "0badd15c"}, ": >/etc/fstab", ""},
+	}
+}
+
+// networks are made of a pair of interfaces that lead only to each other.
+func networks() []breakage {
+	const ask, route = "diagnose network", "ip route replace default via 192.0.2.1"
+	return []breakage{
+		{"the link is down", "ip link add eth0 type veth peer name veth0; ip link set eth0 up; echo nameserver 192.0.2.1 >/etc/resolv.conf", ask, "network-link", words{"no carrier"},
+			"ip link set veth0 up; ip address add 192.0.2.2/24 dev eth0; " + route + "; until_ grep up /sys/class/net/eth0/operstate", ""},
+		{"there is no address", "ip address flush eth0", ask, "network-address", words{"eth0"}, "ip address add 192.0.2.2/24 dev eth0; " + route, ""},
+		{"there is no route", "ip route del default", ask, "network-route", nil, route, ""},
+		{"the name server is gone", "echo nameserver 127.0.0.53 >/etc/resolv.conf", ask, "network-dns", words{"127.0.0.53"},
+			"echo nameserver 192.0.2.1 >/etc/resolv.conf", "ip link del eth0"},
+	}
+}
