@@ -5,7 +5,7 @@
 
 DIST ?= dist
 DEB_ARCH ?= $(shell dpkg --print-architecture)
-DEB_VERSION ?= $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/core/layout/layout.go)
+DEB_VERSION ?= $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/base/layout/layout.go)
 DEB_COMPRESSION ?= xz
 
 # sudo leaves Go's usual folder out.

@@ -6,5 +6,5 @@ all: wasm
 
 wasm:
 	@mkdir -p '$(BIN)'
-	GOOS=wasip1 GOARCH=wasm $(GO) build -buildmode=c-shared -ldflags='-s -w' -o '$(BIN)/.unsealed.wasm' ./internal/assist/wasm/guest
-	GOOS= GOARCH= $(GO) run ./internal/assist/wasm/seal '$(BIN)/.unsealed.wasm' '$(BIN)/reeve-policy.wasm'
+	GOOS=wasip1 GOARCH=wasm $(GO) build -buildmode=c-shared -ldflags='-s -w' -o '$(BIN)/.unsealed.wasm' ./internal/agent/wasm/guest
+	GOOS= GOARCH= $(GO) run ./internal/agent/wasm/seal '$(BIN)/.unsealed.wasm' '$(BIN)/reeve-policy.wasm'

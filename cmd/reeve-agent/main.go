@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"os"
 
-	"reeve/internal/assist/agent"
-	"reeve/internal/core/fault"
+	"reeve/internal/agent/worker"
+	"reeve/internal/base/fault"
 )
 
 func main() {
-	if err := agent.Run(); err != nil {
+	if err := worker.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "reeve-agent:", err)
 		os.Exit(fault.ExitCode(err))
 	}

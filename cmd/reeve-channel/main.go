@@ -13,12 +13,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/channel"
-	"reeve/internal/core/channel/tuf"
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/channel"
+	"reeve/internal/channel/tuf"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 )
 
 func main() {

@@ -12,12 +12,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/egress/proxy"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/secret"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	journald "github.com/coreos/go-systemd/v22/journal"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 )
 
 // toJournald copies a record to the system's log, where there is one. The journal's own file is what counts.

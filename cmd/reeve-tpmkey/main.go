@@ -18,7 +18,7 @@ import (
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	"reeve/internal/core/tpm"
 )
 

@@ -10,21 +10,21 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/process"
 )
 
-// Decree has the owner sign a lock, a release or a new key, and the keeper
+// OwnerCommit has the owner sign a lock, a release or a new key, and the keeper
 // commit it. keyFile, if set, is where the owner's present key is.
-func (a Admin) Decree(ctx context.Context, d protocol.Decree, keyFile string) (protocol.Owner, error) {
+func (a Admin) OwnerCommit(ctx context.Context, d protocol.OwnerCommit, keyFile string) (protocol.Owner, error) {
 	d.Time = time.Now()
 	var draft protocol.Draft
 	owner, err := a.keeper.Owner(ctx)
 	if err == nil {
-		draft, err = a.keeper.DraftDecree(ctx, d)
+		draft, err = a.keeper.DraftOwnerCommit(ctx, d)
 	}
 	if err == nil {
 		d.Signature, err = a.sign(ctx, owner, keyFile, genome.CommitNamespace, draft.Payload)
@@ -32,7 +32,7 @@ func (a Admin) Decree(ctx context.Context, d protocol.Decree, keyFile string) (p
 	if err != nil {
 		return owner, err
 	}
-	return a.keeper.Decree(ctx, d)
+	return a.keeper.OwnerCommit(ctx, d)
 }
 
 // ReadOwnerKey reads a public key from a .pub file, or from beside a private key, which it does not open.

@@ -12,16 +12,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/assist/model"
-	"reeve/internal/core/durable"
+	"reeve/internal/agent/model"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/hosts"
-	"reeve/internal/request/provider"
 )
 
 // Setup is what the person says beforehand to SetUp.
@@ -90,7 +90,7 @@ func (a Admin) setUpOwner(ctx context.Context, in Setup, out *SetUp) (err error)
 			out.Left = append(out.Left, "There is no owner key, so nothing can be locked or signed. `sudo reeve setup --owner-key FILE` records one.")
 		}
 	case in.Rotate && !strings.Contains(key.Key, before.Key):
-		out.Owner, err = a.Decree(ctx, protocol.Decree{OwnerKey: key}, in.OldKey)
+		out.Owner, err = a.OwnerCommit(ctx, protocol.OwnerCommit{OwnerKey: key}, in.OldKey)
 	default:
 		out.Owner, err = a.keeper.SetOwner(ctx, protocol.SetOwner{OwnerKey: key, Recover: in.Recover})
 	}

@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy/policyfile"
-	"reeve/internal/core/process"
 )
 
 // tpmSuffix marks the file of an owner key that was made in the TPM.

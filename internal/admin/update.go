@@ -9,18 +9,18 @@ import (
 
 	"pault.ag/go/debian/version"
 
-	"reeve/internal/assist/model"
+	"reeve/internal/agent/model"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/channel"
 	"reeve/internal/core/action"
-	"reeve/internal/core/channel"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/review"
 	"reeve/internal/hosts"
 	"reeve/internal/request"
-	"reeve/internal/request/provider"
 )
 
 // An Offer is the channel's verified manifest, beside the release that runs.

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"reeve/internal/assist/wanted"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 	"reeve/internal/core/secret"
 	"reeve/internal/machine"
 )

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/assist/wanted"
-	"reeve/internal/core/account"
-	"reeve/internal/core/process"
+	"reeve/internal/base/account"
+	"reeve/internal/base/process"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/stem/systemd"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/assist/wanted"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 	"reeve/internal/machine"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/assist/wanted"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/machine"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/base/process"
 	"reeve/internal/core/action"
-	"reeve/internal/core/process"
 	"reeve/internal/machine"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/assist/wanted"
+	"reeve/internal/base/process"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
-	"reeve/internal/core/process"
 	"reeve/internal/machine/dpkg"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/machine"
 	"reeve/internal/machine/dpkg"
 )

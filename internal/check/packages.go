@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/action"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 	"reeve/internal/machine"
 )
 

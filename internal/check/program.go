@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/assist/wanted"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/machine"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/assist/wanted"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/machine"
 )
 

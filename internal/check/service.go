@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/stem/systemd"
 	"reeve/internal/machine"
 )

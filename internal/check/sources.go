@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/machine/dpkg"
 )

@@ -6,8 +6,8 @@ package desktop
 import (
 	"context"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/desktop/bluetooth"
 	"reeve/internal/desktop/calendar"
 	"reeve/internal/desktop/hyprland"

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/capability"
-	"reeve/internal/core/plain"
 	"reeve/internal/language/match"
 )
 

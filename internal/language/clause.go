@@ -3,7 +3,7 @@ package language
 import (
 	"slices"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/catalogue"
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"
 )

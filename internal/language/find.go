@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/wanted"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
-	"reeve/internal/core/plain"
 	"reeve/internal/language/match"
 )
 

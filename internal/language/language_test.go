@@ -10,9 +10,9 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/fault"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 )
 
 // fixture is a small catalogue, with names that are also English words.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
-	"reeve/internal/core/plain"
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"
 )

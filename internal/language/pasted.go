@@ -3,7 +3,7 @@ package language
 import (
 	"strings"
 
-	"reeve/internal/assist/wanted"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"

@@ -11,9 +11,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/fault"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/language/en"
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/language/match"
 )
 

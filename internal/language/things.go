@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/wanted"
+	"reeve/internal/catalogue"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"

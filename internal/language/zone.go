@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/language/match"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 // An Entry is one message of the journal.

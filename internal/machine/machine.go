@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 )
 
 // text returns a small file's content without the space around it, or nothing.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 // Properties are all that systemd says of one unit, by the names of org.freedesktop.systemd1(5).

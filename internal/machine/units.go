@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/process"
 )
 
 func needSystemd() error {

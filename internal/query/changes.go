@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/secret"
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/machine"

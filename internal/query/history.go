@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
 )

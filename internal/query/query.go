@@ -11,12 +11,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/misfit"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/client"
-	"reeve/internal/core/misfit"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/hosts"

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
 )

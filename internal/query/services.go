@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/secret"
 	"reeve/internal/machine"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/stem/setting"
 )
 

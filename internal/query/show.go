@@ -7,9 +7,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
 )

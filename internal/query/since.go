@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/machine"
 )
 

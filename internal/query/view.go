@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 )
 
 // A View is an answer, in words and as a value. A front end lays it out, and adds no word to it.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/machine"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 )
 
 // Minute shows a time as every front end does.

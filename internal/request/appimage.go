@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/action"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/desktop/appimage"

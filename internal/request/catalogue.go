@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 	"reeve/internal/language"
 )
 

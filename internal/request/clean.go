@@ -6,8 +6,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 )
 
 // sayWhatToType notes, on an install that has gone through, the commands that are not called what their packages are.

@@ -3,9 +3,9 @@ package request
 import (
 	"context"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/request/provider"
 )
 
 // Doctor checks the person's side, and has the keeper check its own, and runs all the machine's checks.

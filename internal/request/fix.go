@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/wanted"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 

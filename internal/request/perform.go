@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/review"

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"

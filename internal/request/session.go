@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/client"

@@ -8,15 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/agent/planner"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/language"
-	"reeve/internal/request/planner"
-	"reeve/internal/request/provider"
 )
 
 // Understand reads words: with the parser and, where that cannot and the

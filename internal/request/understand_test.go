@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 )
 
 // A bubble's clock starts at the time that the sample has.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"
 	"reeve/internal/core/secret"

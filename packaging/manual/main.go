@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra/doc"
 
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
 	"reeve/internal/front/cli"
 )
 

@@ -20,7 +20,7 @@ let
   tools = lib.makeBinPath [ bubblewrap getent gitMinimal nix openssh polkit systemd ];
   constant = "const Version = \"";
   versionLine = lib.findFirst (lib.hasPrefix constant) (throw "layout.go names no version")
-    (lib.splitString "\n" (builtins.readFile ../../internal/core/layout/layout.go));
+    (lib.splitString "\n" (builtins.readFile ../../internal/base/layout/layout.go));
 in
 buildGo126Module {
   pname = "reeve";
@@ -43,7 +43,7 @@ buildGo126Module {
 
   buildPhase = ''
     runHook preBuild
-    make GO_LDFLAGS='-X reeve/internal/core/process.packagedPath=${tools}'
+    make GO_LDFLAGS='-X reeve/internal/base/process.packagedPath=${tools}'
     runHook postBuild
   '';
 

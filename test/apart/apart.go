@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
 )
 
 // marker is set for the second start.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/test/bed"
 	"reeve/test/product"

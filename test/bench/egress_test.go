@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/process"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/process"
 	"reeve/test/product"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/wanted"
+	"reeve/internal/catalogue"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/host/apt/lists"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 	"reeve/test/product"
 	"reeve/test/provider"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/host/apt/lists"
 )
 

@@ -11,22 +11,22 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/assist/model"
-	"reeve/internal/core/account"
+	"reeve/internal/agent/chat"
+	"reeve/internal/agent/model"
+	"reeve/internal/base/account"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/sandbox"
-	"reeve/internal/request/turn"
 	"reeve/test/home"
 	"reeve/test/product"
 )
 
 // oneCall is a model that makes one tool call at no cost, and a person who sees nothing.
 type oneCall struct {
-	turn.Front
-	turn.Model
-	turn.Machine
+	chat.Front
+	chat.Model
+	chat.Machine
 	call   model.Call
 	result model.Message
 }
@@ -54,7 +54,7 @@ func BenchmarkFileTool(b *testing.B) {
 	content := strings.Repeat("func add(a, b int) int { return a + b } // ordinary source text\n", 256)
 	h := home.New(b, "projects/site/main.go", content)
 	o := &oneCall{call: model.Call{ID: "1", Name: "read_file", Arguments: `{"path":"~/projects/site/main.go"}`}}
-	c := turn.New(turn.Options{Person: h.Person, Policy: policy.Default(), Front: o, Model: o, Machine: o})
+	c := chat.New(chat.Options{Person: h.Person, Policy: policy.Default(), Front: o, Model: o, Machine: o})
 	times := alternate(500, nil, func() {
 		if _, err := c.Ask(b.Context(), "read it"); err != nil || !strings.HasSuffix(o.result.Text, content) {
 			b.Fatalf("%v: %.200s", err, o.result.Text)

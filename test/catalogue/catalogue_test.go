@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 	"reeve/test/aptrepo"
 	"reeve/test/bed"
 	"reeve/test/product"

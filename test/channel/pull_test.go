@@ -18,12 +18,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/channel"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/process"
+	"reeve/internal/channel"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/process"
 	"reeve/test/product"
 )
 

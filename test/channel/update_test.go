@@ -13,8 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/crypto/ssh"
 
-	"reeve/internal/core/channel"
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
+	"reeve/internal/channel"
 	"reeve/test/bed"
 	"reeve/test/installed"
 	"reeve/test/product"

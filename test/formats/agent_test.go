@@ -13,15 +13,15 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
+	"reeve/internal/agent/chat/memory"
+	"reeve/internal/agent/chat/trace"
+	"reeve/internal/agent/provider"
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/egress/ledger"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/secret"
 	"reeve/internal/core/tool/scribe"
 	"reeve/internal/request"
-	"reeve/internal/request/provider"
-	"reeve/internal/request/turn/memory"
-	"reeve/internal/request/turn/trace"
 	"reeve/test/home"
 )
 

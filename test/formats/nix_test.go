@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
-	"reeve/internal/core/channel"
-	"reeve/internal/core/channel/tuf"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/channel"
+	"reeve/internal/channel/tuf"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/genome/signing"
 	"reeve/internal/core/host/nixos"

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
 	"reeve/test/bed"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 )
 
 // A Home is a folder that this process takes for its account's home until the test ends.

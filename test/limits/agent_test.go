@@ -14,11 +14,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"reeve/internal/assist/model"
-	"reeve/internal/core/durable"
+	"reeve/internal/agent/chat/memory"
+	"reeve/internal/agent/chat/trace"
+	"reeve/internal/agent/model"
+	"reeve/internal/base/durable"
 	"reeve/internal/core/secret"
-	"reeve/internal/request/turn/memory"
-	"reeve/internal/request/turn/trace"
 	"reeve/test/home"
 	"reeve/test/product"
 	"reeve/test/provider"

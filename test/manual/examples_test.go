@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/channel"
+	"reeve/internal/channel"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/test/product"

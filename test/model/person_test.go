@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 	"reeve/test/product"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/test/provider"
 )
 

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/assist/model"
-	"reeve/internal/core/fault"
-	settings "reeve/internal/request/provider"
+	"reeve/internal/agent/model"
+	settings "reeve/internal/agent/provider"
+	"reeve/internal/base/fault"
 	"reeve/test/product"
 )
 

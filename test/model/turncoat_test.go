@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/assist/agent/call"
-	"reeve/internal/assist/model"
+	"reeve/internal/agent/call"
+	"reeve/internal/agent/model"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/plain"
 	"reeve/test/provider"
 )
 

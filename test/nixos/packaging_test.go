@@ -15,8 +15,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
+	"reeve/internal/base/layout"
 	"reeve/internal/core/action"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/test/product"
 )

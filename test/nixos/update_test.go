@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/channel"
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
+	"reeve/internal/channel"
 	"reeve/test/product"
 )
 

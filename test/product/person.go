@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 )
 
 // A Person is an ordinary account with a temporary home, for running reeve

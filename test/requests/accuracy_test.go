@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/score"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/language"
+	"reeve/internal/language/score"
 	"reeve/test/product"
 	"reeve/test/requests"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/test/product"

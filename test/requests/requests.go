@@ -5,7 +5,7 @@ package requests
 import (
 	"embed"
 
-	"reeve/internal/assist/score"
+	"reeve/internal/language/score"
 )
 
 //go:embed *.jsonl

@@ -32,7 +32,17 @@ func under(path string, prefixes ...string) bool {
 func TestTheCoreImportsNothingOfOursOutsideIt(t *testing.T) {
 	for name, imports := range list(t, "Imports", "./internal/core/...") {
 		for _, path := range imports {
-			if under(path, "reeve") && !under(path, "reeve/internal/core") {
+			if under(path, "reeve") && !under(path, "reeve/internal/core", "reeve/internal/base") {
+				t.Errorf("%s imports %s", name, path)
+			}
+		}
+	}
+}
+
+func TestTheBaseImportsNothingOfOursOutsideIt(t *testing.T) {
+	for name, imports := range list(t, "Imports", "./internal/base/...") {
+		for _, path := range imports {
+			if under(path, "reeve") && !under(path, "reeve/internal/base") {
 				t.Errorf("%s imports %s", name, path)
 			}
 		}
@@ -44,7 +54,7 @@ func TestTheKeeperAndStemLinkNoHTTPModelOrTerminalCode(t *testing.T) {
 		for name, deps := range list(t, "Deps", program) {
 			for _, path := range deps {
 				if under(path, "net/http", "golang.org/x/term", "github.com/spf13", "github.com/tetratelabs") ||
-					under(path, "reeve") && !under(path, "reeve/internal/core") {
+					under(path, "reeve") && !under(path, "reeve/internal/core", "reeve/internal/base") {
 					t.Errorf("%s links %s", name, path)
 				}
 			}
@@ -63,7 +73,7 @@ func TestOnlyTheAgentLinksTheWasmRuntime(t *testing.T) {
 func TestActionAndPolicyDoNoIO(t *testing.T) {
 	pure := []string{"bytes", "cmp", "encoding", "errors", "fmt", "maps", "math", "reflect", "slices", "strconv", "strings", "time", "unicode",
 		"github.com/go-json-experiment/json"}
-	own := []string{"reeve/internal/core/action", "reeve/internal/core/policy", "reeve/internal/core/capability", "reeve/internal/core/plain", "reeve/internal/core/misfit",
+	own := []string{"reeve/internal/core/action", "reeve/internal/core/policy", "reeve/internal/core/capability", "reeve/internal/base/plain", "reeve/internal/base/misfit",
 		"reeve/internal/core/ident"}
 	for _, name := range own {
 		for _, path := range list(t, "Imports", name)[name] {
@@ -77,7 +87,7 @@ func TestActionAndPolicyDoNoIO(t *testing.T) {
 func TestOnlyPackageProcessStartsChildren(t *testing.T) {
 	cmd := exec.Command("grep", "-rlE", "--include=*.go", "--exclude=*_test.go", `exec\.Command|os\.StartProcess|ForkExec`, "cmd", "internal")
 	cmd.Dir = product.Root(t)
-	if files := product.Run(t, cmd).Stdout; files != "internal/core/process/process.go\n" {
+	if files := product.Run(t, cmd).Stdout; files != "internal/base/process/process.go\n" {
 		t.Errorf("children are started in:\n%s", files)
 	}
 }

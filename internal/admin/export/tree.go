@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/account"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/secret"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 )
 
 func sh(t *testing.T, dir, script string) string {

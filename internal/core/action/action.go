@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/misfit"
+	"reeve/internal/base/misfit"
 )
 
 // An Action is a value of one of this package's action types, such as Install.

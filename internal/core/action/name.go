@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
 )
 
 // The names that the stem knows too.

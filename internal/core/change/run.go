@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
 )
 

@@ -19,7 +19,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 // maxMemory is the limit on a confined process's writable memory, in bytes.

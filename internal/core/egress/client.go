@@ -11,14 +11,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/process"
 )
 
 // A Client opens routes. It is safe for concurrent use.

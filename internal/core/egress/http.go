@@ -16,8 +16,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 )
 
 // HTTPClient returns a client for the holder of a route's socket, and closes

@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/misfit"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/misfit"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/policy"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // The namespaces of SSH signatures. One made for either is worthless for the other.

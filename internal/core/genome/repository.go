@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/process"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/process"
 )
 
 // A Repository is the genome's folder, and its history in git.

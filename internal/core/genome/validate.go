@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/plain"
 )
 
 // MaxEntries is the limit on a genome's entries, in all.

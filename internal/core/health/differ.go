@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/plain"
 )
 
 // differences compares what the review said of the units with what they did.

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/internal/base/layout"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/watchdog"
 )
 

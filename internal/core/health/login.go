@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/process"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/process"
 )
 
 // obstacles returns what would stop a login on a tty. It reads files and

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/internal/base/process"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/process"
 )
 
 // A glimpse is the little that can be had of every unit at once. Asking systemd

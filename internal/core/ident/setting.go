@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 )
 
 // A SystemSetting is something about the machine that has one value.

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/secret"
 )
 

@@ -18,7 +18,7 @@ import (
 	"strconv"
 	"time"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"

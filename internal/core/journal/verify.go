@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 // A Report is what a check of the chain found.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 const witnessTag = "reeve-witness-1"

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"

@@ -10,11 +10,11 @@ import (
 	"reeve/internal/core/keeper/course"
 	"reeve/internal/core/keeper/history"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 

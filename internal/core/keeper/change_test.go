@@ -12,8 +12,8 @@ import (
 
 	"reeve/internal/core/keeper/history"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"

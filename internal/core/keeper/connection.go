@@ -6,7 +6,7 @@ import (
 
 	"reeve/internal/core/keeper/limit"
 
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 )

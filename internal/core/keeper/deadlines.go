@@ -8,8 +8,8 @@ import (
 
 	"reeve/internal/core/keeper/course"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/keeper/protocol"
 )
 

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"reeve/internal/core/sets"
+	"reeve/internal/base/sets"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
 	"reeve/internal/core/kind"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 

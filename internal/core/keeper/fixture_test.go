@@ -15,13 +15,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 

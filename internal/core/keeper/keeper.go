@@ -14,10 +14,10 @@ import (
 	"reeve/internal/core/keeper/ownership"
 	"reeve/internal/core/keeper/protocol"
 
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/genome/signing"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"

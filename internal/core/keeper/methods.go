@@ -9,11 +9,11 @@ import (
 	"reeve/internal/core/keeper/custody"
 	"reeve/internal/core/keeper/report"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/genome/signing"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 )
 
 //go:embed org.reeve.keeper.varlink
@@ -66,7 +66,7 @@ func (k *Keeper) methods() map[string]method {
 		"Owner":         {access: readers, serve: k.office.ShowOwner},
 		"Export":        {access: readers, serve: k.office.Export},
 		"PlanRestore":   {access: readers, serve: k.planRestore},
-		"DraftDecree":   {access: members, serve: k.office.DraftDecree},
+		"DraftDecree":   {access: members, serve: k.office.DraftOwnerCommit},
 		"RaiseAirgap":   {access: members, serve: safe.RaiseAirgap, urgent: true, spared: always},
 		"Propose":       {access: members, serve: k.propose, plans: true, spared: keepsTried},
 		"Cancel":        {access: proposer, act: k.cancel, spared: always},
@@ -78,7 +78,7 @@ func (k *Keeper) methods() map[string]method {
 		"AddSecret":     {access: owner, serve: safe.AddSecret, prompt: "Register a secret"},
 		"ForgetSecret":  {access: owner, serve: safe.ForgetSecret, prompt: "Forget a secret"},
 		"SetOwner":      {access: owner, serve: k.office.SetOwner, prompt: "Record the owner's key"},
-		"Decree":        {access: owner, serve: k.office.Decree, prompt: "Lock or release a part of the genome, or rotate the owner's key"},
+		"Decree":        {access: owner, serve: k.office.OwnerCommit, prompt: "Lock or release a part of the genome, or rotate the owner's key"},
 		"Acknowledge":   {access: owner, serve: k.office.Acknowledge, prompt: "Acknowledge that the journal's seal was broken"},
 		"Restore":       {access: owner, serve: k.restore, prompt: "Restore configuration files"},
 		"LendSecret":    {access: owner, serve: safe.LendSecret, prompt: "Give a secret to the program that it is bound to"},

@@ -10,9 +10,9 @@ import (
 	"reeve/internal/core/keeper/limit"
 	"reeve/internal/core/keeper/protocol"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"slices"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 

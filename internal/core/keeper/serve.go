@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"reeve/internal/base/layout"
 	"reeve/internal/core/keeper/limit"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/watchdog"
 
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 

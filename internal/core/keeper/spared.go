@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/action"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 )

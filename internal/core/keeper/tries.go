@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"

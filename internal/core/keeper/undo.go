@@ -5,9 +5,9 @@ import (
 
 	"reeve/internal/core/keeper/history"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
 )

@@ -3,8 +3,8 @@ package keeper
 import (
 	"os"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"

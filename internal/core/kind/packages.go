@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 

@@ -1,9 +1,9 @@
 package kind
 
 import (
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 )
 
 // A Principal is who composed a request: Owner, Agent, or an MCP client.

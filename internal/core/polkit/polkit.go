@@ -9,9 +9,9 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/plain"
 )
 
 // action is reeve's one polkit action. Its message shows the detail "change".

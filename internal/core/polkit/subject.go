@@ -10,7 +10,7 @@ import (
 	"github.com/godbus/dbus/v5"
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/ipc"
 )
 
 // A peer is the very process that made a connection, and no later one with its number.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/ipc"
 )
 
 func TestTheSubjectHasTheTypesThatPolkitReads(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // Size is the space that is held, in bytes.

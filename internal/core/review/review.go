@@ -12,13 +12,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
 	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/kind"
-	"reeve/internal/core/plain"
 )
 
 // A Review is a plan's facts, and the same in words.

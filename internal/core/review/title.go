@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/kind"
-	"reeve/internal/core/plain"
 )
 
 // wordings has one entry for each of the subject's actions.

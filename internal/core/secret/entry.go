@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 )
 
 // HandlePrefix, followed by a secret's name, stands for its value.

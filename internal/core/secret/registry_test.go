@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 func newRegistry(t *testing.T) Registry {

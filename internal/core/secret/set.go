@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 )
 
 // A Set is the registered secrets at one moment. The zero Set has none.

@@ -16,8 +16,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/stem/operation"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 )
 
 // Run says that the daemon is ready and then, each time that probe succeeds,

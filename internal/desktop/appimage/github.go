@@ -13,11 +13,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 )
 

@@ -14,12 +14,12 @@ import (
 	"strings"
 	"unicode"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 )
 
 // maxPages bounds how far back a release is looked for, at 30 a page.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/desktop/session"
 )
 

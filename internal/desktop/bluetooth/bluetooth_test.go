@@ -9,7 +9,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	dt "reeve/test/desktoptest"
 )
 

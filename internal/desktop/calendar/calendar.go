@@ -14,11 +14,11 @@ import (
 
 	ics "github.com/arran4/golang-ical"
 
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	"reeve/internal/desktop/session"
 )
 

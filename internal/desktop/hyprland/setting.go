@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/plain"
 	"reeve/internal/desktop/session"
 )
 

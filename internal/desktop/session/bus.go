@@ -7,7 +7,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 const properties = "org.freedesktop.DBus.Properties"

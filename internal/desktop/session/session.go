@@ -14,7 +14,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 // variables is all that a desktop program inherits. Anything else in the

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 // A Person answers a task's questions. All the text that it is given is safe

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/process"
 	"reeve/internal/desktop/session"
 )
 

@@ -12,13 +12,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/misfit"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/misfit"
-	"reeve/internal/core/plain"
 	"reeve/internal/desktop/session"
 )
 

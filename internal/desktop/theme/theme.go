@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"os"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/desktop/session"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 	"reeve/internal/core/genome"
 	dt "reeve/test/desktoptest"
 	"reeve/test/product"

@@ -13,9 +13,9 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/desktop/session"
 )
 

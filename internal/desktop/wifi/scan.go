@@ -9,7 +9,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/desktop/session"
 )
 

@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/process"
 	"reeve/internal/desktop/session"
 )
 

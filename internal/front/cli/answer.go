@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/agent/chat"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
-	"reeve/internal/request/provider"
-	"reeve/internal/request/turn"
 )
 
 // answer runs one turn or, without words, a conversation.
@@ -32,12 +32,12 @@ func (a *app) answer(ctx context.Context, words string) error {
 		ctx, stop = signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 	}
-	front := &turnFront{app: a}
+	front := &chatFront{app: a}
 	session, err := a.session(ctx)
 	if err != nil {
 		return err
 	}
-	conversation, end, err := turn.Open(ctx, session, front)
+	conversation, end, err := chat.Open(ctx, session, front)
 	if fault.Has(err, provider.Unset) {
 		return fault.Usage("answering a question takes a model").WithCode(provider.Unset).
 			Then("Set one with `reeve provider set`. With none, `reeve show --help` lists what reeve can tell.")
@@ -52,7 +52,7 @@ func (a *app) answer(ctx context.Context, words string) error {
 	front.endLine()
 	if a.json && (err == nil || len(answer.Calls) > 0) {
 		result := struct {
-			turn.Answer
+			chat.Answer
 			Error *fault.Error `json:"error,omitzero"`
 		}{Answer: answer}
 		if err != nil {
@@ -68,7 +68,7 @@ func (a *app) answer(ctx context.Context, words string) error {
 
 // converse takes a turn for each line of standard input. Piped lines are the
 // person's words too, but cannot confirm anything.
-func (a *app) converse(ctx context.Context, conversation *turn.Conversation, front *turnFront) (outcome error) {
+func (a *app) converse(ctx context.Context, conversation *chat.Conversation, front *chatFront) (outcome error) {
 	if a.canAsk() {
 		a.write(a.errOut, dim, "Ctrl-C stops an answer. Ctrl-D ends the conversation.")
 	}
@@ -101,14 +101,14 @@ func (a *app) converse(ctx context.Context, conversation *turn.Conversation, fro
 	return outcome
 }
 
-// A turnFront is the terminal as a turn.Front. The model's text goes to
+// A chatFront is the terminal as a chat.Front. The model's text goes to
 // standard output, and all that reeve itself says to standard error.
-type turnFront struct {
+type chatFront struct {
 	*app
 	midLine bool
 }
 
-func (f *turnFront) Text(piece string) {
+func (f *chatFront) Text(piece string) {
 	if !f.json && piece != "" {
 		f.endProgress()
 		fmt.Fprint(f.out, plain.Text(piece))
@@ -116,23 +116,23 @@ func (f *turnFront) Text(piece string) {
 	}
 }
 
-func (f *turnFront) endLine() {
+func (f *chatFront) endLine() {
 	if f.midLine {
 		fmt.Fprintln(f.out)
 		f.midLine = false
 	}
 }
 
-func (f *turnFront) say(s style, format string, args ...any) {
+func (f *chatFront) say(s style, format string, args ...any) {
 	f.endLine()
 	f.write(f.errOut, s, format, args...)
 }
 
-func (f *turnFront) Call(line string)         { f.say(dim, "• %s", line) }
-func (f *turnFront) Notice(sentence string)   { f.say("", "  %s", sentence) }
-func (f *turnFront) Badge(badge egress.Badge) { f.say(yellow, "%s", badge) }
+func (f *chatFront) Call(line string)         { f.say(dim, "• %s", line) }
+func (f *chatFront) Notice(sentence string)   { f.say("", "  %s", sentence) }
+func (f *chatFront) Badge(badge egress.Badge) { f.say(yellow, "%s", badge) }
 
-func (f *turnFront) Changed(change *protocol.Change) {
+func (f *chatFront) Changed(change *protocol.Change) {
 	if !f.json {
 		f.showChange(change)
 	}
@@ -145,7 +145,7 @@ func (t *terminal) dropTyped() {
 }
 
 // Confirm never heeds --yes: every question here is about a model's choice.
-func (f *turnFront) Confirm(ctx context.Context, q turn.Question) (bool, error) {
+func (f *chatFront) Confirm(ctx context.Context, q chat.Question) (bool, error) {
 	f.dropTyped()
 	f.say("", "")
 	for line := range strings.Lines(q.Diff) {

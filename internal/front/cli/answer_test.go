@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/request/turn"
+	"reeve/internal/agent/chat"
 )
 
 func TestInvariant1AYesTypedBeforeTheQuestionAllowsNothing(t *testing.T) {
@@ -25,13 +25,13 @@ func TestInvariant1AYesTypedBeforeTheQuestionAllowsNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer tty.Close()
-	front := &turnFront{app: new(app)}
+	front := &chatFront{app: new(app)}
 	front.in, front.out, front.errOut = tty, tty, tty
 	keyboard.WriteString("y\n")
 	front.readable(t.Context())
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if yes, err := front.Confirm(ctx, turn.Question{Title: "Create ~/projects/a"}); yes || err != context.DeadlineExceeded {
+	if yes, err := front.Confirm(ctx, chat.Question{Title: "Create ~/projects/a"}); yes || err != context.DeadlineExceeded {
 		t.Errorf("the answer is %t, %v", yes, err)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/catalogue"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )

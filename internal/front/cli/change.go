@@ -11,14 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/internal/agent/planner"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/language"
 	"reeve/internal/request"
-	"reeve/internal/request/planner"
 )
 
 func (a *app) changeCommands() []*cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	"reeve/internal/request"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/query"
 	"reeve/internal/request"

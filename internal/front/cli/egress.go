@@ -10,12 +10,12 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
 	"reeve/internal/request"
 )
 

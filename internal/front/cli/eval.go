@@ -11,15 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/assist/score"
-	"reeve/internal/core/account"
-	"reeve/internal/core/durable"
+	"reeve/internal/agent/planner"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/account"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/request/planner"
-	"reeve/internal/request/provider"
+	"reeve/internal/language/score"
 )
 
 func (a *app) evalCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/admin"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
 	"reeve/internal/request"
 )

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"reeve/internal/assist/wanted"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/request"
 )
 

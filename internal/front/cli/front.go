@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/term"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/request"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/front/mcp"
 	"reeve/internal/request"

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
+	"reeve/internal/agent/chat/memory"
+	"reeve/internal/agent/chat/trace"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/request"
-	"reeve/internal/request/turn/memory"
-	"reeve/internal/request/turn/trace"
 )
 
 func (a *app) memoryCommand() *cobra.Command {

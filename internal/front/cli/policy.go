@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/secret"

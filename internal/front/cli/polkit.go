@@ -6,7 +6,7 @@ import (
 	"os"
 	"strconv"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 // Authenticate starts polkit's text agent, since a console or an SSH session

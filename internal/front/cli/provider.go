@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"reeve/internal/assist/model"
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
-	"reeve/internal/request/provider"
+	"reeve/internal/agent/model"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
 )
 
 func (a *app) providerCommands() []*cobra.Command {

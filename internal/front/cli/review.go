@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
 	"reeve/internal/query"
 	"reeve/internal/request"

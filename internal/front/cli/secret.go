@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
 	"reeve/internal/request"

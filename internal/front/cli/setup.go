@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/admin"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
@@ -69,13 +69,13 @@ func (a *app) lockCommand(lock bool) *cobra.Command {
 	cmd.Flags().StringVar(&keyFile, "key", "", keyUsage)
 	cmd.RunE = a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
 		root := policy.Root(args[0])
-		decree, state := protocol.Decree{Unlock: root}, "not locked"
+		order, state := protocol.OwnerCommit{Unlock: root}, "not locked"
 		if lock {
-			decree, state = protocol.Decree{Lock: root}, "locked: only the owner can change it"
+			order, state = protocol.OwnerCommit{Lock: root}, "locked: only the owner can change it"
 		}
 		owner, err := s.Keeper.Owner(ctx)
 		if err == nil && slices.Contains(owner.Locked, root) != lock {
-			owner, err = admin.Of(s).Decree(ctx, decree, keyFile)
+			owner, err = admin.Of(s).OwnerCommit(ctx, order, keyFile)
 		}
 		if err != nil {
 			return err

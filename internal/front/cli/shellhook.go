@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 )
 
 // A shellHook is how one shell is told what to do with a command that it cannot find.

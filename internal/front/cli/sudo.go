@@ -4,7 +4,7 @@ import (
 	"os"
 	"syscall"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 // elevate replaces this process with the same command under sudo. It returns only if it cannot.

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 )
 
 // A terminal is the three standard streams. Results go to out; messages,

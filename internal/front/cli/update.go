@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/admin"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/request"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"reeve/internal/assist/model"
+	"reeve/internal/agent/model"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
 	"reeve/internal/query"

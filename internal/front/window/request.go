@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
 )

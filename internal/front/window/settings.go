@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"slices"
 
-	"reeve/internal/assist/model"
+	"reeve/internal/agent/model"
+	"reeve/internal/agent/provider"
 	"reeve/internal/front/window/flow"
-	"reeve/internal/request/provider"
 )
 
 // kinds are the providers, in window.ui's order.

@@ -18,9 +18,9 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
 )

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/host/apt/lists"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/process"
 	"reeve/internal/machine"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"pault.ag/go/debian/version"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/host/apt/lists"
-	"reeve/internal/core/layout"
 	"reeve/internal/machine"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/stem/nixos"

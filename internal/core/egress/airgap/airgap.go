@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // A Switch is the path of a file that exists while the airgap is on. Its

@@ -16,8 +16,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/policy"
 )
 

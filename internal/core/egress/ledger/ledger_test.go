@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 const mib = 1 << 20

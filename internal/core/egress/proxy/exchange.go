@@ -13,10 +13,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/secret"
 )
 

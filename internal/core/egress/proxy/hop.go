@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"os"
 	"unsafe"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 )
 
 const bearer = "Bearer "

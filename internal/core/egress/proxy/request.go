@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/secret"
 )
 

@@ -15,11 +15,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/secret"
 )

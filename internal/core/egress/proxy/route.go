@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/secret"

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
 	scripted "reeve/test/provider"
 )
 

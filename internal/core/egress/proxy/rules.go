@@ -7,9 +7,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/secret"

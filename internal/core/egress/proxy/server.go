@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/airgap"
 	"reeve/internal/core/egress/ledger"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/secret"
 )
 

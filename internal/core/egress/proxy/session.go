@@ -3,9 +3,9 @@ package proxy
 import (
 	"context"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
 )
 
 const description = `# The only way out for reeve's own HTTP. A connection has at most one route, which ends with it.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"io/fs"
 
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/watchdog"
 )
 

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
 )
 
 // An AppImage is one file of one release, pinned by its hash.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 )
 
 // A Grant is a capability that is on.

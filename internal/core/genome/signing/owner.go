@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/policy"
 )
@@ -19,9 +19,9 @@ type Owner struct {
 	Key     string   `json:"key"`
 	KeyFile string   `json:"key_file,omitempty"` // where a client may look for the private half
 	Former  []string `json:"former,omitempty"`
-	// Decree is the owner's latest commit, which names every locked root. It is
+	// OwnerCommit is the owner's latest commit, which names every locked root. It is
 	// kept here so that nothing done to the history can lift a lock.
-	Decree genome.Object `json:"decree,omitzero"`
+	OwnerCommit genome.Object `json:"decree,omitzero"`
 }
 
 // Owner returns the owner's record.
@@ -65,8 +65,8 @@ func (o Owner) Check(message, signature, namespace string) error {
 
 const lockedTrailer = "\nLocked:"
 
-// DecreeMessage is the message of a commit that locks just those roots.
-func DecreeMessage(subject, key string, locked []policy.Root) string {
+// OwnerCommitMessage is the message of a commit that locks just those roots.
+func OwnerCommitMessage(subject, key string, locked []policy.Root) string {
 	message := subject + "\n\nOwner-Key: " + key + lockedTrailer
 	for _, root := range locked {
 		message += " " + string(root)
@@ -74,17 +74,17 @@ func DecreeMessage(subject, key string, locked []policy.Root) string {
 	return message + "\n"
 }
 
-// Locked checks the decree's signature, and returns the roots that it locks.
+// Locked checks the signature of the owner's commit, and returns the roots that it locks.
 func (o Owner) Locked() (roots []policy.Root, err error) {
-	if o.Decree == (genome.Object{}) {
+	if o.OwnerCommit == (genome.Object{}) {
 		return nil, nil
 	}
-	key, valid := Signer(o.Decree.Payload, o.Decree.Signature, genome.CommitNamespace)
+	key, valid := Signer(o.OwnerCommit.Payload, o.OwnerCommit.Signature, genome.CommitNamespace)
 	if !valid || key != o.Key && !slices.Contains(o.Former, key) {
 		return policy.Roots(), fault.Failed("cannot tell what is locked: the owner's signature in owner.json is not valid").WithCode("lock-invalid").
 			Then("Every root counts as locked. `reeve lock` or `reeve unlock` signs the list anew.")
 	}
-	_, list, _ := strings.Cut(o.Decree.Payload, lockedTrailer)
+	_, list, _ := strings.Cut(o.OwnerCommit.Payload, lockedTrailer)
 	for root := range strings.FieldsSeq(list) {
 		roots = append(roots, policy.Root(root))
 	}

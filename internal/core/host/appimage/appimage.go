@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/internal/base/durable"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/appimage"

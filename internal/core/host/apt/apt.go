@@ -17,9 +17,9 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	stem "reeve/internal/core/stem/apt"
 	"reeve/internal/core/stem/grant"
 )

@@ -8,7 +8,7 @@ import (
 
 	"pault.ag/go/debian/dependency"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/apt"
 	"reeve/internal/core/stem/grant"
 )

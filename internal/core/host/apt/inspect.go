@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/process"
 	stem "reeve/internal/core/stem/apt"
 )
 

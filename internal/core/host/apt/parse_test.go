@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -16,11 +16,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/process"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	stem "reeve/internal/core/stem/apt"
 )
 

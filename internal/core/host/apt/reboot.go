@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	stem "reeve/internal/core/stem/apt"
 	"reeve/internal/core/stem/grant"
 )

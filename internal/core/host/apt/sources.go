@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/apt"
 	index "reeve/internal/core/stem/apt/lists"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt"
 )

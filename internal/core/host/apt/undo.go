@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	stem "reeve/internal/core/stem/apt"
 )
 

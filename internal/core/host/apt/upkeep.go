@@ -3,8 +3,8 @@ package apt
 import (
 	"slices"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	stem "reeve/internal/core/stem/apt"
 )

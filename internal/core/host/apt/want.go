@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	stem "reeve/internal/core/stem/apt"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/grant"
 )

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/grant"
 )
 

@@ -4,6 +4,7 @@ package machine
 import (
 	"context"
 
+	"reeve/internal/base/layout"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
 	"reeve/internal/core/host"
@@ -13,7 +14,6 @@ import (
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/setting"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/nixos"
 	"reeve/internal/core/stem/systemd"

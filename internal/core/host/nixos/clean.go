@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/nixos"
 )
 

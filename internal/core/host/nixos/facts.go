@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/nixos"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/host"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/nixos"
 )
 

@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/nixos"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/capability"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/nixos"
 )
 

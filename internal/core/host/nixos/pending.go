@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/sets"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/sets"
 	stem "reeve/internal/core/stem/nixos"
 )
 

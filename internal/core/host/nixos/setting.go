@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/setting"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/nixos"
 	table "reeve/internal/core/stem/setting"
 )

@@ -1,9 +1,9 @@
 package nixos
 
 import (
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/sets"
 	stem "reeve/internal/core/stem/nixos"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/systemd"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/capability"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/systemd"
 )
 

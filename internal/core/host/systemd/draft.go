@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 	stem "reeve/internal/core/stem/systemd"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 // Exists reports whether a name stands for a unit here, as it would in a plan. Its error says that it could not look.

@@ -7,14 +7,14 @@ import (
 	"log"
 	"sync"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/secret"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/journal/seal"
 	"reeve/internal/core/keeper/protocol"

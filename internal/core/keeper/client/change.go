@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 

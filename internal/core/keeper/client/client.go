@@ -9,13 +9,13 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/host"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/process"
 )
 
 // A Caller is whoever waits for the keeper.

@@ -79,13 +79,13 @@ func (c *Client) SetOwner(ctx context.Context, in protocol.SetOwner) (protocol.O
 	return callAsOwner[protocol.Owner](ctx, c, "SetOwner", in)
 }
 
-// DraftDecree returns the commit that the owner must sign for Decree.
-func (c *Client) DraftDecree(ctx context.Context, in protocol.Decree) (protocol.Draft, error) {
+// DraftOwnerCommit returns the commit that the owner must sign for OwnerCommit.
+func (c *Client) DraftOwnerCommit(ctx context.Context, in protocol.OwnerCommit) (protocol.Draft, error) {
 	return call[protocol.Draft](ctx, c, "DraftDecree", in)
 }
 
-// Decree commits a lock, a release or a new key that the owner has signed.
-func (c *Client) Decree(ctx context.Context, in protocol.Decree) (protocol.Owner, error) {
+// OwnerCommit commits a lock, a release or a new key that the owner has signed.
+func (c *Client) OwnerCommit(ctx context.Context, in protocol.OwnerCommit) (protocol.Owner, error) {
 	return callAsOwner[protocol.Owner](ctx, c, "Decree", in)
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/history"

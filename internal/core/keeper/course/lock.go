@@ -9,8 +9,8 @@ import (
 
 	"reeve/internal/core/keeper/limit"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/keeper/protocol"
 )
 

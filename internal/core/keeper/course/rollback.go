@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/change"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/history"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/sets"
 	"reeve/internal/core/stem"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/history"
 	"reeve/internal/core/keeper/protocol"

@@ -3,8 +3,8 @@ package custody
 import (
 	"context"
 
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress/airgap"
-	"reeve/internal/core/ipc"
 )
 
 // RaiseAirgap acts before it records: a journal that cannot be written must not keep it down.

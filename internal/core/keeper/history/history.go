@@ -15,15 +15,15 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 )
 
 // A Store is what the keeper knows of this one machine:

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 

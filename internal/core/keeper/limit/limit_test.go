@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"reeve/internal/core/ipc"
+	"reeve/internal/base/ipc"
 )
 
 // until counts how often try succeeds, up to a thousand times, and returns the error that ended it.

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/genome"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 )
 
 // Export returns the genome that the machine has. The files on the disk, with

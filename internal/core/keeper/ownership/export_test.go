@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 )

@@ -9,10 +9,10 @@ import (
 	"reeve/internal/core/keeper/book"
 	"reeve/internal/core/keeper/course"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/genome/signing"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/journal"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
@@ -104,17 +104,17 @@ func (k Office) ownerKey(line string) (string, error) {
 	return key, err
 }
 
-// A decree is the owner's signed commit, and the record as it will be afterwards.
-type decree struct {
+// An ownerCommit is the owner's signed commit, and the record as it will be afterwards.
+type ownerCommit struct {
 	subject       string
 	commit        genome.Object
 	before, after signing.Owner
 }
 
-// withDecree composes a decree from the history as it is now, so that a
+// withOwnerCommit composes an owner's commit from the history as it is now, so that a
 // signature serves once, on one machine, for one meaning.
-func (k Office) withDecree(ctx context.Context, call *ipc.Call, use func(decree) (any, error)) (any, error) {
-	var in protocol.Decree
+func (k Office) withOwnerCommit(ctx context.Context, call *ipc.Call, use func(ownerCommit) (any, error)) (any, error) {
+	var in protocol.OwnerCommit
 	if err := call.Decode(&in); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (k Office) withDecree(ctx context.Context, call *ipc.Call, use func(decree)
 	if err != nil {
 		return nil, err
 	}
-	d := decree{before: o, after: o}
+	d := ownerCommit{before: o, after: o}
 	locked := slices.DeleteFunc(describeOwner(o).Locked, func(r policy.Root) bool { return r == in.Lock || r == in.Unlock })
 	switch {
 	case o.Key == "":
@@ -144,23 +144,23 @@ func (k Office) withDecree(ctx context.Context, call *ipc.Call, use func(decree)
 		d.subject = "Pass to the owner key " + signing.Fingerprint(key)
 		d.after.PassTo(key, in.KeyFile)
 	default:
-		return nil, fault.Usage("a decree names a new key, or one of the roots %v", policy.Roots())
+		return nil, fault.Usage("an owner's commit names a new key, or one of the roots %v", policy.Roots())
 	}
 	slices.Sort(locked)
-	if d.commit, err = k.Genome.Draft(ctx, o.Account, in.Time.UTC(), signing.DecreeMessage(d.subject, d.after.Key, locked)); err != nil {
+	if d.commit, err = k.Genome.Draft(ctx, o.Account, in.Time.UTC(), signing.OwnerCommitMessage(d.subject, d.after.Key, locked)); err != nil {
 		return nil, fmt.Errorf("cannot read the genome's history: %w", err)
 	}
 	d.commit.Signature = in.Signature
-	d.after.Decree = d.commit
+	d.after.OwnerCommit = d.commit
 	return use(d)
 }
 
-func (k Office) DraftDecree(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.withDecree(ctx, call, func(d decree) (any, error) { return protocol.Draft{Payload: d.commit.Payload}, nil })
+func (k Office) DraftOwnerCommit(ctx context.Context, call *ipc.Call) (any, error) {
+	return k.withOwnerCommit(ctx, call, func(d ownerCommit) (any, error) { return protocol.Draft{Payload: d.commit.Payload}, nil })
 }
 
-func (k Office) Decree(ctx context.Context, call *ipc.Call) (any, error) {
-	return k.withDecree(ctx, call, func(d decree) (any, error) {
+func (k Office) OwnerCommit(ctx context.Context, call *ipc.Call) (any, error) {
+	return k.withOwnerCommit(ctx, call, func(d ownerCommit) (any, error) {
 		if err := d.before.Check(d.commit.Payload, d.commit.Signature, genome.CommitNamespace); err != nil {
 			return nil, fault.Refused("cannot commit %q: %w", d.subject, err).Unchanged()
 		}

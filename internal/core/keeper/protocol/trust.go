@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/policy"
 )
 
-// Owner is the reply to Owner, SetOwner and Decree. Key is empty until one is recorded.
+// Owner is the reply to Owner, SetOwner and OwnerCommit. Key is empty until one is recorded.
 type Owner struct {
 	Account     string        `json:"account,omitempty"`
 	Key         string        `json:"key,omitempty"`
@@ -30,8 +30,8 @@ type SetOwner struct {
 	Recover bool `json:"recover,omitzero"`
 }
 
-// A Decree is the input of DraftDecree and Decree. It locks a root, releases one, or names a new key.
-type Decree struct {
+// A OwnerCommit is the input of DraftOwnerCommit and OwnerCommit. It locks a root, releases one, or names a new key.
+type OwnerCommit struct {
 	Lock   policy.Root `json:"lock,omitempty"`
 	Unlock policy.Root `json:"unlock,omitempty"`
 	OwnerKey
@@ -39,7 +39,7 @@ type Decree struct {
 	Signature string    `json:"signature,omitempty"` // of the Draft
 }
 
-// A Draft is the reply to DraftDecree: a git commit to sign.
+// A Draft is the reply to DraftOwnerCommit: a git commit to sign.
 type Draft struct {
 	Payload string `json:"payload"`
 }

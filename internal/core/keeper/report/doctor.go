@@ -6,11 +6,11 @@ import (
 
 	"reeve/internal/core/policy/policyfile"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/process"
 	"reeve/internal/core/host"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/process"
 )
 
 // Doctor checks what the keeper needs, and then what the host does.

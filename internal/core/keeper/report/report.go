@@ -10,11 +10,11 @@ import (
 	"reeve/internal/core/keeper/course"
 	"reeve/internal/core/keeper/history"
 
+	"reeve/internal/base/fault"
+	"reeve/internal/base/ipc"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
-	"reeve/internal/core/ipc"
 	"reeve/internal/core/keeper/protocol"
 )
 

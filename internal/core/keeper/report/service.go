@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/health"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/watchdog"
 )
 

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 )
 
 // AppImages is the owner's rule on AppImages: any that a person reviews, or only those approved.

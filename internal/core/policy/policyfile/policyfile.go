@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/policy"
 )
 

@@ -16,13 +16,13 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/account"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/genome/entry"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 	"reeve/internal/core/stem/operation"
 )
 

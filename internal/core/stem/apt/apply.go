@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/snapper"

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/stem/operation"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 )
 
 // Covering returns a test of whether a file in an archive would, or might,

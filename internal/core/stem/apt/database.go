@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/stem/apt/lists"
 )
 

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/process"
+	"reeve/internal/base/process"
 )
 
 // A Deb names one archive, and how the package from it is marked.

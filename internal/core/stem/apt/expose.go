@@ -3,7 +3,7 @@ package apt
 import (
 	"context"
 
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/stem/apt/lists"
 	"reeve/internal/core/stem/operation"
 )

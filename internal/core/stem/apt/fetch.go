@@ -12,11 +12,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/process"
+	"reeve/internal/base/account"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem/operation"
 )

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // maxSaved is the limit, in bytes, on the content that is held or saved at one time.

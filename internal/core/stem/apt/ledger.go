@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 )
 
 // ledgerFile is for root alone: it has hashes of private files.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 )
 
 // dpkg's locks: a front end holds the outer for a whole change, and dpkg the inner while it runs.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	"reeve/internal/core/stem/apt/lists"
 )
 

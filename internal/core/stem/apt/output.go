@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 )
 
 // termLog is where apt keeps what packages print. It does so itself only when it gives them a terminal.

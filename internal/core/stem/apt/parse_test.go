@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 )
 
 func TestASummaryMayBeInAnyLanguage(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/systemd"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/stem/apt/lists"
 	"reeve/internal/core/stem/operation"
 )

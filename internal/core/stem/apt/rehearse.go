@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // What a script will delete cannot be read from its text, so it is run where it

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem/operation"
 )

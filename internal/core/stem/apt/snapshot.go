@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/stem/operation"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/stem/grant"
 	"reeve/internal/core/stem/operation"
 )

@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/capability"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/systemd"
 )

@@ -14,10 +14,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/stem"
 	"reeve/internal/core/stem/operation"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/stem"
 	"reeve/internal/core/stem/operation"
 )

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/process"
+	"reeve/internal/base/account"
+	"reeve/internal/base/process"
 )
 
 // evaluator is the UID that runs Nix for a configuration that belongs to root.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/sets"
 	"reeve/internal/core/stem/operation"
 )
 

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/stem/operation"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 )
 
 // A Connection is what it takes for the owner's configuration to import

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 )
 
 // nixErrors returns each error that Nix printed, on one line and without colour or quoted source.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
-	"reeve/internal/core/sets"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/setting"
 )

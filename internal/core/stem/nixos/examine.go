@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/stem/operation"
 )
 

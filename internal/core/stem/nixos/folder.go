@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // The configuration's folder often belongs to a person, who can put a link

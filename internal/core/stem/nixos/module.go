@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/sets"
 	"reeve/internal/core/stem/setting"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/process"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 )
 
 func stored(name string) StorePath {

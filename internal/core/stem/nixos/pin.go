@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/genome/entry"
-	"reeve/internal/core/process"
 	"reeve/internal/core/stem/operation"
 )
 

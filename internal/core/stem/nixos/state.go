@@ -7,10 +7,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/genome/entry"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/sets"
 )
 
 const StateFormat = 1

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 )
 
 // Where Nix and NixOS keep things.

@@ -3,7 +3,7 @@ package nixos
 import (
 	"context"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/stem/operation"
 )
 

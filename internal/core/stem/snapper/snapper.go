@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/process"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/process"
 )
 
 // Begin takes a pre snapshot of the root file system, where snapper is set up

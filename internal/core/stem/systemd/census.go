@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
 )

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
 )

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
 )
 
 // A selfCheck is how a daemon tests its configuration without using it.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 )
 
 // Running reports whether systemd manages this machine, by the test of sd_booted(3).

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/process"
 )
 
 // Limits on an argument vector.

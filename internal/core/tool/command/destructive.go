@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/fence"
 )

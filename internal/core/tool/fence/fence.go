@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/layout"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/policy"
 )
 

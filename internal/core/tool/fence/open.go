@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 // Open opens a file or folder inside the read fence. The result's Name is its

@@ -3,7 +3,7 @@ package fence
 import (
 	"strings"
 
-	"reeve/internal/core/layout"
+	"reeve/internal/base/layout"
 )
 
 // builtIn is what no tool reads or writes, whatever the fences say.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/policy"
 )
 

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/scribe"
 )

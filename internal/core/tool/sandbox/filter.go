@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 // filter returns the seccomp program, which closes what namespaces leave open.

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/account"
-	"reeve/internal/core/fault"
-	"reeve/internal/core/process"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/process"
 	"reeve/internal/core/tool/fence"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/base/process"
 	"reeve/internal/core/policy"
-	"reeve/internal/core/process"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/sandbox"
 	"reeve/internal/core/tool/scribe"

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/tool/fence"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 )
 
 // Summary is one line: "create ~/projects/site/Makefile", or "change 3 files in ~/projects/site".

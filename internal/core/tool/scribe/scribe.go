@@ -15,8 +15,8 @@ import (
 	"strings"
 	"syscall"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/fault"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/fence"
 )

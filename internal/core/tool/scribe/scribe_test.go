@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/scribe"

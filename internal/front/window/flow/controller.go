@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"reeve/internal/core/account"
+	"reeve/internal/base/account"
 	"reeve/internal/core/host"
 )
 

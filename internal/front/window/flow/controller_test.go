@@ -9,15 +9,15 @@ import (
 	"testing/synctest"
 	"time"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/account"
+	"reeve/internal/agent/chat"
+	"reeve/internal/base/account"
+	"reeve/internal/base/fault"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
 	"reeve/internal/request"
-	"reeve/internal/request/turn"
 )
 
 // An echo finds a package named as the words, once its gate is open.
@@ -122,10 +122,10 @@ func (b *bench) late(t *testing.T) (letGo func()) {
 	gate := make(chan struct{})
 	b.begin("slow", func(ctx context.Context) error {
 		<-gate
-		f := turnFront{front{b.Controller}}
+		f := chatFront{front{b.Controller}}
 		f.Text("stale")
 		f.Progress(host.Progress{Step: "stale"})
-		if yes, _ := f.Confirm(ctx, turn.Question{}); yes || f.Approve(ctx, request.Approval{}) == nil || ctx.Err() == nil {
+		if yes, _ := f.Confirm(ctx, chat.Question{}); yes || f.Approve(ctx, request.Approval{}) == nil || ctx.Err() == nil {
 			t.Error("the request was not cancelled")
 		}
 		return errors.New("stale")
@@ -224,7 +224,7 @@ func TestInvariant1ADoubleClickAllowsOneThing(t *testing.T) {
 		var allowed atomic.Int32
 		b.begin("tidy up", func(ctx context.Context) error {
 			for range 2 {
-				if yes, _ := (turnFront{front{b.Controller}}).Confirm(ctx, turn.Question{Title: "Write a file"}); yes {
+				if yes, _ := (chatFront{front{b.Controller}}).Confirm(ctx, chat.Question{Title: "Write a file"}); yes {
 					allowed.Add(1)
 				}
 			}

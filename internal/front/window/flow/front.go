@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/agent/chat"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/egress"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/request"
-	"reeve/internal/request/turn"
 )
 
 // A front is the page as a request.Front, for whichever request is running.
@@ -95,14 +95,14 @@ func (f front) Choose(question string, options []string) (int, error) {
 	return r.Option, err
 }
 
-// A turnFront is the page as a turn.Front.
-type turnFront struct{ front }
+// A chatFront is the page as a chat.Front.
+type chatFront struct{ front }
 
-func (f turnFront) Call(line string)           { f.c.add(Item{Kind: Call, Text: line}) }
-func (f turnFront) Notice(sentence string)     { f.Tell(sentence) }
-func (f turnFront) Changed(c *protocol.Change) { f.c.showChange(c) }
+func (f chatFront) Call(line string)           { f.c.add(Item{Kind: Call, Text: line}) }
+func (f chatFront) Notice(sentence string)     { f.Tell(sentence) }
+func (f chatFront) Changed(c *protocol.Change) { f.c.showChange(c) }
 
-func (f turnFront) Text(piece string) {
+func (f chatFront) Text(piece string) {
 	f.c.show(func(s *State) {
 		if last := len(s.Items) - 1; last >= 0 && s.Items[last].Kind == Answer {
 			s.Items, piece = s.Items[:last], s.Items[last].Text+piece
@@ -113,7 +113,7 @@ func (f turnFront) Text(piece string) {
 	})
 }
 
-func (f turnFront) Confirm(_ context.Context, asked turn.Question) (bool, error) {
+func (f chatFront) Confirm(_ context.Context, asked chat.Question) (bool, error) {
 	q := Question{Verb: "Allow"}
 	if asked.Warning != "" {
 		q.Warnings = append(q.Warnings, asked.Warning)

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/assist/catalogue"
-	"reeve/internal/core/fault"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/plain"
 	"reeve/internal/core/review"
 	"reeve/internal/query"
 	"reeve/internal/request"
-	"reeve/internal/request/provider"
 )
 
 // problem shows a fault, with the window's own way on where the usual one is a command.

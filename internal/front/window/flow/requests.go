@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/internal/agent/chat"
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
 	"reeve/internal/language"
 	"reeve/internal/request"
-	"reeve/internal/request/turn"
 )
 
 // Submit is Enter in the prompt. It starts a request, and never answers a
@@ -135,7 +135,7 @@ func (s *State) said(words string) {
 
 // A conversation outlasts the request that began it, so it has a session of its own.
 type conversation struct {
-	*turn.Conversation
+	*chat.Conversation
 	session *request.Session
 	end     func()
 }
@@ -149,7 +149,7 @@ func (c *Controller) answer(ctx context.Context, words string) error {
 		if err != nil {
 			return err
 		}
-		opened, end, err := turn.Open(c.ctx, s, turnFront{front{c}})
+		opened, end, err := chat.Open(c.ctx, s, chatFront{front{c}})
 		if err != nil {
 			s.Close()
 			return err

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/base/plain"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/host"
-	"reeve/internal/core/plain"
 )
 
 const maxFound = 8

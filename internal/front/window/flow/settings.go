@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"reeve/internal/admin"
+	"reeve/internal/agent/provider"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/egress/airgap"
-	"reeve/internal/core/fault"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/layout"
 	"reeve/internal/query"
 	"reeve/internal/request"
-	"reeve/internal/request/provider"
 )
 
 // A quiet front keeps work that is no request off the request's page.

@@ -3,13 +3,13 @@
 package flow
 
 import (
-	"reeve/internal/assist/catalogue"
+	"reeve/internal/agent/provider"
+	"reeve/internal/catalogue"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
 	"reeve/internal/query"
 	"reeve/internal/request"
-	"reeve/internal/request/provider"
 )
 
 // A State is all that the window shows. Nothing that one refers to is ever

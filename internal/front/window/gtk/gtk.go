@@ -13,8 +13,8 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"reeve/internal/core/fault"
-	"reeve/internal/core/plain"
+	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 )
 
 // Adwaita is the library to load. It brings GTK and GLib with it.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/internal/core/fault"
+	"reeve/internal/base/fault"
 )
 
 func TestAMissingOrWrongLibrarySaysWhatToInstall(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/plain"
+	"reeve/internal/base/plain"
 	"reeve/internal/language/match"
 )
 

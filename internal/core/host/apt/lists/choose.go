@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	stem "reeve/internal/core/stem/apt/lists"
 )
 

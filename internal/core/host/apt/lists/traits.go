@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt/lists"
 )

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"reeve/internal/core/durable"
+	"reeve/internal/base/durable"
 )
 
 // Hidden reports whether this process cannot read one of the Packages in dir.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"reeve/internal/core/durable"
-	"reeve/internal/core/plain"
-	"reeve/internal/core/process"
+	"reeve/internal/base/durable"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 )
 
 // A Source is one suite of one repository.

@@ -1,0 +1,3 @@
+package chat
+
+import _ "reeve/test/apart"

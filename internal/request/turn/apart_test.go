@@ -1,3 +1,0 @@
-package turn
-
-import _ "reeve/test/apart"
