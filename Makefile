@@ -4,7 +4,7 @@ GO ?= go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
 # The packages whose goroutines share state.
-CONCURRENT := $(addprefix ./internal/,base/ipc core/keeper core/journal/... base/process core/stem core/stem/launch core/egress/... front/window/flow)
+CONCURRENT := $(addprefix ./internal/,base/ipc core/keeper/... core/journal/... base/process core/stem core/stem/launch core/egress/... front/window/flow)
 
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)

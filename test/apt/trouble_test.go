@@ -96,19 +96,19 @@ func TestInvariant10AChangeCutShortIsRolledBack(t *testing.T) {
 		}
 		for _, cut := range cuts {
 			m.Write("/var/tmp/"+cut[0], cut[1])
-			m.try("install gizmo").Exits(1).Says("System state restored", "the maintainer scripts of")
+			m.try("install gizmo and remove rival").Exits(1).Says("System state restored", "the maintainer scripts of")
 			m.is(start)
 		}
 		if release == bed.Debian12 {
 			m.Sh(`mkdir /mnt/small; mount -t tmpfs -o size=128m small /mnt/small
 				for dir in dpkg reeve; do cp -a /var/lib/$dir /mnt/small; mount --bind /mnt/small/$dir /var/lib/$dir; done`)
 			m.Write("/var/tmp/gizmo.preinst", "cat /dev/zero >/mnt/small/filler || true")
-			m.try("install gizmo").Exits(1).Says("the disk is full", "System state restored")
+			m.try("install gizmo and remove rival").Exits(1).Says("the disk is full", "System state restored")
 			m.is(start)
 			return
 		}
 		m.Write("/var/tmp/libcore.postinst", "touch /run/stalled; sleep infinity")
-		client := m.Command("reeve", "--yes", "install", "gizmo")
+		client := m.Command("reeve", "--yes", "install gizmo and remove rival")
 		if err := client.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -120,7 +120,7 @@ func TestInvariant10AChangeCutShortIsRolledBack(t *testing.T) {
 
 		// The stem outlives its keeper, and the next keeper finishes the change.
 		m.Write("/var/tmp/libcore.postinst", killAncestor("reeve-keeper"))
-		m.try("install gizmo").Exits(1)
+		m.try("install gizmo and remove rival").Exits(1)
 		m.Run("reeve", "why", "gizmo").Exits(0).Says("install gizmo")
 		m.has("gizmo", "libcore=2.0", "-rival")
 		m.do("undo")
