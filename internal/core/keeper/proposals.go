@@ -80,14 +80,14 @@ type proposals struct {
 	byToken map[string]*proposal
 }
 
-// room fails if the UID may not have another proposal. Others cannot crowd root out.
-func (ps *proposals) room(uid uint32) error {
+// room fails if the UID may not have another proposal. Others cannot crowd root out, nor agents the person.
+func (ps *proposals) room(uid uint32, person bool) error {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	maps.DeleteFunc(ps.byToken, func(_ string, p *proposal) bool { return p.expired() })
 	own := 0
 	for _, p := range ps.byToken {
-		if p.uid == uid {
+		if p.uid == uid && (p.principal == policy.Owner) == person {
 			own++
 		}
 	}

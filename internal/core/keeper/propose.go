@@ -17,6 +17,7 @@ import (
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/limit"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/kind"
 	"reeve/internal/core/policy"
@@ -34,7 +35,7 @@ func (k *Keeper) plan(ctx context.Context, call *ipc.Call) (any, error) {
 }
 
 func (k *Keeper) propose(ctx context.Context, call *ipc.Call) (any, error) {
-	if err := k.proposals.room(call.Peer.UID); err != nil {
+	if err := k.proposals.room(call.Peer.UID, connectionOf(ctx).speaker(call) == limit.ThePerson); err != nil {
 		return nil, err
 	}
 	p, decision, err := k.consider(ctx, call)

@@ -134,18 +134,19 @@ func TestAPlanThatComesFirstLeavesRecoveryItsTurn(t *testing.T) {
 
 func TestEightProposalsWaitForOneAccountAndSixtyFourForAll(t *testing.T) {
 	r := newRig(t)
+	until(func(int) error { return r.call("Propose", byAgent(install("vim")), nil) })
 	n, err := until(func(int) error { return r.call("Propose", install("vim"), nil) })
 	if wantFault(t, err, 1, "too many proposals"); n != 8 {
 		t.Errorf("one account had %d", n)
 	}
 	ps := New(Config{}).proposals
 	n, err = until(func(n int) error {
-		err := ps.room(uint32(1 + n))
+		err := ps.room(uint32(1+n), true)
 		ps.add(&proposal{uid: uint32(1 + n)})
 		return err
 	})
-	if wantFault(t, err, 1, "64 in all"); n != 64 || ps.room(0) != nil {
-		t.Errorf("all accounts had %d, and root got %v", n, ps.room(0))
+	if wantFault(t, err, 1, "64 in all"); n != 64 || ps.room(0, true) != nil {
+		t.Errorf("all accounts had %d, and root got %v", n, ps.room(0, true))
 	}
 }
 

@@ -25,8 +25,7 @@ const (
 )
 
 const (
-	unchanged = "Nothing was changed."
-	useSudo   = unchanged + " Run it in a terminal, or with sudo."
+	useSudo = "Run it in a terminal, or with sudo."
 )
 
 // An Authority is the keeper.Authority of the installed service. It remembers nothing.
@@ -41,7 +40,7 @@ func (Authority) Authorize(ctx context.Context, call *ipc.Call, what string) err
 	}
 	peer, err := identify(call)
 	if err != nil {
-		return fault.Refused("cannot tell which process is asking: %w", err).Then(unchanged)
+		return fault.Refused("cannot tell which process is asking: %w", err).Unchanged()
 	}
 	defer peer.close()
 
@@ -55,19 +54,19 @@ func (Authority) Authorize(ctx context.Context, call *ipc.Call, what string) err
 	err = ask(prompt, "CheckAuthorization", &result, peer.subject(), action, details, allowInteraction, "")
 	switch {
 	case ctx.Err() != nil:
-		return fault.From(ctx.Err()).Then(unchanged)
+		return fault.From(ctx.Err()).Unchanged()
 	case prompt.Err() != nil:
-		return fault.Declined("nobody answered the request for a password").Then(unchanged)
+		return fault.Declined("nobody answered the request for a password").Unchanged()
 	case err != nil:
-		return fault.Refused("cannot ask polkit: %w", err).Then(unchanged + " Run it with sudo, or see `reeve doctor`.")
+		return fault.Refused("cannot ask polkit: %w", err).Then("Run it with sudo, or see `reeve doctor`.").Unchanged()
 	case result.Authorized:
 		return nil
 	case result.Details["polkit.dismissed"] != "":
-		return fault.Declined("the request for a password was dismissed").Then(unchanged)
+		return fault.Declined("the request for a password was dismissed").Unchanged()
 	case result.Challenge:
-		return fault.Refused("this needs an administrator's password, and there is nowhere to ask for it").Then(useSudo)
+		return fault.Refused("this needs an administrator's password, and there is nowhere to ask for it").Then(useSudo).Unchanged()
 	}
-	return fault.Refused("polkit did not authorize it: the password was wrong, or a rule forbids it").Then(unchanged)
+	return fault.Refused("polkit did not authorize it: the password was wrong, or a rule forbids it").Unchanged()
 }
 
 // ask makes one call on a connection of its own. When that closes, polkit takes its prompt down.
