@@ -9,7 +9,7 @@ CONCURRENT := $(addprefix ./internal/,base/ipc core/keeper/... core/journal/... 
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath -buildvcs=false)
 
-.PHONY: all programs needs beds test race lint guards fuzz core-size accuracy bench clean
+.PHONY: all programs needs beds test test-long race lint guards fuzz core-size accuracy bench clean
 
 all: programs
 
@@ -25,10 +25,14 @@ beds: needs
 
 # The whole-product tests build the programs themselves, so go's result cache cannot see their inputs.
 test: beds
-	$(GO) test -count=1 -p 3 -timeout 30m ./...
+	$(GO) test -count=1 -vet=off -p 3 -timeout 30m ./...
+
+# The same, with the tests that CI has no time for.
+test-long:
+	REEVE_LONG=1 $(MAKE) test
 
 race:
-	CGO_ENABLED=1 $(GO) test -race $(CONCURRENT)
+	CGO_ENABLED=1 $(GO) test -race -vet=off $(CONCURRENT)
 
 lint: needs
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/test/product"
+
 	"github.com/google/go-cmp/cmp"
 
 	"reeve/test/archive"
@@ -186,6 +188,7 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.Sh("grep 2222 /etc/ufw/user.rules")
 		})
 		m.step("iptables-persistent", func(m machine) {
+			product.Long(m.t)
 			m.do("install iptables-persistent")
 			m.Write("/etc/iptables/rules.v4", "# mine\n")
 			m.do("undo")
@@ -206,6 +209,7 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.holds("/etc/resolv.conf /etc/nsswitch.conf", before)
 		})
 		m.step("postgresql", func(m machine) {
+			product.Long(m.t)
 			m.do("install postgresql")
 			m.Sh(`runuser -u postgres -- psql -c "create table rows as select 'precious'"`)
 			m.do("undo").Says("The configuration of postgresql-17 stays").Omits("dpkg --purge")

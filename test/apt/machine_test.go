@@ -116,6 +116,11 @@ func configured(p pkg) pkg {
 func eachRelease(t *testing.T, run func(*testing.T, bed.Release)) {
 	t.Parallel()
 	for _, release := range []bed.Release{bed.Debian12, bed.Debian13} {
-		t.Run(string(release), func(t *testing.T) { run(t, release) })
+		t.Run(string(release), func(t *testing.T) {
+			if release == bed.Debian12 && !strings.Contains(t.Name(), "Invariant") {
+				product.Long(t) // most other tests here run on it
+			}
+			run(t, release)
+		})
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/test/product"
+
 	"reeve/test/aptrepo"
 	"reeve/test/archive"
 	"reeve/test/bed"
@@ -78,6 +80,7 @@ func (m machine) prove(b breakage) {
 }
 
 func TestEachBreakageIsNamedAndMended(t *testing.T) {
+	product.Long(t)
 	repo := aptrepo.New(t, aptrepo.Package{Name: "greeter"}, aptrepo.Package{Name: "lower"}, aptrepo.Package{Name: "upper", Depends: "lower"},
 		aptrepo.Package{Name: "fussy", Scripts: map[string]string{"postinst": "test -e /etc/fussy || { echo fussy wants /etc/fussy; exit 1; }"}})
 	b := bed.Boot(t, bed.Options{Flags: words{archive.Flag(t), repo.Flag()}})

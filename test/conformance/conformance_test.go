@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/test/product"
+
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/core/genome"
@@ -221,6 +223,7 @@ func TestEveryKindConforms(t *testing.T) {
 }
 
 func TestSeveralKindsInOneChangeConform(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	m, all := boot(t), examples()
 	var actions, holds []string

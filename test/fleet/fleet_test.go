@@ -17,6 +17,7 @@ import (
 )
 
 func TestARolloutStopsAtTheFirstFailedGateAndCollectsWitnesses(t *testing.T) {
+	product.Long(t)
 	playbook, keygen, dir := product.Need(t, "ansible-playbook"), product.Need(t, "ssh-keygen"), t.TempDir()
 	write := func(name, text string) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700); err != nil {

@@ -41,6 +41,6 @@ func TestTheServiceAgreesWithAptSetUpAsOnUbuntu(t *testing.T) {
 		// One machine in 101 has its turn at 0%. This one has not.
 		r.Write("/etc/apt/apt.conf.d/id", `APT::Machine-ID "`+strings.Repeat("1", 32)+`";`)
 		r.Run("apt-get", "-s", "upgrade").Says("Inst eager").Omits("Inst phased")
-		r.reeve("plan", "upgrade").Exits(0).Says("~ eager", "apt keeps back phased").Omits("~ phased")
+		r.reeve("plan", "upgrade").Exits(0).Says("~ eager", "= phased  kept back from 2.0").Omits("~ phased")
 	})
 }

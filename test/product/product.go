@@ -164,3 +164,11 @@ func (r Result) Omits(texts ...string) Result {
 	}
 	return r
 }
+
+// Long skips a test that CI has no time for, unless `make test-long` runs it.
+func Long(t testing.TB) {
+	t.Helper()
+	if os.Getenv("REEVE_LONG") == "" {
+		t.Skip("it takes minutes: run `make test-long`")
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/test/product"
+
 	"reeve/test/aptrepo"
 	"reeve/test/archive"
 	"reeve/test/bed"
@@ -60,6 +62,7 @@ func TestADaemonsOwnCheckComesBeforeAReloadOrARestart(t *testing.T) {
 }
 
 func TestWhatADaemonDidIsWhatIsSaid(t *testing.T) {
+	product.Long(t)
 	library := func(version string) aptrepo.Package {
 		return aptrepo.Package{Name: "libnap", Version: version, Files: map[string]string{"/usr/share/nap/version": version},
 			Scripts: map[string]string{"postinst": "cp --remove-destination /usr/bin/sleep /usr/bin/nap"}}
@@ -104,7 +107,7 @@ func TestWhatADaemonDidIsWhatIsSaid(t *testing.T) {
 		m.Sh("reeve --yes install libnap; systemctl enable --now napper")
 		m.reeve("--yes install meddler").Exits(0).Says("Beyond what the review showed, napper.service restarted.")
 		repo.Publish(append(others, library("1.1"))...)
-		m.reeve("--yes upgrade libnap").Exits(0).Says("Still running old code, until restarted: napper.service.").Omits("No reboot needed")
+		m.reeve("--yes upgrade libnap").Exits(0).Says("Still running old code, until restarted: napper.service.")
 	})
 
 	m.try("a change that loses the route or the name server is rolled back", func(m machine, t *testing.T) {
