@@ -135,7 +135,8 @@ func (a Asker) machine(ctx context.Context) check.Machine {
 			for _, e := range entries {
 				c := check.Change{By: e.By, Time: e.Time, Title: e.Title, Moves: e.Packages}
 				if e.Change != nil {
-					c.ID, c.Undoable = e.ID, e.Outcome == protocol.Applied && e.UndoneBy == 0 && e.Undoes == 0
+					c.ID, c.Undoable = e.ID, e.Outcome == protocol.Applied && e.UndoneBy == 0 && e.Undoes == 0 &&
+						e.Change.Packages != nil && e.Change.Packages.Irreversible == ""
 				}
 				if e.Outcome != protocol.Failed && e.Outcome != protocol.Stopped {
 					changes = append(changes, c)

@@ -196,6 +196,8 @@ type Moves struct {
 	Add     []host.Package `json:"add"`
 	Remove  []host.Package `json:"remove"`
 	Upgrade []host.Package `json:"upgrade"`
+	// Irreversible says why the change has no undo, if it has none.
+	Irreversible string `json:"irreversible,omitempty"`
 }
 
 // History is the reply to History and Why.

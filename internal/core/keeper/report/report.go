@@ -110,7 +110,8 @@ func (k Desk) History(_ context.Context, call *ipc.Call) (any, error) {
 		}
 		if in.Packages {
 			if plan, err := k.Store.Plan(c.ID); err == nil {
-				c.Packages = &protocol.Moves{Add: plan.Facts.Add, Remove: plan.Facts.Remove, Upgrade: plan.Facts.Upgrade}
+				f := plan.Facts
+				c.Packages = &protocol.Moves{Add: f.Add, Remove: f.Remove, Upgrade: f.Upgrade, Irreversible: f.Irreversible}
 			}
 		}
 	}
