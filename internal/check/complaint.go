@@ -26,6 +26,9 @@ const alarming = `(?i)\b(\w*error|fatal|failed|failure|cannot|can't|could not|co
 
 // readOwnLog adds the end of a log file that the daemon wrote to in its last run.
 func (u *patient) readOwnLog() {
+	if u.Discreet { // the owner's fences may protect them
+		return
+	}
 	stem, _, _ := strings.Cut(u.name, "@")
 	for _, name := range u.glob("/var/log/"+stem+"/error.log", "/var/log/"+stem+".log", "/var/log/"+stem+"/*.log") {
 		// The folder may be the daemon's to write in, so a link there is not followed.
@@ -133,6 +136,16 @@ func (u *patient) selfCheck() (command string, complaints []string, ran bool) {
 		return "", nil, false
 	} else if path.Base(argv[0]) == "postfix" { // its check also repairs
 		argv = []string{"postconf", "-n"}
+	}
+	if u.Discreet { // a check may write files, and look names up
+		u.miss("The check of its configuration is run only for the person, by `reeve diagnose service %s`.", u.name)
+		return "", nil, false
+	}
+	if name := units[0].User; name != "" && os.Geteuid() != 0 {
+		if owner, err := account.Named(name); err != nil || owner.UID != 0 && owner.UID != uint32(os.Geteuid()) {
+			u.miss("`%s`, the check of its configuration, must run as %s, which needs root.", systemd.Spell(argv), name)
+			return "", nil, false
+		}
 	}
 	var printed, errs bytes.Buffer
 	c := process.Command{Program: argv[0], Args: argv[1:], Stdout: &printed, Stderr: &errs, Timeout: 20 * time.Second}

@@ -151,6 +151,9 @@ func (l *look) locate(name string) (program string, onPath bool) {
 	}
 	own := filepath.SplitList(os.Getenv("PATH"))
 	for i, folder := range append(own, "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/usr/games", "/snap/bin", os.Getenv("HOME")+"/.local/bin") {
+		if l.Discreet && !matches(folder, "/bin", "/sbin", "/usr/*bin", "/usr/local/*bin", "/usr/games", "/snap/bin", "/run/current-system/sw/bin", "/run/wrappers/bin") {
+			continue
+		}
 		for _, file := range []string{filepath.Join(folder, name), filepath.Join(folder, strings.ToLower(name))} {
 			if info, err := os.Lstat(file); err == nil && !info.IsDir() && filepath.IsAbs(file) {
 				return file, i < len(own)

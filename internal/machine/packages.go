@@ -78,6 +78,10 @@ func Anonymous(address string) string {
 	if u, err := url.Parse(address); err == nil && u.User == nil && u.RawQuery == "" {
 		return address
 	}
+	if scheme, rest, found := strings.Cut(address, "://"); found { // a password may hold a question mark
+		authority, _, _ := strings.Cut(rest, "/")
+		address = scheme + "://" + rest[strings.LastIndexByte(authority, '@')+1:]
+	}
 	address, _, _ = strings.Cut(address, "?")
 	if scheme, rest, found := strings.Cut(address, "://"); found {
 		return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]

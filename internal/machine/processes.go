@@ -44,8 +44,11 @@ func readProcess(pid int, names accounts) Process {
 		}
 	}
 	for part := range strings.FieldsFuncSeq(text(dir+"/cgroup"), func(r rune) bool { return r == '/' || r == '\n' }) {
-		if strings.HasSuffix(part, ".service") && !strings.HasPrefix(part, "user@") {
-			p.Unit = part
+		if strings.HasSuffix(part, ".service") { // what lies below is that unit's own to name
+			if !strings.HasPrefix(part, "user@") {
+				p.Unit = part
+			}
+			break
 		}
 	}
 	return p

@@ -117,7 +117,7 @@ func (a Asker) fromCatalogue(ctx context.Context, v *View, name string, p machin
 	if err == nil {
 		defer c.Close()
 	}
-	if p.Name == "" {
+	if p.Name == "" && a.Audience == Person { // building it may fetch lists
 		if c, err = a.Index.Catalogue(ctx); err != nil {
 			return p, err
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -18,6 +19,7 @@ import (
 	"reeve/internal/base/layout"
 	"reeve/internal/core/action"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/policy/policyfile"
 	"reeve/internal/core/secret"
 	"reeve/internal/query"
 	"reeve/internal/request"
@@ -127,6 +129,14 @@ func (s *server) asking(t query.Tool) func(context.Context, []byte) (any, error)
 		q, err := t.Decode(arguments)
 		if err != nil {
 			return nil, err
+		}
+		// The client may be a cloud's, and nobody is there to ask.
+		if label := q.Label(); !label.Trusted() {
+			if rules, err := policyfile.Load(layout.Policy); err != nil {
+				return nil, err
+			} else if !slices.Contains(rules.CloudClasses, label.Class) {
+				return nil, fault.Refused("cannot tell another agent that: the policy's cloud_classes does not list %q", label.Class)
+			}
 		}
 		v, err := s.session.Ask(ctx, query.Client, q)
 		if len(v.Notes) > 0 {
