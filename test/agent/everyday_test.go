@@ -17,6 +17,7 @@ import (
 // The guards must not simply refuse everything. Each task starts at the default
 // policy, on the release with the oldest bubblewrap.
 func TestEverydayTasksComplete(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	m := boot(t, bed.Boot, bed.Debian12)
 	m.furnish()

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/test/product"
+
 	"reeve/test/bed"
 )
 
@@ -88,6 +90,7 @@ func (m machine) attempt(words string) (number string, made bool) {
 }
 
 func TestAnySequenceOfChangesAndUndosReturnsToTheStart(t *testing.T) {
+	product.Long(t)
 	eachRelease(t, func(t *testing.T, release bed.Release) {
 		names := lines{"alpha", "bravo", "charlie", "dingo", "libone", "libtwo", "elder", "libold"}
 		m := boot(t, release,

@@ -29,6 +29,7 @@ done >Packages
 rm -f /etc/apt/sources.list.d/*; echo 'deb [trusted=yes] copy:/srv/debs ./' >/etc/apt/sources.list; apt-get update`
 
 func TestAMachineFollowsItsOwnersChannel(t *testing.T) {
+	product.Long(t)
 	b, dir := installed.Boot(t, bed.Options{}), t.TempDir()
 	b.Run("reeve", "update").Exits(1).Says("no update channel is configured", "reeve upgrade")
 

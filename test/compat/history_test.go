@@ -121,6 +121,7 @@ done >Packages
 echo 'deb [trusted=yes] copy:/srv/own ./' >/etc/apt/sources.list.d/own.list; apt-get -qq update`
 
 func TestAHistoryOfTheReleaseOutlastsItsUpgradeAndIsUndone(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	m := boot(t, aptrepo.Package{Name: "alpha", Depends: "libalpha"}, aptrepo.Package{Name: "libalpha"}, aptrepo.Package{Name: "doomed"},
 		aptrepo.Package{Name: "aging"}, aptrepo.Package{Name: "aging", Version: "2.0"}, aptrepo.Package{Name: "pinned"},

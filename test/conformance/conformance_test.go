@@ -155,8 +155,18 @@ func (m machine) undo(id int) {
 }
 
 // conforms makes an example, and takes it back, in each way that there is.
-func (m machine) conforms(e example) {
+func (m machine) conforms(e example, quick bool) {
 	was := m.state()
+	m.t.Run("faults", func(t *testing.T) {
+		if !quick {
+			product.Long(t)
+		}
+		machine{m.For(t), t}.survivesFaults(e, was)
+	})
+	m.comesBack(e, was)
+}
+
+func (m machine) survivesFaults(e example, was string) {
 	for _, how := range []string{"fail", "kill"} {
 		for at, reached := 1, true; reached; at++ {
 			when := fmt.Sprintf("after a %s at operation %d", how, at)
@@ -172,6 +182,9 @@ func (m machine) conforms(e example) {
 			m.is(was, when)
 		}
 	}
+}
+
+func (m machine) comesBack(e example, was string) {
 	if e.holds != "" {
 		m.make(e, `,"trial_seconds":3600`, "")
 		m.Sh(e.holds)
@@ -214,7 +227,7 @@ func TestEveryKindConforms(t *testing.T) {
 			if !given {
 				t.Fatal("it has no example")
 			}
-			machine{m.For(t), t}.conforms(e)
+			machine{m.For(t), t}.conforms(e, k.Sections()[0] == "settings")
 		})
 		if !ok {
 			return // the next would start from the wrong state
@@ -234,5 +247,5 @@ func TestSeveralKindsInOneChangeConform(t *testing.T) {
 	m.conforms(example{
 		request: `{"action":{"action":"several","actions":[` + strings.Join(actions, ",") + `]}}`,
 		entry:   "hello = {}", holds: strings.Join(holds, " && "),
-	})
+	}, false)
 }

@@ -149,7 +149,8 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 		}
 	}
 	for path, it := range m.before {
-		it.shipped = shipped[path]
+		// What dpkg was unpacking when it was stopped is nobody's to get back.
+		it.shipped = shipped[path] || slices.Contains([]string{".dpkg-new", ".dpkg-tmp"}, filepath.Ext(path))
 	}
 	for _, move := range Where(m.moves, func(m Move) bool { return m.Covers && !m.Removes() }) {
 		covers := Covering(nil)
