@@ -130,7 +130,7 @@ func (b *Model) Choose(ctx context.Context, request model.Request) (action.Actio
 const Rejected = call.Rejected
 
 // Check decodes an action that a model wrote, first in Wasm and then here. It
-// never returns Follow, or a reason in the model's words.
+// never returns one that is the owner's alone, or a reason in the model's words.
 func (b *Model) Check(ctx context.Context, text []byte) (action.Action, error) {
 	if len(text) > action.MaxSize {
 		return nil, fault.Failed("cannot use the model's reply: it is larger than %d bytes", action.MaxSize).WithCode(Rejected)

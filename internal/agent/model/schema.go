@@ -14,10 +14,10 @@ import (
 )
 
 // Actions returns the zero value of each action that a model may answer with.
-// Follow is the owner's alone. Several and the questions are for a model that has tools.
+// Several and the questions are for a model that has tools.
 func Actions() []action.Action {
 	return slices.DeleteFunc(action.All(), func(a action.Action) bool {
-		return slices.Contains([]action.Kind{"follow", "several", "show", "diagnose"}, a.Kind())
+		return action.OwnersAlone(a) != "" || slices.Contains([]action.Kind{"several", "show", "diagnose"}, a.Kind())
 	})
 }
 
@@ -98,7 +98,7 @@ func Schema(actions []action.Action, offered []action.Package) jsontext.Value {
 
 // Parameters returns the JSON Schema of a tool whose arguments are a struct.
 // A field's json tag names it, and makes it optional if it has an option; its
-// doc tag describes it. only says in the schema that there are no other fields.
+// doc tag describes it, and model:"-" leaves it out. only says in the schema that there are no other fields.
 func Parameters(arguments reflect.Type, only bool) jsontext.Value {
 	if only {
 		return closed(dialect{}.fields(arguments)...).json()
@@ -156,7 +156,7 @@ func either(a, b schema) schema {
 func (d dialect) fields(t reflect.Type) (properties []property) {
 	for field := range t.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "-" {
+		if name == "-" || field.Tag.Get("model") == "-" {
 			continue
 		}
 		s := d.describe(field.Type)
@@ -179,6 +179,10 @@ func (d dialect) describe(t reflect.Type) schema {
 	case action.Box:
 		part, _ := d.anyAction(slices.DeleteFunc(Actions(), func(a action.Action) bool { return !a.Kind().Combines() }))
 		return part
+	case action.SystemSetting:
+		return schema{Type: "string", Enum: slices.DeleteFunc(zero.Values(), func(name string) bool {
+			return action.OwnersAlone(action.Set{Setting: action.SystemSetting(name)}) != ""
+		})}
 	case action.Enum:
 		return schema{Type: "string", Enum: zero.Values()}
 	case encoding.TextMarshaler:

@@ -77,10 +77,10 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 	if facts.MovesSource {
 		e.OwnerOnly = "it moves a source"
 	}
-	switch p.action.(type) {
-	case nil, action.Follow:
-		e.OwnerOnly = "it chooses the revision that the machine follows"
+	if p.action == nil { // a sync or an update
+		e.OwnerOnly = action.OwnersAlone(action.Follow{})
 	}
+	e.OwnerOnly = cmp.Or(action.OwnersAlone(p.action), e.OwnerOnly, action.OwnersAlone(p.concerns))
 	if facts.Irreversible != "" || facts.Lasting || len(facts.Delete) > 0 {
 		e.Reach = policy.Permanent
 	} else if p.touches || len(p.diff) == 0 {

@@ -79,11 +79,12 @@ func lower(fields map[string]jsontext.Value, name string) {
 }
 
 // Admit returns a valid action as reeve may take it from a model: with reeve's
-// own words for a reason, and never Follow, which is the owner's alone.
+// own words for a reason, and never one that is the owner's alone.
 func Admit(a action.Action) (action.Action, error) {
+	if why := action.OwnersAlone(a); why != "" {
+		return nil, errors.New(why + ", which only the owner may ask for")
+	}
 	switch a.(type) {
-	case action.Follow:
-		return nil, errors.New("a model may not choose what the machine follows")
 	case action.Refuse:
 		return action.Refuse{Reason: "the model read this as something that reeve never does"}, nil
 	case action.Unclear:
