@@ -18,9 +18,9 @@ func (settings) Sections() []string     { return []string{"settings"} }
 
 func (settings) Root(a action.Action) policy.Root { return policy.Root(a.(action.Set).Setting.Root()) }
 
-func (settings) Edit(asked action.Action, g *genome.Genome, _ Caller) error {
+func (settings) Edit(asked action.Action, g *genome.Genome, by Caller) error {
 	a := asked.(action.Set)
-	g.Settings[a.Setting] = genome.Setting{Value: a.Value}
+	g.Settings[a.Setting.For(by.Account)] = genome.Setting{Value: a.Value}
 	return nil
 }
 
@@ -40,6 +40,9 @@ func (settings) Describe(d genome.Difference, in Plan) Description {
 	return Description{Mark: "=", Name: name.Noun(), Detail: entry[genome.Setting](d.After).Value + "; managed by reeve from now on", Always: true}
 }
 
-func (settings) Judge(d genome.Difference, _ Caller) (policy.Effect, error) {
+func (settings) Judge(d genome.Difference, by Caller) (policy.Effect, error) {
+	if account := action.SystemSetting(d.Name).Account(); account != "" && account != by.Account {
+		return policy.Effect{OwnerOnly: "it changes another person's setting"}, nil
+	}
 	return granted(d, nil)
 }

@@ -3,8 +3,11 @@ package nixos
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
@@ -13,11 +16,15 @@ import (
 	table "reeve/internal/core/stem/setting"
 )
 
+func (b *backend) settings(request host.Request, report host.Report) setting.Planner {
+	return setting.Planner{Request: request, Stem: b.stem, Report: report, NixOS: true}
+}
+
 // describeSettings checks the values that the module comes to set, and adds them to facts.
-func describeSettings(facts *host.Facts, before, after stem.State) error {
+func describeSettings(ctx context.Context, planner setting.Planner, facts *host.Facts, before, after stem.State) error {
 	for _, name := range sets.Keys(after.Settings) {
 		if value := after.Settings[name]; value != before.Settings[name] {
-			if err := setting.Describe(facts, name, value); err != nil {
+			if err := planner.Describe(ctx, facts, name, value); err != nil {
 				return err
 			}
 		}
@@ -28,26 +35,32 @@ func describeSettings(facts *host.Facts, before, after stem.State) error {
 // moveSettings returns each setting whose line in the module changes, and refuses a value that the configuration
 // overrides. It adds to facts what becomes of one that leaves the module: it gets the configuration's own value or,
 // in an undo, the one that had been set by hand.
-func moveSettings(facts *host.Facts, before, after stem.State, next stem.Evaluation, undone detail) (moves []host.SettingChange, err error) {
+func moveSettings(
+	ctx context.Context, planner setting.Planner, facts *host.Facts, before, after stem.State, next stem.Evaluation, undone detail,
+) (moves []host.SettingChange, err error) {
 	for _, name := range sets.Keys(after.Settings) {
 		row, value := table.Of(name), after.Settings[name]
 		if value == before.Settings[name] {
 			continue
-		} else if next.Options[row.Option] != value {
-			return nil, fault.Failed("cannot set the %s: the configuration forces %s to another value", name.Noun(), row.Option).
-				WithCode("nix-conflict").Then("Change it there, or take it out. reeve never overrides a setting of yours.")
+		} else if err := overridden(name, row.Options(value), next); err != nil {
+			return nil, err
 		}
 		moves = append(moves, host.SettingChange{Name: name, From: row.Read(), To: value})
 	}
 	for _, name := range sets.Without(sets.Keys(before.Settings), sets.Keys(after.Settings)) {
-		row, earlier := table.Of(name), ""
+		row, declared, earlier := table.Of(name), "", ""
+		if options := row.Options(before.Settings[name]); len(options) > 0 {
+			if declared = next.Options[options[0].Name]; row.NixOS.Value != nil {
+				declared = row.NixOS.Value(declared)
+			}
+		}
 		for _, was := range undone.Settings {
 			if was.Name == name {
 				earlier = was.From
 			}
 		}
-		value := cmp.Or(next.Options[row.Option], earlier, row.Unset)
-		if err := setting.Describe(facts, name, value); err != nil {
+		value := cmp.Or(declared, earlier, row.NixOS.Unset)
+		if err := planner.Describe(ctx, facts, name, value); err != nil {
 			return nil, err
 		}
 		moves = append(moves, host.SettingChange{Name: name, From: row.Read(), To: value})
@@ -55,9 +68,26 @@ func moveSettings(facts *host.Facts, before, after stem.State, next stem.Evaluat
 	return moves, nil
 }
 
+// overridden refuses options that do not come out as the module sets them, and names the files that win.
+func overridden(name action.SystemSetting, options []table.Option, next stem.Evaluation) error {
+	for _, option := range options {
+		switch option.Value.(type) {
+		case bool, int, string, table.Package: // lists are merged
+			if next.Options[option.Name] == fmt.Sprint(option.Value) {
+				continue
+			}
+			files := slices.DeleteFunc(slices.Clone(next.Definers[option.Name]), stem.IsModule)
+			return fault.Failed("cannot set the %s: %s forces %s to another value",
+				name.Noun(), cmp.Or(plain.Line(plain.Some(files, 3)), "the configuration"), option.Name).
+				WithCode("nix-conflict").Then("Change it there, or take it out. reeve never overrides a setting of yours.")
+		}
+	}
+	return nil
+}
+
 // setByHand follows a switch, and gives a setting a value that the system does not declare.
 func (b *backend) setByHand(ctx context.Context, name action.SystemSetting, value string, report host.Report) error {
-	if value == "" || table.Of(name).Read() == value {
+	if row := table.Of(name); !row.NixOS.ByHand || value == "" || row.Read() == value {
 		return nil
 	}
 	if err := b.stem.Do(ctx, &table.Write{Setting: name, Value: value}, nil, report); err != nil {

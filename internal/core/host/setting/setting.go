@@ -1,19 +1,23 @@
-// Package setting is the driver of the machine's settings, on a host where each is written by itself.
+// Package setting plans the machine's settings, and is their driver on a host where each is written by itself.
 package setting
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
+	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	table "reeve/internal/core/stem/setting"
 )
 
-// New returns the driver. A part's facts are all its detail.
+// New returns the driver.
 func New(stem host.Stem) host.Driver { return driver{stem: stem} }
 
 type driver struct {
@@ -21,19 +25,21 @@ type driver struct {
 	stem host.Stem
 }
 
-func (driver) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
-	wanted := map[action.SystemSetting]string{}
-	for name, entry := range r.After.Settings {
-		if r.Action == nil {
-			wanted[name] = entry.Value
-		}
-	}
-	for _, a := range action.Each(r.Action) {
-		if set, ok := a.(action.Set); ok {
-			wanted[set.Setting] = set.Value
-		}
-	}
+// detail has the keys of what the stem saves for this part, and saved for the one that it undoes.
+type detail struct {
+	Keep string `json:"keep"`
+	Back string `json:"back,omitempty"`
+}
+
+func detailOf(part *host.Plan) (d detail) {
+	json.Unmarshal(part.Detail, &d) // without keys, the values alone are written
+	return d
+}
+
+func (d driver) Plan(ctx context.Context, r host.Request, report host.Report) (_ *host.Plan, err error) {
+	wanted, keys := wantedBy(r), detail{Keep: rand.Text()}
 	if r.Undoing != nil {
+		keys.Back = detailOf(r.Undoing.Plan).Keep
 		for _, was := range r.Undoing.Plan.Facts.Settings {
 			wanted[was.Name] = was.From
 		}
@@ -41,28 +47,14 @@ func (driver) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan
 	if len(wanted)+len(r.Before.Settings) == 0 {
 		return nil, nil
 	}
-	part := &host.Plan{Genome: r.After}
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		if err := Describe(&part.Facts, name, wanted[name]); err != nil {
+	part, planner := &host.Plan{Genome: r.After}, Planner{Request: r, Stem: d.stem, Report: report}
+	for _, name := range sets.Keys(wanted) {
+		if err := planner.Describe(ctx, &part.Facts, name, wanted[name]); err != nil {
 			return nil, err
 		}
 	}
-	return part, nil
-}
-
-// Describe checks a value, and adds to facts what it takes for a setting to have it.
-func Describe(facts *host.Facts, name action.SystemSetting, value string) error {
-	row := table.Of(name)
-	if row.Read() == value {
-		return nil
-	} else if err := row.Check(value); err != nil {
-		return err
-	}
-	facts.Settings = append(facts.Settings, host.SettingChange{Name: name, From: row.Read(), To: value})
-	if facts.Warnings = append(facts.Warnings, row.When); row.Read() == "" {
-		facts.Irreversible = "the present " + name.Noun() + " has no name"
-	}
-	return nil
+	part.Detail, err = json.Marshal(keys)
+	return part, err
 }
 
 func (driver) Fingerprint(context.Context) (values string, err error) {
@@ -72,31 +64,39 @@ func (driver) Fingerprint(context.Context) (values string, err error) {
 	return values, nil
 }
 
-func (d driver) Activate(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, err error) {
-	for _, s := range part.Facts.Settings {
-		if err := d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: s.To}, nil, report); err != nil {
-			return effects, err
+func (d driver) Activate(ctx context.Context, part *host.Plan, report host.Report) (all host.Effects, err error) {
+	keys := detailOf(part)
+	for i, s := range part.Facts.Settings {
+		var effects host.Effects
+		err := d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: s.To, Keep: keys.Keep, Back: keys.Back}, &effects, report)
+		if all = all.And(effects); err != nil && i > 0 {
+			return all, fault.From(err).WithCode("") // the one before has touched the machine
+		} else if err != nil {
+			return all, err
 		}
 	}
-	return effects, nil
+	return all, nil
 }
 
-func (d driver) Rollback(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, err error) {
+func (d driver) Rollback(ctx context.Context, part *host.Plan, report host.Report) (all host.Effects, err error) {
 	for _, s := range slices.Backward(part.Facts.Settings) {
-		if s.From == "" {
-			effects.Outside = append(effects.Outside, fmt.Sprintf("The earlier %s had no name, and is not brought back.", s.Name.Noun()))
-		} else {
-			err = errors.Join(err, d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: s.From}, nil, report))
-		}
+		var effects host.Effects
+		err = errors.Join(err, d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: s.From, Back: detailOf(part).Keep}, &effects, report))
+		all = all.And(effects)
 	}
-	return effects, err
+	return all, err
 }
 
 func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, error) {
 	status := &host.Status{}
-	for _, name := range slices.Sorted(maps.Keys(inquiry.Genome.Settings)) {
-		if row, set := table.Of(name), inquiry.Genome.Settings[name].Value; row.Read() != set {
+	for _, name := range sets.Keys(inquiry.Genome.Settings) {
+		row, set := table.Of(name), inquiry.Genome.Settings[name].Value
+		switch now := row.Read(); {
+		case stranger(name):
+		case now != set:
 			status.Drift = append(status.Drift, fmt.Sprintf("The %s is no longer %s, as reeve set it.", name.Noun(), set))
+		case !row.Has(set):
+			status.Drift = append(status.Drift, fmt.Sprintf("The %s is %s, but %s.", name.Noun(), set, row.Lacks()))
 		}
 	}
 	return status, nil

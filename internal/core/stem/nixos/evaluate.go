@@ -18,7 +18,6 @@ import (
 	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
-	"reeve/internal/core/stem/setting"
 )
 
 //go:embed evaluate.nix
@@ -35,6 +34,8 @@ type Evaluate struct {
 	// Accounts must be normal users that the configuration declares.
 	Accounts []string `json:"accounts,omitempty"`
 	Estimate bool     `json:"estimate,omitzero"` // also find what would be fetched and built
+	// Former are the settings before the change. Their options are read too.
+	Former map[ident.SystemSetting]string `json:"former,omitempty"`
 }
 
 // An Evaluation describes a system that may not have been built.
@@ -52,6 +53,7 @@ type Evaluation struct {
 	Etc        map[string]string    `json:"etc"`        // the source of each file
 	Boot       map[string]StorePath `json:"boot"`       // by the name of the system's link
 	Options    map[string]string    `json:"options"`    // the value of each setting's option, or ""
+	Definers   map[string][]string  `json:"definers"`   // the files that set it
 
 	Estimate estimate `json:"estimate"`
 	Warnings []string `json:"warnings"`
@@ -76,7 +78,7 @@ func (e *Evaluate) Validate() error {
 	if e.Pin != "" && !e.Pin.valid() {
 		return checkPaths(e.Pin)
 	}
-	return e.State.Validate()
+	return errors.Join(e.State.Validate(), checkSettings(e.Former))
 }
 
 func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, error) {
@@ -97,13 +99,9 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	defer nix.close()
 
 	set := e.State.Declarations()
-	var options []string
-	for _, name := range ident.SystemSetting("").Values() {
-		options = append(options, setting.Of(ident.SystemSetting(name)).Option)
-	}
 	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; options = %s; }",
 		describeSystem, e.State.Module(), quote(Hash(e.State.text())), list(set.Packages), list(set.Unfree),
-		list(e.Accounts), list(options))
+		list(e.Accounts), list(optionNames(e.State.Settings, e.Former)))
 	if len(function) >= maxArgument {
 		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.Packages), maxArgument>>10).
 			Then("Declare some of them in your own configuration.").Unchanged()

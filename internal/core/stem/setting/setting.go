@@ -2,122 +2,89 @@
 package setting
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 
-	"reeve/internal/base/durable"
-	"reeve/internal/base/fault"
-	"reeve/internal/base/plain"
-	"reeve/internal/base/process"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/stem/operation"
 )
 
-// A Row is one setting.
+// A Row is one setting. Only Read and write must be given. What a review has to find out or say beyond this is a
+// hook in host/setting.
 type Row struct {
-	Option string // NixOS's
-	Unset  string // the value on NixOS once the option is no longer set
-	When   string // it takes effect, as a sentence
-	// Read returns the present value, or "" where that has no name. It needs no root.
+	When string // it takes effect, as a sentence
+	// Read returns the present value, or "" where there is none or it has no name. It needs no root, and starts nothing.
 	Read func() string
-	// Check refuses a value that the machine does not have.
+	// Lacks says, as a clause, why the present value is not wholly in force, or "". Writing it again mends that.
+	Lacks func() string
+	// Needs names the packages that a value needs and the machine does not have. They join the same review.
+	Needs func(value string) []string
+	// Check refuses a value that the machine does not have. The stem runs it, and so does a plan that Needs nothing.
 	Check func(value string) error
+	// write runs as root, and is safe to repeat. Afterwards Read gives the value, or the change fails.
 	write func(ctx context.Context, value string) error
+
+	// files are those that write may change. The way back writes the old value, and then puts back each of
+	// these, byte for byte, unless someone has changed it since.
+	files []string
+	// keep returns what else the way back needs, and restore is given that, last of all. It may also reload the files.
+	keep    func() string
+	restore func(ctx context.Context, kept string) error
+
+	NixOS NixOS
 }
+
+// NixOS is how the generated module holds a setting.
+type NixOS struct {
+	// Refusal, if set, says in a clause why NixOS cannot have the setting.
+	Refusal string
+	// Options are the module's assignments for a value. None is forced.
+	Options func(value string) []Option
+	// Value gives the setting's value from that of the first option, as text, where the two are not the same.
+	Value func(option string) string
+	Unset string // the value once nothing sets that option
+	// ByHand says that a value which no option declares lives on the machine, where write can put it.
+	ByHand bool
+	// These stand in for the row's own. With no When, the row's holds.
+	When  string
+	Needs func(value string) []string
+	Check func(value string) error
+}
+
+// An Option is one assignment. Its Value is a bool, an int, a string, a Package, or a []any or map[string]any of those.
+type Option struct {
+	Name  string // its path, with dots
+	Value any
+}
+
+// A Package is an attribute of nixpkgs.
+type Package string
 
 // Of returns the row of a valid setting.
 func Of(name ident.SystemSetting) Row {
-	return map[ident.SystemSetting]Row{
-		ident.Timezone: {
-			"time.timeZone", "UTC", "Programs that are running may show the old time zone until they are restarted.",
-			readZone, checkZone, writeZone,
-		},
-	}[name]
+	return map[ident.SystemSetting]func() Row{
+		ident.Timezone: timezone,
+	}[name.Bare()]()
 }
 
-// Write is the operation that gives a setting a value.
-type Write struct {
-	Setting ident.SystemSetting `json:"setting"`
-	Value   string              `json:"value"`
+// Has reports whether a value is wholly in force.
+func (r Row) Has(value string) bool { return r.Read() == value && (r.Lacks == nil || r.Lacks() == "") }
+
+// OnNixOS returns the row as it is there.
+func (r Row) OnNixOS() Row {
+	if r.Needs, r.Check, r.Lacks = r.NixOS.Needs, r.NixOS.Check, nil; r.NixOS.When != "" {
+		r.When = r.NixOS.When
+	}
+	return r
 }
 
-func (*Write) Name() string      { return "setting.write" }
-func (w *Write) Validate() error { return w.Setting.Check(w.Value) }
-
-func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
-	row := Of(w.Setting)
-	if row.Read() == w.Value {
-		return nil, nil
-	} else if err := row.Check(w.Value); err != nil {
-		return nil, fault.From(err).WithCode(operation.Untouched)
-	}
-	err := row.write(ctx, w.Value)
-	if now := row.Read(); err == nil && now != w.Value {
-		err = errors.New("it reads as " + cmp.Or(now, "nothing") + " afterwards")
-	}
-	if err != nil {
-		return nil, fault.Failed("cannot set the %s to %s: %w", w.Setting.Noun(), w.Value, err)
-	}
-	return nil, nil
-}
-
-const (
-	localtime = "/etc/localtime"
-	zoneName  = "/etc/timezone" // which Debian had until 13, and some programs still read
-)
-
-// zones is the folder of time zones. NixOS has it in /etc.
-func zones() string {
-	if durable.Exists("/usr/share/zoneinfo") {
-		return "/usr/share/zoneinfo"
-	}
-	return "/etc/zoneinfo"
-}
-
-func readZone() string {
-	target, err := os.Readlink(localtime)
-	if _, name, found := strings.Cut(target, "zoneinfo/"); found {
-		return name
-	} else if errors.Is(err, fs.ErrNotExist) {
-		return "UTC"
-	}
-	return ""
-}
-
-func checkZone(name string) error {
-	if data, _ := os.ReadFile(filepath.Join(zones(), name)); strings.HasPrefix(string(data), "TZif") && name != "localtime" {
+// Options are the assignments by which NixOS has a value.
+func (r Row) Options(value string) []Option {
+	if r.NixOS.Options == nil {
 		return nil
-	} else if !durable.Exists(zones()) {
-		return fault.Failed("this machine has no list of time zones").Then("Run `reeve install tzdata` first.")
 	}
-	missing := fault.Usage("there is no time zone named %s", name).Then("`timedatectl list-timezones` lists them.")
-	known, _ := fs.Glob(os.DirFS(zones()), "[A-Z]*/*")
-	for _, zone := range known {
-		if city, said := strings.ToLower(filepath.Base(zone)), strings.ToLower(filepath.Base(name)); city == said || plain.OneSlip(city, said) {
-			return missing.Then("Did you mean %s?", zone)
-		}
-	}
-	return missing
+	return r.NixOS.Options(value)
 }
 
-// writeZone makes the link itself: timedated does nothing if it remembers that zone, though the link has been
-// changed behind its back. It is then told, where systemd runs, so that the kernel and the desktop learn of it.
-func writeZone(ctx context.Context, name string) (err error) {
-	os.Remove(localtime + ".new")
-	if err = os.Symlink(filepath.Join(zones(), name), localtime+".new"); err == nil {
-		err = os.Rename(localtime+".new", localtime)
-	}
-	if err == nil && durable.Exists("/run/systemd/system") {
-		// The link is what counts, and a small machine may have no bus.
-		process.Command{Program: "timedatectl", Args: []string{"--no-ask-password", "set-timezone", name}}.Run(ctx)
-	}
-	if err == nil && durable.Exists(zoneName) {
-		err = durable.Write(zoneName, []byte(name+"\n"), 0o644)
-	}
-	return err
+// option is the Options of a setting that is one string.
+func option(name string) func(string) []Option {
+	return func(value string) []Option { return []Option{{name, value}} }
 }
