@@ -22,6 +22,8 @@ type Machine struct {
 	Rows []Row
 	// Recast, if set, gives the action by which this host does what was asked, and a sentence that says so.
 	Recast func(a action.Action, before genome.Genome) (action.Action, string, error)
+	// Needs, if set, names the packages that a request needs and has not asked for.
+	Needs func(host.Request) []action.Package
 }
 
 // A Row says what one driver is for.
@@ -70,6 +72,7 @@ type Request struct {
 	Action        action.Action
 	Before, After genome.Genome
 	Revision      string
+	Account       string
 	Memory
 	Undoing  *Past
 	Standing []Past

@@ -13,6 +13,7 @@ import (
 // Plan asks each driver that a request concerns for its part. It fails rather
 // than record, as done, an action or a difference that no driver has taken on.
 func (m Machine) Plan(ctx context.Context, r Request, report host.Report) (*Plan, error) {
+	r = m.withNeeds(r)
 	for _, a := range action.Each(r.Action) {
 		if _, undo := a.(action.Undo); !undo && !m.Takes(a.Kind()) {
 			return nil, unclaimed("cannot %s: reeve has no way to do that on this machine", a.Kind())
@@ -82,7 +83,7 @@ func (row Row) request(r Request, plan *Plan) host.Request {
 	}
 	out := host.Request{
 		Action: narrow(r.Action), Before: r.Before.Clone(), After: plan.Genome.Clone(), Revision: r.Revision,
-		Record: r.of(row.Name), Planned: plan.Facts,
+		Record: r.of(row.Name), Planned: plan.Facts, Account: r.Account,
 	}
 	for _, name := range slices.Backward(row.Reads) {
 		if record := r.of(name); len(record) > 0 {

@@ -38,7 +38,7 @@ func (g Genome) Validate() error {
 		errs = append(errs, checkAccount(name), action.Validate(action.Theme(theme)))
 	}
 	for name, setting := range g.Settings {
-		errs = append(errs, action.Validate(action.Set{Setting: name, Value: setting.Value}))
+		errs = append(errs, name.CheckEntry(setting.Value))
 	}
 	for name, source := range g.Sources {
 		errs = append(errs, checkWord("source", name), checkWord("revision", source.Revision))

@@ -128,7 +128,7 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 	if err != nil {
 		return change.Request{}, err
 	}
-	request := change.Request{Action: p.action, Before: now.Genome.Clone(), Memory: now.Memory}
+	request := change.Request{Action: p.action, Before: now.Genome.Clone(), Memory: now.Memory, Account: who.Name}
 	onDisk, err := k.course.ReadGenome()
 	if err != nil {
 		return request, err

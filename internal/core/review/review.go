@@ -220,7 +220,7 @@ func (s Subject) lines() []Line {
 		add("~", u.Unit, "%s", detail)
 	}
 	for _, setting := range f.Settings {
-		add("~", setting.Name.Noun(), "%s → %s", cmp.Or(setting.From, "?"), setting.To)
+		add("~", setting.Name.Noun(), "%s → %s", cmp.Or(setting.From, "none"), cmp.Or(setting.To, "none"))
 	}
 	for _, name := range f.Build {
 		add("~", name, "built from source")

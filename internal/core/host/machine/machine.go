@@ -39,7 +39,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 		return apt.RestoreConfiguration(ctx, stem, part)
 	}
 	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
-	return change.Machine{Name: "apt", Rows: []change.Row{
+	return change.Machine{Name: "apt", Needs: setting.Needs(false), Rows: []change.Row{
 		{
 			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,
 			Actions: actions{"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
@@ -62,7 +62,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 
 // NixOS is the table for NixOS, where one generated module holds nearly all.
 func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
-	return change.Machine{Name: "nixos", Recast: systemd.AsCapability, Rows: []change.Row{
+	return change.Machine{Name: "nixos", Needs: setting.Needs(true), Recast: systemd.AsCapability, Rows: []change.Row{
 		{
 			Name: change.Packages, Driver: nixos.New(stem, rules),
 			Actions: actions{

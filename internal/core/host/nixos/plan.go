@@ -44,7 +44,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if err := stateOf(plan.Genome).Validate(); err != nil {
 		return nil, fault.Failed("cannot do that on NixOS: %w", err)
 	}
-	if err := describeSettings(&plan.Facts, before, stateOf(plan.Genome)); err != nil {
+	if err := describeSettings(ctx, b.settings(request, report), &plan.Facts, before, stateOf(plan.Genome)); err != nil {
 		return nil, err
 	}
 	pin, err := b.planPin(ctx, plan, request, report)
@@ -151,7 +151,7 @@ const maxConsents = 64
 // build, and without it, to tell the change from the owner's pending edits.
 func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.StorePath, before stem.State, pin *stem.Move, request host.Request, report host.Report) (*host.Plan, error) {
 	report(host.Progress{Step: "Evaluating the configuration", Percent: -1})
-	op := &stem.Evaluate{Estimate: true}
+	op := &stem.Evaluate{Estimate: true, Former: before.Settings}
 	if pin != nil {
 		op.Pin = pin.To
 	}
@@ -186,7 +186,7 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 	if request.Undoing != nil {
 		undone, _ = detailOf(request.Undoing.Plan) // planPin has refused one that cannot be read
 	}
-	settings, err := moveSettings(&plan.Facts, before, op.State, next, undone)
+	settings, err := moveSettings(ctx, b.settings(request, report), &plan.Facts, before, op.State, next, undone)
 	if err != nil {
 		return nil, err
 	}

@@ -46,11 +46,28 @@ let
     initrd = "${config.system.build.initialRamdisk}";
   };
 
+  eachOption = f: listToAttrs (map (name: { inherit name; value = f (lib.splitString "." name); }) options);
+
+  # A package is told by its command where it is a shell, and a list or a set is not told.
+  text = value:
+    if builtins.isBool value then builtins.toJSON value
+    else if lib.isDerivation value then baseNameOf (value.shellPath or value.pname or value.name)
+    else if builtins.isList value || builtins.isAttrs value then ""
+    else toString value;
+
+  # The path may go on inside an option's value, as in environment.variables.EDITOR.
+  definers = tree: path:
+    if tree._type or "" == "option" then
+      map (it: toString it.file) (filter (it: lib.attrByPath path null it.value != null) tree.definitionsWithLocations or [ ])
+    else if path == [ ] then [ ]
+    else definers (tree.${builtins.head path} or { }) (builtins.tail path);
+
   # The system comes first: its assertions explain more than what they guard against.
   result = seq config.system.build.toplevel.drvPath {
     inherit managed boot;
     revision = config.system.nixos.revision or null;
-    options = listToAttrs (map (name: { inherit name; value = toString (lib.attrByPath (lib.splitString "." name) null config); }) options);
+    options = eachOption (path: text (lib.attrByPath path null config));
+    definers = eachOption (definers (candidate.options or { }));
     derivation = config.system.build.toplevel.drvPath;
     system = config.system.build.toplevel.outPath;
     packages = map (package: "${package}") config.environment.systemPackages;

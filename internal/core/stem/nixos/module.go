@@ -6,7 +6,6 @@ import (
 
 	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/stem/setting"
 )
 
 const (
@@ -81,8 +80,10 @@ func (s State) Module() string {
 	for _, option := range set.Options {
 		fmt.Fprintf(&b, "  %s = true;\n", option)
 	}
-	for _, name := range sets.Keys(s.Settings) {
-		fmt.Fprintf(&b, "  %s = %s;\n", setting.Of(name).Option, quote(s.Settings[name]))
+	for _, line := range settingLines(s.Settings) {
+		if !strings.Contains(b.String(), "\n"+line) { // a capability may have set it
+			b.WriteString(line)
+		}
 	}
 	for _, group := range sets.Keys(set.Members) {
 		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.Members[group]))

@@ -59,10 +59,8 @@ func (s State) Validate() error {
 			return fmt.Errorf("the AppImage of %s has no SHA-256 hash", name)
 		}
 	}
-	for name, value := range s.Settings {
-		if err := name.Check(value); err != nil {
-			return err
-		}
+	if err := checkSettings(s.Settings); err != nil {
+		return err
 	}
 	if _, err := json.Marshal(s); err != nil {
 		return err
