@@ -1,0 +1,13 @@
+package host
+
+import "reeve/internal/core/action"
+
+// A SourceChange is a source of packages that is turned on or off, or that may now supply more.
+type SourceChange struct {
+	Name    action.SourceName `json:"name"`
+	On      bool              `json:"on"`
+	Where   string            `json:"where,omitempty"`   // its addresses and suites, without a password
+	Voucher string            `json:"voucher,omitempty"` // who vouches for what it supplies, in whole sentences
+	// Unreached says why its lists could not be fetched for the review.
+	Unreached string `json:"unreached,omitempty"`
+}
