@@ -70,6 +70,7 @@ func table() []row {
 		define[Theme](Change),
 		define[AppImage](Change),
 		define[Set](Change),
+		define[Source](Change),
 		define[Several](Change),
 		define[WiFi](Desktop),
 		define[Bluetooth](Desktop),

@@ -23,6 +23,8 @@ type Genome struct {
 	Sources      map[string]Source                `json:"sources,omitempty"`    // by name, such as "nixpkgs"
 	CacheKeys    map[string]CacheKey              `json:"cache_keys,omitempty"` // by name
 	Settings     map[action.SystemSetting]Setting `json:"settings,omitempty"`
+
+	PackageSources map[action.SourceName]PackageSource `json:"package_sources,omitempty"`
 }
 
 // A Want is what the genome says of one package. The zero value wants it installed.
@@ -74,7 +76,7 @@ func (g Genome) Clone() Genome {
 	return Genome{
 		Packages: clone(g.Packages), Holds: clone(g.Holds), AppImages: clone(g.AppImages),
 		Capabilities: clone(g.Capabilities), Units: clone(g.Units), Themes: clone(g.Themes), Sources: clone(g.Sources),
-		CacheKeys: clone(g.CacheKeys), Settings: clone(g.Settings),
+		CacheKeys: clone(g.CacheKeys), Settings: clone(g.Settings), PackageSources: clone(g.PackageSources),
 	}
 }
 

@@ -29,6 +29,8 @@ func sections() map[string]section {
 		"cache_keys":   {always(""), 1},
 		"capabilities": {func(name string) policy.Root { return policy.Root(action.Capability(name).Row().Root) }, 1},
 		"settings":     {func(name string) policy.Root { return policy.Root(action.SystemSetting(name).Root()) }, 2},
+
+		"package_sources": {always(""), 2},
 	}
 }
 

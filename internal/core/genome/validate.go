@@ -40,6 +40,9 @@ func (g Genome) Validate() error {
 	for name, setting := range g.Settings {
 		errs = append(errs, name.CheckEntry(setting.Value))
 	}
+	for name, source := range g.PackageSources {
+		errs = append(errs, source.validate(name))
+	}
 	for name, source := range g.Sources {
 		errs = append(errs, checkWord("source", name), checkWord("revision", source.Revision))
 	}

@@ -35,6 +35,7 @@ type Facts struct {
 	Groups   []Membership    `json:"groups,omitempty"`
 	Units    []UnitChange    `json:"units,omitempty"`
 	Settings []SettingChange `json:"settings,omitempty"`
+	Sources  []SourceChange  `json:"sources,omitempty"`
 	Build    []string        `json:"build,omitempty"` // what would be built from source
 	Delete   []Deletion      `json:"delete,omitempty"`
 
@@ -68,7 +69,7 @@ type Facts struct {
 // Empty reports whether the machine would stay exactly as it is.
 func (f Facts) Empty() bool {
 	return len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Marks)+len(f.Options)+
-		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending)+len(f.Settings) == 0
+		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending)+len(f.Settings)+len(f.Sources) == 0
 }
 
 // And returns the facts of two parts together.
@@ -83,6 +84,7 @@ func (f Facts) And(g Facts) Facts {
 		MovesSource: f.MovesSource || g.MovesSource, Unfree: slices.Concat(f.Unfree, g.Unfree), Pending: slices.Concat(f.Pending, g.Pending),
 		Reboot: cmp.Or(f.Reboot, g.Reboot), NoReboot: (f.NoReboot || g.NoReboot) && known(f) && known(g),
 		Displaced: slices.Concat(f.Displaced, g.Displaced), Absent: slices.Concat(f.Absent, g.Absent),
+		Sources:      slices.Concat(f.Sources, g.Sources),
 		Released:     slices.Concat(f.Released, g.Released),
 		Irreversible: cmp.Or(f.Irreversible, g.Irreversible), Lasting: f.Lasting || g.Lasting, Warnings: slices.Concat(f.Warnings, g.Warnings),
 	}

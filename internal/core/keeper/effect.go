@@ -74,7 +74,7 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 		touch("services")
 	}
 
-	if facts.MovesSource {
+	if facts.MovesSource || len(facts.Sources) > 0 {
 		e.OwnerOnly = "it moves a source"
 	}
 	if p.action == nil { // a sync or an update

@@ -127,6 +127,11 @@ func (s Subject) warnings() []string {
 			out = append(out, fmt.Sprintf(format, plain.List(subjects)))
 		}
 	}
+	for _, source := range f.Sources {
+		if source.Voucher != "" && !slices.Contains(out, source.Voucher) {
+			out = append(out, source.Voucher)
+		}
+	}
 	say("A service of its own comes with %s, and may start at once.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.Service }))
 	say("A program that runs with extra rights (set-id) comes with %s.", names(slices.Concat(f.Add, f.Upgrade), func(p host.Package) bool { return p.SetID }))
 	granted := map[host.Grant][]string{}
@@ -186,6 +191,9 @@ func (s Subject) lines() []Line {
 		lines = append(lines, Line{mark, plain.Line(name), plain.Line(fmt.Sprintf(format, args...))})
 	}
 	sign := map[bool]string{true: "+", false: "-"}
+	for _, source := range f.Sources {
+		add(sign[source.On], "source "+string(source.Name), "%s", source.Where)
+	}
 	for _, p := range f.Add {
 		add("+", p.Name, "%s", p.Version)
 	}
