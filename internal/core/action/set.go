@@ -9,3 +9,10 @@ type Set struct {
 func (Set) Kind() Kind { return "set" }
 
 func (a Set) check() error { return a.Setting.Check(a.Value) }
+
+func (a Set) ownersAlone() string {
+	if a.Setting.Root() != "" || a.Setting.Noun() == "" {
+		return ""
+	}
+	return "it sets the " + a.Setting.Noun()
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -44,6 +45,7 @@ func (d driver) Plan(ctx context.Context, r host.Request, report host.Report) (_
 			wanted[was.Name] = was.From
 		}
 	}
+	maps.DeleteFunc(wanted, func(name action.SystemSetting, _ string) bool { return table.Of(name).Apart })
 	if len(wanted)+len(r.Before.Settings) == 0 {
 		return nil, nil
 	}
@@ -92,7 +94,7 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 	for _, name := range sets.Keys(inquiry.Genome.Settings) {
 		row, set := table.Of(name), inquiry.Genome.Settings[name].Value
 		switch now := row.Read(); {
-		case stranger(name):
+		case row.Apart || stranger(name):
 		case now != set:
 			status.Drift = append(status.Drift, fmt.Sprintf("The %s is no longer %s, as reeve set it.", name.Noun(), set))
 		case !row.Has(set):

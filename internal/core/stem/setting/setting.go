@@ -25,10 +25,14 @@ type Row struct {
 	// files are those that write may change. The way back writes the old value, and then puts back each of
 	// these, byte for byte, unless someone has changed it since.
 	files []string
+	// Former are values that Read may give and nobody can ask for. Only the way back writes one.
+	Former []string
 	// keep returns what else the way back needs, and restore is given that, last of all. It may also reload the files.
 	keep    func() string
 	restore func(ctx context.Context, kept string) error
 
+	// Apart says that on Debian a driver of its own plans, writes and inspects the setting, which then needs no write.
+	Apart bool
 	NixOS NixOS
 }
 

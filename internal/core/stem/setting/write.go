@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
@@ -31,8 +32,14 @@ func (w *Write) Validate() error {
 			return fmt.Errorf("%.70q is not a key", key)
 		}
 	}
-	if w.Value == "" && w.Back != "" {
-		return w.Setting.CheckName()
+	if err := w.Setting.CheckName(); err != nil {
+		return err
+	}
+	row := Of(w.Setting)
+	if row.write == nil {
+		return fmt.Errorf("another operation writes the %s", w.Setting.Noun())
+	} else if w.Back != "" && (w.Value == "" || slices.Contains(row.Former, w.Value)) {
+		return nil
 	}
 	return w.Setting.CheckEntry(w.Value)
 }
