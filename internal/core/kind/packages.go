@@ -17,7 +17,7 @@ import (
 type packages struct{}
 
 func (packages) Actions() []action.Kind {
-	return []action.Kind{"install", "remove", "try", "hold", "release", "adopt", "upgrade", "clean"}
+	return []action.Kind{"install", "remove", "reinstall", "downgrade", "try", "hold", "release", "adopt", "upgrade", "clean"}
 }
 func (packages) Sections() []string             { return []string{"packages", "holds"} }
 func (packages) Root(action.Action) policy.Root { return "packages" }
@@ -27,9 +27,9 @@ const shortestTry = time.Hour
 
 func (packages) Edit(a action.Action, g *genome.Genome, by Caller) error {
 	for _, p := range action.PackagesOf(a) {
-		switch a.(type) {
+		switch a := a.(type) {
 		case action.Install:
-			g.Packages[p] = genome.Want{Unfree: g.Packages[p].Unfree}
+			g.Packages[p] = genome.Want{Unfree: g.Packages[p].Unfree, Form: g.Packages[p].With(a, p)}
 		case action.Try:
 			if year, month, day := by.Now.Add(shortestTry).Date(); !g.Wants(p) {
 				g.Packages[p] = genome.Want{Until: time.Date(year, month, day+1, 0, 0, 0, 0, by.Now.Location()).UTC()}
@@ -61,6 +61,7 @@ func (packages) Word(a action.Action, in Plan) Wording {
 	switch a := a.(type) {
 	case action.Install:
 		w := said("Install", "already installed")
+		w.Name = "Install " + spelt(a.Packages, a.Versions) + manner(a)
 		for _, p := range in.Facts.Add {
 			if len(names) == 1 && p.Name == names[0] && p.Summary != "" {
 				w.About = ": " + plain.Clip(p.Summary, 100)
@@ -74,7 +75,16 @@ func (packages) Word(a action.Action, in Plan) Wording {
 		}
 		return w
 	case action.Remove:
+		if a.Purge {
+			return said("Purge", "not installed")
+		}
 		return said("Remove", "not installed")
+	case action.Reinstall:
+		return said("Reinstall", "not installed")
+	case action.Downgrade:
+		w := said("Downgrade", "at that version already")
+		w.Name = "Downgrade " + spelt(a.Packages, a.Versions)
+		return w
 	case action.Hold:
 		return said("Hold", "already held")
 	case action.Release:
@@ -85,10 +95,43 @@ func (packages) Word(a action.Action, in Plan) Wording {
 		w := Wording{Name: "Upgrade " + cmp.Or(plain.Some(names, 6), "the system"), Nothing: noUpgrade(in.Facts.KeptBack)}
 		if a.Security && len(names) == 0 {
 			w.Name = "Install security updates"
+		} else if a.Full {
+			w.Name += " in full"
 		}
 		return w
 	}
 	return Wording{Name: "Free disk space", Nothing: "There is nothing to free."}
+}
+
+// spelt lists packages, each with the version that was asked for.
+func spelt(packages []action.Package, versions map[action.Package]action.Version) string {
+	names := action.Names(packages)
+	for i, p := range packages {
+		if versions[p] != "" {
+			names[i] += "=" + string(versions[p])
+		}
+	}
+	return plain.Some(names, 6)
+}
+
+// manner follows the names in an install's title.
+func manner(a action.Install) (text string) {
+	switch {
+	case len(a.Files) == 1 && len(a.Packages) == 1:
+		text = " from a file"
+	case len(a.Files) == len(a.Packages):
+		text = " from files"
+	case len(a.Files) > 0:
+		text = ", in part from a file"
+	case a.From != "" || a.Suite != "":
+		text = " from " + string(a.From) + string(a.Suite)
+	}
+	if a.Recommends != nil && *a.Recommends {
+		return text + " with recommended packages"
+	} else if a.Recommends != nil {
+		return text + " without recommended packages"
+	}
+	return text
 }
 
 func noUpgrade(kept []host.Package) string {
@@ -117,6 +160,8 @@ func (packages) Describe(d genome.Difference, in Plan) Description {
 		return line("=", "no longer managed by reeve")
 	case want.Absent:
 		return line("=", "recorded as not wanted")
+	case len(d.Before) > 0 && !entry[genome.Want](d.Before).Form.Equal(want.Form):
+		return line("=", "already installed; the way that it was asked for is recorded")
 	case !want.Until.IsZero():
 		return line("=", "tried until "+want.Until.Local().Format(time.DateTime))
 	}
@@ -124,5 +169,9 @@ func (packages) Describe(d genome.Difference, in Plan) Description {
 }
 
 func (packages) Judge(d genome.Difference, _ Caller) (policy.Effect, error) {
+	before, after := entry[genome.Want](d.Before), entry[genome.Want](d.After)
+	if d.Section == "packages" && after.Place() != "" && after.Place() != before.Place() {
+		return policy.Effect{Reach: policy.System, OwnerOnly: "it chooses where " + d.Name + " comes from"}, nil
+	}
 	return granted(d, map[string]bool{"it releases a hold": d.Section == "holds" && d.Goes()})
 }
