@@ -57,6 +57,8 @@ func table() []row {
 	return []row{
 		define[Install](Change),
 		define[Remove](Change),
+		define[Reinstall](Change),
+		define[Downgrade](Change),
 		define[Upgrade](Change),
 		define[Setup](Change),
 		define[Undo](Change),

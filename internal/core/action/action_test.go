@@ -10,6 +10,10 @@ import (
 var valid = []string{
 	`{"action":"install","packages":["g++","libstdc++6","python3Packages.requests","_7zz"]}`,
 	`{"action":"remove","packages":["htop"]}`,
+	`{"action":"install","packages":["libc6:i386"],"from":"backports","versions":{"libc6:i386":"2.41-1~bpo13+1"},"recommends":false}`,
+	`{"action":"remove","packages":["htop"],"purge":true}`,
+	`{"action":"reinstall","packages":["htop"]}`,
+	`{"action":"downgrade","packages":["htop"],"versions":{"htop":"3.2"}}`,
 	`{"action":"upgrade","security":true}`,
 	`{"action":"setup","capability":"docker","off":true}`,
 	`{"action":"undo"}`,

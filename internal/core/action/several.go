@@ -20,7 +20,8 @@ func (a Several) check() error {
 		return fmt.Errorf("it takes from 2 to %d actions", MaxSeveral)
 	}
 	// What the first of each pair does to a package, the second would take back.
-	opposites := [][2]Kind{{"install", "remove"}, {"upgrade", "remove"}, {"hold", "remove"}, {"hold", "release"}, {"hold", "upgrade"}}
+	opposites := [][2]Kind{{"install", "remove"}, {"upgrade", "remove"}, {"hold", "remove"}, {"hold", "release"}, {"hold", "upgrade"},
+		{"reinstall", "remove"}, {"downgrade", "remove"}, {"downgrade", "upgrade"}, {"reinstall", "upgrade"}, {"reinstall", "downgrade"}}
 	asked := map[Package][]Kind{}
 	for _, part := range a.Actions {
 		if err := Validate(part.Action); err != nil {
@@ -43,7 +44,7 @@ func (a Several) check() error {
 // Combines reports whether an action of this kind can be one of Several. The
 // others have an undo or an end of their own, or need more than the action holds.
 func (k Kind) Combines() bool {
-	return slices.Contains([]Kind{"install", "remove", "upgrade", "setup", "service", "hold", "release", "source", "set"}, k)
+	return slices.Contains([]Kind{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "service", "hold", "release", "source", "set"}, k)
 }
 
 // Join returns the one action that stands for all of these, and nil for none.

@@ -57,8 +57,8 @@ func (g Genome) Files() map[string][]byte {
 			file := FileName(Key{section, name}.Root())
 			if !opened[file] {
 				files[file], opened[file] = fmt.Appendf(files[file], "\n[%s]\n", section), true
-				needs[file] = max(needs[file], sections()[section].since)
 			}
+			needs[file] = max(needs[file], g.since(Key{section, name}))
 			files[file] = fmt.Appendf(files[file], "%s = %s\n", tomlKey(name), inlineTable(e[section][name]))
 		}
 	}

@@ -36,6 +36,7 @@ type Want struct {
 	Unfree []string `json:"unfree,omitempty"`
 	// Until is the end of a try, and zero for a package that stays.
 	Until time.Time `json:"until,omitzero"`
+	Form
 }
 
 // A Hold keeps a package from being upgraded.

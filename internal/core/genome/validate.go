@@ -18,7 +18,8 @@ func (g Genome) Validate() error {
 		return fmt.Errorf("it has %d entries, and the limit is %d", n, MaxEntries)
 	}
 	errs := []error{CheckCacheKeys(g.CacheKeys)}
-	for _, want := range g.Packages {
+	for p, want := range g.Packages {
+		errs = append(errs, want.Form.check(p))
 		for _, name := range want.Unfree {
 			errs = append(errs, checkWord("unfree package", name))
 		}

@@ -16,7 +16,7 @@ const (
 	letters = lower + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
-// A Package is a Debian package name or a Nix attribute path. It is safe as an
+// A Package is a Debian package name, perhaps with ":i386", or a Nix attribute path. It is safe as an
 // argument; each host also asks that the name be of its own kind.
 type Package struct{ name string }
 
@@ -26,7 +26,7 @@ const MaxPackageName = 128
 // ParsePackage checks a name.
 func ParsePackage(s string) (Package, error) {
 	p := Package{s}
-	if len(s) > MaxPackageName || !p.IsDebian() && !p.IsNix() {
+	if len(s) > MaxPackageName || !p.IsDebian() && !p.IsNix() && !p.isForeign() {
 		return Package{}, fmt.Errorf("%.60q is not a package name", s)
 	}
 	return p, nil

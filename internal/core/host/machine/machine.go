@@ -42,7 +42,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 	return change.Machine{Name: "apt", Needs: setting.Needs(false), Rows: []change.Row{
 		{
 			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,
-			Actions: actions{"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
+			Actions: actions{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
 		},
@@ -67,7 +67,7 @@ func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 			Name: change.Packages, Driver: nixos.New(stem, rules),
 			Actions: actions{
 				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set",
-				change.Update,
+				"reinstall", "downgrade", change.Update,
 			},
 			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "sources", "cache_keys"},
 		},

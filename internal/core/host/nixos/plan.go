@@ -73,7 +73,7 @@ func noSuchThing(a action.Action) error {
 			return fault.Failed("cannot upgrade %s alone: %s", a.Packages[0], oneRevision).Then("`reeve upgrade` takes them all.")
 		}
 	}
-	return nil
+	return noSuchForm(a)
 }
 
 // dropAbsent takes out the wishes that a package be absent, which a module cannot express.
