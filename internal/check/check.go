@@ -1,5 +1,5 @@
-// Package check is what reeve can find wrong. A check has only its caller's
-// rights, changes nothing, and sends nothing off the machine.
+// Package check is what reeve can find wrong. A check changes nothing, and
+// sends nothing off the machine. It has its caller's rights, and those of a machine.Sight.
 package check
 
 import (
@@ -16,6 +16,7 @@ import (
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/client"
 	"reeve/internal/core/secret"
 	"reeve/internal/machine"
 )
@@ -75,7 +76,9 @@ type Machine struct {
 	// Discreet is for a reader other than the person, who is not told the names of their files.
 	Discreet bool
 
-	// These are never called at the same time as one another.
+	// Keeper, if set, shows an administrator what is closed to their account. It and
+	// the functions are never called at the same time as one another.
+	Keeper    *client.Client
 	Scrub     func(text string) string // takes out the registered secrets
 	Changes   func() ([]Change, error) // oldest first
 	Updates   func() ([]host.Package, error)
@@ -104,7 +107,7 @@ func (m Machine) Diagnose(ctx context.Context, area action.Area, subject string)
 	concerns := about{packages: packagesOf(string(area))}
 	for _, l := range looks {
 		if len(l.findings)+len(l.unseen) == 0 && l.well != "" {
-			r.RuledOut = append(r.RuledOut, Ruled{l.code, s.clean(l.well)})
+			r.RuledOut = append(r.RuledOut, Ruled{l.code, l.well})
 		}
 		for _, f := range l.findings {
 			if !slices.ContainsFunc(r.Findings, func(other Finding) bool { return other.Cause == f.Cause }) {
@@ -131,17 +134,36 @@ func (s *survey) scrub(text string) string {
 	return secret.Scrub(s.Scrub(text))
 }
 
+// cleanReport scrubs all of the texts at once: each scrub may be a call to the service, and those are counted.
 func (s *survey) cleanReport(r *Report) {
+	var texts []*string
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Cause, f.Remedy = s.clean(f.Cause), s.clean(f.Remedy)
-		for j, e := range f.Evidence {
-			f.Evidence[j] = Evidence{s.clean(e.Origin), s.clean(e.Text)}
+		texts, f.Evidence = append(texts, &f.Cause, &f.Remedy), slices.Clone(f.Evidence)
+		for j := range f.Evidence {
+			texts = append(texts, &f.Evidence[j].Origin, &f.Evidence[j].Text)
 		}
+	}
+	for i := range r.RuledOut {
+		texts = append(texts, &r.RuledOut[i].Text)
+	}
+	for i := range r.Unseen {
+		texts = append(texts, &r.Unseen[i])
+	}
+	var joined strings.Builder
+	for _, text := range texts {
+		joined.WriteString(strings.ReplaceAll(*text, "\x00", "\uFFFD") + "\x00")
+	}
+	s.alone.Lock()
+	rest := s.Scrub(joined.String())
+	s.alone.Unlock()
+	for _, text := range texts {
+		*text, rest, _ = strings.Cut(rest, "\x00")
+		*text = plain.Clip(secret.Scrub(*text), 600)
 	}
 	var unseen []string
 	for _, sentence := range r.Unseen {
-		if sentence = s.clean(sentence); !slices.Contains(unseen, sentence) {
+		if !slices.Contains(unseen, sentence) {
 			unseen = append(unseen, sentence)
 		}
 	}

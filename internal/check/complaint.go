@@ -1,22 +1,18 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
-	"reeve/internal/base/account"
-	"reeve/internal/base/process"
 	"reeve/internal/catalogue/wanted"
+	"reeve/internal/core/action"
+	"reeve/internal/core/stem/observe"
 	"reeve/internal/core/stem/systemd"
+	"reeve/internal/machine"
 )
 
 // These are the causes that are read from a daemon's own words: the C library's error texts, and places in files.
@@ -29,32 +25,18 @@ func (u *patient) readOwnLog() {
 	if u.Discreet { // the owner's fences may protect them
 		return
 	}
-	stem, _, _ := strings.Cut(u.name, "@")
-	for _, name := range u.glob("/var/log/"+stem+"/error.log", "/var/log/"+stem+".log", "/var/log/"+stem+"/*.log") {
-		// The folder may be the daemon's to write in, so a link there is not followed.
-		if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.ModTime().Before(u.began()) {
-			continue
-		}
-		if end := last(u.lines(tail(name)), 6); len(grep(end, alarming)) > 0 {
-			u.said, u.from = end, name
+	unit, err := action.ParseUnit(u.p["Id"])
+	if err != nil || path.Ext(u.p["Id"]) != ".service" {
+		return
+	}
+	logs, err := u.sight.OwnLogs(u.ctx, unit)
+	u.failed(err)
+	for _, log := range logs {
+		if end := last(u.lines(log.End), 6); log.Written.After(u.began()) && len(grep(end, alarming)) > 0 {
+			u.said, u.from = end, log.Path
 			return
 		}
 	}
-}
-
-// tail returns the whole lines of a file's last 64 KiB.
-func tail(name string) string {
-	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	_, whole := file.Seek(-64<<10, io.SeekEnd)
-	data, _ := io.ReadAll(io.LimitReader(file, 64<<10))
-	if whole == nil {
-		_, data, _ = bytes.Cut(data, []byte("\n"))
-	}
-	return string(data)
 }
 
 // pathIn returns the last absolute path on a line, leaving out a place in the configuration if there is another.
@@ -131,43 +113,23 @@ func (u *patient) selfCheck() (command string, complaints []string, ran bool) {
 	if len(units) != 1 {
 		return "", nil, false
 	}
-	argv := systemd.CheckOf(units[0])
-	if argv == nil {
+	if observe.CheckOf(units[0]) == nil {
 		return "", nil, false
-	} else if path.Base(argv[0]) == "postfix" { // its check also repairs
-		argv = []string{"postconf", "-n"}
 	}
 	if u.Discreet { // a check may write files, and look names up
 		u.miss("The check of its configuration is run only for the person, by `reeve diagnose service %s`.", u.name)
 		return "", nil, false
 	}
-	if name := units[0].User; name != "" && os.Geteuid() != 0 {
-		if owner, err := account.Named(name); err != nil || owner.UID != 0 && owner.UID != uint32(os.Geteuid()) {
-			u.miss("`%s`, the check of its configuration, must run as %s, which needs root.", systemd.Spell(argv), name)
-			return "", nil, false
-		}
-	}
-	var printed, errs bytes.Buffer
-	c := process.Command{Program: argv[0], Args: argv[1:], Stdout: &printed, Stderr: &errs, Timeout: 20 * time.Second}
-	if units[0].User != "" && os.Geteuid() == 0 { // the configuration may be that account's to write, and can name code to load
-		owner, err := account.Named(units[0].User)
-		if err == nil {
-			c.As, err = owner.Credential()
-		}
-		if u.failed(err) {
-			return "", nil, false
-		}
-	}
-	command, err := systemd.Spell(argv), c.Run(u.ctx)
-	if _, refused := errors.AsType[*process.ExitError](err); !refused {
-		return command, nil, !u.failed(err)
-	}
-	complaints = u.lines(errs.String() + "\n" + printed.String())
+	checked, err := u.sight.Check(u.ctx, units[0])
+	command, complaints = checked.Command, u.lines(checked.Output)
 	file, _, text := placeIn(complaints)
-	switch denied := `(?i)permission denied|not permitted`; {
-	case os.Geteuid() != 0 && (file == "" || len(grep([]string{text}, denied)) > 0):
-		u.miss("`%s`, the check of its configuration, needs root.", command)
+	// A line that this account's own run of the check blames is at fault, unless only for being closed to it.
+	sure := machine.IsClosed(err) && file != "" && len(grep([]string{text}, `(?i)permission denied|not permitted`)) == 0
+	switch {
+	case !sure && u.failed(err):
 		return command, nil, false
+	case !checked.Passed && len(complaints) == 0:
+		return command, []string{"fails, and does not say why"}, true
 	case file == "" && len(grep(complaints, ` /run/`)) > 0 && u.p["RuntimeDirectory"] != "": // which systemd makes at each start
 		return command, nil, false
 	}

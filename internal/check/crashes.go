@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/core/stem/observe"
 	"reeve/internal/machine"
 )
 
@@ -21,7 +22,7 @@ func (l *look) kernelErrors() {
 	if l.container() {
 		return
 	}
-	log, err := l.kernelLog("--since=-7d")
+	log, err := l.journal(observe.Log{Only: observe.Kernel, Since: l.Now.AddDate(0, 0, -7), Lines: observe.MaxLines})
 	if l.failed(err) {
 		return
 	} else if _, err = l.bootLog(); l.failed(err) {
@@ -59,12 +60,11 @@ func (l *look) kernelErrors() {
 }
 
 func (l *look) coreDumps() {
-	const dumped = "fc2e22bc6ee647b6b90729ab34a250b1" // systemd-coredump's MESSAGE_ID
 	if l.asked == "" || l.asked == "program" && l.subject == "" {
 		l.moot()
 		return
 	}
-	log, err := l.journal(5000, "--since=-7d", "MESSAGE_ID="+dumped, "+", "_TRANSPORT=kernel")
+	log, err := l.journal(observe.Log{Only: observe.Crashes, Since: l.Now.AddDate(0, 0, -7), Lines: 5000})
 	if l.failed(err) {
 		return
 	} else if l.gone("/usr/lib/systemd/systemd-coredump") && l.apt != nil {
@@ -73,7 +73,7 @@ func (l *look) coreDumps() {
 	crashes := map[string][]machine.Record{}
 	for _, r := range log {
 		name := capture(r["MESSAGE"], `^(?:traps: )?(.+?)\[\d+\]:? (?:segfault at|general protection|trap )`)
-		if r["MESSAGE_ID"] == dumped {
+		if r["MESSAGE_ID"] == observe.Dumped {
 			name = path.Base(r["COREDUMP_EXE"])
 		}
 		if name != "" && (l.subject == "" || strings.HasPrefix(strings.ToLower(name), fmt.Sprintf("%.15s", strings.ToLower(path.Base(l.subject))))) {
@@ -97,9 +97,12 @@ func (l *look) lastBoots() {
 		return
 	}
 	for back := 1; back <= 3; back++ {
-		log, err := l.journal(200, fmt.Sprint("--boot=-", back))
-		if len(log) == 0 {
-			if back == 1 && (machine.SeesJournal() || !l.failed(err)) {
+		log, err := l.journal(observe.Log{Boot: new(-back), Lines: 200})
+		if machine.IsClosed(err) {
+			l.failed(err)
+			return
+		} else if len(log) == 0 {
+			if back == 1 {
 				l.miss("The journal has no earlier boot, so how the last one ended is not known.")
 			}
 			return

@@ -143,11 +143,9 @@ func (l *look) crowded(f Finding, m machine.Mount) Finding {
 }
 
 func (l *look) held() {
-	all, whole := machine.HeldOpen()
-	if !whole {
-		l.miss("Deleted files that other accounts' programs hold open were not looked for: that takes sudo.")
-	}
-	slices.SortFunc(all, func(a, b machine.Held) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	sight := either(l.Discreet, new(machine.Sight), l.sight) // the service names other accounts' files only to the person
+	all, err := sight.HeldOpen(l.ctx)
+	l.failed(err)
 	for _, m := range l.mounts() {
 		for _, h := range first(all, 5) {
 			if h.Device != device(m.Path) || h.Bytes < min(m.Size/10, either[int64](l.asked == "", 1<<30, 50<<20)) {

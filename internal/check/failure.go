@@ -148,7 +148,7 @@ func (u *patient) portTaken() (Finding, bool) {
 	if len(lines) == 0 {
 		return Finding{}, false
 	}
-	listeners, err := machine.Listeners()
+	listeners, err := u.sight.Listeners(u.ctx, func(machine.Listener) bool { return true })
 	u.failed(err)
 	// The port is on that line, or near it, or else among the unit's own settings.
 	settings := capture(u.p["ExecStart"], `argv\[\]=(.*?) ; ignore`) + " " + u.p["Environment"] + " " + u.p["Listen"]
@@ -161,7 +161,7 @@ func (u *patient) portTaken() (Finding, bool) {
 			}
 		}
 	}
-	if port := capture(noise.ReplaceAllString(lines[0], " "), `(?i)(?::|port )(\d{2,5})\b`); port != "" && err == nil {
+	if port := capture(noise.ReplaceAllString(lines[0], " "), `(?i)(?::|port )(\d{2,5})\b`); port != "" && (err == nil || machine.IsClosed(err)) {
 		return u.mended("port "+port+" was in use").seen(u.from, lines[0]), true
 	}
 	return u.down("service-port", "the address that it listens on is in use").seen(u.from, lines[0]).
@@ -172,7 +172,6 @@ func (u *patient) rival(l machine.Listener) Finding {
 	who, unit := l.Program, strings.TrimSuffix(l.Unit, ".service")
 	if l.PID == 0 {
 		who = "a program of " + l.Account + "'s"
-		u.miss("This account cannot see which programs of other accounts listen. With sudo, it can.")
 	}
 	f := u.down("service-port", "port %d is in use by %s", l.Port, cmp.Or(unit, who)).
 		seen(fmt.Sprintf("%d/%s", l.Port, l.Protocol), "is held by "+who+either(l.PID == 0, "", fmt.Sprintf(" (process %d)", l.PID)))

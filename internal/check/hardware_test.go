@@ -71,7 +71,7 @@ func diagnose(t *testing.T, area action.Area, differences tree) Report {
 				return []byte(all["$"+c.Program]), nil
 			}
 			log := all["$journalctl"]
-			if i := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "--boot=") }); i >= 0 {
+			if i := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "--boot=-") }); i >= 0 {
 				log = all["$"+c.Args[i]]
 			}
 			for line := range strings.Lines(log) {

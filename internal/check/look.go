@@ -18,6 +18,7 @@ import (
 
 	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
+	"reeve/internal/core/stem/observe"
 	"reeve/internal/machine"
 	"reeve/internal/machine/dpkg"
 )
@@ -28,7 +29,8 @@ type survey struct {
 	ctx     context.Context
 	asked   string // the area, or nothing
 	subject string
-	alone   sync.Mutex // around Machine's functions
+	sight   *machine.Sight
+	alone   *sync.Mutex // around Machine's functions
 
 	apt       *dpkg.Reader // nil on another host
 	standings func() (map[string]dpkg.Standing, error)
@@ -39,13 +41,20 @@ type survey struct {
 }
 
 func newSurvey(ctx context.Context, m Machine, area, subject string) *survey {
-	s := &survey{Machine: m, ctx: ctx, asked: area, subject: subject}
+	s := &survey{Machine: m, ctx: ctx, asked: area, subject: subject, sight: &machine.Sight{Keeper: m.Keeper}}
+	s.alone = &s.sight.Turn
 	s.standings = func() (map[string]dpkg.Standing, error) { return nil, nil }
 	if reader, ok := m.Packages.(dpkg.Reader); ok {
 		s.apt, s.standings = &reader, sync.OnceValues(reader.Standings)
 	}
 	s.troubled = sync.OnceValues(func() ([]string, error) { return troubled(ctx) })
-	s.bootLog = sync.OnceValues(func() ([]machine.Record, error) { return s.kernelLog("--boot") })
+	s.bootLog = sync.OnceValues(func() ([]machine.Record, error) {
+		log, err := s.journal(observe.Log{Only: observe.Kernel, Boot: new(0), Lines: observe.MaxLines})
+		if err == nil && len(log) == 0 {
+			err = errors.New("the journal has none of the kernel's messages")
+		}
+		return log, err
+	})
 	s.hardware = sync.OnceValue(func() machine.Hardware { return machine.ReadHardware(m.Root) })
 	return s
 }
@@ -141,24 +150,21 @@ func (s *survey) ask(program string, args ...string) (string, error) {
 }
 
 // journal returns the latest records that match, oldest first.
-func (s *survey) journal(lines int, match ...string) ([]machine.Record, error) {
-	if s.Root == "/" && !machine.SeesJournal() {
-		return nil, errors.New("this account may not read the system's log: run this with sudo, or join the group adm")
+func (s *survey) journal(filter observe.Log) ([]machine.Record, error) {
+	if s.Root == "/" {
+		return s.sight.Log(s.ctx, filter)
 	}
-	out, err := s.ask("journalctl", append([]string{"--no-pager", "--quiet", "--all", "--output=json", fmt.Sprint("--lines=", lines),
-		"--output-fields=MESSAGE,MESSAGE_ID,PRIORITY,_PID,INVOCATION_ID,_SYSTEMD_INVOCATION_ID,COREDUMP_EXE,COREDUMP_SIGNAL_NAME"}, match...)...)
+	out, err := s.Output(s.ctx, filter.Command())
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the log: %w", err)
 	}
-	return machine.ParseRecords([]byte(out)), nil
+	return observe.ParseRecords(out), nil
 }
 
-func (s *survey) kernelLog(when string) ([]machine.Record, error) {
-	log, err := s.journal(20000, when, "_TRANSPORT=kernel")
-	if err == nil && len(log) == 0 && when == "--boot" {
-		err = errors.New("the journal has none of the kernel's messages")
-	}
-	return log, err
+// tail returns the whole lines of a file's end, or nothing.
+func tail(name string) string {
+	end, _, _ := observe.Tail(name)
+	return end
 }
 
 // lines returns the lines of a text that are not blank. It scrubs them together, since a private key runs over many.

@@ -12,6 +12,7 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
+	"reeve/internal/core/stem/observe"
 	"reeve/internal/core/stem/systemd"
 	"reeve/internal/machine"
 )
@@ -210,7 +211,7 @@ func (u *patient) verdict() (f Finding, wrong bool) {
 
 // readLog keeps only the last run, so that an error which has been mended is not blamed again.
 func (u *patient) readLog() {
-	records, err := u.journal(300, "--boot", "--unit="+u.p["Id"])
+	records, err := u.journal(observe.Log{Unit: u.p["Id"], Boot: new(0), Lines: 300})
 	if u.failed(err) {
 		return
 	}
@@ -237,7 +238,7 @@ func (u *patient) readLog() {
 		}
 	}
 	if pid := u.p.Number("ExecMainPID"); len(said) == 0 && pid > 1 { // journald may not learn the unit of a process that ends at once
-		records, _ = u.journal(50, "--boot", fmt.Sprint("--since=@", u.began().Unix()), fmt.Sprint("_PID=", pid))
+		records, _ = u.journal(observe.Log{PID: int(pid), Boot: new(0), Since: u.began(), Lines: 50})
 		for _, r := range records {
 			said = append(said, r["MESSAGE"])
 		}

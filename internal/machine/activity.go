@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"reeve/internal/core/stem/observe"
 )
 
 // A Worker is a process, and what it did in a second.
@@ -19,7 +21,7 @@ type Worker struct {
 func Activity(ctx context.Context, moment time.Duration) (workers []Worker, swapped int64) {
 	sample := func() (used map[int][2]int64, pages int64) {
 		used = map[int][2]int64{}
-		for _, pid := range pids() {
+		for _, pid := range observe.PIDs() {
 			stat := text(fmt.Sprint("/proc/", pid, "/stat"))
 			if f := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(f) > 12 && pid != os.Getpid() {
 				io := pairs(text(fmt.Sprint("/proc/", pid, "/io")), ":")

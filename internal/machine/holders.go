@@ -16,27 +16,6 @@ type Held struct {
 	Device uint64
 }
 
-// HeldOpen returns each such file once. whole is false where other accounts' processes are closed to this one.
-func HeldOpen() (all []Held, whole bool) {
-	names, seen := accounts{}, map[[2]uint64]bool{}
-	for _, pid := range pids() {
-		dir := fmt.Sprintf("/proc/%d/fd/", pid)
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			target, _ := os.Readlink(dir + entry.Name())
-			path, deleted := strings.CutSuffix(target, " (deleted)")
-			var stat unix.Stat_t
-			if !deleted || strings.HasPrefix(path, "/memfd:") || unix.Stat(dir+entry.Name(), &stat) != nil || stat.Nlink > 0 {
-				continue
-			}
-			if id := [2]uint64{uint64(stat.Dev), stat.Ino}; !seen[id] {
-				seen[id], all = true, append(all, Held{readProcess(pid, names), path, stat.Blocks * 512, id[0]})
-			}
-		}
-	}
-	return all, os.Geteuid() == 0
-}
-
 // LockHolder returns the process that has a lock on a file. It takes none itself, and needs no right to open the file.
 func LockHolder(path string) (Process, bool) {
 	var stat unix.Stat_t

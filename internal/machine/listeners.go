@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -25,11 +26,19 @@ type Listener struct {
 	Program string `json:"program,omitempty"`
 	Unit    string `json:"unit,omitempty"`
 
-	inode string
+	inode uint64
 }
 
-// Listeners returns the TCP and UDP sockets that listen, by port.
-func Listeners() (all []Listener, err error) {
+// Listeners returns the TCP and UDP sockets that listen, by port, with the programs that this account can see.
+func Listeners() ([]Listener, error) {
+	all, err := new(Sight).Listeners(context.Background(), func(Listener) bool { return true })
+	if IsClosed(err) {
+		err = nil
+	}
+	return all, err
+}
+
+func sockets() (all []Listener, err error) {
 	names := accounts{}
 	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
 		data, err := os.ReadFile("/proc/net/" + table)
@@ -38,18 +47,23 @@ func Listeners() (all []Listener, err error) {
 		}
 		all = append(all, parseSockets(table[:3], string(data), names)...)
 	}
-	holders := socketHolders()
+	return all, nil
+}
+
+// withPrograms adds the process of each socket, and sorts them.
+func withPrograms(all []Listener, pids []int) []Listener {
+	names := accounts{}
 	for i := range all {
-		if pid := holders[all[i].inode]; pid != 0 {
-			p := readProcess(pid, names)
-			all[i].PID, all[i].Program, all[i].Unit = pid, p.Name, p.Unit
+		if i < len(pids) && pids[i] != 0 {
+			p := readProcess(pids[i], names)
+			all[i].PID, all[i].Program, all[i].Unit = p.PID, cmp.Or(p.Name, "a hidden program"), p.Unit
 		}
-		all[i].inode = ""
+		all[i].inode = 0
 	}
 	slices.SortFunc(all, func(a, b Listener) int {
 		return cmp.Or(a.Port-b.Port, strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address), a.PID-b.PID)
 	})
-	return slices.Compact(all), nil
+	return slices.Compact(all)
 }
 
 // parseSockets reads one of the tables that proc_net(5) describes.
@@ -67,25 +81,8 @@ func parseSockets(protocol, table string, names accounts) (found []Listener) {
 		}
 		port, _ := strconv.ParseUint(hexPort, 16, 16)
 		if address, ok := netip.AddrFromSlice(raw); ok {
-			found = append(found, Listener{Protocol: protocol, Address: address.Unmap(), Port: int(port), Account: names.name(number(f[7])), inode: f[9]})
+			found = append(found, Listener{Protocol: protocol, Address: address.Unmap(), Port: int(port), Account: names.name(number(f[7])), inode: uint64(number(f[9]))})
 		}
 	}
 	return found
-}
-
-// socketHolders returns the first process that holds each socket, but a daemon before the systemd that handed it over.
-func socketHolders() map[string]int {
-	holders := map[string]int{}
-	for _, pid := range pids() {
-		dir := fmt.Sprintf("/proc/%d/fd/", pid)
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			target, _ := os.Readlink(dir + entry.Name())
-			inode, socket := strings.CutPrefix(strings.TrimSuffix(target, "]"), "socket:[")
-			if socket && holders[inode] <= 1 {
-				holders[inode] = pid
-			}
-		}
-	}
-	return holders
 }

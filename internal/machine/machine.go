@@ -1,6 +1,6 @@
 // Package machine reads how the running machine stands, for queries and checks.
-// It changes nothing and has only its caller's rights, so each reader also says
-// what it could not see. Text that it returns is as it was found: not scrubbed,
+// It changes nothing and, but for a Sight, has only its caller's rights. Each reader
+// says what it could not see. Text that it returns is as it was found: not scrubbed,
 // and not yet safe to show.
 package machine
 

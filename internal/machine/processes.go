@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
-	"strconv"
 	"strings"
+
+	"reeve/internal/core/stem/observe"
 )
 
 // A Process is one running program. Its arguments are left out, since they may hold a secret.
@@ -17,17 +17,6 @@ type Process struct {
 	Unit    string // the service that it is part of, if any
 	// Bytes in memory that are its own, that it may share with others, and in swap.
 	Private, Shared, Swapped int64
-}
-
-func pids() (all []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			all = append(all, pid)
-		}
-	}
-	slices.Sort(all)
-	return all
 }
 
 func readProcess(pid int, names accounts) Process {
@@ -57,7 +46,7 @@ func readProcess(pid int, names accounts) Process {
 // Processes returns those that hold memory. whole is false where other accounts' are hidden.
 func Processes() (all []Process, whole bool) {
 	names := accounts{}
-	for _, pid := range pids() {
+	for _, pid := range observe.PIDs() {
 		if p := readProcess(pid, names); p.Private+p.Shared+p.Swapped > 0 {
 			all = append(all, p)
 		}

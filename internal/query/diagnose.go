@@ -127,7 +127,7 @@ func (v View) Fixes() (fixes []action.Action) {
 // machine is this one, as the checks see it.
 func (a Asker) machine(ctx context.Context) check.Machine {
 	return check.Machine{
-		Root: "/", Packages: a.Host.Packages, Now: a.Now, Progress: a.Report, Discreet: a.Audience != Person,
+		Root: "/", Packages: a.Host.Packages, Now: a.Now, Progress: a.Report, Discreet: a.Audience != Person, Keeper: a.Keeper,
 		Output: func(ctx context.Context, c process.Command) ([]byte, error) { return c.Output(ctx) },
 		Changes: func() (changes []check.Change, err error) {
 			var v View

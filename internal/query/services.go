@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/secret"
+	"reeve/internal/core/stem/observe"
 	"reeve/internal/machine"
 )
 
@@ -61,7 +61,7 @@ func (a Asker) service(ctx context.Context, name string) (v View, err error) {
 		detail("Restarts", either(u.Restarts > 0, strconv.Itoa(u.Restarts), "")),
 		detail("File", u.Fragment),
 	)...)
-	log, err := a.log(ctx, &v, machine.LogFilter{Unit: u.Name, Lines: either(tone == 0, 5, 15)})
+	log, err := a.log(ctx, &v, observe.Log{Unit: u.Name, Lines: either(tone == 0, 5, 15)})
 	if err != nil {
 		v.miss("%s", plain.Sentence(err.Error()))
 	}
@@ -113,8 +113,10 @@ func (a Asker) services(ctx context.Context, running bool) (v View, err error) {
 }
 
 func (a Asker) logs(ctx context.Context, name string) (v View, err error) {
-	filter := machine.LogFilter{Lines: 100, Kernel: name == "kernel", Warnings: name == ""}
-	if name != "" && !filter.Kernel {
+	filter := observe.Log{Lines: 100, Only: map[string]observe.Sort{"": observe.Warnings, "kernel": observe.Kernel}[name]}
+	if filter.Only != "" {
+		filter.Boot = new(0)
+	} else {
 		u, err := a.unit(ctx, name)
 		if err != nil {
 			return v, err
@@ -127,7 +129,7 @@ func (a Asker) logs(ctx context.Context, name string) (v View, err error) {
 	case len(log) > 0:
 	case len(v.unseen) > 0:
 		v.add("", row("There is nothing that this account may read."))
-	case filter.Warnings:
+	case filter.Only == observe.Warnings:
 		v.add("", row("No warning has been logged since the machine started."))
 	default:
 		v.add("", say("The journal has nothing from %s.", cmp.Or(filter.Unit, "the kernel")))
@@ -135,18 +137,28 @@ func (a Asker) logs(ctx context.Context, name string) (v View, err error) {
 	return v, err
 }
 
+func (a Asker) sight() *machine.Sight { return &machine.Sight{Keeper: a.Keeper} }
+
+// missIfClosed notes what this account could not see, and returns any other error.
+func (v *View) missIfClosed(err error) error {
+	if !machine.IsClosed(err) {
+		return err
+	}
+	v.miss("%s", plain.Sentence(err.Error()))
+	return nil
+}
+
 func logRow(e machine.Entry) Row {
 	return row(e.Time.Local().Format("Jan 02 15:04:05") + " " + e.Source + ": " + e.Text).in(Quote)
 }
 
 // log returns an entry for each line, scrubbed and safe to show.
-func (a Asker) log(ctx context.Context, v *View, filter machine.LogFilter) ([]machine.Entry, error) {
-	entries, whole, err := machine.Log(ctx, filter)
-	if err != nil {
+func (a Asker) log(ctx context.Context, v *View, filter observe.Log) ([]machine.Entry, error) {
+	records, err := a.sight().Log(ctx, filter)
+	if err = v.missIfClosed(err); err != nil {
 		return nil, err
-	} else if !whole {
-		v.miss("This account may read only its own part of the log. With sudo, or in the group adm or systemd-journal, it can read the system's.")
 	}
+	entries := each(records, machine.EntryOf)
 	text := numbered(entries)
 	if clean, err := a.Keeper.ScrubValues(ctx, text); err == nil {
 		text = clean
@@ -189,21 +201,20 @@ func unnumbered(text string, entries []machine.Entry) (lines []machine.Entry) {
 	return lines[max(len(lines)-maxLines, 0):]
 }
 
-func (a Asker) ports(_ context.Context, subject string) (v View, err error) {
+func (a Asker) ports(ctx context.Context, subject string) (v View, err error) {
 	digits, protocol, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(subject), ":"), "/")
 	port, notNumber := strconv.Atoi(digits)
 	if notNumber == nil && (port < 1 || port > 65535) {
 		return v, fault.Usage("there is no port %d: they go from 1 to 65535", port)
 	}
-	all, err := machine.Listeners()
+	all, err := a.sight().Listeners(ctx, func(l machine.Listener) bool {
+		return notNumber != nil || l.Port == port && (protocol == "" || l.Protocol == protocol)
+	})
 	nameless := func(l machine.Listener) bool { return l.PID == 0 }
-	if notNumber == nil {
-		all = slices.DeleteFunc(all, func(l machine.Listener) bool { return l.Port != port || protocol != "" && l.Protocol != protocol })
+	if err == nil && slices.ContainsFunc(all, nameless) {
+		v.miss("Some sockets belong to the kernel, or to a process that is out of sight.")
 	}
-	if slices.ContainsFunc(all, nameless) {
-		v.miss("%s", either(os.Geteuid() == 0, "Some sockets belong to the kernel, or to a process that is out of sight.",
-			"This account cannot see which programs of other accounts listen. With sudo, it can."))
-	}
+	err = v.missIfClosed(err)
 	if notNumber != nil {
 		all = slices.DeleteFunc(all, func(l machine.Listener) bool { return !strings.Contains(strings.ToLower(l.Program+" "+l.Unit), digits) })
 	}

@@ -113,7 +113,7 @@ func TestEachBreakageIsNamedAndMended(t *testing.T) {
 		if out := m.Run("reeve", "doctor").Exits(1).Omits(token, "no sign of a service").Stdout; !strings.HasPrefix(out, "problem  service-failed: app is down") {
 			m.t.Errorf("the doctor says:\n%s", out)
 		}
-		m.As("bob", "reeve", "diagnose", "service", "app").Exits(0).Says("status 3", "may not read the system's log").Omits("bad token")
+		m.As("bob", "reeve", "diagnose", "service", "app").Exits(0).Says("status 3", "only its own part of the log").Omits("bad token")
 		m.As("bob", "reeve", "diagnose", "service", "nginx").Exits(0).Says("needs root").Omits("has an error")
 	})
 	part("reeve's own change is named, and nothing is applied unasked", func(m machine) {

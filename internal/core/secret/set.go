@@ -35,14 +35,17 @@ func (s *Set) Scrub(text string) string { return Scrub(s.ScrubValues(text)) }
 
 // ScrubValues removes the values from text. One that has a name leaves its handle behind.
 func (s *Set) ScrubValues(text string) string {
-	m := s.Matcher(func(e Entry) string {
-		if e.Name == "" {
-			return Redacted
-		}
-		return HandlePrefix + e.Name
-	})
+	m := s.Matcher(Entry.standIn)
 	defer m.Wipe()
 	return m.Scrub(text)
+}
+
+// standIn is what is left of a value that has been scrubbed.
+func (e Entry) standIn() string {
+	if e.Name == "" {
+		return Redacted
+	}
+	return HandlePrefix + e.Name
 }
 
 // Resolve replaces each handle in text by its value, and adds the values to

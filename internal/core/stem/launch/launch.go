@@ -31,6 +31,8 @@ type Runner struct {
 	Dir string
 	// Launch runs the stem once, and stops it when ctx ends: Child or Unit.
 	Launch func(ctx context.Context, dir string) error
+	// Patience, if set, is how long an operation waits for another to end. Otherwise it waits for as long as that takes.
+	Patience time.Duration
 }
 
 // Child runs the stem as a child that outlives its parent, so that killing the
@@ -68,7 +70,7 @@ func (r Runner) Do(ctx context.Context, op operation.Operation, result any, repo
 	if err := errors.Join(durable.Mkdir(filepath.Dir(r.Dir), 0o755), durable.Mkdir(r.Dir, 0o700)); err != nil {
 		return err
 	}
-	unlock, err := durable.Lock(filepath.Join(r.Dir, turnLock))
+	unlock, err := r.turn()
 	if err != nil {
 		return err
 	}
@@ -109,6 +111,19 @@ func (r Runner) Do(ctx context.Context, op operation.Operation, result any, repo
 		return nil
 	}
 	return json.Unmarshal(last.Result, result)
+}
+
+func (r Runner) turn() (unlock func(), err error) {
+	path := filepath.Join(r.Dir, turnLock)
+	if r.Patience == 0 {
+		return durable.Lock(path)
+	}
+	for start := time.Now(); time.Since(start) < r.Patience; time.Sleep(20 * time.Millisecond) {
+		if unlock, err = durable.TryLock(path); !errors.Is(err, durable.ErrLocked) {
+			return unlock, err
+		}
+	}
+	return nil, fault.Failed("it is busy with another request")
 }
 
 // Idle takes back any request that a dead keeper left, and waits until no stem is at work.
