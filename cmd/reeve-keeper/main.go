@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"reeve/internal/base/account"
 	"reeve/internal/base/fault"
@@ -58,6 +59,8 @@ func run() error {
 		config.Authority, runner.Launch = polkit.Authority{}, launch.Unit
 	}
 	config.Machine, config.Idle = machine.This(runner, cache), runner.Idle
+	runner.Patience = 2 * time.Second // a question does not wait for a change
+	config.Sight.Stem = runner
 	config.Seal, config.Copy = true, toJournald
 	k := keeper.New(config)
 	go k.CheckSeal()

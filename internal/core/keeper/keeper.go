@@ -13,6 +13,7 @@ import (
 	"reeve/internal/core/keeper/limit"
 	"reeve/internal/core/keeper/ownership"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/keeper/sight"
 
 	"reeve/internal/base/ipc"
 	"reeve/internal/core/change"
@@ -40,6 +41,8 @@ type Config struct {
 	Copy func(line []byte, r journal.Record, head journal.Head)
 	// Idle waits until no stem is at work, such as one that a dead keeper started.
 	Idle func() error
+	// Sight reads for an administrator what is closed to their account.
+	Sight sight.Desk
 }
 
 // An Authority decides whether the process behind a call may act as the owner.

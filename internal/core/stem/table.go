@@ -5,6 +5,7 @@ import (
 	"reeve/internal/core/stem/apt"
 	"reeve/internal/core/stem/grant"
 	"reeve/internal/core/stem/nixos"
+	"reeve/internal/core/stem/observe"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/setting"
 	"reeve/internal/core/stem/systemd"
@@ -17,6 +18,7 @@ func Operations() []operation.Operation {
 		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},
 		&systemd.Census{}, &systemd.Control{}, &systemd.Vacuum{},
+		&observe.Sockets{}, &observe.Deleted{}, &observe.Check{}, &observe.OwnLogs{},
 		&appimage.Fetch{}, &appimage.Show{},
 		&grant.Set{}, &setting.Write{},
 	}

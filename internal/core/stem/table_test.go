@@ -12,6 +12,7 @@ func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files
 		grant.set
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
+		observe.check observe.deleted observe.logs observe.sockets
 		setting.write systemd.census systemd.control systemd.vacuum`)
 	var got []string
 	for _, op := range Operations() {
