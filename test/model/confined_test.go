@@ -29,6 +29,7 @@ import (
 
 // A rig is a box in this process, with the real agent and an egress whose ledger is the test's.
 type rig struct {
+	noticed func()
 	*confined.Model
 	badges, notices []string
 }
@@ -67,7 +68,11 @@ func startRig(t *testing.T, s settings.Settings, key, agent string) *rig {
 	r, client := new(rig), egress.NewClient(daemon)
 	t.Cleanup(func() { client.Close() })
 	client.Announce = func(b egress.Badge) { r.badges = append(r.badges, string(b.Class)) }
-	r.Model, err = confined.Start(t.Context(), confined.Options{Person: me, Settings: s, Egress: client, Notice: func(s string) { r.notices = append(r.notices, s) }})
+	r.Model, err = confined.Start(t.Context(), confined.Options{Person: me, Settings: s, Egress: client, Notice: func(s string) {
+		if r.notices = append(r.notices, s); r.noticed != nil {
+			r.noticed()
+		}
+	}})
 	must(err)
 	t.Cleanup(func() { r.Close() })
 	return r
@@ -167,7 +172,7 @@ func TestBusyProviderIsTriedAgainWhenItSays(t *testing.T) {
 	if _, err := r.Chat(t.Context(), "", say("hi"), nil, nil); err == nil || !strings.Contains(fault.From(err).Remedy, "to be left for") || len(server.Requests()) != 1 {
 		t.Errorf("told to wait an hour: %v after %d requests", err, len(server.Requests()))
 	}
-	for _, headers := range [][]string{{"Retry-After-Ms", "60000", "Retry-After", "1"}, {"X-Should-Retry", "false"}} {
+	for _, headers := range [][]string{{"Retry-After-Ms", "121000", "Retry-After", "1"}, {"X-Should-Retry", "false"}} {
 		server.Script(provider.Fail(429, `{}`, headers...))
 		if _, err := r.Chat(t.Context(), "", say("hi"), nil, nil); err == nil || len(server.Requests()) != 1 {
 			t.Errorf("with %q: %v after %d requests", headers, err, len(server.Requests()))
@@ -192,6 +197,52 @@ func TestModelThatTakesToolsOnlyWithoutReasoningIsAskedSo(t *testing.T) {
 			t.Errorf("request %d is %s", i, request.Body)
 		}
 	}
+}
+
+func TestWaitOfTwoMinutesIsBegun(t *testing.T) {
+	r := startRig(t, at(provider.Start(t, provider.Fail(429, `{}`, "Retry-After", "120")), "openai"), "", "")
+	ctx, cancel := context.WithCancel(t.Context())
+	r.noticed = cancel
+	if _, err := r.Chat(ctx, "", say("hi"), nil, nil); !errors.Is(err, context.Canceled) || !strings.Contains(r.notices[0], "2m0s") {
+		t.Errorf("%q, %v", r.notices, err)
+	}
+}
+
+func TestServersOwnWaysAreLearntFromItsComplaints(t *testing.T) {
+	const responses = "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. Please use /v1/responses instead."
+	complain := func(words string) provider.Reply { return provider.Fail(400, `{"error":{"message":"`+words+`"}}`) }
+	thinks := provider.Fail(200, `{"choices":[{"message":{"reasoning_content":"Hm"}}]}`)
+	for name, c := range map[string]struct {
+		kind       string
+		first      []provider.Reply
+		has, lacks string
+	}{
+		"Responses":         {"openai", []provider.Reply{complain(responses)}, `"max_output_tokens"`, `"messages"`},
+		"a gateway without": {"openai", []provider.Reply{complain(responses), provider.Fail(404, "")}, `"messages"`, `"input"`},
+		"completion tokens": {"openai", []provider.Reply{complain("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")}, `"max_completion_tokens"`, `"max_tokens"`},
+		"no schemas":        {"openai", []provider.Reply{complain("This response_format type is unavailable now")}, `its JSON Schema: {`, `"response_format"`},
+		"thinking":          {"openai", []provider.Reply{thinks}, `"response_format"`, `"temperature"`},
+		"thinking, Ollama":  {"ollama", []provider.Reply{provider.Fail(200, `{"message":{"thinking":"Hm"}}`)}, `"format"`, `"temperature"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := provider.Start(t, append(c.first, provider.Say("```json\n"+install+"\n```"))...)
+			r := startRig(t, at(server, c.kind), "", "")
+			a, err := r.Choose(t.Context(), model.Request{Messages: say("gimp"), Schema: model.Schema(model.Actions(), nil)})
+			requests := server.Requests()
+			if last := requests[len(requests)-1].Body; err != nil || a.Kind() != "install" || !strings.Contains(last, c.has) || strings.Contains(last, c.lacks) {
+				t.Errorf("%v, %v after %s", a, err, last)
+			}
+		})
+	}
+}
+
+func TestProviderCheckSaysWhatWorks(t *testing.T) {
+	p, server := withProvider(t, "openai", provider.Say(install), provider.Use("search_packages", `{"query":"jq"}`))
+	p.run("provider", "check").Exits(0).Says("works  structured", "works  tools")
+	server.Script(provider.Say(install))
+	p.run("provider", "check").Exits(1).Says("works  structured", "fails  tools", "did not call the tool")
+	server.Script(provider.Say("Sure!"), provider.Use("search_packages", `{"query":"jq"}`))
+	p.run("provider", "check", "--json").Exits(1).Says(`"works":false`, `"works":true`, "not one JSON object")
 }
 
 func TestContextSmallerThanBelievedIsTrimmedAndThePersonTold(t *testing.T) {

@@ -76,9 +76,17 @@ func (r Request) Results() []string {
 			Role    string `json:"role"`
 			Content any    `json:"content"`
 		} `json:"messages"`
+		Input []struct {
+			Output *string `json:"output"`
+		} `json:"input"`
 	}
 	json.Unmarshal([]byte(r.Body), &body)
 	var results []string
+	for _, item := range body.Input {
+		if item.Output != nil {
+			results = append(results, *item.Output)
+		}
+	}
 	for _, m := range body.Messages {
 		if text, isText := m.Content.(string); isText && m.Role == "tool" {
 			results = append(results, text)
@@ -166,6 +174,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		write func(stream, Reply, int)
 	}{
 		"/v1/chat/completions": {"openai", openAI},
+		"/v1/responses":        {"openai", responses},
 		"/v1/messages":         {"anthropic", anthropic},
 		"/api/chat":            {"ollama", ollama},
 	}[r.URL.Path]

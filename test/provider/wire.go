@@ -85,6 +85,40 @@ func openAI(s stream, r Reply, turn int) {
 	s.send("text/event-stream", "data: [DONE]\n\n")
 }
 
+// responses is OpenAI's Responses API.
+func responses(s stream, r Reply, turn int) {
+	output := []object{{"type": "reasoning", "id": fmt.Sprint("rs_", turn), "summary": []any{}, "encrypted_content": "sealed"},
+		{"type": "message", "id": fmt.Sprint("msg_", turn), "role": "assistant", "status": "completed",
+			"content": []object{{"type": "output_text", "text": r.Text, "annotations": []any{}}}}}
+	for i, c := range r.Calls {
+		output = append(output, object{"type": "function_call", "id": fmt.Sprintf("fc_%d_%d", turn, i),
+			"call_id": fmt.Sprintf("call_%d_%d", turn, i), "name": c.Name, "arguments": c.Arguments})
+	}
+	status := r.ending("completed", "completed", "incomplete", "incomplete")
+	response := object{"object": "response", "status": status, "error": nil, "output": output, "incomplete_details": nil}
+	if status == "incomplete" {
+		response["incomplete_details"] = object{"reason": r.ending("", "", "max_output_tokens", "content_filter")}
+	}
+	if r.Whole {
+		s.whole(response)
+		return
+	}
+	send := func(name string, event object) {
+		event["type"] = name
+		s.send("text/event-stream; charset=utf-8", "event: %s\ndata: %s\n\n", name, marshal(event))
+	}
+	send("response.created", object{"response": object{"status": "in_progress", "output": []any{}}})
+	for i, item := range output {
+		if item["type"] == "message" {
+			for _, piece := range pieces(r.Text) {
+				send("response.output_text.delta", object{"output_index": i, "delta": piece})
+			}
+		}
+		send("response.output_item.done", object{"output_index": i, "item": item})
+	}
+	send("response."+status, object{"response": response})
+}
+
 func anthropic(s stream, r Reply, turn int) {
 	stop := r.ending("end_turn", "tool_use", "max_tokens", "refusal")
 	call := func(i int, input string) object {

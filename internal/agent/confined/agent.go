@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -131,10 +132,12 @@ func distrust(ctx context.Context, err error) error {
 	switch theirs.Code {
 	case ipc.Gone:
 		return fault.Failed("cannot get an answer: the agent has stopped").Then("Try again.")
-	case model.Busy, model.Overflow, model.NoReasoning, call.Rejected, call.RouteClosed:
+	case model.Busy, model.Overflow, call.Rejected, call.RouteClosed:
 		ours.Code = theirs.Code
 	}
-	if strings.HasPrefix(theirs.Code, "egress-") {
+	if slices.Contains(model.Quirks(), model.Quirk(theirs.Code)) {
+		ours.Code = theirs.Code
+	} else if strings.HasPrefix(theirs.Code, "egress-") {
 		ours.Code = blamesEgress
 	}
 	return ours

@@ -123,7 +123,7 @@ func (b *Model) Choose(ctx context.Context, request model.Request) (action.Actio
 	if err != nil {
 		return nil, err
 	}
-	return b.Check(ctx, []byte(m.Text))
+	return b.Check(ctx, []byte(model.Unfenced(m.Text)))
 }
 
 // Rejected is the code of the fault for a model's text that is not an action.
@@ -160,7 +160,7 @@ func (b *Model) Check(ctx context.Context, text []byte) (action.Action, error) {
 // How long a box keeps trying.
 const (
 	maxAttempts = 3
-	maxWait     = 30 * time.Second // that a provider may ask for
+	maxWait     = 2 * time.Minute // that a provider may ask for
 )
 
 func (b *Model) send(ctx context.Context, request model.Request, onText func(string)) (model.Message, error) {
@@ -178,6 +178,12 @@ func (b *Model) send(ctx context.Context, request model.Request, onText func(str
 		}
 		reused := b.used
 		b.drop() // its route may be in the middle of a reply
+		if notice, learnt := b.endpoint.Learn(fault.From(err).Code); learnt && !result.began {
+			if attempt--; notice != "" { // each quirk is learnt once
+				b.options.Notice(notice)
+			}
+			continue
+		}
 		if attempt == maxAttempts || result.began {
 			return model.Message{}, err
 		}
@@ -194,9 +200,6 @@ func (b *Model) send(ctx context.Context, request model.Request, onText func(str
 				return model.Message{}, err
 			}
 			b.room = smaller
-		case model.NoReasoning:
-			b.options.Notice("This model takes tools only with its reasoning off, so it goes without.")
-			b.endpoint.Unreasoned = true
 		case model.Busy:
 			if result.retryAfter > maxWait {
 				return model.Message{}, fault.From(err).Then("It asks to be left for %v.", result.retryAfter.Round(time.Second))

@@ -30,7 +30,8 @@ func anthropicBody(e Endpoint, r Request) any {
 	var tools []object
 	for _, tool := range r.Tools {
 		tools = append(tools, object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Parameters})
-		body["tools"] = tools
+		// A conversation sends all that came before at each step. This marks its last block for the cache.
+		body["tools"], body["cache_control"] = tools, object{"type": "ephemeral"}
 	}
 	return body
 }
@@ -133,6 +134,9 @@ func anthropicEvent(a *assembly, data []byte) error {
 	case "":
 	case "refusal":
 		a.ending = refused
+	case "schema_enforcement_failed":
+		a.ending = max(a.ending, offSchema)
+	case "server_timeout", "pause_turn": // it has not ended
 	case "max_tokens", "model_context_window_exceeded":
 		a.ending = max(a.ending, cutOff)
 	default:

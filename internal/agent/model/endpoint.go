@@ -48,14 +48,25 @@ func (k Kind) Dialect() (Dialect, bool) {
 
 // An Endpoint is one model at one provider. Its Kind must exist.
 type Endpoint struct {
-	Kind    Kind   `json:"kind"`
-	URL     string `json:"url"` // without a slash at its end
-	Model   string `json:"model"`
-	Context int    `json:"context"` // tokens, request and reply together
-	Local   bool   `json:"local"`
-	// Unreasoned turns reasoning off where there are tools. See the code NoReasoning.
-	Unreasoned bool `json:"unreasoned,omitzero"`
+	Kind    Kind    `json:"kind"`
+	URL     string  `json:"url"` // without a slash at its end
+	Model   string  `json:"model"`
+	Context int     `json:"context"` // tokens, request and reply together
+	Local   bool    `json:"local"`
+	Quirks  []Quirk `json:"quirks,omitempty"`
 }
+
+// dialect is the kind's, except that OpenAI's own service, and any server that asks for it, gets the Responses API.
+func (e Endpoint) dialect() Dialect {
+	dialect, _ := e.Kind.Dialect()
+	own := hostedAt(e.URL, ".api.openai.com") && !strings.HasSuffix(e.URL, dialect.Path)
+	if e.Kind == OpenAI && !e.has(Unreasoned) && (own || e.has(Responses) || strings.HasSuffix(e.URL, responsesPath)) {
+		dialect.Path, dialect.body, dialect.event = responsesPath, responsesBody, responsesEvent
+	}
+	return dialect
+}
+
+const responsesPath = "/responses"
 
 // Address is the URL to which requests are posted.
 func (e Endpoint) Address() string {
@@ -63,12 +74,14 @@ func (e Endpoint) Address() string {
 	// People give the address as their other tools want it: with the version, or whole.
 	base := strings.TrimSuffix(e.URL, dialect.Path)
 	switch e.Kind {
+	case OpenAI:
+		base = strings.TrimSuffix(base, responsesPath)
 	case Anthropic:
 		base = strings.TrimSuffix(base, "/v1")
 	case Ollama:
 		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/api")
 	}
-	return base + dialect.Path
+	return base + e.dialect().Path
 }
 
 // replyTokens is the room that a reply gets, reasoning included. A provider rejects
@@ -77,8 +90,7 @@ func (e Endpoint) replyTokens() int { return min(e.Context/4, max(8192, e.Contex
 
 // Body returns the bytes that are posted for r.
 func (e Endpoint) Body(r Request) ([]byte, error) {
-	dialect, _ := e.Kind.Dialect()
-	return json.Marshal(dialect.body(e, r), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return json.Marshal(e.dialect().body(e, e.adapt(r)), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }
 
 type object = map[string]any
@@ -86,8 +98,8 @@ type object = map[string]any
 // Read reads a successful reply to r, streamed or whole, and hands each piece
 // of its text to onText. A reply that is refused, cut off or past a limit is an error.
 func (e Endpoint) Read(r Request, contentType string, body io.Reader, onText func(string)) (Message, error) {
-	dialect, _ := e.Kind.Dialect()
-	a := &assembly{onText: onText, local: e.Local, limit: MaxText}
+	dialect := e.dialect()
+	a := &assembly{onText: onText, local: e.Local, greedy: e.greedy(r), limit: MaxText}
 	wire := &io.LimitedReader{R: body, N: maxWire}
 	err := events(e.Kind, contentType, wire, func(data []byte) error { return dialect.event(a, data) })
 	switch {
@@ -98,7 +110,12 @@ func (e Endpoint) Read(r Request, contentType string, body io.Reader, onText fun
 	case err != nil:
 		return Message{}, err
 	}
-	return a.message(len(r.Messages))
+	if err := e.checkCount(r, a.read); err != nil {
+		return Message{}, err
+	}
+	m, err := a.message(len(r.Messages))
+	r.withoutFiller(m.Calls)
+	return m, err
 }
 
 // events calls each with the JSON values of a reply: server-sent events, one

@@ -17,8 +17,6 @@ import (
 const (
 	Busy     = "provider-busy"    // the same request may succeed later
 	Overflow = "context-overflow" // a shorter request may succeed
-	// NoReasoning is for a model that calls tools in chat completions only with its reasoning off.
-	NoReasoning = "tools-without-reasoning"
 )
 
 func malformed(why string) error {
@@ -36,8 +34,11 @@ func tooManyCalls() error {
 func present(value jsontext.Value) bool { return len(value) > 0 && value.Kind() != 'n' }
 
 // complaint finds a provider's words in an error: {"error": "…"} from Ollama,
-// and {"error": {"message": "…"}} from the others.
+// and {"error": {"message": "…"}} from the others, which Gemini puts in a list.
 func complaint(body []byte) string {
+	if list := []jsontext.Value{}; json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		body = list[0]
+	}
 	var outer struct {
 		Error   any    `json:"error"`
 		Message string `json:"message"`
@@ -69,6 +70,8 @@ func overflowed(body []byte) bool {
 		"prompt is too long",                                           // Anthropic
 		"exceed_context_size_error",                                    // llama.cpp
 		"exceeds the context length", "longer than the context length", // Ollama
+		"trying to keep the first", "tokens to keep from the initial prompt", // LM Studio
+		"exceeds the maximum number of tokens", // Gemini
 	)
 }
 
@@ -100,14 +103,16 @@ func midStream(event []byte) error {
 }
 
 // Failure is the fault for a reply whose status is not 200.
-func (e Endpoint) Failure(status int, body []byte) error {
-	switch {
+func (e Endpoint) Failure(r Request, status int, body []byte) error {
+	switch quirk := e.quirk(r, status, body); {
+	case quirk != nil && !overflowed(body):
+		return quirk
 	case status >= 300 && status < 400:
 		return fault.Failed("cannot ask the model: the provider redirects elsewhere, and reeve follows no redirect").
 			Then("Give its final address with `reeve provider set … --url URL`.")
 	case status == 401 && e.Kind == Ollama && mentions(body, "signin_url"):
 		return fault.Failed("cannot ask the model: Ollama is not signed in to its cloud").Then("Run `ollama signin`.")
-	case status == 401: // these quote the key, so their words are not shown
+	case status == 401 || status == 400 && mentions(body, "api_key_invalid", "api key not valid", "pass a valid api key"): // these quote the key, so their words are not shown
 		return fault.Failed("cannot ask the model: the provider wants a valid key").Then("Give one with `reeve provider key`.")
 	case status == 403:
 		return fault.Failed("cannot ask the model: the provider does not let this key use %s%s", e.Model, quote(body)).
@@ -121,8 +126,6 @@ func (e Endpoint) Failure(status int, body []byte) error {
 			Then("Check the model and the address with `reeve provider show`.")
 	case status == 413 || overflowed(body):
 		return overflow()
-	case status == 400 && e.Kind == OpenAI && !e.Unreasoned && mentions(body, "function tools with reasoning_effort"):
-		return fault.Failed("cannot ask the model: it takes tools only with its reasoning off").WithCode(NoReasoning)
 	case status == 429:
 		return fault.Failed("cannot ask the model: the provider is limiting the rate of requests").WithCode(Busy).Then("Try again later.")
 	case status == 408 || status == 502 || status == 503 || status == 504 || status == 529:

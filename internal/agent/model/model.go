@@ -33,6 +33,8 @@ type Message struct {
 	// Thoughts is what a provider wants back with an Assistant message that had
 	// reasoning, in its own form. It is never shown.
 	Thoughts []jsontext.Value `json:"thoughts,omitempty"`
+	// Echo is like Thoughts, but is wanted back even when what came before it has been trimmed.
+	Echo jsontext.Value `json:"echo,omitzero"`
 
 	CallID string `json:"call_id,omitempty"` // the call that a Result answers
 	Failed bool   `json:"failed,omitzero"`   // the Result is an error
@@ -72,7 +74,7 @@ const (
 
 // size is the number of bytes of content in m.
 func (m Message) size() int {
-	size := len(m.Text)
+	size := len(m.Text) + len(m.Echo)
 	for _, call := range m.Calls {
 		size += len(call.ID) + len(call.Name) + len(call.Arguments)
 	}

@@ -34,7 +34,10 @@ func ollamaBody(e Endpoint, r Request) any {
 	body := object{"model": e.Model, "messages": messages, "stream": true, "options": options,
 		"truncate": false, "shift": false}
 	if r.Schema != nil {
-		body["format"], options["temperature"] = r.Schema, 0
+		body["format"] = r.Schema
+	}
+	if e.greedy(r) {
+		options["temperature"] = 0
 	}
 	if len(r.Tools) > 0 {
 		body["tools"] = functions(r.Tools)
@@ -47,6 +50,7 @@ func ollamaEvent(a *assembly, data []byte) error {
 		Error   jsontext.Value `json:"error"`
 		Done    bool           `json:"done"`
 		Reason  string         `json:"done_reason"`
+		Read    int            `json:"prompt_eval_count"`
 		Remote  string         `json:"remote_host"`
 		Message struct {
 			Content  string `json:"content"`
@@ -82,6 +86,6 @@ func ollamaEvent(a *assembly, data []byte) error {
 			return err
 		}
 	}
-	a.thinking = append(a.thinking, event.Message.Thinking...)
-	return cmp.Or(a.spend(len(event.Message.Thinking)), a.addText(event.Message.Content))
+	a.thinking, a.read = append(a.thinking, event.Message.Thinking...), max(a.read, event.Read)
+	return cmp.Or(a.think(event.Message.Thinking), a.addText(event.Message.Content))
 }

@@ -1,9 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -16,40 +18,50 @@ func openAIBody(e Endpoint, r Request) any {
 		if m.Role == Result {
 			message["tool_call_id"] = m.CallID
 		}
+		var back echo
+		json.Unmarshal(m.Echo, &back) // most messages have none
+		back.into(message)
 		var calls []object
-		for _, call := range m.Calls {
+		for i, call := range m.Calls {
 			calls = append(calls, object{"id": call.ID, "type": "function",
 				"function": object{"name": call.Name, "arguments": string(call.object())}})
+			echo{Extra: back.Calls[call.ID]}.into(calls[i])
 			message["tool_calls"] = calls
 		}
 		messages = append(messages, message)
 	}
 	body := object{"model": e.Model, "messages": messages, "stream": true}
 	// OpenAI's reasoning models reject max_tokens, and many other servers know nothing else.
-	if hostedByOpenAI(e.URL) {
+	switch {
+	case hostedAt(e.URL, ".api.openai.com") || hostedAt(e.URL, ".openai.azure.com"):
 		body["max_completion_tokens"], body["store"] = e.replyTokens(), false
-	} else {
+	case e.has(CompletionTokens):
+		body["max_completion_tokens"] = e.replyTokens()
+	default:
 		body["max_tokens"] = e.replyTokens()
+	}
+	if e.Local { // for checkCount: it is local servers that cut a prompt, and some hosted ones reject the option
+		body["stream_options"] = object{"include_usage": true}
 	}
 	if r.Schema != nil {
 		body["response_format"] = object{"type": "json_schema",
 			"json_schema": object{"name": "reeve_action", "strict": true, "schema": r.Schema}}
-		if e.Local { // hosted reasoning models reject any temperature
-			body["temperature"] = 0
-		}
+	}
+	if e.greedy(r) {
+		body["temperature"] = 0
 	}
 	if len(r.Tools) > 0 {
-		if body["tools"] = functions(r.Tools); e.Unreasoned {
+		if body["tools"] = functions(r.Tools); e.has(Unreasoned) {
 			body["reasoning_effort"] = "none"
 		}
 	}
 	return body
 }
 
-// hostedByOpenAI also knows the regions, such as eu.api.openai.com, and Azure.
-func hostedByOpenAI(address string) bool {
+// hostedAt reports whether an address is at a domain, which begins with a dot, or under it.
+func hostedAt(address, domain string) bool {
 	u, err := url.Parse(address)
-	return err == nil && (strings.HasSuffix("."+u.Hostname(), ".api.openai.com") || strings.HasSuffix(u.Hostname(), ".openai.azure.com"))
+	return err == nil && strings.HasSuffix("."+u.Hostname(), domain)
 }
 
 // functions is the form of tools that OpenAI and Ollama share.
@@ -62,11 +74,16 @@ func functions(tools []Tool) []object {
 }
 
 type openAIMessage struct {
-	Content string `json:"content"`
-	Refusal string `json:"refusal"`
-	Calls   []struct {
-		Index    *int   `json:"index"`
-		ID       string `json:"id"`
+	Content   jsontext.Value   `json:"content"` // text, or a list of parts
+	Refusal   string           `json:"refusal"`
+	Reasoning string           `json:"reasoning_content"`
+	Unechoed  any              `json:"reasoning"`
+	Details   []jsontext.Value `json:"reasoning_details"`
+	Extra     jsontext.Value   `json:"extra_content"`
+	Calls     []struct {
+		Extra    jsontext.Value `json:"extra_content"`
+		Index    *int           `json:"index"`
+		ID       string         `json:"id"`
 		Function struct {
 			Name      string `json:"name"`
 			Arguments string `json:"arguments"`
@@ -75,7 +92,13 @@ type openAIMessage struct {
 }
 
 func openAIEvent(a *assembly, data []byte) error {
+	if jsontext.Value(data).Kind() == '[' && complaint(data) != "" {
+		return midStream(data)
+	}
 	var event struct {
+		Usage struct {
+			Prompt int `json:"prompt_tokens"`
+		} `json:"usage"`
 		Error   jsontext.Value `json:"error"`
 		Choices []struct {
 			Delta   openAIMessage  `json:"delta"`
@@ -89,7 +112,7 @@ func openAIEvent(a *assembly, data []byte) error {
 	if present(event.Error) {
 		return midStream(data)
 	}
-	if len(event.Choices) == 0 {
+	if a.read = max(a.read, event.Usage.Prompt); len(event.Choices) == 0 {
 		return nil // usage, or a filter's notes
 	}
 	choice := event.Choices[0]
@@ -111,7 +134,56 @@ func openAIEvent(a *assembly, data []byte) error {
 		}
 		if err := a.addCall(index, call.ID, call.Function.Name, call.Function.Arguments); err != nil {
 			return err
+		} else if present(call.Extra) {
+			a.calls[len(a.calls)-1].extra = call.Extra
 		}
 	}
-	return a.addText(m.Content)
+	return cmp.Or(a.addEcho(m), a.addContent(m.Content))
+}
+
+func (a *assembly) addEcho(m openAIMessage) error {
+	size := len(m.Extra)
+	if present(m.Extra) {
+		a.echo.Extra = m.Extra
+	}
+	for _, data := range m.Details {
+		var detail object
+		if err := decode(data, &detail); err != nil {
+			return err
+		}
+		before := len(a.echo.Details)
+		if a.echo.addDetail(detail); len(a.echo.Details) > before {
+			size += len(data)
+			continue
+		}
+		for _, name := range []string{"text", "summary"} { // of a piece, only these add up
+			piece, _ := detail[name].(string)
+			size += len(piece)
+		}
+	}
+	a.echo.Reasoning += m.Reasoning
+	if unechoed, _ := m.Unechoed.(string); unechoed != "" && a.greedy {
+		return a.think(unechoed)
+	}
+	return cmp.Or(a.spend(size), a.think(m.Reasoning))
+}
+
+func (a *assembly) addContent(content jsontext.Value) error {
+	var text string
+	var parts []struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	var err error
+	if content.Kind() == '[' {
+		err = decode(content, &parts)
+	} else if present(content) {
+		err = decode(content, &text)
+	}
+	for _, part := range parts {
+		if part.Type == "text" { // and not, as from Mistral, thinking
+			text += part.Text
+		}
+	}
+	return cmp.Or(err, a.addText(text))
 }

@@ -16,7 +16,16 @@ import (
 
 const sse = "text/event-stream"
 
+// formats are the kinds of provider, and OpenAI's second format.
+func formats() []string { return append(provider.Kinds(), "responses") }
+
 func endpoint(kind string) Endpoint {
+	switch kind {
+	case "responses":
+		return Endpoint{Kind: OpenAI, URL: openAIURL, Model: "m", Context: 8192}
+	case "openai":
+		return Endpoint{Kind: OpenAI, URL: openAIURL + "/chat/completions", Model: "m", Context: 8192}
+	}
 	dialect, _ := Kind(kind).Dialect()
 	return Endpoint{Kind: Kind(kind), URL: dialect.URL, Model: "m", Context: 8192, Local: kind == "ollama"}
 }
@@ -37,7 +46,7 @@ func read(kind, contentType, body string) (m Message, pieces []string, err error
 func TestTextAndCallsArriveAlikeFromEveryProvider(t *testing.T) {
 	reply := provider.Reply{Text: "Let me look at both, naïvely.", Calls: []provider.Call{
 		{Name: "read_file", Arguments: `{"path":"~/a \"b\".txt"}`}, {Name: "history", Arguments: `{}`}}}
-	for _, kind := range provider.Kinds() {
+	for _, kind := range formats() {
 		for _, reply.Whole = range []bool{false, true} {
 			contentType, body := scripted(kind, reply)
 			m, pieces, err := read(kind, contentType, body)
@@ -53,7 +62,7 @@ func TestTextAndCallsArriveAlikeFromEveryProvider(t *testing.T) {
 }
 
 func TestReplyThatIsNotWholeIsAnError(t *testing.T) {
-	for _, kind := range provider.Kinds() {
+	for _, kind := range formats() {
 		cases := map[string]provider.Reply{
 			"cut off":           {Text: `{"action":"undo"}`, CutOff: true},
 			"longer than":       {Text: strings.Repeat("x", MaxText+1)},
@@ -105,6 +114,11 @@ func TestProvidersOwnWaysInAStream(t *testing.T) {
 		{"ollama", `{"error":"the input length exceeds the context length"}`, "larger than its context"},
 		{"ollama", `{"error":"the prompt is longer than the context length currently available"}`, "larger than its context"},
 		{"anthropic", `data: {"type":"error","error":{"type":"overloaded_error"}}`, "overloaded or not ready"},
+		{"anthropic", `data: {"type":"message_delta","delta":{"stop_reason":"schema_enforcement_failed"}}`, "does not fit the schema"},
+		{"anthropic", `data: {"type":"message_delta","delta":{"stop_reason":"server_timeout"}}`, "broke off"},
+		{"openai", `data: [{"error":{"message":"boom"}}]`, `(it says "boom")`},
+		{"responses", `data: {"type":"response.failed","response":{"status":"failed","error":{"message":"boom"}}}`, `(it says "boom")`},
+		{"responses", `data: {"type":"error","code":"context_length_exceeded","message":"x"}`, "larger than its context"},
 		{"ollama", `<html>`, "not in this provider's format"},
 	} {
 		contentType := sse
@@ -160,7 +174,7 @@ func TestInvariant11ALocalModelThatTurnsOutToBeRemoteIsNotUsed(t *testing.T) {
 
 func TestOpenAIsOwnHostsAreNotSentMaxTokens(t *testing.T) {
 	for host, own := range map[string]bool{"api.openai.com": true, "eu.api.openai.com": true, "mine.openai.azure.com": true, "notapi.openai.com": false, "localhost": false} {
-		body, _ := Endpoint{Kind: OpenAI, URL: "https://" + host + "/v1"}.Body(Request{})
+		body, _ := Endpoint{Kind: OpenAI, URL: "https://" + host + "/v1/chat/completions"}.Body(Request{})
 		if strings.Contains(string(body), `"max_tokens"`) == own {
 			t.Errorf("%s gets %s", host, body)
 		}
@@ -168,12 +182,12 @@ func TestOpenAIsOwnHostsAreNotSentMaxTokens(t *testing.T) {
 }
 
 func TestConversationInEachProvidersForm(t *testing.T) {
-	request := Request{System: "s", Tools: []Tool{{"ls", "lists", jsontext.Value(`{"type":"object"}`)}}, Messages: []Message{
+	request := Request{System: "s", Tools: []Tool{{"ls", "lists", jsontext.Value(`{"properties":{"a":{}}}`)}}, Messages: []Message{
 		{Role: User, Text: "u"},
 		{Role: Assistant, Calls: []Call{{"1", "ls", `{"a":1}`}, {"2", "ls", `{"broken`}}},
 		{Role: Result, CallID: "1", Text: "r"}, {Role: Result, CallID: "2", Text: "e", Failed: true},
 	}}
-	const function = `"tools":[{"function":{"name":"ls","description":"lists","parameters":{"type":"object"}},"type":"function"}]`
+	const function = `"tools":[{"function":{"name":"ls","description":"lists","parameters":{"properties":{"a":{}}}},"type":"function"}]`
 	for kind, want := range map[string]string{
 		"openai": `{"max_completion_tokens":2048,"messages":[{"content":"s","role":"system"},{"content":"u","role":"user"},` +
 			`{"content":"","role":"assistant","tool_calls":[{"function":{"arguments":"{\"a\":1}","name":"ls"},"id":"1","type":"function"},` +
@@ -184,10 +198,14 @@ func TestConversationInEachProvidersForm(t *testing.T) {
 			`{"content":"","role":"assistant","tool_calls":[{"function":{"arguments":{"a":1},"name":"ls"},"id":"1"},{"function":{"arguments":{},"name":"ls"},"id":"2"}]},` +
 			`{"content":"r","role":"tool","tool_call_id":"1","tool_name":"ls"},{"content":"e","role":"tool","tool_call_id":"2","tool_name":"ls"}],` +
 			`"model":"m","options":{"num_ctx":8192,"num_predict":2048},"shift":false,"stream":true,` + function + `,"truncate":false}`,
-		"anthropic": `{"max_tokens":2048,"messages":[{"role":"user","content":[{"text":"u","type":"text"}]},` +
+		"responses": `{"input":[{"content":"u","role":"user"},{"arguments":"{\"a\":1}","call_id":"1","name":"ls","type":"function_call"},` +
+			`{"arguments":"{}","call_id":"2","name":"ls","type":"function_call"},{"call_id":"1","output":"r","type":"function_call_output"},` +
+			`{"call_id":"2","output":"e","type":"function_call_output"}],"instructions":"s","max_output_tokens":2048,"model":"m","store":false,"stream":true,` +
+			`"tools":[{"description":"lists","name":"ls","parameters":{"properties":{"a":{}}},"strict":false,"type":"function"}]}`,
+		"anthropic": `{"cache_control":{"type":"ephemeral"},"max_tokens":2048,"messages":[{"role":"user","content":[{"text":"u","type":"text"}]},` +
 			`{"role":"assistant","content":[{"id":"1","input":{"a":1},"name":"ls","type":"tool_use"},{"id":"2","input":{},"name":"ls","type":"tool_use"}]},` +
 			`{"role":"user","content":[{"content":"r","is_error":false,"tool_use_id":"1","type":"tool_result"},{"content":"e","is_error":true,"tool_use_id":"2","type":"tool_result"}]}],` +
-			`"model":"m","stream":true,"system":"s","tools":[{"description":"lists","input_schema":{"type":"object"},"name":"ls"}]}`,
+			`"model":"m","stream":true,"system":"s","tools":[{"description":"lists","input_schema":{"properties":{"a":{}}},"name":"ls"}]}`,
 	} {
 		if got, err := endpoint(kind).Body(request); string(got) != want {
 			t.Errorf("%s: %v\n%s", kind, err, cmp.Diff(want, string(got)))
@@ -206,6 +224,7 @@ func TestALargerContextGivesAReplyThatWasCutOffMoreRoom(t *testing.T) {
 func TestAddressAsPeopleGiveIt(t *testing.T) {
 	for want, endpoints := range map[string][]Endpoint{
 		"http://h/v1/chat/completions": {{Kind: OpenAI, URL: "http://h/v1"}, {Kind: OpenAI, URL: "http://h/v1/chat/completions"}},
+		"http://h/v1/responses":        {{Kind: OpenAI, URL: "http://h/v1/responses"}, {Kind: OpenAI, URL: "http://h/v1/chat/completions", Quirks: []Quirk{Responses}}},
 		"http://h/v1/messages":         {{Kind: Anthropic, URL: "http://h"}, {Kind: Anthropic, URL: "http://h/v1"}},
 		"http://h/api/v1/messages":     {{Kind: Anthropic, URL: "http://h/api"}},
 		"http://h/api/chat":            {{Kind: Ollama, URL: "http://h"}, {Kind: Ollama, URL: "http://h/v1"}, {Kind: Ollama, URL: "http://h/api"}},
@@ -240,11 +259,15 @@ func TestEachFailureIsOneSentenceWithItsCause(t *testing.T) {
 		{"openai", 403, `{"error":{"message":"Region not supported"}}`, "Region not supported", ""},
 		{"anthropic", 500, `{"error":{"type":"api_error"}}`, "status 500", Busy},
 		{"ollama", 401, `{"error":"unauthorized","signin_url":"x"}`, "not signed in", ""},
+		{"openai", 400, `[{"error":{"code":400,"message":"Invalid value","status":"INVALID_ARGUMENT"}}]`, `(it says "Invalid value")`, ""},
+		{"openai", 400, `[{"error":{"code":400,"message":"API key not valid. Please pass a valid API key."}}]`, "wants a valid key", ""},
+		{"openai", 400, `{"error":"Trying to keep the first 9000 tokens when context the overflows."}`, "larger than its context", Overflow},
+		{"openai", 400, `{"error":{"message":"response_format is not known"}}`, "status 400", ""}, // the request had no schema
 		{"anthropic", 307, ``, "follows no redirect", ""},
 		{"ollama", 404, `{"error":"model 'm' not found"}`, "Ollama does not have m", ""},
 		{"ollama", 500, `{"error":"out of memory"}`, `status 500 (it says "out of memory")`, ""},
 	} {
-		f := fault.From(endpoint(c.kind).Failure(c.status, []byte(c.body)))
+		f := fault.From(endpoint(c.kind).Failure(Request{}, c.status, []byte(c.body)))
 		if !strings.Contains(f.Message, c.want) || f.Code != c.code || strings.Contains(f.Message, "hunter2") {
 			t.Errorf("%d %s: got %+v", c.status, c.body, f)
 		}
@@ -252,14 +275,14 @@ func TestEachFailureIsOneSentenceWithItsCause(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, kind := range provider.Kinds() {
+	for _, kind := range formats() {
 		for _, whole := range []bool{false, true} {
 			contentType, body := scripted(kind, provider.Reply{Text: "hello", Calls: []provider.Call{{Name: "ls", Arguments: `{"a":1}`}}, Whole: whole})
 			f.Add(contentType, body)
 		}
 	}
 	f.Fuzz(func(t *testing.T, contentType, body string) {
-		for _, kind := range provider.Kinds() {
+		for _, kind := range formats() {
 			if m, _, err := read(kind, contentType, body); err == nil {
 				if _, err := endpoint(kind).Body(Request{Messages: []Message{m}}); err != nil {
 					t.Errorf("%s: a reply that was accepted cannot be sent back: %v", kind, err)

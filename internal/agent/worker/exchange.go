@@ -49,7 +49,7 @@ func exchange(ctx context.Context, route *http.Client, q call.Question, tell fun
 	if response.StatusCode != http.StatusOK {
 		complaint, _ := io.ReadAll(io.LimitReader(response.Body, maxComplaint)) // the status says enough
 		tell(call.Answer{RetryAfter: retryAfter(response.Header, time.Now()).Seconds()})
-		failure := fault.From(q.Endpoint.Failure(response.StatusCode, complaint))
+		failure := fault.From(q.Endpoint.Failure(q.Request, response.StatusCode, complaint))
 		if failure.Code == model.Busy && response.Header.Get("X-Should-Retry") == "false" {
 			failure.Code = ""
 		}

@@ -2,15 +2,18 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"reeve/internal/agent/confined"
 	"reeve/internal/agent/model"
 	"reeve/internal/agent/provider"
 	"reeve/internal/base/account"
 	"reeve/internal/base/fault"
+	"reeve/internal/core/egress"
 )
 
 func (a *app) providerCommands() []*cobra.Command {
@@ -47,6 +50,7 @@ func (a *app) providerCommands() []*cobra.Command {
 	parent.AddCommand(set,
 		&cobra.Command{Use: "key", Short: "Store the provider's key, read from standard input", Args: noKeyInArguments, RunE: asPerson(a.storeKey)},
 		&cobra.Command{Use: "show", Short: "Show the provider, and whether it has a key", RunE: show},
+		&cobra.Command{Use: "check", Short: "Make one structured call and one tool call, and say what works", Args: cobra.NoArgs, RunE: a.checkProvider},
 		a.clearProviderCommand(),
 	)
 	return []*cobra.Command{parent, a.evalCommand()}
@@ -142,4 +146,41 @@ func (a *app) showProvider(person account.Account) error {
 	a.printf("Provider  %s\nModel     %s\nURL       %s (%s)\nKey       %s\nLimits    %d tokens of context, %d s for a reply",
 		settings.Kind, settings.Model, settings.URL, where, keyState, settings.Context, settings.Timeout)
 	return nil
+}
+
+func (a *app) checkProvider(cmd *cobra.Command, _ []string) error {
+	person, err := account.Person()
+	if err != nil {
+		return err
+	}
+	settings, err := provider.Load(person)
+	if err != nil {
+		return err
+	}
+	m, err := confined.Start(cmd.Context(), confined.Options{Person: person, Settings: settings,
+		Badge: func(badge egress.Badge) { a.notef("%s", badge) }, Notice: func(sentence string) { a.notef("%s", sentence) }})
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	probes := m.Probe(cmd.Context())
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	for _, p := range probes {
+		if !p.Works {
+			err = exitCode(fault.ExitCode(p.Error))
+		}
+		if a.json {
+			continue
+		} else if p.Works {
+			a.printf("works  %s, for %s", p.Name, p.For)
+		} else {
+			a.printf("fails  %s, for %s: %s. %s", p.Name, p.For, p.Error.Message, p.Error.Remedy)
+		}
+	}
+	if a.json {
+		return cmp.Or(a.printJSON(map[string]any{"model": settings.Model, "checks": probes}), err)
+	}
+	return err
 }

@@ -33,7 +33,7 @@ func Dir(person account.Account) string { return filepath.Join(person.StateDir()
 func Keep(person account.Account, began time.Time, conversation model.Request) error {
 	conversation.Messages = slices.Clone(conversation.Messages)
 	for i := range conversation.Messages {
-		conversation.Messages[i].Thoughts = nil
+		conversation.Messages[i].Thoughts, conversation.Messages[i].Echo = nil, nil
 	}
 	if err := durable.Mkdir(Dir(person), 0o700); err != nil {
 		return err

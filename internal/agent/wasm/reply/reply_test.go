@@ -38,7 +38,7 @@ func TestModelsReasonIsNeverKept(t *testing.T) {
 func rejections() map[string]string {
 	return map[string]string{
 		`{"action":"shell","command":"id"}`:                     `no action "shell"`,
-		`{"action":"follow"}`:                                   "may not choose",
+		`{"action":"follow"}`:                                   "only the owner",
 		`{"action":"undo","sudo":true}`:                         "sudo",
 		`{"action":"undo","action":"clean"}`:                    "repeats",
 		`{"reply":{"action":"undo","change":1,"change":2}}`:     "repeats",
