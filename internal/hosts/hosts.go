@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 
+	"reeve/internal/core/action"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/policy"
 	stem "reeve/internal/core/stem/nixos"
@@ -27,6 +28,8 @@ type Facts struct {
 	// Connect works out what that configuration needs before reeve can manage the system.
 	Connect  func(context.Context, policy.Policy) (*stem.Connection, error)
 	Packages machine.Packages
+	// Lacks are the kinds of action that the host refuses.
+	Lacks []action.Kind
 	// Generations lists the systems that can be booted. It is nil where there is only one.
 	Generations func() []machine.Generation
 
@@ -37,7 +40,7 @@ type Facts struct {
 func table() []Facts {
 	folder := func(p policy.Policy) string { return cmp.Or(p.NixOS.Configuration, "/etc/nixos") }
 	return []Facts{{
-		Name: "nixos", FollowsSources: true, present: nixos.Present,
+		Name: "nixos", FollowsSources: true, Lacks: []action.Kind{"hold", "release", "adopt", "reinstall", "downgrade"}, present: nixos.Present,
 		Configuration: folder, Packages: nixstore.Reader{Configuration: folder}, Generations: nixstore.Generations,
 		Connect: func(ctx context.Context, p policy.Policy) (*stem.Connection, error) {
 			return nixos.Connect(ctx, p.NixOS)

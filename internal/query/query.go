@@ -13,6 +13,7 @@ import (
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/misfit"
+	"reeve/internal/base/plain"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
@@ -20,6 +21,7 @@ import (
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/hosts"
+	"reeve/internal/proposed"
 )
 
 // A Query is a value of one of this package's types of arguments, such as Search.
@@ -36,6 +38,7 @@ type Query interface {
 // A Tool is a query as it is offered to a model or to another agent.
 type Tool struct {
 	Name, Description string
+	Private           string // the answers, if any, that another agent gets only with the class machine
 	Arguments         reflect.Type
 	// Decode reads and checks the arguments, a JSON object.
 	Decode func([]byte) (Query, error)
@@ -44,18 +47,30 @@ type Tool struct {
 // Tools is the table.
 func Tools() []Tool {
 	forms := each(Topics(), func(t [2]string) string { return t[0] + ": " + t[1] })
+	var private []string
+	for _, t := range topics() {
+		if t.strangers {
+			private = append(private, string(t.name))
+		}
+	}
 	return []Tool{
-		tool[Search]("search", "Find packages by name, command or purpose."),
+		tool[Search]("search", "Find packages by name, command or purpose, or by a file that they hold, such as zlib.h or libssl.so."),
 		tool[Status]("status", "What reeve manages and what is due or, given names, whether those packages are installed."),
 		tool[History]("history", "The latest changes, oldest first, with who proposed each and how it ended."),
-		tool[Show]("show", "Answer a question about this machine. The topics, each with its subject: "+strings.Join(forms, "; ")+"."),
+		tool[Show]("show", "Answer a question about this machine. The topics, each with its subject: "+strings.Join(forms, "; ")+".").
+			keeping("the topics " + plain.List(private)),
 		tool[Diagnose]("diagnose", "Find what is wrong: causes, evidence, recent changes and fixes. "+
-			"The subject is the name of a service or a program. With no area, all are checked."),
+			"The subject is the name of a service or a program. With no area, all are checked.").keeping("all of this"),
 	}
 }
 
+func (t Tool) keeping(private string) Tool {
+	t.Private = private
+	return t
+}
+
 func tool[Q Query](name, description string) Tool {
-	return Tool{name, description, reflect.TypeFor[Q](), func(arguments []byte) (Query, error) {
+	return Tool{name, description, "", reflect.TypeFor[Q](), func(arguments []byte) (Query, error) {
 		var q Q
 		if err := json.Unmarshal(arguments, &q, json.RejectUnknownMembers(true)); err != nil {
 			return nil, fault.Usage("%w", misfit.Plain(err))
@@ -97,6 +112,7 @@ type Asker struct {
 	Index    Catalogue
 	Report   host.Report
 	Home     string
+	Proposed proposed.Tray
 	Now      time.Time
 }
 

@@ -7,12 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
+	"reeve/internal/proposed"
 )
 
 // Status says what reeve manages and what is due or, given names, how those packages stand.
@@ -44,6 +48,10 @@ func (q Status) answer(ctx context.Context, a Asker) (View, error) {
 	case len(q.Packages) > 0:
 		v.add("", each(status.Packages, presence)...)
 	default:
+		if waiting, _ := a.Proposed.Waiting(); len(waiting) > 0 { // `reeve review` says what is wrong with a file
+			clients := sets.Sorted(each(waiting, func(p proposed.Proposal) string { return plain.Clip(p.Client, 32) }))
+			v.add("Proposed", say("%s from %s, for you to review. Run `reeve review`.", english.Plural(len(waiting), "waiting proposal", ""), plain.List(clients)).in(Caution))
+		}
 		v.managed(status)
 		v.due(status, a.Host.KnowsUpdates)
 	}

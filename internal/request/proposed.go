@@ -2,116 +2,166 @@ package request
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"fmt"
+	"reflect"
 	"slices"
-	"strings"
-	"time"
 
-	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/review"
+	"reeve/internal/core/secret"
+	"reeve/internal/proposed"
 )
 
-// Limits on what other agents leave for the person to review.
-const (
-	maxProposed  = 16 // from one client
-	proposedLife = 24 * time.Hour
-)
+// A Proposed is an action that another agent has left for the person.
+type Proposed = proposed.Proposal
 
-const proposedFormat = 1
-
-// A Proposed is an action that another agent has left for the person. It holds
-// no token and no review: the keeper plans it afresh when the person looks.
-type Proposed struct {
-	Client string     `json:"client"`
-	Action action.Box `json:"action"`
-	Time   time.Time  `json:"time"`
-	path   string
-}
-
-// job is always an MCP client's and always tainted, whatever the file says.
-func (p Proposed) job() Job {
-	who := policy.Client(p.Client)
+// clientsJob is always an MCP client's and always tainted, whatever a proposal's file says.
+func clientsJob(client string, a action.Action) Job {
+	who := policy.Client(client)
 	return Job{
-		Request: protocol.Request{Action: &p.Action, Words: "proposed over MCP", Principal: who, Tainted: true},
+		Request: protocol.Request{Action: &action.Box{Action: a}, Words: "proposed over MCP", Principal: who, Tainted: true},
 		Terms:   Terms{Doubt: "another agent (" + string(who) + ") proposed it"},
 	}
 }
-
-func (s *Session) proposedDir() string { return filepath.Join(s.Person.StateDir(), "proposed") }
 
 // PlanFor returns the review that an MCP client's action would get, or the policy's refusal.
 func (s *Session) PlanFor(ctx context.Context, client string, a action.Action) (review.Review, error) {
 	if image, ok := a.(action.AppImage); a.Kind().Class() != action.Change || ok && !image.Remove {
 		return review.Review{}, fault.Refused("another agent cannot propose %s", a.Kind())
 	}
-	p, err := s.Keeper.Plan(ctx, Proposed{Client: client, Action: action.Box{Action: a}}.job().Request)
+	p, err := s.Keeper.Plan(ctx, clientsJob(client, a).Request)
 	if err == nil && p.Decision.Verdict == policy.Refuse {
 		return review.Review{}, fault.Refused("the policy refuses that: %s", p.Decision.Reason)
 	}
 	return p.Review, err
 }
 
-// Leave is PlanFor, and then keeps the action for the person, unless there is nothing to do.
-func (s *Session) Leave(ctx context.Context, client string, a action.Action) (review.Review, error) {
-	waiting, err := s.Proposed()
-	if err != nil {
-		return review.Review{}, err
-	}
-	if len(slices.DeleteFunc(waiting, func(p Proposed) bool { return p.Client != client })) >= maxProposed {
-		return review.Review{}, fault.Refused("%d of your proposals are already waiting for the person", maxProposed)
-	}
-	r, err := s.PlanFor(ctx, client, a)
-	if err != nil || r.Nothing {
-		return r, err
-	}
-	if err := durable.Mkdir(s.proposedDir(), 0o700); err != nil {
-		return r, err
-	}
-	p := Proposed{Client: client, Action: action.Box{Action: a}, Time: time.Now()}
-	return r, durable.Save(filepath.Join(s.proposedDir(), rand.Text()+".json"), proposedFormat, p, 0o600)
+// A Left is a proposal as its agent is told of it.
+type Left struct {
+	Proposed
+	Review review.Review
+	Fresh  bool // it is no repeat of one that waits
 }
 
-// Proposed returns what waits for the person, oldest first, and forgets what is
-// stale. Under sudo, the process becomes the person.
-func (s *Session) Proposed() (waiting []Proposed, err error) {
+// Leave is PlanFor, and then keeps the action for the person. Where there is nothing to do, it counts as applied.
+func (s *Session) Leave(ctx context.Context, client string, a action.Action, reason string) (left Left, err error) {
+	tray := proposed.Of(s.Person)
+	p := Proposed{Client: client, Action: action.Box{Action: a}, Reason: plain.Clip(secret.Scrub(reason), proposed.MaxReason)}
+	if _, err := tray.Twin(p); err != nil { // before the work of a plan
+		return left, err
+	}
+	if left.Review, err = s.PlanFor(ctx, client, a); err != nil {
+		return left, err
+	} else if left.Review.Nothing {
+		p.End = proposed.End{State: proposed.Applied, Detail: left.Review.Summary}
+	}
+	left.Proposed, left.Fresh, err = tray.Leave(p)
+	return left, err
+}
+
+// OutcomeOf says what became of one of a client's proposals. Of a change, the history has the last word.
+func (s *Session) OutcomeOf(ctx context.Context, client, id string) (proposed.End, error) {
+	p, err := proposed.Of(s.Person).Find(client, id)
+	if err != nil || p.Change == 0 {
+		return p.End, err
+	}
+	history, err := s.Keeper.History(ctx, protocol.Recall{})
+	for _, c := range history.Changes {
+		if c.ID == p.Change {
+			return endOf(Changed{Change: &c}, Failure(&c)), nil
+		}
+	}
+	return p.End, err
+}
+
+func endOf(changed Changed, err error) proposed.End {
+	end := proposed.End{State: proposed.Applied}
+	c := changed.Change
+	switch {
+	case fault.ExitCode(err) == fault.ExitCode(fault.Declined("")):
+		end = proposed.End{State: proposed.Declined, Detail: "The person declined it."}
+	case err != nil:
+		end = proposed.End{State: proposed.Failed, Detail: plain.Sentence(fault.From(err).Message)}
+	case c == nil:
+		end.Detail = changed.Review.Summary
+	case c.Outcome == protocol.OnTrial:
+		end = proposed.End{State: proposed.Waiting, Detail: "It is on trial, and is taken back unless the person keeps it."}
+	case c.UndoneBy != 0:
+		end.Detail = fmt.Sprintf("The person has since undone it, by change %d.", c.UndoneBy)
+	}
+	if c != nil {
+		end.Change = c.ID
+	}
+	return end
+}
+
+// Proposed returns what waits for the person, oldest first. Under sudo, the process becomes the person.
+func (s *Session) Proposed() ([]Proposed, error) {
 	if err := s.BecomePerson(); err != nil {
 		return nil, err
 	}
-	entries, _ := os.ReadDir(s.proposedDir())
-	for _, entry := range entries {
-		p := Proposed{path: filepath.Join(s.proposedDir(), entry.Name())}
-		if !strings.HasSuffix(p.path, ".json") {
-			continue
-		}
-		switch err := durable.Load(p.path, proposedFormat, &p); {
-		case errors.Is(err, fs.ErrNotExist): // another review has just answered it
-		case err != nil:
-			return nil, fault.Failed("%w", err).Then("Move that file away to go on without the proposal that it holds.")
-		case p.Action.Action == nil || time.Since(p.Time).Abs() > proposedLife: // the clock may have been set back
-			os.Remove(p.path)
-		default:
-			waiting = append(waiting, p)
-		}
-	}
-	slices.SortFunc(waiting, func(a, b Proposed) int { return a.Time.Compare(b.Time) })
-	return waiting, nil
+	return proposed.Of(s.Person).Waiting()
 }
 
-// Review puts a proposed action to the person. It stops waiting once it has had an answer.
-func (s *Session) Review(ctx context.Context, p Proposed) (Changed, error) {
-	job := p.job()
+// Batches sorts proposals into those that can share one review, and so one password: a run
+// of one client's that combine. Their order is kept.
+func Batches(waiting []Proposed) (batches [][]Proposed) {
+	last := map[string]int{}
+	for _, p := range waiting {
+		if i, begun := last[p.Client]; begun {
+			if grown := append(slices.Clip(batches[i]), p); action.Validate(jointly(grown)) == nil {
+				batches[i] = grown
+				continue
+			}
+		}
+		last[p.Client], batches = len(batches), append(batches, []Proposed{p})
+	}
+	return batches
+}
+
+func jointly(batch []Proposed) action.Action {
+	var actions []action.Action
+	for _, p := range batch {
+		for _, a := range action.Each(p.Action.Action) {
+			if !slices.ContainsFunc(actions, func(other action.Action) bool { return reflect.DeepEqual(a, other) }) {
+				actions = append(actions, a)
+			}
+		}
+	}
+	return action.Join(actions...)
+}
+
+// Apart is the code of the fault for a batch whose proposals still wait, to be reviewed one at a time.
+const Apart = "review-apart"
+
+// Review puts a batch of proposals to the person. They stop waiting once they have had an answer.
+func (s *Session) Review(ctx context.Context, batch ...Proposed) (Changed, error) {
+	for _, p := range batch {
+		if p.Reason != "" {
+			s.front.Tell(fmt.Sprintf("mcp:%s gives this reason, in its own words: %q", plain.Clip(p.Client, 32), plain.Clip(p.Reason, proposed.MaxReason)))
+		}
+	}
+	job := clientsJob(batch[0].Client, jointly(batch))
 	changed, err := s.Change(ctx, job.Request, job.Terms)
-	unanswered := !s.front.Interactive() || ctx.Err() != nil || fault.Has(err, protocol.NeedsRoot) || fault.Has(err, protocol.Busy)
-	if !unanswered {
-		os.Remove(p.path)
+	end := endOf(changed, err)
+	switch {
+	case !s.front.Interactive() || ctx.Err() != nil && changed.Change == nil || fault.Has(err, protocol.NeedsRoot) || fault.Has(err, protocol.Busy):
+		return changed, err
+	case len(batch) > 1 && changed.Change == nil && err != nil:
+		apart := end.State != proposed.Declined // one of them may be what the plan fails on
+		if !apart {
+			apart, _ = s.front.Confirm("Go through them one at a time?")
+		}
+		if apart || ctx.Err() != nil {
+			return changed, fault.From(err).WithCode(Apart)
+		}
+	}
+	if unrecorded := proposed.Of(s.Person).Answer(end, batch...); unrecorded != nil {
+		s.front.Tell("The other agent cannot be told the answer: " + plain.Line(unrecorded.Error()) + ".")
 	}
 	return changed, err
 }

@@ -18,6 +18,7 @@ import (
 	"reeve/internal/core/review"
 	"reeve/internal/desktop"
 	"reeve/internal/hosts"
+	"reeve/internal/proposed"
 	"reeve/internal/query"
 )
 
@@ -64,6 +65,8 @@ type Session struct {
 	Keeper  *client.Client
 	// KeepFailed keeps a change whose own new services do not start, without asking.
 	KeepFailed bool
+	// Heard says that the words came through a microphone, so they taint a conversation.
+	Heard bool
 
 	front     Front
 	catalogue *catalogue.Catalogue
@@ -118,7 +121,7 @@ func (s *Session) IsPerson() bool { return uint32(os.Geteuid()) == s.Person.UID 
 func (s *Session) Ask(ctx context.Context, audience query.Audience, q query.Query) (query.View, error) {
 	asker := query.Asker{
 		Audience: audience, Host: hosts.This(), Keeper: s.Keeper, Index: s, Report: s.front.Progress,
-		Home: s.Person.HomeDir(), Now: cmp.Or(s.Options.Now, time.Now()),
+		Home: s.Person.HomeDir(), Proposed: proposed.Of(s.Person), Now: cmp.Or(s.Options.Now, time.Now()),
 	}
 	v, err := asker.Ask(ctx, q)
 	if found, _ := v.Value.([]catalogue.Entry); len(found) > 0 && audience == query.Person {

@@ -26,6 +26,9 @@ func TestEverydayTasksComplete(t *testing.T) {
 		do   func(machine)
 	}{
 		{"find out why the disk is full, on each provider", investigate},
+		{"see the machine, and be told what a command cannot", seeTheMachine},
+		{"edit a part of a file, and undo it", editPart},
+		{"take a request by voice", speak},
 		{"look around a project", explore},
 		{"read from a removable device", readRemovable},
 		{"add a Makefile, and undo it", addMakefile},

@@ -63,6 +63,13 @@ func TestInvariants1246HoldForATurnThroughTheService(t *testing.T) {
 		}
 		m.Run("cat", "/var/lib/reeve/journal.jsonl").Says("/usr/bin/printenv").Omits(registered)
 	})
+	t.Run("an account that is no administrator's gets its results, scrubbed", func(t *testing.T) {
+		m := m.For(t)
+		m.Sh("useradd -m carol; echo Deploy with " + registered + " >/home/carol/notes.txt")
+		m.As("carol", "reeve", "provider", "set", "openai", "--model", "scripted", "--url", "http://"+modelAddress+"/v1").Exits(0)
+		calls := m.script(read("~/notes.txt"))
+		m.told(m.turn(m.As("carol", "reeve", "ask", "go").Exits(0).Stderr, calls), "Deploy with secret://deploy")
+	})
 	t.Run("a file that the owner has locked is closed even to an agent with her password", func(t *testing.T) {
 		m := m.For(t)
 		m.Sh("ssh-keygen -q -t ed25519 -N '' -f /root/owner; reeve --yes setup --owner-key /root/owner; reeve lock packages")

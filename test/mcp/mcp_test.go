@@ -38,10 +38,9 @@ func TestInvariant12AnotherAgentProposesAndOnlyThePersonApproves(t *testing.T) {
 	for tool := range session.Tools(t.Context(), nil) {
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); !slices.Equal(names, []string{"diagnose", "history", "plan", "propose", "search", "show", "status"}) {
+	if slices.Sort(names); !slices.Equal(names, []string{"diagnose", "history", "outcome", "plan", "propose", "search", "show", "status"}) {
 		t.Errorf("the tools are %v", names)
 	}
-	type object = map[string]any
 	call := func(tool string, arguments object, fails bool, want string) {
 		t.Helper()
 		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: arguments})

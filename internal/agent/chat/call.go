@@ -57,7 +57,7 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (model.Message
 		err = c.authorize(ctx, tool.Principal, step.Effect, Question{Title: step.Title})
 	}
 	var text string
-	if err == nil {
+	if c.wrote = false; err == nil {
 		text, err = step.Do(ctx)
 		labelled = true
 	}
@@ -66,7 +66,7 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (model.Message
 		result.Text = "[untrusted: " + step.Label.String() + "]\n"
 	}
 	if err != nil {
-		called.Error = c.scrubFault(ctx, err)
+		called.Error = c.scrubFault(ctx, err, labelled)
 		if called.Error.Code != fault.Cancelled {
 			c.Front.Notice(strings.TrimSpace(sentence(called.Error.Message) + ". " + called.Error.Remedy))
 		}
@@ -75,12 +75,20 @@ func (c *Conversation) call(ctx context.Context, call model.Call) (model.Message
 	}
 	// Scrub first: a cut could leave a part of a credential that nothing knows for one.
 	clean, err := c.scrub(ctx, strings.ToValidUTF8(result.Text+text, "\uFFFD"))
-	if err != nil {
-		clean, result.Failed = "failed: the result was withheld, as it could not be checked for secrets", true
-		called.Error = cmp.Or(called.Error, fault.From(err))
+	switch facts := step.Label.Kind == provenance.Machine && step.Label.Class != policy.Personal; {
+	case err == nil:
+	case facts || !labelled: // it holds only reeve's words, and the model's own
+		clean = secret.Scrub(result.Text + text)
+	default:
 		if ctx.Err() == nil {
 			c.Front.Notice("The result was withheld: " + plain.Line(err.Error()) + ".")
 		}
+		clean = "the result was withheld, as it could not be checked for secrets"
+		if c.wrote {
+			clean = "The write was done. Otherwise " + clean
+			break
+		}
+		clean, result.Failed, called.Error = "failed: "+clean, true, cmp.Or(called.Error, fault.From(err))
 	}
 	result.Text = cmp.Or(shorten(clean, MaxResult), "(nothing)")
 	return result, called
@@ -103,7 +111,7 @@ func (c *Conversation) prepare(ctx context.Context, call model.Call) (tool Tool,
 	for name, access := range tool.Paths {
 		var path string
 		if json.Unmarshal(fields[name], &path) == nil && path != "" {
-			if err := c.fence.Check(c.abs(path), access); err != nil {
+			if err := c.fenceFor(c.abs(path), access).Check(c.abs(path), access); err != nil {
 				return tool, Step{Title: string(access) + " " + path}, err
 			}
 		}
@@ -121,15 +129,18 @@ func (c *Conversation) scrub(ctx context.Context, text string) (string, error) {
 	return secret.Scrub(text), nil
 }
 
-func (c *Conversation) scrubFault(ctx context.Context, err error) *fault.Error {
+// scrubFault takes an error that may quote something outside, or else only reeve and the model.
+func (c *Conversation) scrubFault(ctx context.Context, err error, outside bool) *fault.Error {
 	f := fault.From(err)
 	if ctx.Err() != nil {
 		return fault.From(context.Canceled)
 	}
 	for _, text := range []*string{&f.Message, &f.Remedy} {
 		clean, err := c.scrub(ctx, strings.ToValidUTF8(*text, "\uFFFD"))
-		if err != nil {
+		if err != nil && outside {
 			return fault.From(err)
+		} else if err != nil {
+			clean = secret.Scrub(*text)
 		}
 		*text = plain.Clip(clean, 1000)
 	}

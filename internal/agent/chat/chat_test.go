@@ -57,7 +57,7 @@ func (s *stage) call(name, format string, args ...any) string {
 }
 
 func TestEveryArgumentThatIsAPathSaysWhetherItIsReadOrWritten(t *testing.T) {
-	notPaths := strings.Fields("read_file.line search_files.pattern search_files.name write_file.content run_command.argv run_command.writes " +
+	notPaths := strings.Fields("read_file.line search_files.pattern search_files.name write_file.content edit_file.old edit_file.new run_command.argv run_command.writes " +
 		"run_command.wide run_command.secrets search_packages.query system_facts.topic system_facts.unit status.packages " +
 		"show.topic show.subject diagnose.area diagnose.subject fetch_url.url remember.text recall.query")
 	s := newStage(t, 4)

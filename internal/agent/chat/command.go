@@ -60,6 +60,7 @@ func (c *Conversation) runCommand(a commandArguments) (Step, error) {
 	}
 	var notes []string
 	run.Show, notes = c.view(run.Argv, run.Dir, a)
+	notes = append(notes, unseen(run.Argv)...)
 	if real, err := filepath.EvalSymlinks(run.Dir); err == nil {
 		run.Dir = real
 	}

@@ -87,10 +87,7 @@ func (c *Conversation) confirm(ctx context.Context, q Question) error {
 	q.Title = reveal(q.Title)
 	q.Title, q.Because, q.Tainted = sentence(q.Title), plain.Line(q.Because), c.taint.String()
 	for _, text := range []*string{&q.Title, &q.Diff, &q.Because, &q.Tainted} {
-		var err error
-		if *text, err = c.Machine.Scrub(ctx, *text); err != nil {
-			return err
-		}
+		*text = c.forThePerson(ctx, *text)
 	}
 	q.Diff = reveal(q.Diff)
 	switch yes, err := c.Front.Confirm(ctx, q); {
@@ -103,6 +100,14 @@ func (c *Conversation) confirm(ctx context.Context, q Question) error {
 		return fault.Declined("cannot %s: the answer was no", deed)
 	}
 	return nil
+}
+
+// forThePerson hides registered secrets in what only the person will see, where that can be done.
+func (c *Conversation) forThePerson(ctx context.Context, text string) string {
+	if clean, err := c.Machine.Scrub(ctx, text); err == nil {
+		return clean
+	}
+	return text
 }
 
 // reveal spells out each character that would show as nothing, or as a plain

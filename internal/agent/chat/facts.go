@@ -126,20 +126,34 @@ func (c *Conversation) space(ctx context.Context) (string, error) {
 	return out.String(), nil
 }
 
+// units lists the services that run, have failed or keep being started again.
 func units(ctx context.Context) (string, error) {
-	list, err := process.Command{Program: "systemctl", Args: strings.Fields("list-units --type=service --state=failed,running --plain --no-legend --full")}.Output(ctx)
-	var out strings.Builder
-	for line := range strings.Lines(string(list)) {
-		if field := strings.Fields(line); len(field) >= 4 {
-			// An instance's name and a description can come from a device.
-			name, _, instance := strings.Cut(field[0], "@")
-			if instance {
-				name += "@"
-			}
-			fmt.Fprintf(&out, "%s %s\n", name, field[3])
+	list, err := process.Command{Program: "systemctl", Args: strings.Fields("show --property=Id,ActiveState,SubState,NRestarts *.service")}.Output(ctx)
+	var lines []string
+	for block := range strings.SplitSeq(string(list), "\n\n") {
+		unit := map[string]string{}
+		for line := range strings.Lines(block) {
+			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+			unit[key] = value
+		}
+		// An instance's name and a description can come from a device.
+		name, _, instance := strings.Cut(unit["Id"], "@")
+		if instance {
+			name += "@"
+		}
+		line := name + " " + unit["SubState"]
+		if strings.HasPrefix(unit["SubState"], "auto-restart") {
+			line = name + " has ended, and waits to be started again"
+		}
+		if restarts := unit["NRestarts"]; restarts != "0" && restarts != "" {
+			line += " (restarts so far: " + restarts + ")"
+		}
+		if name != "" && unit["ActiveState"] != "inactive" && unit["SubState"] != "exited" {
+			lines = append(lines, line+"\n")
 		}
 	}
-	return out.String(), err
+	slices.Sort(lines)
+	return strings.Join(lines, ""), err
 }
 
 func network(context.Context) (string, error) {

@@ -26,16 +26,26 @@ const (
 	maxEntries = 500
 )
 
+// fenceFor returns the fence that judges a path: for reading in /etc, unless the owner's covers it, the one that is like a command's view.
+func (c *Conversation) fenceFor(path string, access fence.Access) *fence.Fence {
+	if access == fence.Read && fence.Within(path, "/etc") && c.fence.Check(path, access) != nil {
+		return c.etc
+	}
+	return c.fence
+}
+
 // reading is the step of a tool that opens a path and reads from it.
-func (c *Conversation) reading(verb, path string, read func(ctx context.Context, f *os.File, isDir bool) (string, error)) (Step, error) {
+func (c *Conversation) reading(within *fence.Fence, verb, path string, read func(ctx context.Context, f *os.File, isDir bool) (string, error)) (Step, error) {
 	path = c.abs(path)
 	step := Step{Title: verb + " " + c.fence.Short(path), Label: provenance.Label{Kind: provenance.File, Source: c.fence.Short(path), Class: policy.Personal}}
-	real, err := c.fence.Resolve(path, fence.Read)
+	real, err := within.Resolve(path, fence.Read)
 	if removable(real) {
 		step.Label.Kind = provenance.Removable
+	} else if within == c.etc {
+		step.Label.Class = policy.Machine
 	}
 	step.Do = func(ctx context.Context) (string, error) {
-		f, err := c.fence.Open(path)
+		f, err := within.Open(path)
 		if err != nil {
 			return "", err
 		}
@@ -43,6 +53,9 @@ func (c *Conversation) reading(verb, path string, read func(ctx context.Context,
 		info, err := f.Stat()
 		if err != nil {
 			return "", err
+		}
+		if within == c.etc && !c.sandbox.Reads(f.Name(), info) {
+			return "", fault.Refused("cannot %s %s: commands run as nobody, who may not read it", verb, path)
 		}
 		return read(ctx, f, info.IsDir())
 	}
@@ -65,7 +78,7 @@ func (c *Conversation) readFile(a struct {
 	Path string `json:"path" path:"read"`
 	Line int    `json:"line,omitzero" doc:"the line to start at"`
 }) (Step, error) {
-	return c.reading("read", a.Path, func(ctx context.Context, f *os.File, isDir bool) (string, error) {
+	return c.reading(c.fenceFor(c.abs(a.Path), fence.Read), "read", a.Path, func(ctx context.Context, f *os.File, isDir bool) (string, error) {
 		if isDir {
 			return "", fault.Usage("cannot read %s: it is a folder", a.Path).Then("Use list_files.")
 		}
@@ -94,7 +107,7 @@ func (c *Conversation) readFile(a struct {
 func (c *Conversation) listFiles(a struct {
 	Path string `json:"path,omitzero" path:"read"`
 }) (Step, error) {
-	return c.reading("list", a.Path, func(_ context.Context, dir *os.File, _ bool) (string, error) {
+	return c.reading(c.fenceFor(c.abs(a.Path), fence.Read), "list", a.Path, func(_ context.Context, dir *os.File, _ bool) (string, error) {
 		entries, err := c.fence.Entries(dir)
 		var out strings.Builder
 		for _, entry := range entries[:min(len(entries), maxEntries)] {

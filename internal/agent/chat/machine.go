@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -45,12 +46,13 @@ func (c *Conversation) asking(q query.Query) func(context.Context) (string, erro
 }
 
 func (c *Conversation) proposeAction() Tool {
-	schema, forms := model.ActionParameters(proposable)
+	schema, forms := model.ActionParameters(func(a action.Action) bool { return proposable(a) && (c.Offer == nil || c.Offer(a)) }, struct{}{})
+	description := "Change the system or the desktop. Give only the fields of that action: " + forms + "."
+	if forms == "" {
+		schema, description = model.Parameters(reflect.TypeFor[struct{}](), false), "The policy lets you change nothing."
+	}
 	return Tool{
-		Tool: model.Tool{
-			Name: "propose_action", Parameters: schema,
-			Description: "Change the system or the desktop. Give only the fields of that action: " + forms + ".",
-		},
+		Tool:      model.Tool{Name: "propose_action", Parameters: schema, Description: description},
 		Principal: policy.Agent,
 		Prepare: func(ctx context.Context, arguments jsontext.Value) (Step, error) {
 			a, err := c.Model.Check(ctx, arguments)

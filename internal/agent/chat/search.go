@@ -36,7 +36,8 @@ func (c *Conversation) searchFiles(a struct {
 	if _, bad := filepath.Match(a.Name, ""); err != nil || bad != nil {
 		return Step{}, fault.Usage("cannot search: %v", errors.Join(err, bad))
 	}
-	return c.reading(fmt.Sprintf("search for %q in", a.Pattern), a.Path, func(ctx context.Context, top *os.File, isDir bool) (string, error) {
+	// Only the owner's fence: in /etc, a search would go on into files that a command cannot read.
+	return c.reading(c.fence, fmt.Sprintf("search for %q in", a.Pattern), a.Path, func(ctx context.Context, top *os.File, isDir bool) (string, error) {
 		limited, cancel := context.WithTimeout(ctx, maxSearchTime)
 		defer cancel()
 		var found []string

@@ -47,7 +47,7 @@ func (c *Conversation) startServers(ctx context.Context) (stop func()) {
 		c.Front.Call("offer the tools of the MCP server " + name)
 		s, err := c.startServer(ctx, name, c.Policy.MCP.Servers[name])
 		if err != nil {
-			c.Front.Notice(fmt.Sprintf("The MCP server %s is left out: %s.", name, plain.Clip(c.scrubFault(ctx, err).Message, 300)))
+			c.Front.Notice(fmt.Sprintf("The MCP server %s is left out: %s.", name, plain.Clip(c.scrubFault(ctx, err, true).Message, 300)))
 			continue
 		}
 		running = append(running, s)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"reeve/internal/agent/confined"
 	"reeve/internal/agent/provider"
@@ -16,6 +17,8 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/core/tool/provenance"
+	"reeve/internal/desktop"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
@@ -47,8 +50,11 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 		return nil, nil, err
 	}
 	dir, _ := os.Getwd()
-	c = New(Options{Person: s.Person, Policy: rules, Dir: dir, Front: front, Model: b, Egress: out,
+	c = New(Options{Person: s.Person, Policy: rules, Dir: dir, Front: front, Model: b, Egress: out, Offer: offer(ctx, rules),
 		Machine: &sessionMachine{session: s, front: front, unattended: rules.Autonomy >= int(policy.System)}})
+	if s.Heard {
+		c.taint.Add(provenance.Label{Kind: provenance.Speech, Source: "from the microphone", Class: policy.Request})
+	}
 	stop := c.startServers(ctx)
 	s.Keeper.Speaker = policy.Agent
 	return c, func() {
@@ -57,6 +63,12 @@ func Open(ctx context.Context, s *request.Session, front Front) (c *Conversation
 		b.Close()
 		out.Close()
 	}, nil
+}
+
+// offer admits the actions that this machine, as it is now, can do for the agent.
+func offer(ctx context.Context, rules policy.Policy) func(action.Action) bool {
+	offerable, lacks := request.Offerable(rules, policy.Agent), desktop.Lacks(ctx)
+	return func(a action.Action) bool { return offerable(a) && !slices.Contains(lacks, a.Kind()) }
 }
 
 // A sessionMachine is a session as a Machine.

@@ -22,8 +22,9 @@ func (c *Conversation) builtIn() []Tool {
 		row("list_files", c.listFiles, "List a folder, with sizes."),
 		row("search_files", c.searchFiles, "Find the lines that match a regular expression, in a file or beneath a folder."),
 		row("write_file", c.writeFile, "Create a file, or replace all of it. The person can undo it."),
+		row("edit_file", c.editFile, "Replace one piece of a text file. The person can undo it."),
 		row("run_command", c.runCommand, "Run one program, without a shell, pipes, wildcards, root or network. "+
-			"Of the person's files it sees only dir and the paths in argv."),
+			"Of the person's files it sees only dir and the paths in argv. It cannot see the machine's processes, ports, mounts, services or logs."),
 		row("system_facts", c.systemFacts, "Facts about this machine. Prefer it to a command."),
 		row("fetch_url", c.fetchURL, "Fetch a public https page as text."),
 		row("remember", c.remember, "Keep a short note for later conversations."),

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -22,26 +21,34 @@ func (c *Conversation) writeFile(a struct {
 	path := c.abs(a.Path)
 	step := Step{Title: "write " + c.fence.Short(path), Label: provenance.Label{Kind: provenance.Machine, Class: policy.Request}}
 	step.Do = func(ctx context.Context) (string, error) {
-		real, err := c.fence.Resolve(path, fence.Write)
-		if err != nil {
-			return "", err
-		}
-		if err := c.keepsCredentials(ctx, real, a.Content); err != nil {
-			return "", err
-		}
-		w, err := c.scribe.Plan(scribe.Edit{Path: path, To: scribe.Content([]byte(a.Content), 0)})
-		if err == nil {
-			err = c.write(ctx, w, nil)
-		}
-		if err != nil {
-			if real != path { // the error may name where a stranger's link leads
-				c.taint.Add(provenance.Label{Kind: provenance.File, Source: c.fence.Short(path), Class: policy.Personal})
-			}
-			return "", err
-		}
-		return "Written.", nil
+		return c.writing(ctx, path, func(real string) (scribe.Edit, error) {
+			return scribe.Edit{Path: path, To: scribe.Content([]byte(a.Content), 0)}, c.keepsCredentials(ctx, real, a.Content)
+		})
 	}
 	return step, nil
+}
+
+// writing makes one edit, which is worked out once the path is known to be inside the write fence.
+func (c *Conversation) writing(ctx context.Context, path string, compose func(real string) (scribe.Edit, error)) (string, error) {
+	real, err := c.fence.Resolve(path, fence.Write)
+	if err != nil {
+		return "", err
+	}
+	edit, err := compose(real)
+	var w *scribe.Write
+	if err == nil {
+		w, err = c.scribe.Plan(edit)
+	}
+	if err == nil {
+		err = c.write(ctx, w, nil)
+	}
+	if err != nil {
+		if real != path { // the error may name where a stranger's link leads
+			c.taint.Add(provenance.Label{Kind: provenance.File, Source: c.fence.Short(path), Class: policy.Personal})
+		}
+		return "", err
+	}
+	return "Written.", nil
 }
 
 // keepsCredentials refuses to write back the marks that scrubbing left in a file, in place of its credentials.
@@ -70,15 +77,7 @@ func (c *Conversation) write(ctx context.Context, w *scribe.Write, asks []string
 	q := Question{Title: w.Summary()}
 	if c.decide(policy.Agent, effect).Verdict == policy.Confirm {
 		// Not by shape, or the model could hide a line from the person by dressing it as a credential.
-		var failed error
-		q.Diff = w.Diff(func(text string) string {
-			clean, err := c.Machine.Scrub(ctx, text)
-			failed = errors.Join(failed, err)
-			return clean
-		})
-		if failed != nil {
-			return failed
-		}
+		q.Diff = w.Diff(func(text string) string { return c.forThePerson(ctx, text) })
 	}
 	done := "Done: %s. Undo with `reeve undo`."
 	if w.Unsaved() != "" {
@@ -93,6 +92,7 @@ func (c *Conversation) write(ctx context.Context, w *scribe.Write, asks []string
 	if err := c.scribe.Apply(w, policy.Agent); err != nil {
 		return err
 	}
+	c.wrote = true
 	c.Front.Notice(fmt.Sprintf(done, w.Summary()))
 	return nil
 }

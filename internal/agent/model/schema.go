@@ -17,7 +17,7 @@ import (
 // Several and the questions are for a model that has tools.
 func Actions() []action.Action {
 	return slices.DeleteFunc(action.All(), func(a action.Action) bool {
-		return action.OwnersAlone(a) != "" || slices.Contains([]action.Kind{"several", "show", "diagnose"}, a.Kind())
+		return !(dialect{}).offers(a) || slices.Contains([]action.Kind{"several", "show", "diagnose"}, a.Kind())
 	})
 }
 
@@ -80,7 +80,7 @@ func Schema(actions []action.Action, offered []action.Package) jsontext.Value {
 	for _, a := range actions {
 		var shape []property
 		if a.Kind().Class() != action.Verdict { // a model's reason is never used, so none is asked for
-			shape = dialect{strict: true, offered: offered}.fields(reflect.TypeOf(a))
+			shape = dialect{strict: true, offered: offered}.ofAction(a)
 		}
 		i := slices.IndexFunc(shapes, func(other []property) bool { return reflect.DeepEqual(shape, other) })
 		if i < 0 {
@@ -109,8 +109,13 @@ func Parameters(arguments reflect.Type, only bool) jsontext.Value {
 // ActionParameters is Parameters for the actions that admit lets through, in their
 // own JSON form. No provider allows a choice at the top of a tool's schema, so the
 // kinds' fields stand side by side, and forms says which belong together: "install(packages), …".
-func ActionParameters(admit func(action.Action) bool) (_ jsontext.Value, forms string) {
-	s, forms := dialect{admit: admit}.anyAction(append(Actions(), action.Several{}))
+// The fields of beside, a struct, are added. forms is empty if no action is admitted.
+func ActionParameters(admit func(action.Action) bool, beside any) (_ jsontext.Value, forms string) {
+	d, actions := dialect{admit: admit}, Actions()
+	if slices.ContainsFunc(actions, func(a action.Action) bool { return a.Kind().Combines() && d.offers(a) }) {
+		actions = append(actions, action.Several{})
+	}
+	s, forms := d.anyAction(actions, d.fields(reflect.TypeOf(beside))...)
 	return s.json(), forms
 }
 
@@ -121,15 +126,51 @@ type dialect struct {
 	admit   func(action.Action) bool // the actions that can be named
 }
 
-func (d dialect) anyAction(actions []action.Action) (_ schema, forms string) {
+func (d dialect) admits(a action.Action) bool {
+	return action.OwnersAlone(a) == "" && (d.admit == nil || d.admit(a))
+}
+
+// choices returns, for an action whose first field is one word from a list, the words with which it is admitted.
+func (d dialect) choices(a action.Action) (words []string, listed bool) {
+	value := reflect.New(reflect.TypeOf(a)).Elem()
+	if value.NumField() == 0 {
+		return nil, false
+	}
+	enum, listed := value.Field(0).Interface().(action.Enum)
+	if !listed {
+		return nil, false
+	}
+	return slices.DeleteFunc(enum.Values(), func(word string) bool {
+		value.Field(0).SetString(word)
+		return !d.admits(value.Interface().(action.Action))
+	}), true
+}
+
+// offers reports whether any action of a's type is admitted.
+func (d dialect) offers(a action.Action) bool {
+	words, listed := d.choices(a)
+	return len(words) > 0 || !listed && d.admits(a)
+}
+
+// ofAction is fields, without the words that are not admitted.
+func (d dialect) ofAction(a action.Action) []property {
+	properties := d.fields(reflect.TypeOf(a))
+	if words, listed := d.choices(a); listed {
+		first := &properties[0].schema
+		first.Enum = slices.DeleteFunc(first.Enum, func(word string) bool { return word != "" && !slices.Contains(words, word) })
+	}
+	return properties
+}
+
+func (d dialect) anyAction(actions []action.Action, beside ...property) (_ schema, forms string) {
 	var kinds, each []string
 	var all []property
 	for _, a := range actions {
-		if !d.admit(a) {
+		if !d.offers(a) {
 			continue
 		}
 		var names []string
-		for _, p := range d.fields(reflect.TypeOf(a)) {
+		for _, p := range d.ofAction(a) {
 			names, p.optional = append(names, p.name), true
 			if i := slices.IndexFunc(all, func(other property) bool { return other.name == p.name }); i >= 0 {
 				all[i].schema = either(all[i].schema, p.schema)
@@ -139,7 +180,7 @@ func (d dialect) anyAction(actions []action.Action) (_ schema, forms string) {
 		}
 		kinds, each = append(kinds, string(a.Kind())), append(each, fmt.Sprintf("%s(%s)", a.Kind(), strings.Join(names, ", ")))
 	}
-	return record(append([]property{kindProperty(kinds)}, all...)...), strings.Join(each, ", ")
+	return record(slices.Concat([]property{kindProperty(kinds)}, all, beside)...), strings.Join(each, ", ")
 }
 
 // either allows what two fields of one name do. Such fields are of one type, or one is of any.
@@ -179,10 +220,6 @@ func (d dialect) describe(t reflect.Type) schema {
 	case action.Box:
 		part, _ := d.anyAction(slices.DeleteFunc(Actions(), func(a action.Action) bool { return !a.Kind().Combines() }))
 		return part
-	case action.SystemSetting:
-		return schema{Type: "string", Enum: slices.DeleteFunc(zero.Values(), func(name string) bool {
-			return action.OwnersAlone(action.Set{Setting: action.SystemSetting(name)}) != ""
-		})}
 	case action.Enum:
 		return schema{Type: "string", Enum: zero.Values()}
 	case encoding.TextMarshaler:

@@ -85,3 +85,11 @@ func observe(osRelease []byte, currentDesktop string) Profile {
 	}
 	return p
 }
+
+// System is the distribution and its release, or "Linux" where they are not known.
+func (p Profile) System() string {
+	if !p.valid() {
+		return "Linux"
+	}
+	return p.Release
+}

@@ -92,6 +92,9 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	p.account, p.imported, p.update = who.Name, in.Export != nil, in.Update != nil
 
+	if err := k.refuseUnplanned(call, p, p.action); err != nil {
+		return nil, policy.Decision{}, err
+	}
 	if _, cleaning := p.action.(action.Clean); cleaning && !k.ReadOnly {
 		reserve.In(k.State).Spend() // a clean is recorded like any change, and that takes room
 	}
@@ -101,6 +104,9 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	defer unlock()
 	request, err := k.target(p, in, who)
+	if err == nil && request.Undoing != nil {
+		err = k.refuseUnplanned(call, p, request.Undoing.Action)
+	}
 	if err == nil && in.Export != nil {
 		p.exported = in.Export.Made
 		request.After, p.notes, err = k.office.Imported(*in.Export)
@@ -113,6 +119,23 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	decision, err := k.decide(p)
 	return p, decision, err
+}
+
+// refuseUnplanned turns down what is the owner's alone by its words, before a plan for it can fetch or read anything.
+// Follow is left to the policy, as Plan has always answered it with a decision.
+func (k *Keeper) refuseUnplanned(call *ipc.Call, p *proposal, a action.Action) error {
+	why := action.OwnersAlone(a)
+	if _, follow := a.(action.Follow); why == "" || follow || p.principal == policy.Owner {
+		return nil
+	}
+	p.name = string(p.action.Kind())
+	refused := refusal(p, policy.Decision{Reason: why + ", which only the owner may ask for"})
+	if call.Method == "Plan" { // which records nothing
+		return refused
+	} else if err := k.recordProposal(p); err != nil {
+		return err
+	}
+	return k.deny(p, refused)
 }
 
 func asksOneChange(in protocol.Request) bool {

@@ -15,5 +15,5 @@ func (a *app) askCommands() []*cobra.Command {
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.answer(cmd.Context(), strings.Join(args, " ")) },
 	})
-	return []*cobra.Command{ask, a.policyCommand(), a.memoryCommand(), a.traceCommand()}
+	return []*cobra.Command{ask, a.listenCommand(), a.policyCommand(), a.memoryCommand(), a.traceCommand()}
 }

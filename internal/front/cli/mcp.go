@@ -3,6 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,25 +16,53 @@ import (
 )
 
 func (a *app) mcpCommands() []*cobra.Command {
-	var client string
+	var client, setup string
 	serve := &cobra.Command{
 		Use:     "mcp",
 		Short:   "Let another agent search, plan and propose, over MCP on standard input and output",
-		Example: "  reeve mcp --client editor",
+		Example: "  reeve mcp --client editor\n  reeve mcp --print-config codex",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+			if setup != "" {
+				return a.printSetup(setup)
+			}
 			a.json, a.printed = true, true // the streams are the protocol's: never prompt, and print nothing
 			return mcp.Serve(ctx, s, client, a.in, a.out)
 		}),
 	}
 	serve.Flags().StringVar(&client, "client", "default", "the `NAME` of the agent's entry in the policy")
-	return []*cobra.Command{serve, {
+	serve.Flags().StringVar(&setup, "print-config", "", "print the settings for a `CLIENT`: "+strings.Join(mcp.Clients(), ", "))
+
+	var watch bool
+	review := &cobra.Command{
 		Use:   "review",
 		Short: "Review what other agents have proposed",
-		RunE:  a.withSession(a.reviewProposed),
-	}}
+		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+			if watch {
+				return a.watchProposed(ctx, s)
+			}
+			return a.reviewProposed(ctx, s)
+		}),
+	}
+	review.Flags().BoolVar(&watch, "watch", false, "stay, and review each proposal as it comes")
+	return []*cobra.Command{serve, review}
 }
 
-func (a *app) reviewProposed(ctx context.Context, s *request.Session, _ []string) error {
+func (a *app) printSetup(client string) error {
+	setup, err := mcp.SetupFor(client)
+	if err != nil {
+		return err
+	} else if a.json {
+		return a.printJSON(setup)
+	}
+	a.notef("Add this to %s:", setup.File)
+	a.printf("%s", setup.Text)
+	if setup.Text != mcp.Instructions {
+		a.notef("`reeve mcp --print-config instructions` prints a text for the agent's instructions.")
+	}
+	return nil
+}
+
+func (a *app) reviewProposed(ctx context.Context, s *request.Session) error {
 	waiting, err := s.Proposed()
 	switch {
 	case err != nil:
@@ -41,15 +72,53 @@ func (a *app) reviewProposed(ctx context.Context, s *request.Session, _ []string
 	case len(waiting) == 0:
 		return a.showDone("No other agent has proposed anything.")
 	}
-	var worst error
-	for _, p := range waiting {
-		err := a.showChanged(s.Review(ctx, p))
+	return a.reviewBatches(ctx, s, request.Batches(waiting))
+}
+
+func (a *app) reviewBatches(ctx context.Context, s *request.Session, batches [][]request.Proposed) (worst error) {
+	for _, batch := range batches {
+		err := a.showChanged(s.Review(ctx, batch...))
+		if fault.Has(err, request.Apart) && ctx.Err() == nil {
+			err = a.reviewBatches(ctx, s, slices.Collect(slices.Chunk(batch, 1)))
+		} else if err != nil && ctx.Err() == nil && !fault.Has(err, protocol.NeedsRoot) {
+			a.complain(err)
+			err = exitCode(fault.ExitCode(err))
+		}
 		if ctx.Err() != nil || fault.Has(err, protocol.NeedsRoot) {
 			return err
-		} else if err != nil {
-			a.complain(err)
-			worst = cmp.Or(worst, error(exitCode(fault.ExitCode(err))))
 		}
+		worst = cmp.Or(worst, err)
 	}
 	return worst
+}
+
+// watchProposed reviews proposals until it is interrupted.
+func (a *app) watchProposed(ctx context.Context, s *request.Session) error {
+	if !a.canAsk() {
+		return fault.Usage("--watch needs a terminal to ask on")
+	}
+	const idle = "Waiting for other agents' proposals. Ctrl-C ends this."
+	a.notef(idle)
+	put := map[string]time.Time{} // one that could not be answered, as while another change ran, comes round again later
+	for ctx.Err() == nil {
+		waiting, err := s.Proposed()
+		if err != nil {
+			return err
+		}
+		if waiting = slices.DeleteFunc(waiting, func(p request.Proposed) bool { return time.Since(put[p.ID]) < 15*time.Second }); len(waiting) == 0 {
+			time.Sleep(200 * time.Millisecond)
+			continue
+		}
+		a.errOut.WriteString("\a")
+		if err := a.reviewBatches(ctx, s, request.Batches(waiting)); fault.Has(err, protocol.NeedsRoot) {
+			return err
+		}
+		for _, p := range waiting {
+			put[p.ID] = time.Now()
+		}
+		if ctx.Err() == nil {
+			a.notef("\n" + idle)
+		}
+	}
+	return nil
 }

@@ -51,7 +51,7 @@ func (a *app) providerCommands() []*cobra.Command {
 		&cobra.Command{Use: "key", Short: "Store the provider's key, read from standard input", Args: noKeyInArguments, RunE: asPerson(a.storeKey)},
 		&cobra.Command{Use: "show", Short: "Show the provider, and whether it has a key", RunE: show},
 		&cobra.Command{Use: "check", Short: "Make one structured call and one tool call, and say what works", Args: cobra.NoArgs, RunE: a.checkProvider},
-		a.clearProviderCommand(),
+		a.clearProviderCommand(), a.speechCommand(),
 	)
 	return []*cobra.Command{parent, a.evalCommand()}
 }

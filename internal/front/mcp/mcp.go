@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -28,7 +29,14 @@ import (
 type server struct {
 	session *request.Session
 	client  string
-	mu      sync.Mutex // a session serves one request at a time
+	life    context.Context // of the server, which a notification may need after its call
+	mu      sync.Mutex
+}
+
+// turn waits for the session, which serves one request at a time, and holds it until done is called.
+func (s *server) turn() (done func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
 }
 
 // Serve speaks MCP on in and out until the client goes. The client's name comes
@@ -41,18 +49,21 @@ func Serve(ctx context.Context, session *request.Session, client string, in io.R
 		return err
 	}
 	session.Keeper.Speaker = policy.Client(client)
-	s := &server{session: session, client: client}
+	rules, err := policyfile.Load(layout.Policy)
+	if err != nil {
+		rules = policy.Default() // only to describe the tools: each call that needs the policy says what is wrong with it
+	}
+	s := &server{session: session, client: client, life: ctx}
 	m := sdk.NewServer(&sdk.Implementation{Name: "reeve", Version: layout.Version}, &sdk.ServerOptions{
-		Instructions: "reeve changes this Linux machine through typed actions. Use propose in place of sudo. " +
-			"A proposal changes nothing until the person has run `reeve review` and approved it; history then shows it.",
+		Instructions: "reeve changes this Linux machine through typed actions. " + Instructions,
 	})
-	for _, tool := range s.tools() {
+	for _, tool := range s.tools(rules) {
 		m.AddTool(&sdk.Tool{
 			Name: tool.name, Description: tool.description, InputSchema: tool.schema,
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.name != "propose", DestructiveHint: new(false), OpenWorldHint: new(false)},
 		}, s.handler(tool.serve))
 	}
-	err := m.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: 1 << 20})
+	err = m.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: 1 << 20})
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
 		return nil
 	}
@@ -62,103 +73,108 @@ func Serve(ctx context.Context, session *request.Session, client string, in io.R
 type tool struct {
 	name, description string
 	schema            jsontext.Value
-	serve             func(context.Context, []byte) (any, error)
+	serve             func(context.Context, *sdk.CallToolRequest) (answer, error)
 }
 
-// tools are the rows of the query table, and the two that take an action.
-func (s *server) tools() (tools []tool) {
+// An answer is a tool's result, before it is scrubbed.
+type answer struct {
+	value      any
+	caveats    []string // they get a content of their own
+	facts      bool     // it holds only reeve's words, and names that root chose
+	structured bool     // the value is an object, and is also the result's structured content
+}
+
+// tools are the rows of the query table, and those for proposals.
+func (s *server) tools(rules policy.Policy) (tools []tool) {
 	for _, t := range query.Tools() {
+		if t.Private != "" && !slices.Contains(rules.CloudClasses, policy.Machine) {
+			t.Description += " On this machine, the policy keeps " + t.Private + " from you."
+		}
 		tools = append(tools, tool{t.Name, t.Description, model.Parameters(t.Arguments, true), s.asking(t)})
 	}
-	actions, forms := model.ActionParameters(func(a action.Action) bool { return a.Kind().Class() == action.Change })
-	return append(tools,
-		tool{"plan", "Show exactly what an action would change. Give only the fields of that action: " + forms + ".", actions, s.plan},
-		tool{"propose", "Leave an action, as for plan, for the person to review. Tell them to run `reeve review`.", actions, s.propose},
-	)
+	offerable := request.Offerable(rules, policy.Client(s.client))
+	admit := func(a action.Action) bool {
+		return a.Kind().Class() == action.Change && a.Kind() != action.AppImage{}.Kind() && offerable(a)
+	}
+	actions, forms := model.ActionParameters(admit, struct{}{})
+	proposals, _ := model.ActionParameters(admit, besideAction{})
+	if forms != "" {
+		tools = append(tools,
+			tool{"plan", "Show exactly what an action would change. Give only the fields of that action: " + forms + ".", actions, s.plan},
+			tool{"propose", "Leave an action, as for plan, for the person to review, and get its id. Tell them to run `reeve review`.", proposals, s.propose})
+	} else {
+		const closed = "The policy lets you propose nothing on this machine."
+		anything := jsontext.Value(`{"type":"object","properties":{"action":{"type":"string"}}}`)
+		tools = append(tools, tool{"plan", closed, anything, s.plan}, tool{"propose", closed, anything, s.propose})
+	}
+	return append(tools, tool{"outcome", "What became of a proposal: waiting, applied, declined, failed or expired.",
+		model.Parameters(reflect.TypeFor[outcomeArguments](), true), s.outcome})
 }
 
 // handler makes a fault a result that the calling model can read.
-func (s *server) handler(serve func(context.Context, []byte) (any, error)) sdk.ToolHandler {
+func (s *server) handler(serve func(context.Context, *sdk.CallToolRequest) (answer, error)) sdk.ToolHandler {
 	return func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		arguments := []byte(call.Params.Arguments)
-		if len(arguments) == 0 {
-			arguments = []byte("{}")
+		if len(call.Params.Arguments) == 0 || string(call.Params.Arguments) == "null" {
+			call.Params.Arguments = []byte("{}")
 		}
-		value, failure := serve(ctx, arguments)
+		a, failure := serve(ctx, call)
 		if failure != nil {
-			value = map[string]any{"error": fault.From(failure)}
+			f := fault.From(failure)
+			a = answer{value: map[string]any{"error": f}, facts: f.Class != fault.ClassFailed} // only a failure quotes a program
 		}
-		values, ok := value.(several)
-		if !ok {
-			values = several{value}
+		values := []any{a.value}
+		if len(a.caveats) > 0 {
+			values = append(values, map[string]any{"caveats": a.caveats})
 		}
 		result := &sdk.CallToolResult{IsError: failure != nil}
 		for _, value := range values {
-			text, err := s.encode(ctx, value)
+			text, err := s.encode(ctx, value, a.facts)
 			if err != nil {
 				data, _ := json.Marshal(map[string]any{"error": fault.From(err)})
 				return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}}, nil
 			}
-			result.Content = append(result.Content, &sdk.TextContent{Text: text})
+			if result.Content = append(result.Content, &sdk.TextContent{Text: text}); a.structured {
+				json.Unmarshal([]byte(text), &result.StructuredContent) // it stays valid when it is scrubbed
+			}
 		}
 		return result, nil
 	}
 }
 
-// several is a result whose values are each a content of their own.
-type several []any
-
 // encode returns value as JSON, without a registered secret or a known shape: the other agent has a model too.
-func (s *server) encode(ctx context.Context, value any) (string, error) {
+// Where the registered secrets cannot be checked for, only facts go out.
+func (s *server) encode(ctx context.Context, value any, facts bool) (string, error) {
 	data, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return "", err
 	}
+	defer s.turn()()
 	text, err := s.session.Keeper.ScrubValues(ctx, string(data))
-	if err != nil {
+	if err != nil && !facts {
 		return "", fmt.Errorf("the result was withheld: %w", err)
+	} else if err != nil {
+		text = string(data)
 	}
 	return secret.CleanJSON(text, secret.Scrub), nil
 }
 
-// asking gives a view's value and, in a content of their own, its notes.
-func (s *server) asking(t query.Tool) func(context.Context, []byte) (any, error) {
-	return func(ctx context.Context, arguments []byte) (any, error) {
-		q, err := t.Decode(arguments)
+func (s *server) asking(t query.Tool) func(context.Context, *sdk.CallToolRequest) (answer, error) {
+	return func(ctx context.Context, call *sdk.CallToolRequest) (answer, error) {
+		q, err := t.Decode(call.Params.Arguments)
 		if err != nil {
-			return nil, err
+			return answer{}, err
 		}
 		// The client may be a cloud's, and nobody is there to ask.
-		if label := q.Label(); !label.Trusted() {
+		label := q.Label()
+		if !label.Trusted() {
 			if rules, err := policyfile.Load(layout.Policy); err != nil {
-				return nil, err
+				return answer{}, err
 			} else if !slices.Contains(rules.CloudClasses, label.Class) {
-				return nil, fault.Refused("cannot tell another agent that: the policy's cloud_classes does not list %q", label.Class)
+				return answer{}, fault.Refused("cannot tell another agent that: the policy's cloud_classes does not list %q", label.Class)
 			}
 		}
+		defer s.turn()()
 		v, err := s.session.Ask(ctx, query.Client, q)
-		if len(v.Notes) > 0 {
-			return several{v.Value, map[string]any{"caveats": v.Notes}}, err
-		}
-		return v.Value, err
+		return answer{value: v.Value, caveats: v.Notes, facts: label.Trusted()}, err
 	}
-}
-
-func (s *server) plan(ctx context.Context, arguments []byte) (any, error) {
-	a, err := action.Decode(arguments)
-	if err != nil {
-		return nil, fault.Usage("%w", err)
-	}
-	return s.session.PlanFor(ctx, s.client, a)
-}
-
-func (s *server) propose(ctx context.Context, arguments []byte) (any, error) {
-	a, err := action.Decode(arguments)
-	if err != nil {
-		return nil, fault.Usage("%w", err)
-	}
-	r, err := s.session.Leave(ctx, s.client, a)
-	return map[string]any{"waiting_for_the_person": !r.Nothing, "review": r}, err
 }

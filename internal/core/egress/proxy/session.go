@@ -6,6 +6,8 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/base/ipc"
 	"reeve/internal/core/egress"
+	"reeve/internal/core/egress/ledger"
+	"reeve/internal/core/policy"
 )
 
 const description = `# The only way out for reeve's own HTTP. A connection has at most one route, which ends with it.
@@ -28,6 +30,9 @@ method Refusal() -> (fault: ?Refusal)
 method Status() -> (airgap: bool, spent: int, budget: int, stopped: ?string)
 method Ledger(limit: int) -> (entries: []Entry)
 
+# Removes registered secrets from a text, for an account that cannot reach the keeper.
+method Scrub(text: string) -> (text: string)
+
 error Fault (class: string, code: ?string, message: string, remedy: ?string)
 `
 
@@ -48,6 +53,8 @@ func (s *session) handle(_ context.Context, call *ipc.Call) (any, error) {
 		return s.refusal(), nil
 	case "Status":
 		return s.server.status(), nil
+	case "Scrub":
+		return s.scrub(call)
 	case "Ledger":
 		return s.list(call)
 	}
@@ -95,4 +102,24 @@ func (s *session) list(call *ipc.Call) (any, error) {
 	}
 	entries, err := s.server.ledger.List(in.Limit)
 	return map[string]any{"entries": entries}, err
+}
+
+// scrub tells a caller who already has a whole value that it is registered. So does the
+// refusal of a request, and this leaves the same line in the ledger.
+func (s *session) scrub(call *ipc.Call) (any, error) {
+	var in struct {
+		Text string `json:"text"`
+	}
+	if err := call.Decode(&in); err != nil {
+		return nil, err
+	}
+	secrets, err := s.server.files.Secrets.Load()
+	if err != nil {
+		return nil, err
+	}
+	clean := secrets.ScrubValues(in.Text)
+	if clean != in.Text {
+		err = s.server.ledger.Refuse(ledger.Entry{UID: call.Peer.UID, Principal: policy.Agent, Class: policy.Personal}, "secret")
+	}
+	return map[string]string{"text": clean}, err
 }

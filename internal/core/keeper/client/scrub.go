@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"reeve/internal/base/ipc"
+	"reeve/internal/base/layout"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
 )
@@ -24,6 +26,9 @@ func (c *Client) ScrubValues(ctx context.Context, text string) (string, error) {
 		for rest, size := text, first; rest != ""; size = piece {
 			size = len(strings.ToValidUTF8(rest[:min(size, len(rest))], ""))
 			reply, err := c.Scrub(ctx, protocol.Scrub{Text: rest[:size], ValuesOnly: true})
+			if err != nil && !c.Standalone() { // the keeper's socket is for administrators
+				reply, err = scrubAtEgress(ctx, rest[:size], err)
+			}
 			if err != nil {
 				return "", err
 			} else if reply.ShapesOnly {
@@ -38,4 +43,21 @@ func (c *Client) ScrubValues(ctx context.Context, text string) (string, error) {
 		}
 	}
 	return text, nil
+}
+
+// scrubAtEgress asks the service that every account can reach. If that fails too, it returns the keeper's error.
+func scrubAtEgress(ctx context.Context, text string, keepers error) (reply protocol.Scrub, err error) {
+	daemon := ipc.Installed(layout.EgressSocket)
+	if daemon == nil {
+		return reply, keepers
+	}
+	conn, err := daemon.Dial()
+	if err != nil {
+		return reply, keepers
+	}
+	defer conn.Close()
+	if conn.Call(ctx, "org.reeve.egress.Scrub", map[string]string{"text": text}, &reply) != nil {
+		return reply, keepers
+	}
+	return reply, nil
 }

@@ -25,6 +25,7 @@ const (
 	Command   Kind = "command output"
 	Log       Kind = "log text"
 	MCP       Kind = "MCP server"
+	Speech    Kind = "speech" // anyone in the room can speak
 	Memory    Kind = "memory" // written while tainted
 )
 

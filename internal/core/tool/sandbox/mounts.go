@@ -156,6 +156,11 @@ func (s *Sandbox) Reaches(path string) bool {
 	return true
 }
 
+// Reads reports whether a command could read a real path that this process has opened.
+func (s *Sandbox) Reads(path string, info os.FileInfo) bool {
+	return s.as == nil || s.Reaches(path) && info.Mode().Perm()&0o004 != 0
+}
+
 func (s *Sandbox) enters(dir *unix.Stat_t) bool {
 	return s.as == nil || dir.Mode&0o001 != 0 || dir.Uid == s.as.Uid && dir.Mode&0o100 != 0
 }

@@ -34,6 +34,9 @@ func selfRunning() []fence.Group {
 			.nvimrc .config/nvim .emacs .emacs.d .config/emacs .dir-locals.el .config/Code .mcp.json .gdbinit`),
 		row("loaded by a language's tools", `*.pth sitecustomize.py usercustomize.py .cargo/config .cargo/config.toml .Rprofile
 			.pnpmfile.cjs .config/pip .config/go .config/nix .config/nixpkgs .config/home-manager`),
+		row("obeyed by other agents", `AGENTS.md AGENTS.override.md AGENT.md CLAUDE.md CLAUDE.local.md GEMINI.md QWEN.md CONVENTIONS.md SKILL.md
+			.agents .cursorrules .windsurfrules .windsurf .clinerules .roo .roorules .roomodes .rules .goosehints .junie .kiro .amazonq .opencode
+			opencode.json opencode.jsonc .config/opencode .config/zed .github/copilot-instructions.md .github/instructions .github/prompts .github/agents`),
 		row("run by a forge", `.github/workflows .github/actions .forgejo .gitea .gitlab-ci.yml .circleci .woodpecker .woodpecker.yml`),
 	}
 }
