@@ -39,6 +39,8 @@ type Entry struct {
 	Version  string   `json:"version"`
 	Summary  string   `json:"summary"`
 	Commands []string `json:"-"` // the programs that it puts on PATH, as far as is known
+	// Origin names the source that has it, where that is not among the machine's own.
+	Origin string `json:"origin,omitempty"`
 }
 
 // A Hint says what the words around a wanted thing made of it.

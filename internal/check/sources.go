@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/core/action"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/machine/dpkg"
 )
@@ -29,7 +30,7 @@ func (l *look) sources() {
 		for _, cause := range []func() (Finding, bool){source.disc, source.otherRelease, source.clock, source.key, source.unfetched} {
 			if f, wrong := cause(); wrong {
 				f.Evidence = append([]Evidence{{fmt.Sprintf("%s:%d", d.File, d.Line), source.name}}, f.Evidence...)
-				l.found(f.on(files(d.File)))
+				l.found(source.offerOff(f).on(files(d.File)))
 				break
 			}
 		}
@@ -43,6 +44,17 @@ type source struct {
 	release string // its Release file and signature, if they can be had
 }
 
+// offerOff offers to switch off a source that apt cannot use, where that takes nothing else with it. The distribution's own
+// archive is more likely out of reach than dead.
+func (s source) offerOff(f Finding) Finding {
+	own := capture(s.Address, `(debian\.org|ubuntu\.com)`) != "" && slices.Contains(s.Parts, "main") && !strings.Contains(s.Suite, "-")
+	if !slices.Contains([]string{"source-dead", "source-cdrom", "source-key", "source-key-expired", "source-release"}, f.Code) ||
+		!s.Alone || s.Name == "" || own && f.Code != "source-release" {
+		return f
+	}
+	return f.then("%s To do without it, run `reeve disable source %s`.", f.Remedy, s.Name).fix(action.Source{Source: action.SourceName(s.Name), Off: true})
+}
+
 // local returns the folder of a source that is on this machine.
 func local(d dpkg.Definition) string { return capture(d.Folder(), `^(?:file|copy):(/.*)`) }
 
@@ -53,7 +65,7 @@ func (l *look) release(d dpkg.Definition) string {
 
 func (s source) disc() (Finding, bool) {
 	return problem("source-cdrom", "apt still looks for packages on the installation disc.").
-		then("Put a # before that line, then run `sudo apt-get update`."), strings.HasPrefix(s.Address, "cdrom:")
+		then("It is of no use once the machine has a mirror."), strings.HasPrefix(s.Address, "cdrom:")
 }
 
 func (s source) otherRelease() (Finding, bool) {
@@ -67,7 +79,7 @@ func (s source) otherRelease() (Finding, bool) {
 	// Some vendors publish for every release under one old name.
 	official := capture(s.Address, `(debian\.org|ubuntu\.com|launchpad)`) != ""
 	return warning("source-release", "A source is for %s, but this system is %s.", theirs, own).seen("/etc/os-release", "names "+own).
-		then("Its packages may not fit. Change it to %s or take it out, then run `sudo apt-get update`.", own), official || s.asked != ""
+		then("Its packages may not fit. Change it to %s, then run `sudo apt-get update`.", own), official || s.asked != ""
 }
 
 func (s source) clock() (Finding, bool) {
@@ -87,7 +99,7 @@ func (s source) clock() (Finding, bool) {
 }
 
 func (s source) key() (Finding, bool) {
-	const renew = "Fetch the key again from the source's maker, or take the source out. Then run `sudo apt-get update`."
+	const renew = "Fetch the key again from the source's maker, then run `sudo apt-get update`."
 	if s.Trusted {
 		return Finding{}, false
 	}
@@ -128,7 +140,7 @@ func (s source) key() (Finding, bool) {
 }
 
 func (s source) unfetched() (Finding, bool) {
-	const mend = "`sudo apt-get update` gives the reason. Correct the source, or take it out."
+	const mend = "`sudo apt-get update` gives the reason. Correct the source if you need it."
 	if folder := local(s.Definition); folder != "" {
 		return problem("source-dead", "The source %s is not there.", s.name).seen(folder, "does not exist").then(mend), s.gone(folder)
 	}

@@ -46,6 +46,11 @@ func (r *reader) match(s match.Span, hint catalogue.Hint, prefer preference) cat
 		found = c.Resolve(text, hint)
 		r.answers[question{text, hint}] = found
 	}
+	if prefer == nil && !found.Exact {
+		if other, ok := r.elsewhere(text, hint); ok {
+			return other
+		}
+	}
 	if prefer != nil && found.Found && !prefer(found.Name) {
 		if i := slices.IndexFunc(found.Others, func(e catalogue.Entry) bool { return prefer(e.Name) }); i >= 0 {
 			others := slices.Concat([]catalogue.Entry{found.Entry}, found.Others[:i], found.Others[i+1:])

@@ -26,7 +26,7 @@ func fixture(host string) Context {
 		"net-tools|networking toolkit|ifconfig", "coreutils|core utilities|sleep ls yes", "make|directs compilation|make", "zsh|shell|zsh",
 		"time|measures resource use|time", "hello|example package|hello", "history|keeps a history|", "wireshark|network traffic analyzer|wireshark",
 		"vscode|code editor|code", "steam|game store|steam", "nginx|web server|nginx", "udo|document processor|udo",
-		"scorched3d|artillery game|", "aria2|download utility|aria2c",
+		"scorched3d|artillery game|", "nvidia-driver|NVIDIA metapackage|", "aria2|download utility|aria2c",
 		"openssh-server|secure shell server|sshd", "openssh-client|secure shell client|ssh", "subversion|version control system|svn",
 		"ucarp|fails over to another host|ucarp", "ufw|firewall|ufw", "at|runs a job later|at", "libc6|C library|", "libc6-i386|32-bit C library|",
 	} {

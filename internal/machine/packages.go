@@ -2,11 +2,12 @@ package machine
 
 import (
 	"context"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"reeve/internal/core/stem/source"
 )
 
 // Packages reads one host's packages.
@@ -71,23 +72,12 @@ type Source struct {
 	Parts   []string `json:"components,omitempty"`
 	Enabled bool     `json:"enabled"`
 	File    string   `json:"file"`
+	Name    string   `json:"name,omitempty"`  // by which a request turns it on or off
+	Reeves  bool     `json:"reeves,omitzero"` // reeve added it, or switched it off
 }
 
 // Anonymous returns an address without its account, password and query.
-func Anonymous(address string) string {
-	if u, err := url.Parse(address); err == nil && u.User == nil && u.RawQuery == "" {
-		return address
-	}
-	if scheme, rest, found := strings.Cut(address, "://"); found { // a password may hold a question mark
-		authority, _, _ := strings.Cut(rest, "/")
-		address = scheme + "://" + rest[strings.LastIndexByte(authority, '@')+1:]
-	}
-	address, _, _ = strings.Cut(address, "?")
-	if scheme, rest, found := strings.Cut(address, "://"); found {
-		return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
-	}
-	return address
-}
+func Anonymous(address string) string { return source.Anonymous(address) }
 
 // A Run is one use of a package manager.
 type Run struct {

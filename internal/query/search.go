@@ -64,7 +64,7 @@ func Found(entries []catalogue.Entry) View {
 		return v
 	}
 	v.Sections = []Section{{Brief: true, Rows: each(entries, func(e catalogue.Entry) Row {
-		return row(e.Name, plain.Clip(e.Version, 20), plain.Line(e.Summary))
+		return row(e.Name, plain.Clip(e.Version, 20), either(e.Origin == "", "", "["+e.Origin+"] ")+plain.Line(e.Summary))
 	})}}
 	return v
 }

@@ -29,9 +29,9 @@ func (s *Session) Search(ctx context.Context, c *catalogue.Catalogue, query stri
 		missing = name
 	}
 	if c.Consult(ctx, missing, name) {
-		return c.Search(query, limit), nil
+		return s.withOtherOrigins(ctx, query, c.Search(query, limit), limit), nil
 	}
-	return found, c.Caveats(name...)
+	return s.withOtherOrigins(ctx, query, found, limit), c.Caveats(name...)
 }
 
 // parse is language.Read, which asks apt before it gives up on a name, and notes
@@ -44,6 +44,7 @@ func (s *Session) parse(ctx context.Context, words string, known language.Contex
 	if err != nil || s.catalogue == nil {
 		return reading, err
 	}
+	reading = s.readElsewhere(ctx, words, known, reading)
 	wanted := append(guessedFor(reading), reading.Missing...)
 	if search, ok := reading.Action.(action.Search); ok {
 		wanted = append(wanted, search.Query)

@@ -1,6 +1,10 @@
 package host
 
-import "reeve/internal/core/action"
+import (
+	"slices"
+
+	"reeve/internal/core/action"
+)
 
 // A SourceChange is a source of packages that is turned on or off, or that may now supply more.
 type SourceChange struct {
@@ -10,4 +14,9 @@ type SourceChange struct {
 	Voucher string            `json:"voucher,omitempty"` // who vouches for what it supplies, in whole sentences
 	// Unreached says why its lists could not be fetched for the review.
 	Unreached string `json:"unreached,omitempty"`
+}
+
+// AddsSource reports whether one of apt's sources comes into use, so that the packages are planned from a preview.
+func (f Facts) AddsSource() bool {
+	return slices.ContainsFunc(f.Sources, func(c SourceChange) bool { return c.On && c.Name != action.Flathub })
 }

@@ -17,19 +17,36 @@ import (
 	"reeve/internal/core/host/apt/lists"
 	stem "reeve/internal/core/stem/apt"
 	index "reeve/internal/core/stem/apt/lists"
+	etc "reeve/internal/core/stem/source"
 )
 
 const codeUnrefreshed = "sources-unreachable"
 
-// look points the draft's questions at the lists as they are now.
+// look points the draft's questions at the lists as they are now, or as they will be with the sources that the change turns on.
 func (d *draft) look(ctx context.Context) {
 	d.exposeLists(ctx)
-	d.options = stem.Sourced(d.cacheDir)
+	if d.options = stem.Sourced(d.cacheDir); d.Planned.AddsSource() {
+		d.options = append(d.options, etc.PreviewOptions(d.cacheDir)...)
+	}
 }
 
-// needLists fetches the lists on a machine that has none.
+// hasArchitecture reports whether dpkg takes packages for a foreign architecture, or will once this change is made.
+func (d *draft) hasArchitecture(name string) bool {
+	if i := slices.IndexFunc(d.Planned.Sources, func(c host.SourceChange) bool { return string(c.Name) == name }); i >= 0 {
+		return d.Planned.Sources[i].On
+	}
+	return slices.Contains(etc.Foreign(), name)
+}
+
+// needLists fetches the lists on a machine that has none. It fails where those of a new source are missing.
 func (d *draft) needLists(ctx context.Context) error {
-	if stem.ListsDir(d.cacheDir) != "" {
+	for _, c := range d.Planned.Sources {
+		if c.Unreached != "" && !d.syncing() && d.Undoing == nil {
+			return fault.Failed("the lists of %s cannot be fetched: %s", c.Name, c.Unreached).WithCode(codeUnrefreshed).
+				Then("Check the network, and try again.").Unchanged()
+		}
+	}
+	if stem.ListsDir(d.cacheDir) != "" || d.Planned.AddsSource() {
 		return nil
 	}
 	_, err := d.refreshOwn(ctx, d.report)

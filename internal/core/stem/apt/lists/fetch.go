@@ -42,21 +42,12 @@ type fetcher struct {
 // It returns apt's complaint about each thing that it had to do without, and
 // fails only if dir ends up with no Packages at all.
 func Fetch(ctx context.Context, dir string, report operation.Report, options ...string) ([]string, error) {
-	conf := filepath.Clean(dir) + ".conf"
-	if err := durable.Mkdir(filepath.Join(dir, "partial"), 0o755); err != nil {
-		return nil, fault.Failed("cannot fetch the package lists: %w", err)
-	}
-	report(operation.Progress{Step: fetching, Percent: -1})
-	unlock, err := takeTurn(ctx, dir)
+	f, unlock, err := begin(ctx, dir, report, options)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if err := durable.Write(conf, []byte(refreshConf), 0o644); err != nil {
-		return nil, err
-	}
 	began := time.Now()
-	f := fetcher{dir: dir, report: report, options: slices.Concat([]string{"-c", conf, "-o", "Dir::State::lists=" + dir}, options)}
 	err = f.update(ctx)
 	// Without its Release, no part of a source can be had.
 	if err == nil && slices.ContainsFunc(f.complaints, func(c string) bool { return !strings.Contains(c, "Release") }) {
@@ -80,6 +71,43 @@ func Fetch(ctx context.Context, dir string, report operation.Report, options ...
 			Then("Check the network and the sources in /etc/apt, then run `reeve catalogue update`.")
 	}
 	return f.complaints, nil
+}
+
+// FetchPackages is Fetch for the Packages alone. Having none in the end is no failure.
+func FetchPackages(ctx context.Context, dir string, report operation.Report, options ...string) ([]string, error) {
+	f, unlock, err := begin(ctx, dir, report, options)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	err = f.update(ctx, targets("")...)
+	return f.complaints, cmp.Or(ctx.Err(), err)
+}
+
+func begin(ctx context.Context, dir string, report operation.Report, options []string) (_ *fetcher, unlock func(), err error) {
+	conf := filepath.Clean(dir) + ".conf"
+	if err := durable.Mkdir(filepath.Join(dir, "partial"), 0o755); err != nil {
+		return nil, nil, fault.Failed("cannot fetch the package lists: %w", err)
+	}
+	report(operation.Progress{Step: fetching, Percent: -1})
+	if unlock, err = takeTurn(ctx, dir); err != nil {
+		return nil, nil, err
+	}
+	if err := durable.Write(conf, []byte(refreshConf), 0o644); err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	return &fetcher{dir: dir, report: report, options: slices.Concat([]string{"-c", conf, "-o", "Dir::State::lists=" + dir}, options)}, unlock, nil
+}
+
+const target = "Acquire::IndexTargets::deb::"
+
+// targets returns the settings under which apt fetches Packages, and of the other sorts of list only those named.
+func targets(wanted string) (settings []string) {
+	for _, name := range []string{"Contents-deb", "Contents-deb-legacy", "Translations", "DEP-11"} {
+		settings = append(settings, target+name+"::DefaultEnabled="+strconv.FormatBool(slices.Contains(strings.Fields(wanted), name)))
+	}
+	return settings
 }
 
 // takeTurn waits for any other Fetch of dir. apt's own lock lasts for only one of its runs.
@@ -134,7 +162,6 @@ func (f *fetcher) update(ctx context.Context, settings ...string) error {
 // updateApart fetches one sort of list at a time, since apt drops the whole of a
 // suite when any of its lists fails.
 func (f *fetcher) updateApart(ctx context.Context) error {
-	const target = "Acquire::IndexTargets::deb::"
 	for _, pass := range []struct{ targets, contents string }{ // each has Packages too
 		{},
 		{"Contents-deb", "$(NATIVE_ARCHITECTURE)"},
@@ -143,11 +170,7 @@ func (f *fetcher) updateApart(ctx context.Context) error {
 		{"Translations", ""},
 		{"DEP-11", ""},
 	} {
-		settings := []string{"APT::Get::List-Cleanup=false"}
-		for _, name := range []string{"Contents-deb", "Contents-deb-legacy", "Translations", "DEP-11"} {
-			wanted := slices.Contains(strings.Fields(pass.targets), name)
-			settings = append(settings, target+name+"::DefaultEnabled="+strconv.FormatBool(wanted))
-		}
+		settings := append(targets(pass.targets), "APT::Get::List-Cleanup=false")
 		if pass.contents != "" {
 			settings = append(settings, target+"Contents-deb::MetaKey=$(COMPONENT)/Contents-"+pass.contents,
 				target+"Contents-deb::flatMetaKey=Contents-"+pass.contents)
