@@ -43,6 +43,10 @@ type Context struct {
 	Unit func(name string) (bool, error)
 	// Zoneinfo, which may be nil, is the machine's time zone database.
 	Zoneinfo fs.FS
+	// Elsewhere, which may be nil, returns the package that another origin has for a name which the catalogue lacks.
+	Elsewhere func(name string) (catalogue.Entry, bool)
+	// IsSource, which may be nil, reports whether the machine knows a source of that name.
+	IsSource func(action.SourceName) bool
 }
 
 // Read returns the action that the words ask for; it is always valid. The

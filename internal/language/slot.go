@@ -87,6 +87,20 @@ func slotTypeCalled(name string) slotType {
 		return slotType{present, (*reader).services}
 	case "capabilities": // likewise
 		return slotType{listed, (*reader).capabilities}
+	case "parts": // of the distribution's archive, of which each gets the rule's action
+		return slotType{listed, (*reader).parts}
+	case "source": // of packages, where nothing else can be meant
+		return slotType{listed, (*reader).source}
+	case "sources":
+		return slotType{listed, (*reader).sources}
+	case "known":
+		return slotType{listed, (*reader).knownSource}
+	case "vendor": // the same after a verb that has other objects too
+		return slotType{guessed, (*reader).bareSource}
+	case "offered": // packages of a source that may be off
+		return slotType{named, (*reader).offered}
+	case "exact": // one package to install, beyond doubt
+		return slotType{named, (*reader).exactPackage}
 	case "zone":
 		return slotType{present, (*reader).zone}
 	case "package": // one, to ask about

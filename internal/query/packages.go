@@ -302,26 +302,6 @@ func (a Asker) updates(ctx context.Context, subject string) (v View, err error) 
 	return v, nil
 }
 
-func (a Asker) sources(ctx context.Context, _ string) (v View, err error) {
-	all, err := a.Host.Packages.Sources(ctx)
-	if err != nil {
-		v.miss("Some sources are left out: %s.", plain.Line(err.Error()))
-	}
-	all = append(all, machine.Remotes()...)
-	for i, s := range all {
-		if i == 0 || s.File != all[i-1].File {
-			v.Sections = append(v.Sections, Section{Title: s.File})
-		}
-		rest := strings.Join(s.Parts, " ") + either(s.Enabled, "", " (turned off)")
-		section := &v.Sections[len(v.Sections)-1]
-		section.Rows = append(section.Rows, row(s.Address, s.Suite, rest).in(either(s.Enabled, 0, Aside)))
-	}
-	if v.Value = (fields{"sources": all}); len(all) == 0 {
-		v.add("", row("No source of packages was found."))
-	}
-	return v, nil
-}
-
 func (a Asker) reboot(ctx context.Context, _ string) (v View, err error) {
 	self, _ := action.ParsePackage("reeve") // a question about one package is the quicker
 	status, err := a.Keeper.Status(ctx, self)

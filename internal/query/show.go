@@ -32,7 +32,7 @@ func topics() []topic {
 		{"why", "PACKAGE", "why it is here", false, Asker.why},
 		{"installed", "[WORD]", "all that was installed by choice", true, Asker.installed},
 		{"updates", "[PACKAGE]", "what an upgrade would bring", false, Asker.updates},
-		{"sources", "", "where packages come from", false, Asker.sources},
+		{"sources", "[vendors]", "where packages come from, or could", false, Asker.sources},
 		{"reboot", "", "whether one is due", false, Asker.reboot},
 		{"service", "[NAME]", "how a service stands, or which have failed", true, Asker.service},
 		{"logs", "[NAME]", "a service's log, or this boot's warnings", true, Asker.logs},

@@ -73,7 +73,8 @@ func (s *Session) Perform(ctx context.Context, words string, reading language.Re
 	}
 	job.Action = &action.Box{Action: reading.Action}
 	s.TellGuesses(reading)
-	if _, search := reading.Action.(action.Search); search && len(reading.Results) > 0 {
+	if search, ok := reading.Action.(action.Search); ok && len(reading.Results) > 0 {
+		reading.Results = s.withOtherOrigins(ctx, search.Query, reading.Results, max(len(reading.Results), 10))
 		s.Mention(reading.Results[0].Name)
 		return Outcome{View: new(query.Found(reading.Results))}, nil
 	}
@@ -128,6 +129,7 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 	if err := s.pinAppImage(ctx, &job); err != nil {
 		return Outcome{}, err
 	}
+	s.route(ctx, &job)
 	changed, err := s.Change(ctx, job.Request, job.Terms)
 	s.sayWhatToType(job, changed)
 	if _, themed := job.Action.Action.(action.Theme); themed && err == nil && changed.Review.Nothing && job.Principal == policy.Owner {
@@ -155,6 +157,7 @@ func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
 		if err := s.pinAppImage(ctx, &job); err != nil {
 			return review.Review{}, err
 		}
+		s.route(ctx, &job)
 		p, err := s.Keeper.Plan(ctx, job.Request)
 		if p.Decision.Verdict == policy.Refuse {
 			p.Review.Warnings = append(p.Review.Warnings, "The policy would refuse this: "+p.Decision.Reason+".")

@@ -36,7 +36,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 	if s.Options.Catalogue == "" {
 		known.Installed = s.installed(ctx)
 		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
-		known.Zoneinfo = zoneinfo()
+		known.Zoneinfo, known.IsSource = zoneinfo(), isSource
 		known.SetUp = func(name string) bool {
 			_, on := managed().Genome.Capabilities[action.Capability(name)]
 			return on
@@ -79,7 +79,7 @@ func (s *Session) NeedsRoot(words string) bool {
 		Installed: func(string) bool { return true }, // so that a question about a package reads as one
 	})
 	switch reading.Action.(type) {
-	case action.Install, action.Remove, action.Several:
+	case action.Install, action.Remove, action.Source, action.Several:
 		return err == nil
 	case action.Unclear:
 		return err == nil && len(reading.Missing) > 0

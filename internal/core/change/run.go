@@ -154,7 +154,7 @@ func (m Machine) Restorer(p *Plan) func(context.Context) ([]string, error) {
 	return nil
 }
 
-// Inspect compares the machine with a genome. The first row tells of the packages, and every row of its drift.
+// Inspect compares the machine with a genome. The package manager tells of the packages, and every row of its drift.
 func (m Machine) Inspect(ctx context.Context, inquiry host.Inquiry, memory Memory) (all *host.Status, err error) {
 	for _, row := range m.Rows {
 		inquiry.Record = memory.of(row.Name)
@@ -163,6 +163,8 @@ func (m Machine) Inspect(ctx context.Context, inquiry host.Inquiry, memory Memor
 			return nil, err
 		} else if all == nil {
 			all = status
+		} else if row.Name == Packages {
+			status.Drift, all = append(all.Drift, status.Drift...), status
 		} else {
 			all.Drift = append(all.Drift, status.Drift...)
 		}

@@ -8,6 +8,7 @@ import (
 	"reeve/internal/core/stem/observe"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/setting"
+	"reeve/internal/core/stem/source"
 	"reeve/internal/core/stem/systemd"
 )
 
@@ -15,6 +16,7 @@ import (
 func Operations() []operation.Operation {
 	return []operation.Operation{
 		&apt.Refresh{}, &apt.Expose{}, &apt.Fetch{}, &apt.Apply{}, &apt.Purge{}, &apt.Restore{}, &apt.RestoreFiles{},
+		&source.List{}, &source.Preview{}, &source.Set{}, &source.Architecture{}, &source.Census{}, &source.Tidy{},
 		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},
 		&systemd.Census{}, &systemd.Control{}, &systemd.Vacuum{},

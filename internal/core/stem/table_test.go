@@ -13,7 +13,8 @@ func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 		grant.set
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
 		observe.check observe.deleted observe.logs observe.sockets
-		setting.write systemd.census systemd.control systemd.vacuum`)
+		setting.write source.architecture source.census source.list source.preview source.set source.tidy
+		systemd.census systemd.control systemd.vacuum`)
 	var got []string
 	for _, op := range Operations() {
 		got = append(got, op.Name())

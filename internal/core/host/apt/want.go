@@ -3,7 +3,6 @@ package apt
 import (
 	"context"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -108,7 +107,7 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 		if offer.candidate == "" || name != choice && !suits(name, runtime.GOARCH) {
 			continue
 		}
-		if name == "steam-installer" && !enabledArchitecture("i386") {
+		if name == "steam-installer" && !d.hasArchitecture("i386") {
 			break
 		}
 		d.install[name] = offer.candidate
@@ -122,8 +121,8 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 		return err
 	}
 	if choice == "steam-installer" {
-		return fault.Failed("Steam needs the contrib component (multiverse on Ubuntu) and the i386 architecture, and reeve changes neither").
-			Then("Add the component to the sources in /etc/apt, run `sudo dpkg --add-architecture i386 && sudo apt-get update`, and ask again.")
+		return fault.Failed("Steam needs the contrib component (multiverse on Ubuntu) and the i386 architecture").WithCode(stem.CodeUnknown).
+			Then("The owner's `reeve set up steam` offers both. If they are on, `reeve diagnose packages` looks at the sources.")
 	}
 	want, direct := d.After.Packages[key(choice)]
 	var providers []string
@@ -165,9 +164,4 @@ func (d *draft) find(ctx context.Context, choice string, offers map[string]offer
 // build each of QEMU's emulators everywhere, but only the machine's own kind can use KVM.
 func suits(name, goarch string) bool {
 	return name != "qemu-system-x86" || goarch != "arm64" && goarch != "arm"
-}
-
-func enabledArchitecture(arch string) bool {
-	list, _ := os.ReadFile(stem.DpkgDir + "/arch")
-	return slices.Contains(strings.Fields(string(list)), arch)
 }

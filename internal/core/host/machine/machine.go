@@ -13,6 +13,7 @@ import (
 	"reeve/internal/core/host/grant"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/setting"
+	"reeve/internal/core/host/source"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
@@ -40,12 +41,14 @@ func Debian(stem host.Stem, cache string) change.Machine {
 	}
 	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
 	return change.Machine{Name: "apt", Needs: setting.Needs(false), Rows: []change.Row{
+		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,
 			Actions: actions{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
 		},
+		{Name: "vendors", Driver: source.Watch(stem, cache), Role: change.Watches},
 		{
 			Name: "ungrants", Driver: grant.Off(stem), Early: true, Reads: grants,
 			Actions: actions{"setup"}, Sections: sections{"capabilities"},
@@ -63,6 +66,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 // NixOS is the table for NixOS, where one generated module holds nearly all.
 func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 	return change.Machine{Name: "nixos", Needs: setting.Needs(true), Recast: systemd.AsCapability, Rows: []change.Row{
+		{Name: "sources", Driver: source.Absent(), Role: change.Records, Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: nixos.New(stem, rules),
 			Actions: actions{
