@@ -26,10 +26,12 @@ func toJournald(line []byte, r journal.Record, head journal.Head) {
 	})
 }
 
-// command is `reeve-keeper verify`, which needs neither the service nor reeve.
+// command is `reeve-keeper verify`, which needs neither the service nor reeve, or the timer's `updates`.
 func command(args []string) error {
-	if len(args) != 1 || args[0] != "verify" {
-		return fault.Usage("the only command is `reeve-keeper verify`")
+	if len(args) == 1 && args[0] == "updates" {
+		return askForUpdates()
+	} else if len(args) != 1 || args[0] != "verify" {
+		return fault.Usage("the only command for a person is `reeve-keeper verify`")
 	}
 	config := keeper.Config{State: layout.State, Policy: layout.Policy, ReadOnly: os.Geteuid() != 0, Seal: true, Copy: toJournald}
 	v, err := keeper.New(config).Verify(context.Background())

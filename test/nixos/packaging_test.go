@@ -61,7 +61,7 @@ func TestTheModuleHasAnOptionForEachKeyOfThePolicy(t *testing.T) {
 }
 
 func TestTheModuleSaysWhatNixOSDoesNotReadFromThePackagesFiles(t *testing.T) {
-	module := packaged(t, "nix/module.nix")
+	module := regexp.MustCompile(`lib\.mkIf \(.*?\) `).ReplaceAllString(packaged(t, "nix/module.nix"), "")
 	var want []string
 	units, _ := filepath.Glob(filepath.Join(product.Root(t), "packaging/systemd/reeve-*"))
 	for _, path := range units {

@@ -52,6 +52,7 @@ var ErrBudget = errors.New("the budget is spent")
 type Ledger struct {
 	path  string
 	clock func() reading
+	limit int64 // on its size
 
 	mu      sync.Mutex
 	file    *os.File
@@ -67,7 +68,7 @@ type Ledger struct {
 func New(dir string) *Ledger {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	id, _, _ := strings.Cut(string(boot), "-")
-	return &Ledger{path: filepath.Join(dir, "ledger.jsonl"), clock: func() reading {
+	return &Ledger{path: filepath.Join(dir, "ledger.jsonl"), limit: MaxSize, clock: func() reading {
 		var uptime unix.Timespec
 		unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime)
 		return reading{Boot: id, Uptime: uptime.Nano() / 1e6, Wall: time.Now().UnixMilli()}
@@ -84,14 +85,13 @@ func (l *Ledger) do(lock int, work func() error) error {
 	}
 	err := l.open()
 	if err == nil {
-		err = unix.Flock(int(l.file.Fd()), lock)
+		err = l.lock(lock)
 		defer unix.Flock(int(l.file.Fd()), unix.LOCK_UN)
 	}
-	if err == nil {
-		err = l.catchUp()
-	}
-	if err == nil {
-		err = work()
+	if size := l.size; err == nil {
+		if err = work(); l.size > size {
+			l.trim()
+		}
 	}
 	if err == nil || err == ErrBudget {
 		return err
@@ -103,6 +103,19 @@ func (l *Ledger) do(lock int, work func() error) error {
 		Then("Nothing more is sent until egress starts again. Make room, or move a damaged file away; " +
 			"then, if the service is installed, run `sudo systemctl restart reeve-egress`.")
 	return l.stopped
+}
+
+// lock locks the file that is the ledger now, and catches up with it.
+func (l *Ledger) lock(how int) error {
+	for {
+		if err := unix.Flock(int(l.file.Fd()), how); err != nil {
+			return err
+		} else if err := l.catchUp(); err != errReplaced {
+			return err
+		} else if err := l.follow(); err != nil {
+			return err
+		}
+	}
 }
 
 func (l *Ledger) open() (err error) {
@@ -135,8 +148,10 @@ func (l *Ledger) catchUp() (err error) {
 		return err
 	case info.Mode&unix.S_IFMT != unix.S_IFREG:
 		return errors.New("it is not a regular file")
-	case info.Nlink == 0 || info.Size < l.size:
-		return errors.New("it was removed or cut while in use")
+	case info.Nlink == 0:
+		return errReplaced
+	case info.Size < l.size:
+		return errGone
 	case info.Size == l.size:
 		return nil
 	}

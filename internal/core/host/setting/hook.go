@@ -23,5 +23,6 @@ type hook func(ctx context.Context, asked Asked, facts *host.Facts) error
 func hooks() map[action.SystemSetting]hook {
 	return map[action.SystemSetting]hook{
 		// One row a setting.
+		"automatic-updates": reviewUpdates,
 	}
 }

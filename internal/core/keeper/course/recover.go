@@ -19,6 +19,9 @@ func (k *Course) resume(ctx context.Context) (*history.Entry, error) {
 	if err != nil || c == nil || c.Outcome.Ended() || k.ReadOnly {
 		return c, err
 	}
+	if c.Outcome != protocol.OnTrial {
+		defer k.stayAwake(c)()
+	}
 	plan, err := k.Store.Plan(c.ID)
 	if err == nil {
 		err = k.Idle()

@@ -65,7 +65,8 @@ type Package string
 // Of returns the row of a valid setting.
 func Of(name ident.SystemSetting) Row {
 	return map[ident.SystemSetting]func() Row{
-		ident.Timezone: timezone,
+		ident.Timezone:         timezone,
+		ident.AutomaticUpdates: automaticUpdates,
 	}[name.Bare()]()
 }
 
