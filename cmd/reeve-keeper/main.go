@@ -19,6 +19,7 @@ import (
 	"reeve/internal/core/host/machine"
 	"reeve/internal/core/keeper"
 	"reeve/internal/core/polkit"
+	"reeve/internal/core/power"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem/launch"
 	"reeve/internal/core/watchdog"
@@ -62,6 +63,7 @@ func run() error {
 	runner.Patience = 2 * time.Second // a question does not wait for a change
 	config.Sight.Stem = runner
 	config.Seal, config.Copy = true, toJournald
+	config.StayAwake, config.Surroundings = power.StayAwake, surroundings()
 	k := keeper.New(config)
 	go k.CheckSeal()
 	if !listener.Standalone() {

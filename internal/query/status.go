@@ -54,6 +54,7 @@ func (q Status) answer(ctx context.Context, a Asker) (View, error) {
 		}
 		v.managed(status)
 		v.due(status, a.Host.KnowsUpdates)
+		v.automatic(status.Automatic)
 	}
 	return v, nil
 }

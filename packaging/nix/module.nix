@@ -33,6 +33,13 @@ in
 
     policy = import ./policy.nix lib;
 
+    automaticUpdates = lib.mkOption {
+      type = lib.types.enum [ "off" "all" ];
+      default = "off";
+      internal = true;
+      description = "Set by `reeve turn on automatic updates`. The service goes by that approval, and not by this option.";
+    };
+
     approvedAppImages = lib.mkOption {
       type = lib.types.nullOr (lib.types.attrsOf (lib.types.strMatching "sha256-.{44}"));
       default = null;
@@ -54,8 +61,17 @@ in
     environment.systemPackages = [ cfg.package ];
     security.polkit.enable = true;
 
+    assertions = [{
+      assertion = cfg.automaticUpdates == "off" || !(config.system.autoUpgrade.enable or false);
+      message = "system.autoUpgrade cannot run beside reeve's automatic updates. Take it out, or say `reeve turn off automatic updates`.";
+    }];
+    environment.loginShellInit = lib.mkIf (cfg.automaticUpdates != "off") ''
+      if [ -t 1 ]; then ${cfg.package}/bin/reeve updates-notice; fi
+    '';
+
     environment.etc = {
       "reeve/policy.toml".source = toml.generate "policy.toml" (withoutNulls cfg.policy);
+      "reeve/automatic-updates".text = cfg.automaticUpdates;
       "reeve/profile.json".text = builtins.toJSON profile;
       "reeve/appimages.toml".source =
         if cfg.approvedAppImages == null then ../appimage/appimages.toml
@@ -64,6 +80,8 @@ in
 
     users.users.reeve-egress = { isSystemUser = true; group = "reeve-egress"; description = "reeve's way out"; };
     users.groups.reeve-egress = { };
+    users.users.reeve-updates = { isSystemUser = true; group = "reeve-updates"; description = "reeve's automatic updates"; };
+    users.groups.reeve-updates = { };
     users.groups.tss = { };
 
     systemd = {
@@ -74,11 +92,13 @@ in
       sockets.reeve-keeper.wantedBy = [ "sockets.target" ];
       sockets.reeve-egress.wantedBy = [ "sockets.target" ];
       services.reeve-keeper.wantedBy = [ "multi-user.target" ];
+      timers.reeve-updates.wantedBy = lib.mkIf (cfg.automaticUpdates != "off") [ "timers.target" ];
 
       # The switch may be reeve's own. The sockets and the stem stay up, and the
       # new keeper takes the change over from the old one.
       services.reeve-keeper.stopIfChanged = false;
       services.reeve-egress.stopIfChanged = false;
+      services.reeve-updates.restartIfChanged = false;
       services.reeve-stem = {
         restartIfChanged = false;
         environment = config.networking.proxy.envVars;

@@ -56,6 +56,7 @@ buildGo126Module {
     make --old-file=all install PREFIX="$out"
     rm -r "$out/libexec/reeve/prepare" "$out/share/reeve/installed" "$out/share/reeve/apparmor"
     substituteInPlace "$out/lib/systemd/system/reeve-keeper.socket" --replace-fail SocketGroup=sudo SocketGroup=wheel
+    substituteInPlace "$out/lib/systemd/system/reeve-updates.service" --replace-fail SupplementaryGroups=sudo SupplementaryGroups=wheel
     runHook postInstall
   '';
 

@@ -24,6 +24,8 @@ type Machine struct {
 	Recast func(a action.Action, before genome.Genome) (action.Action, string, error)
 	// Needs, if set, names the packages that a request needs and has not asked for.
 	Needs func(host.Request) []action.Package
+	// Trim, if set, brings what the package manager's driver keeps for undos under its caps, and says what that gives up.
+	Trim func(ctx context.Context, standing func() ([]host.Past, error)) (notes []string, err error)
 }
 
 // A Row says what one driver is for.
@@ -72,6 +74,7 @@ type Request struct {
 	Action        action.Action
 	Before, After genome.Genome
 	Revision      string
+	Unattended    *host.Unattended
 	Account       string
 	Memory
 	Undoing  *Past

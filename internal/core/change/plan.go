@@ -60,6 +60,8 @@ func unclaimed(format string, args ...any) error {
 func (row Row) concerns(r Request, diff []genome.Difference, planned host.Facts) bool {
 	if row.Role == Watches {
 		return !planned.Empty()
+	} else if r.Unattended != nil {
+		return row.Name == Packages
 	}
 	return r.Action == nil || row.share(r.Action) != nil || r.Undoing != nil && r.Undoing.Plan.View(row.Name) != nil ||
 		slices.ContainsFunc(diff, func(d genome.Difference) bool { return slices.Contains(row.Sections, d.Section) })
@@ -83,7 +85,7 @@ func (row Row) request(r Request, plan *Plan) host.Request {
 	}
 	out := host.Request{
 		Action: narrow(r.Action), Before: r.Before.Clone(), After: plan.Genome.Clone(), Revision: r.Revision,
-		Record: r.of(row.Name), Planned: plan.Facts, Account: r.Account,
+		Record: r.of(row.Name), Planned: plan.Facts, Unattended: r.Unattended, Account: r.Account,
 	}
 	for _, name := range slices.Backward(row.Reads) {
 		if record := r.of(name); len(record) > 0 {

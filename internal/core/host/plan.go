@@ -100,6 +100,7 @@ type Package struct {
 	Service  bool   `json:"service,omitzero"`  // it brings a service of its own
 	SetID    bool   `json:"setid,omitzero"`    // it brings a set-user-ID or set-group-ID program
 	Foreign  bool   `json:"foreign,omitzero"`  // it is removed, and reeve did not install it
+	Unkept   bool   `json:"unkept,omitzero"`   // in an automatic update: its present version can no longer be had
 	// Grants are the kinds of file in it that widen what the machine trusts or runs.
 	Grants []Grant `json:"grants,omitempty"`
 	// Why, of a package that is kept back, says by what: "a pin in /etc/apt/preferences.d/curl".

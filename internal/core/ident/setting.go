@@ -14,7 +14,8 @@ type SystemSetting string
 
 // The settings.
 const (
-	Timezone SystemSetting = "timezone"
+	Timezone         SystemSetting = "timezone"
+	AutomaticUpdates SystemSetting = "automatic-updates"
 )
 
 type settingRow struct {
@@ -26,7 +27,8 @@ type settingRow struct {
 
 func settings() map[SystemSetting]settingRow {
 	return map[SystemSetting]settingRow{
-		Timezone: {noun: "time zone", root: "desktop", form: wordForm("/_+-", "a name such as Europe/Berlin")},
+		Timezone:         {noun: "time zone", root: "desktop", form: wordForm("/_+-", "a name such as Europe/Berlin")},
+		AutomaticUpdates: {noun: "automatic-updates setting", form: choiceForm("off", "security", "all")},
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 // decide applies the policy as it stands now to a proposal as it stands now.
 // It runs at Propose, at Apply, and again once the packages are in hand.
 func (k *Keeper) decide(p *proposal) (policy.Decision, error) {
+	if p.principal == policy.Automatic {
+		return decideAutomatic(p)
+	}
 	rules, err := k.policy()
 	if err == nil {
 		p.effect, err = effectOf(p, k.caller(p.account))

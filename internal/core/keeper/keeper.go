@@ -6,6 +6,7 @@ package keeper
 import (
 	"context"
 	"path/filepath"
+	"sync"
 
 	"reeve/internal/core/keeper/book"
 	"reeve/internal/core/keeper/course"
@@ -43,6 +44,9 @@ type Config struct {
 	Idle func() error
 	// Sight reads for an administrator what is closed to their account.
 	Sight sight.Desk
+	// StayAwake, if set, holds off sleep and shutdown.
+	StayAwake    func(why string) (release func())
+	Surroundings Surroundings
 }
 
 // An Authority decides whether the process behind a call may act as the owner.
@@ -66,6 +70,7 @@ type Keeper struct {
 	office    ownership.Office
 	proposals *proposals
 	callers   limit.Callers
+	updating  sync.Mutex // one run of automatic updates at a time
 
 	recovered chan struct{} // closed once what a crash left has been dealt with
 	wake      chan struct{} // tells watch that something may have fallen due
@@ -82,6 +87,7 @@ func New(config Config) *Keeper {
 			State:   config.State, Policy: config.Policy, Sealed: config.Seal, ReadOnly: config.ReadOnly,
 		},
 		Machine: config.Machine, Gate: config.Gate, Idle: config.Idle, ReadOnly: config.ReadOnly, Queue: course.NewQueue(),
+		StayAwake: config.StayAwake,
 	}
 	return &Keeper{
 		Config: config, course: c, office: ownership.Office{Course: c, Keys: keys},

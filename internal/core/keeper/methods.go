@@ -28,6 +28,7 @@ const (
 	proposer                     // members who give a token of their own UID's
 	authorized                   // the proposer, once the policy or the Authority has let that change through; it uses the token up
 	owner                        // members whom the Authority approves, each time
+	timer                        // root, and the account of the timer of automatic updates, which is refused every other method
 )
 
 type handler = func(context.Context, *ipc.Call) (any, error)
@@ -87,6 +88,8 @@ func (k *Keeper) methods() map[string]method {
 		"Acknowledge":   {access: owner, serve: k.office.Acknowledge, prompt: "Acknowledge that the journal's seal was broken"},
 		"Restore":       {access: owner, serve: k.restore, prompt: "Restore configuration files"},
 		"LendSecret":    {access: owner, serve: safe.LendSecret, prompt: "Give a secret to the program that it is bound to"},
+
+		"UpdateAutomatically": {access: timer, serve: k.updateAutomatically},
 	}
 }
 
@@ -134,6 +137,9 @@ func (k *Keeper) dispatch(ctx context.Context, call *ipc.Call) (any, error) {
 	if m.access != readers && k.ReadOnly {
 		return nil, fault.Refused("cannot change the machine without root, as reeve's service is not installed").
 			WithCode(protocol.NeedsRoot).Then("Run the same command with sudo.").Unchanged()
+	}
+	if err := admitTimer(ctx, call, m); err != nil {
+		return nil, err
 	}
 	if !m.urgent { // before the queue, as recovery needs a turn of its own
 		if err := k.awaitRecovery(ctx); err != nil {

@@ -17,6 +17,7 @@ func Operations() []operation.Operation {
 	return []operation.Operation{
 		&apt.Refresh{}, &apt.Expose{}, &apt.Fetch{}, &apt.Apply{}, &apt.Purge{}, &apt.Restore{}, &apt.RestoreFiles{},
 		&source.List{}, &source.Preview{}, &source.Set{}, &source.Architecture{}, &source.Census{}, &source.Tidy{},
+		&apt.Trim{},
 		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},
 		&systemd.Census{}, &systemd.Control{}, &systemd.Vacuum{},

@@ -9,7 +9,7 @@ import (
 // A new operation widens what root can be made to do, so it has to be added here too.
 func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 	want := strings.Fields(`appimage.fetch appimage.show
-		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files
+		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files apt.trim
 		grant.set
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
 		observe.check observe.deleted observe.logs observe.sockets

@@ -133,6 +133,7 @@ func (a *app) root() *cobra.Command {
 		a.providerCommands(),
 		a.egressCommands(),
 		a.updateCommands(),
+		a.noticeCommands(),
 	)...)
 	checkUsage(root)
 	return root

@@ -60,6 +60,7 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 	d.After = request.After.Clone()
 	for _, step := range []func(context.Context) error{
 		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.noteHolds, d.settleHolds, d.guard, d.writeMoves, d.describe,
+		d.noteUnkept,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

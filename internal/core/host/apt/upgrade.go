@@ -24,8 +24,12 @@ func (d *draft) askUpgrades(ctx context.Context) (err error) {
 		}
 	}
 	var blind error // why "nothing to upgrade" would be a guess
-	if os.Geteuid() == 0 {
-		blind, err = d.freshen(ctx, !slices.ContainsFunc(upgrades, func(a action.Upgrade) bool { return !a.Security }))
+	if d.Unattended.Narrowed() {
+		err = d.needLists(ctx)
+	} else if os.Geteuid() == 0 {
+		// With nobody to read a warning, going without the security sources is a failure.
+		fixesMatter := d.Unattended != nil || !slices.ContainsFunc(upgrades, func(a action.Upgrade) bool { return !a.Security })
+		blind, err = d.freshen(ctx, fixesMatter)
 	} else {
 		err = d.needLists(ctx)
 		d.warn("Only root refreshes the package lists, so there may be newer updates than these.")
@@ -75,7 +79,7 @@ func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
 		if len(a.Packages) > 0 {
 			return !slices.Contains(a.Packages, key(id))
 		}
-		return u.going[id]
+		return u.going[id] || u.Unattended.Narrowed() && !slices.Contains(u.Unattended.Only, id)
 	})
 	updates, err := u.updates(ctx, scope, a, u.held)
 	versions := map[string]string{}
@@ -89,7 +93,7 @@ func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
 	switch {
 	case len(versions) == 0:
 	case len(a.Packages) == 0:
-		versions, err = u.solveAll(ctx, updates, versions, a.Security)
+		versions, err = u.solveAll(ctx, updates, versions, a.Security || u.Unattended.Narrowed())
 		if _, several := u.Action.(action.Several); err == nil && !several {
 			return u.accept(ctx, versions)
 		}

@@ -40,7 +40,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 		return apt.RestoreConfiguration(ctx, stem, part)
 	}
 	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
-	return change.Machine{Name: "apt", Needs: setting.Needs(false), Rows: []change.Row{
+	return change.Machine{Name: "apt", Trim: apt.Trim(stem), Needs: setting.Needs(false), Rows: []change.Row{
 		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,

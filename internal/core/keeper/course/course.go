@@ -46,9 +46,12 @@ type Course struct {
 	Idle     func() error
 	ReadOnly bool
 	Queue    *Queue
+	// StayAwake, if set, holds off sleep and shutdown.
+	StayAwake func(why string) (release func())
 
-	busy     sync.Mutex // one plan or change at a time in this process
-	troubles sync.Mutex // guards the file of what is unmended
+	busy      sync.Mutex // one plan or change at a time in this process
+	troubles  sync.Mutex // guards the file of what is unmended
+	automatic sync.Mutex // and that of automatic updates
 }
 
 // An Order is a change that has been approved.
@@ -70,6 +73,7 @@ func quiet(host.Progress) {}
 // records could not be kept; how the change itself ended is its Outcome.
 func (k *Course) CarryOut(ctx context.Context, o Order) error {
 	c := o.Entry
+	defer k.stayAwake(c)()
 	if err := k.open(c, o.Plan, o.Approval); err != nil {
 		return fault.From(err).Unchanged()
 	}
@@ -197,6 +201,7 @@ func (k *Course) advance(ctx context.Context, c *history.Entry, plan *change.Pla
 		// A trial that is not on the disk might never end.
 		c.Fail(protocol.RollingBack, err)
 	}
+	defer k.stayAwake(c)() // for the end of a trial, which comes here by itself
 	if c.Outcome == protocol.Settling {
 		err := k.Store.Save(c)
 		if err == nil && !c.Settled {
@@ -220,6 +225,7 @@ func (k *Course) advance(ctx context.Context, c *history.Entry, plan *change.Pla
 		return fault.Failed("change %d is to be rolled back (%s), but that has not begun: %w", c.ID, c.Reason, err).
 			Then("reeve keeps trying, after a restart too, and `reeve history` will have the outcome.").Leaving(fault.Uncertain)
 	}
+	k.trim(ctx, c, plan)
 	return k.close(c)
 }
 
@@ -257,6 +263,7 @@ func (k *Course) commit(ctx context.Context, c *history.Entry, plan *change.Plan
 			return err
 		}
 	}
+	k.tidy(ctx, c, plan)
 	c.Outcome = protocol.Applied
 	return k.close(c)
 }

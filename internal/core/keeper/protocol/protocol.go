@@ -232,6 +232,8 @@ type Status struct {
 	Unfinished *Change `json:"unfinished,omitzero"`
 	// Wrong is what changes have left wrong, until it is mended.
 	Wrong []Trouble `json:"wrong,omitempty"`
+	// Automatic is given while automatic updates are on.
+	Automatic *Automatic `json:"automatic_updates,omitzero"`
 }
 
 // Managed is the reply to Genome.

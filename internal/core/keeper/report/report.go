@@ -72,6 +72,9 @@ func (k Desk) inspect(ctx context.Context, packages []action.Package) (protocol.
 	}
 	out.Status, out.Genome = *status, now.Genome
 	out.Drift = append(out.Drift, edited...)
+	if automatic, _ := k.Store.Automatic(); automatic.On() {
+		out.Automatic = &automatic
+	}
 	out.Wrong, err = k.Unmended(ctx)
 	return out, err
 }
