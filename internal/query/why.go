@@ -40,6 +40,9 @@ func (a Asker) why(ctx context.Context, subject string) (v View, err error) {
 	if err != nil {
 		return v, err
 	}
+	if app, there := a.application(subject); there && len(chain) == 0 {
+		return a.whyApplication(ctx, app)
+	}
 	value := fields{"package": name, "installed": len(chain) > 0, "chain": chain, "changes": changes}
 	v.Title, v.Value = "Why "+name+" is here", value
 	rows := a.requests(changes)

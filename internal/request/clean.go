@@ -34,6 +34,7 @@ func (s *Session) chooseTargets(ctx context.Context, a action.Clean, job *Job) e
 	names := map[action.Target]string{
 		action.Downloads: "downloaded packages", action.Orphans: "packages that nothing needs", action.Kernels: "old kernels",
 		action.Logs: "old system logs", action.Generations: "old generations", action.Store: "unused paths of the Nix store",
+		action.Runtimes: "Flatpak runtimes that nothing uses",
 	}
 	for _, target := range targets {
 		s.front.Tell(fmt.Sprintf("%8s  %s", humanize.Bytes(sizes[target]), names[target]))

@@ -31,11 +31,12 @@ const (
 	Logs        Target = "logs" // the systemd journal
 	Generations Target = "generations"
 	Store       Target = "store"
+	Runtimes    Target = "runtimes" // those of Flatpak's that nothing uses
 )
 
 // Values lists the targets.
 func (Target) Values() []string {
-	return []string{"downloads", "orphans", "kernels", "logs", "generations", "store"}
+	return []string{"downloads", "orphans", "kernels", "logs", "generations", "store", "runtimes"}
 }
 
 // A Capability names a row of the capability table.

@@ -1,0 +1,119 @@
+package flatpak
+
+import (
+	"slices"
+
+	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
+	stem "reeve/internal/core/stem/flatpak"
+)
+
+// undo takes back what a change did to the machine. The keeper has reverted the genome.
+func (d *draft) undo() error {
+	did, err := decode[part](d.Undoing.Plan.Detail)
+	if err != nil || did.Work.Empty() {
+		return err
+	} else if err := d.checkLater(did); err != nil {
+		return err
+	}
+	was := did.Work.Flathub[0]
+	if was == stem.On {
+		d.flathub = stem.On
+	}
+	var brought []stem.Ref
+	for _, m := range did.Work.Moves {
+		if _, installed := d.in.Builds[m.Ref()]; m.From == nil && installed && m.Ref().IsApp() {
+			d.remove(m.Ref().ID())
+		} else if m.From == nil && installed {
+			brought = append(brought, m.Ref())
+		}
+	}
+	if err := d.bringBack(did); err != nil {
+		return err
+	}
+	if len(brought) > 0 {
+		unused, err := d.unused()
+		if err != nil {
+			return err
+		}
+		for _, ref := range sets.Without(brought, sets.Without(brought, unused)) {
+			d.moves[ref] = nil
+		}
+	}
+	for id, on := range did.Work.Masks {
+		if slices.Contains(d.in.Masks, id) == on {
+			d.part.Work.Masks[id] = !on
+		}
+	}
+	if did.Work.Flathub[1] == stem.On {
+		d.dropFlathub(was)
+	}
+	return nil
+}
+
+// checkLater refuses to pass over a later change that moved what this one upgraded or removed.
+func (d *draft) checkLater(did part) error {
+	for _, later := range d.Standing {
+		since, err := decode[part](later.Plan.Detail)
+		if err != nil {
+			return err
+		}
+		for _, m := range since.Work.Moves {
+			overlaps := slices.ContainsFunc(did.Left, func(b stem.Build) bool { return b.Ref == m.Ref() })
+			if later.ID > d.Undoing.ID && since.Keep && overlaps {
+				return fault.Refused("cannot undo change %d alone: change %d (%s) also concerns %s", d.Undoing.ID, later.ID, later.Title, m.Ref().Name()).
+					WithCode("depended-on").Then("Undo that one first, with `reeve undo %d`.", later.ID).Unchanged()
+			}
+		}
+	}
+	return nil
+}
+
+// bringBack returns to the builds that a change left: from what was kept, and otherwise from their remotes.
+func (d *draft) bringBack(did part) error {
+	kept := stem.Kept()
+	var wishes []stem.Wish
+	for _, b := range did.Left {
+		now, installed := d.in.Builds[b.Ref]
+		replaced := slices.ContainsFunc(did.Work.Moves, func(m stem.Move) bool { return m.Ref() == b.Ref && m.To != nil })
+		switch {
+		case now.Commit == b.Commit || installed != replaced: // someone has since removed it, or installed it again
+		case installed && b.Ref.Covers(d.in.Masks) != "":
+			return fault.Refused("cannot take %s back: it is held", b.Ref.Name()).Then("To let it move, run `reeve release %s`.", b.Ref.ID()).Unchanged()
+		case d.in.State(b.Remote) != stem.On && (b.Remote != stem.Flathub || d.flathub != stem.On):
+			return fault.Failed("cannot bring %s back: its source %s is %s", b.Ref.Name(), b.Remote, d.in.State(b.Remote)).
+				Then("Turn that on, and ask again.").Unchanged()
+		case kept[b.Ref] == b.Commit:
+			b.Download, b.Size = 0, 0
+			d.moves[b.Ref] = &b
+		case installed:
+			wishes = append(wishes, stem.Wish{Ref: b.Ref, Commit: b.Commit})
+		case b.Ref.IsApp(): // Flatpak installs only the newest, and its extensions come with it
+			wishes = append(wishes, stem.Wish{Ref: b.Ref, Remote: b.Remote})
+		}
+	}
+	world := d.world()
+	for _, ref := range sorted(d.moves) {
+		if b := d.moves[ref]; b != nil && b.Runtime() != "" && world[b.Runtime()].Ref == "" {
+			wishes = append(wishes, stem.Wish{Ref: b.Runtime(), Remote: b.Remote})
+		}
+	}
+	if len(wishes) == 0 {
+		return nil
+	}
+	found, err := d.survey(wishes...)
+	for _, answer := range found.Answers {
+		if answer.Why != "" {
+			return fault.Failed("cannot bring %s back: reeve no longer has it, and %s", answer.Ref.Name(), answer.Why).Unchanged()
+		}
+		d.take(answer.Builds)
+	}
+	for _, b := range did.Left {
+		if to := d.moves[b.Ref]; to != nil && to.Commit == b.Commit {
+			to.Version = b.Version
+		} else if to != nil && b.Ref.IsApp() {
+			d.warn("reeve no longer has %s %s, so the newest comes back.", b.Ref.Name(), version(b))
+		}
+	}
+	return err
+}
