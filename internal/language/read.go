@@ -47,6 +47,7 @@ type Context struct {
 	Elsewhere func(name string) (catalogue.Entry, bool)
 	// IsSource, which may be nil, reports whether the machine knows a source of that name.
 	IsSource func(action.SourceName) bool
+	Flatpaks Flatpaks
 }
 
 // Read returns the action that the words ask for; it is always valid. The

@@ -101,6 +101,16 @@ func slotTypeCalled(name string) slotType {
 		return slotType{named, (*reader).offered}
 	case "exact": // one package to install, beyond doubt
 		return slotType{named, (*reader).exactPackage}
+	case "applications": // Flatpak's, from a remote that the rule names
+		return slotType{named, (*reader).applications}
+	case "flatpakked": // the same, from whichever has them
+		return slotType{named, (*reader).anyRemotes}
+	case "deployed":
+		return slotType{named, (*reader).installedApplications}
+	case "flatpaks":
+		return slotType{listed, (*reader).everyApplication}
+	case "remote":
+		return slotType{present, (*reader).remoteName}
 	case "zone":
 		return slotType{present, (*reader).zone}
 	case "package": // one, to ask about

@@ -85,12 +85,14 @@ func (a Asker) describe(ctx context.Context, subject string) (v View, err error)
 	if err != nil {
 		return v, err
 	}
-	if p.Name == "" || p.Summary == "" || !p.Installed {
+	if app, there := a.application(subject); there && !p.Installed {
+		p = app
+	} else if p.Name == "" || p.Summary == "" || !p.Installed {
 		if p, err = a.fromCatalogue(ctx, &v, name, p); err != nil {
 			return v, err
 		}
 	}
-	state := either(p.Installed, "installed", "not installed")
+	state := either(p.Installed, "installed"+as(p.Format), "not installed")
 	if p.Installed && p.Candidate != "" && p.Candidate != p.Version {
 		state += "; " + p.Candidate + " is on offer"
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -38,6 +39,9 @@ func (q Status) answer(ctx context.Context, a Asker) (View, error) {
 	if status.Unfinished != nil {
 		*status.Unfinished = a.told(*status.Unfinished)
 	}
+	if len(q.Packages) > 0 {
+		a.withOwn(status.Packages)
+	}
 	v := View{Title: "On this machine", Value: status}
 	switch {
 	case a.Audience == Agent: // no more than its class of data allows
@@ -62,9 +66,9 @@ func (q Status) answer(ctx context.Context, a Asker) (View, error) {
 func presence(p host.Installed) Row {
 	switch {
 	case p.Installed && p.Managed:
-		return say("%s is installed, and managed by reeve.", versioned(p))
+		return say("%s is installed%s, and managed by reeve.", versioned(p), as(p.Format))
 	case p.Installed:
-		return say("%s is installed.", versioned(p))
+		return say("%s is installed%s.", versioned(p), as(p.Format))
 	}
 	return say("%s is not installed.", p.Name)
 }
@@ -84,7 +88,7 @@ func (v *View) managed(status protocol.Status) {
 		case !want.Until.IsZero():
 			return say("%s (tried until %s; `reeve keep` keeps it)", versioned(p), Minute(want.Until))
 		}
-		return row(versioned(p))
+		return row(versioned(p) + either(p.Format == "", "", " (Flatpak)"))
 	})...)
 	v.add("Capabilities", entries(g.Capabilities, func(c action.Capability) string { return plain.List(g.Capabilities[c].Accounts) })...)
 	v.add("AppImages", entries(g.AppImages, func(r action.Repository) string { return g.AppImages[r].Version })...)
@@ -115,7 +119,9 @@ func (v *View) due(status protocol.Status, knowsUpdates bool) {
 	}
 }
 
-func versioned(p host.Installed) string { return strings.TrimSpace(p.Name + " " + p.Version) }
+func versioned(p host.Installed) string {
+	return strings.TrimSpace(cmp.Or(p.ID, p.Name) + " " + p.Version)
+}
 
 func either[T any](first bool, a, b T) T {
 	if first {

@@ -49,9 +49,9 @@ func (s *Session) Change(ctx context.Context, r protocol.Request, t Terms) (Chan
 	if c := out.Change; c != nil && c.Outcome == protocol.Failed && (c.Code == host.Outdated || c.Class == fault.ClassDeclined) {
 		// The download showed what the plan could not, so the person gets a new review.
 		s.front.Tell(c.Reason + ". Planning again.")
-		return s.change(ctx, s.Keeper, r, t)
+		out, err = s.change(ctx, s.Keeper, r, t)
 	}
-	return out, err
+	return s.withFlatpak(ctx, r, t, out, err)
 }
 
 func (s *Session) change(ctx context.Context, keeper *client.Client, r protocol.Request, t Terms) (Changed, error) {
@@ -152,7 +152,9 @@ func doubt(r protocol.Request, t Terms, p protocol.Proposal) string {
 		return "a model chose it"
 	case len(p.Review.Displaced) > 0:
 		return "it removes " + plain.Some(p.Review.Displaced, 4) + ", which the request did not name"
-	case slices.ContainsFunc(p.Review.Delete, func(d host.Deletion) bool { return d.Target != action.Downloads && d.Target != action.Orphans }):
+	case slices.ContainsFunc(p.Review.Delete, func(d host.Deletion) bool {
+		return !slices.Contains([]action.Target{action.Downloads, action.Orphans, action.Runtimes}, d.Target)
+	}):
 		return "it destroys what cannot be had again"
 	}
 	return ""

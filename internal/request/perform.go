@@ -158,7 +158,7 @@ func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
 			return review.Review{}, err
 		}
 		s.route(ctx, &job)
-		p, err := s.Keeper.Plan(ctx, job.Request)
+		p, err := s.planWithFlatpak(ctx, job.Request)
 		if p.Decision.Verdict == policy.Refuse {
 			p.Review.Warnings = append(p.Review.Warnings, "The policy would refuse this: "+p.Decision.Reason+".")
 		}

@@ -37,6 +37,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 		known.Installed = s.installed(ctx)
 		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
 		known.Zoneinfo, known.IsSource = zoneinfo(), isSource
+		known.Flatpaks = s.flatpaks()
 		known.SetUp = func(name string) bool {
 			_, on := managed().Genome.Capabilities[action.Capability(name)]
 			return on

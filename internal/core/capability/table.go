@@ -59,7 +59,7 @@ func All() []Row {
 		},
 	}, {
 		Name: "flatpak", Root: "desktop", Summary: "install and run Flatpak applications",
-		Words:  list{"flatpaks", "flathub"},
+		Words:  list{"flatpaks"},
 		NixOS:  NixOS{Options: list{"services.flatpak.enable"}, Instead: list{"flatpak"}},
 		Debian: Debian{Packages: list{"flatpak"}},
 	}, {

@@ -3,7 +3,6 @@ package change
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -154,23 +153,25 @@ func (m Machine) Restorer(p *Plan) func(context.Context) ([]string, error) {
 	return nil
 }
 
-// Inspect compares the machine with a genome. The package manager tells of the packages, and every row of its drift.
-func (m Machine) Inspect(ctx context.Context, inquiry host.Inquiry, memory Memory) (all *host.Status, err error) {
-	for _, row := range m.Rows {
+// Inspect compares the machine with a genome. The package manager tells of the packages, updates and reboots, and every
+// row of its drift and of packages in a format of its own.
+func (m Machine) Inspect(ctx context.Context, inquiry host.Inquiry, memory Memory) (*host.Status, error) {
+	all := &host.Status{}
+	for i, row := range m.Rows {
 		inquiry.Record = memory.of(row.Name)
 		status, err := row.Driver.Inspect(ctx, inquiry)
 		if err != nil {
 			return nil, err
-		} else if all == nil {
+		}
+		drift := append(all.Drift, status.Drift...)
+		if i == 0 || row.Name == Packages {
 			all = status
 		} else if row.Name == Packages {
 			status.Drift, all = append(all.Drift, status.Drift...), status
 		} else {
-			all.Drift = append(all.Drift, status.Drift...)
+			besides(all, *status)
 		}
-	}
-	if all == nil {
-		return nil, fmt.Errorf("%s has no drivers", m.Name)
+		all.Drift = drift
 	}
 	return all, nil
 }

@@ -25,6 +25,10 @@ type Genome struct {
 	Settings     map[action.SystemSetting]Setting `json:"settings,omitempty"`
 
 	PackageSources map[action.SourceName]PackageSource `json:"package_sources,omitempty"`
+
+	Flatpaks       map[string]Flatpak       `json:"flatpaks,omitempty"` // these two by ID
+	FlatpakHolds   map[string]Hold          `json:"flatpak_holds,omitempty"`
+	FlatpakSources map[string]FlatpakSource `json:"flatpak_sources,omitempty"`
 }
 
 // A Want is what the genome says of one package. The zero value wants it installed.
@@ -77,6 +81,7 @@ func (g Genome) Clone() Genome {
 	return Genome{
 		Packages: clone(g.Packages), Holds: clone(g.Holds), AppImages: clone(g.AppImages),
 		Capabilities: clone(g.Capabilities), Units: clone(g.Units), Themes: clone(g.Themes), Sources: clone(g.Sources),
+		Flatpaks: clone(g.Flatpaks), FlatpakHolds: clone(g.FlatpakHolds), FlatpakSources: clone(g.FlatpakSources),
 		CacheKeys: clone(g.CacheKeys), Settings: clone(g.Settings), PackageSources: clone(g.PackageSources),
 	}
 }

@@ -31,6 +31,9 @@ func sections() map[string]section {
 		"settings":     {func(name string) policy.Root { return policy.Root(action.SystemSetting(name).Root()) }, 2},
 
 		"package_sources": {always(""), 2},
+		"flatpaks":        {always("packages"), 2},
+		"flatpak_holds":   {always("packages"), 2},
+		"flatpak_sources": {always(""), 2},
 	}
 }
 

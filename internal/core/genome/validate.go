@@ -17,7 +17,7 @@ func (g Genome) Validate() error {
 	if n := len(g.Packages) + len(g.Holds) + len(g.AppImages) + len(g.Capabilities) + len(g.Units) + len(g.Themes) + len(g.Sources); n > MaxEntries {
 		return fmt.Errorf("it has %d entries, and the limit is %d", n, MaxEntries)
 	}
-	errs := []error{CheckCacheKeys(g.CacheKeys)}
+	errs := []error{CheckCacheKeys(g.CacheKeys), g.checkFlatpaks()}
 	for p, want := range g.Packages {
 		errs = append(errs, want.Form.check(p))
 		for _, name := range want.Unfree {

@@ -120,4 +120,7 @@ type Installed struct {
 	Installed bool   `json:"installed"`
 	Version   string `json:"version,omitempty"`
 	Managed   bool   `json:"managed"` // the genome wants it
+	// Format is "flatpak" or "snap" for what is not the package manager's, and ID is then its name there.
+	Format string `json:"format,omitempty"`
+	ID     string `json:"id,omitempty"`
 }

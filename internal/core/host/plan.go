@@ -56,6 +56,9 @@ type Facts struct {
 	Displaced []string `json:"displaced,omitempty"`
 	// Absent names the packages that a removal asked for, and that are not installed.
 	Absent []string `json:"absent,omitempty"`
+	// LeftOut names the entries of a sync's genome that cannot be had, and Later those that a second sync has to bring.
+	LeftOut []string `json:"left_out,omitempty"`
+	Later   []string `json:"later,omitempty"`
 	// Released names each package whose hold is lifted, whoever made the hold.
 	Released []string `json:"released,omitempty"`
 	// Irreversible says why the change cannot be undone: "curl 7.88 can no longer be had".
@@ -84,7 +87,8 @@ func (f Facts) And(g Facts) Facts {
 		MovesSource: f.MovesSource || g.MovesSource, Unfree: slices.Concat(f.Unfree, g.Unfree), Pending: slices.Concat(f.Pending, g.Pending),
 		Reboot: cmp.Or(f.Reboot, g.Reboot), NoReboot: (f.NoReboot || g.NoReboot) && known(f) && known(g),
 		Displaced: slices.Concat(f.Displaced, g.Displaced), Absent: slices.Concat(f.Absent, g.Absent),
-		Sources:      slices.Concat(f.Sources, g.Sources),
+		Sources: slices.Concat(f.Sources, g.Sources),
+		LeftOut: slices.Concat(f.LeftOut, g.LeftOut), Later: slices.Concat(f.Later, g.Later),
 		Released:     slices.Concat(f.Released, g.Released),
 		Irreversible: cmp.Or(f.Irreversible, g.Irreversible), Lasting: f.Lasting || g.Lasting, Warnings: slices.Concat(f.Warnings, g.Warnings),
 	}
@@ -103,6 +107,10 @@ type Package struct {
 	Unkept   bool   `json:"unkept,omitzero"`   // in an automatic update: its present version can no longer be had
 	// Grants are the kinds of file in it that widen what the machine trusts or runs.
 	Grants []Grant `json:"grants,omitempty"`
+	// Format is "flatpak" for one of Flatpak's, which has a Remote, and Permissions: those that it did not have before.
+	Format      string   `json:"format,omitempty"`
+	Remote      string   `json:"remote,omitempty"`
+	Permissions []string `json:"permissions,omitempty"`
 	// Why, of a package that is kept back, says by what: "a pin in /etc/apt/preferences.d/curl".
 	Why string `json:"why,omitempty"`
 }

@@ -97,6 +97,7 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 	}
 	for _, pkg := range slices.Concat(facts.Add, facts.Upgrade) {
 		ask(pkg.Service, "a package brings a service")
+		ask(len(pkg.Permissions) > 0, "an application gets permissions outside its sandbox")
 		ask(pkg.SetID, "a package brings a set-id program")
 		for _, grant := range pkg.Grants {
 			ask(true, "a package brings %s", grant.Noun())

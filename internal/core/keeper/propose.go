@@ -186,12 +186,15 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 
 // recast returns the actions by which this host does what was asked, and what the review says of that.
 func (k *Keeper) recast(asked action.Action, before genome.Genome) (_ action.Action, notes []string, err error) {
-	actions := action.Each(asked)
-	for i := 0; i < len(actions) && k.Machine.Recast != nil; i++ {
+	var actions []action.Action
+	for _, a := range action.Each(asked) {
 		var note string
-		if actions[i], note, err = k.Machine.Recast(actions[i], before); err != nil {
+		if k.Machine.Recast != nil {
+			a, note, err = k.Machine.Recast(a, before)
+		}
+		if err != nil {
 			return nil, nil, err
-		} else if note != "" {
+		} else if actions = append(actions, action.Each(a)...); note != "" {
 			notes = append(notes, note)
 		}
 	}
@@ -218,7 +221,11 @@ func (k *Keeper) draft(ctx context.Context, p *proposal, request change.Request,
 		past := request.Undoing
 		p.concerns, p.undoes, subject.Undoes, subject.Undoing = past.Action, past.ID, past.ID, past.Title
 	}
-	if p.plan, err = k.Machine.Plan(ctx, request, report); err != nil {
+	plan := k.Machine.Plan
+	if p.action == nil && !p.update {
+		plan = k.Machine.PlanSync
+	}
+	if p.plan, err = plan(ctx, request, report); err != nil {
 		return err
 	}
 	p.touches = k.Machine.Touches(p.plan)

@@ -195,7 +195,7 @@ func (s Subject) lines() []Line {
 		add(sign[source.On], "source "+string(source.Name), "%s", source.Where)
 	}
 	for _, p := range f.Add {
-		add("+", p.Name, "%s", p.Version)
+		add("+", p.Name, "%s%s", p.Version, map[bool]string{true: " (Flatpak, from " + p.Remote + ")"}[p.Remote != ""])
 	}
 	for _, p := range f.Upgrade {
 		add("~", p.Name, "%s → %s%s", cmp.Or(p.From, "?"), p.Version, map[bool]string{true: " (security)"}[p.Security])

@@ -3,6 +3,7 @@ package stem
 import (
 	"reeve/internal/core/stem/appimage"
 	"reeve/internal/core/stem/apt"
+	"reeve/internal/core/stem/flatpak"
 	"reeve/internal/core/stem/grant"
 	"reeve/internal/core/stem/nixos"
 	"reeve/internal/core/stem/observe"
@@ -22,6 +23,7 @@ func Operations() []operation.Operation {
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},
 		&systemd.Census{}, &systemd.Control{}, &systemd.Vacuum{},
 		&observe.Sockets{}, &observe.Deleted{}, &observe.Check{}, &observe.OwnLogs{},
+		&flatpak.Survey{}, &flatpak.Fetch{}, &flatpak.Apply{}, &flatpak.Tidy{},
 		&appimage.Fetch{}, &appimage.Show{},
 		&grant.Set{}, &setting.Write{},
 	}

@@ -10,6 +10,7 @@ import (
 func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 	want := strings.Fields(`appimage.fetch appimage.show
 		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files apt.trim
+		flatpak.apply flatpak.fetch flatpak.survey flatpak.tidy
 		grant.set
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
 		observe.check observe.deleted observe.logs observe.sockets

@@ -63,7 +63,7 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 		d.noteUnkept,
 	} {
 		if err := step(ctx); err != nil {
-			return nil, err
+			return nil, d.unobtainable(ctx, err)
 		}
 	}
 	plan := &host.Plan{Facts: d.facts, Genome: d.After}

@@ -10,9 +10,11 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/appimage"
 	"reeve/internal/core/host/apt"
+	"reeve/internal/core/host/flatpak"
 	"reeve/internal/core/host/grant"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/host/setting"
+	"reeve/internal/core/host/snap"
 	"reeve/internal/core/host/source"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/policy"
@@ -40,10 +42,11 @@ func Debian(stem host.Stem, cache string) change.Machine {
 		return apt.RestoreConfiguration(ctx, stem, part)
 	}
 	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
-	return change.Machine{Name: "apt", Trim: apt.Trim(stem), Needs: setting.Needs(false), Rows: []change.Row{
+	packages := apt.New(stem, cache)
+	return change.Machine{Name: "apt", Recast: flatpak.Recast(packages, nil), Trim: apt.Trim(stem), Needs: setting.Needs(false), Rows: []change.Row{
 		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
-			Name: change.Packages, Driver: apt.New(stem, cache), Restore: restore,
+			Name: change.Packages, Driver: packages, Restore: restore,
 			Actions: actions{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
@@ -56,6 +59,8 @@ func Debian(stem host.Stem, cache string) change.Machine {
 		{Name: "grants", Driver: grant.On(stem), Reads: grants, Actions: actions{"setup"}, Sections: sections{"capabilities"}},
 		{Name: "strays", Driver: systemd.Strays(stem), Role: change.Watches, Early: true},
 		{Name: "daemons", Driver: systemd.Daemons(stem), Role: change.Watches},
+		flatpaks(stem),
+		{Name: "snaps", Driver: snap.Driver{}, Role: change.Records, Actions: actions{"remove"}},
 		{Name: change.AppImages, Driver: appimage.New(stem), Actions: actions{"appimage"}, Sections: sections{"appimages"}},
 		{Name: "settings", Driver: setting.New(stem), Actions: actions{"set"}, Sections: sections{"settings"}},
 		{Name: change.Units, Driver: systemd.Units(stem), Actions: actions{"service"}, Sections: sections{"units"}},
@@ -65,19 +70,27 @@ func Debian(stem host.Stem, cache string) change.Machine {
 
 // NixOS is the table for NixOS, where one generated module holds nearly all.
 func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
-	return change.Machine{Name: "nixos", Needs: setting.Needs(true), Recast: systemd.AsCapability, Rows: []change.Row{
+	packages := nixos.New(stem, rules)
+	return change.Machine{Name: "nixos", Needs: setting.Needs(true), Recast: flatpak.Recast(packages, systemd.AsCapability), Rows: []change.Row{
 		{Name: "sources", Driver: source.Absent(), Role: change.Records, Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
-			Name: change.Packages, Driver: nixos.New(stem, rules),
+			Name: change.Packages, Driver: packages,
 			Actions: actions{
 				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set",
 				"reinstall", "downgrade", change.Update,
 			},
 			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "sources", "cache_keys"},
 		},
+		flatpaks(stem),
 		{Name: change.Units, Driver: systemd.DeclaredUnits(stem), Actions: actions{"service"}, Sections: sections{"units"}},
 		themes(),
 	}}
+}
+
+func flatpaks(stem host.Stem) change.Row {
+	return change.Row{
+		Name: "flatpaks", Driver: flatpak.New(stem), Early: true, Actions: actions{"flatpak", "upgrade", "clean"}, Sections: flatpak.Sections(),
+	}
 }
 
 // themes only records: the person's own session shows a theme.

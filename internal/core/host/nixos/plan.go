@@ -42,7 +42,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 		plan.Facts.Warnings = append(plan.Facts.Warnings, "NixOS has no holds, so those of the genome are left out.")
 	}
 	if err := stateOf(plan.Genome).Validate(); err != nil {
-		return nil, fault.Failed("cannot do that on NixOS: %w", err)
+		return nil, foreign(plan.Genome, fault.Failed("cannot do that on NixOS: %w", err))
 	}
 	if err := describeSettings(ctx, b.settings(request, report), &plan.Facts, before, stateOf(plan.Genome)); err != nil {
 		return nil, err
