@@ -64,7 +64,7 @@ func (l *look) dpkgState() {
 		for _, line := range unmet {
 			f.packages = append(f.packages, capture(line, `^([^\s:]+)\S* : `), capture(line, `(?:Depends|Breaks|Conflicts): ([^\s:]+)`))
 		}
-		l.found(f.then("Run `sudo apt-get --fix-broken install`, and read what it would remove before you agree."))
+		l.found(f.then("`reeve repair` shows what it takes to meet them, which may be a removal.").fix(action.Repair{}))
 		return
 	} else if said := grep(lines, `^E: .*/var/lib/dpkg`); len(said) > 0 {
 		l.found(problem("dpkg-database", "dpkg's record of what is installed is damaged.").seen("apt-get check", said...).
@@ -73,12 +73,10 @@ func (l *look) dpkgState() {
 	} else if refused {
 		l.miss("apt could not check the dependencies.")
 	}
-	f := problem("dpkg-interrupted", "dpkg was interrupted, and has not finished its work.").then("Run `sudo dpkg --configure -a`.")
+	f := problem("dpkg-interrupted", "dpkg was interrupted, and has not finished its work.").then("`reeve repair` finishes it.").fix(action.Repair{})
 	for _, name := range slices.Sorted(maps.Keys(standings)) {
 		if state := standings[name].State; state != "installed" && len(f.packages) < 8 {
-			if f = f.seen(name, "is "+state).on(about{packages: []string{name}}); state == "half-installed" {
-				f = f.then("Run `sudo apt-get install --reinstall %s`, then `sudo dpkg --configure -a`.", name)
-			}
+			f = f.seen(name, "is "+state).on(about{packages: []string{name}})
 		}
 	}
 	if len(l.glob("/var/lib/dpkg/updates/[0-9]*")) > 0 {
@@ -93,7 +91,7 @@ func (l *look) dpkgState() {
 		if name := capture(line, `^dpkg: error processing package ([^\s:]+)`); slices.Contains(f.packages, name) {
 			f.Cause = fmt.Sprintf("dpkg has not finished, because setting up %s fails.", name)
 			f = f.seen("/var/log/apt/term.log", log[max(i-3, 0):min(i+2, len(log))]...).
-				then("Mend that and run `sudo dpkg --configure -a`, or give it up with `sudo apt-get remove %s`.", name)
+				then("Mend that and run `reeve repair`, or give it up with `reeve remove %s`.", name)
 			break
 		}
 	}

@@ -18,6 +18,7 @@ const RecentDays = 14
 // A Change is one of reeve's, a run of another package manager, or the edit of a file.
 type Change struct {
 	ID       int            `json:"change,omitzero"` // of reeve's
+	Run      string         `json:"run,omitempty"`   // the mark of another program's
 	By       string         `json:"by,omitempty"`    // empty for an edit, of which only the time is known
 	Time     time.Time      `json:"time"`
 	Title    string         `json:"title"`

@@ -1,8 +1,9 @@
 package query
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +11,10 @@ import (
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
-	"reeve/internal/core/host"
+	"reeve/internal/check"
+	"reeve/internal/core/action"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/keeper/timeline"
 	"reeve/internal/core/secret"
 	"reeve/internal/core/tool/provenance"
 	"reeve/internal/machine"
@@ -22,6 +25,7 @@ import (
 type Changes struct {
 	Since   time.Time
 	Change  int    // only this one of reeve's, in full
+	Run     string // only this one of another program's, in full
 	Package string // only those that moved it
 }
 
@@ -32,13 +36,17 @@ func (Changes) Check() error            { return nil }
 // An entry is a change of reeve's or, with no Change, another program's.
 type entry struct {
 	*protocol.Change
+	Run      string           `json:"run,omitempty"` // the mark of another program's
 	By       string           `json:"by"`
 	Time     time.Time        `json:"time"`
 	Account  string           `json:"account,omitempty"`
 	Title    string           `json:"title"`
 	Outcome  protocol.Outcome `json:"outcome"`
 	Command  string           `json:"command,omitempty"`
+	UndoneBy int              `json:"undone_by,omitzero"`
 	Packages []machine.Move   `json:"packages"`
+
+	event timeline.Event
 }
 
 // unfinished is the outcome of another program's run that logged an error, or no end.
@@ -51,12 +59,16 @@ func (q Changes) answer(ctx context.Context, a Asker) (v View, err error) {
 	if err != nil {
 		return v, err
 	}
-	concerned := func(m machine.Move) bool { return m.Name == q.Package || strings.HasPrefix(m.Name, q.Package+":") }
+	concerned := func(m machine.Move) bool { return m.Concerns(q.Package) }
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
-		return e.Time.Before(q.Since) || q.Change != 0 && e.ID != q.Change || q.Package != "" && !slices.ContainsFunc(e.Packages, concerned)
+		return e.Time.Before(q.Since) || q.Change != 0 && e.ID != q.Change || q.Run != "" && e.Run != q.Run ||
+			q.Package != "" && !slices.ContainsFunc(e.Packages, concerned)
 	})
 	if q.Change != 0 && len(entries) == 0 {
 		return v, fault.Usage("there is no change %d", q.Change).Then("`reeve history` lists them.")
+	}
+	if q.Run != "" && len(entries) == 0 {
+		return v, fault.Usage("there is no change %s", q.Run).Then("`reeve history --all` lists them.")
 	}
 	if kept := latest(a, entries); len(kept) < len(entries) {
 		v.miss("Only the latest %d of %d changes are listed.", len(kept), len(entries))
@@ -64,7 +76,8 @@ func (q Changes) answer(ctx context.Context, a Asker) (v View, err error) {
 	}
 	v.Title, v.Value = "History", entries
 	v.add("", each(entries, func(e entry) Row {
-		r := row("  -", Minute(e.Time), e.who(), e.Title+either(e.Outcome == unfinished, ": it did not finish", ""))
+		standing := either(e.UndoneBy != 0, fmt.Sprint(": undone by ", e.UndoneBy), either(e.Outcome == unfinished, ": it did not finish", ""))
+		r := row(e.Run, Minute(e.Time), e.who(), e.Title+standing)
 		if e.Change != nil {
 			r = a.changeRow(*e.Change)
 		}
@@ -79,6 +92,11 @@ func (q Changes) answer(ctx context.Context, a Asker) (v View, err error) {
 	case q.Change != 0:
 		v.add("Asked for", a.requests([]protocol.Change{*entries[0].Change})[1:]...)
 		v.add(either(entries[0].Outcome == protocol.Applied, "Packages", "Packages in its plan"), each(entries[0].Packages, moveRow)...)
+	case q.Run != "":
+		if command := entries[0].Command; command != "" {
+			v.add("Asked for", row(command))
+		}
+		v.add("Packages", each(entries[0].Packages, moveRow)...)
 	case len(entries) == 0:
 		about, since := either(q.Package != "", " to "+q.Package, ""), either(q.Since.IsZero(), "", " since "+Minute(q.Since))
 		v.add("", say("No change%s is on record%s.", about, since))
@@ -95,6 +113,8 @@ func (a Asker) changes(ctx context.Context, subject string) (View, error) {
 	case subject == "":
 	case notNumber == nil && number > 0:
 		q.Change = number
+	case action.IsRun(subject):
+		q.Run = subject
 	case notTime == nil:
 		q.Since = since
 	case packageNamed(subject) == nil && strings.Trim(subject, "0123456789-") != "":
@@ -124,95 +144,44 @@ func (a Asker) entries(ctx context.Context, v *View, others bool) (entries []ent
 		return nil, err
 	}
 	v.Fault = history.Journal.Err()
-	for _, c := range history.Changes {
-		told := a.told(c)
-		entries = append(entries, entry{&told, "reeve", c.Time, told.Account, c.Title, c.Outcome, "", movesOf(c.Packages)})
+	var runs []machine.Run
+	if others {
+		var unread []error
+		runs, unread = a.Host.Packages.Runs(ctx)
+		for _, err := range unread {
+			v.miss("%s", plain.Sentence(err.Error()))
+		}
 	}
-	if !others {
-		return entries, nil
-	}
-	runs, unread := a.Host.Packages.Runs(ctx)
-	for _, err := range unread {
-		v.miss("%s", plain.Sentence(err.Error()))
-	}
-	for _, run := range theirs(runs, entries) {
-		e := entry{nil, run.By, run.Moves[0].Time, "", titleOf(run.Moves), either(run.Failed, unfinished, protocol.Applied), "", run.Moves}
-		if a.Audience == Person { // a command line is a person's own words
-			e.Account, e.Command = run.Account, secret.Scrub(run.Command)
+	for _, event := range timeline.Merge(history.Changes, runs) {
+		e := entry{Time: event.Time, Title: event.Title(), UndoneBy: event.UndoneBy, Packages: event.Moves, event: event}
+		if event.Change != nil {
+			e.Change = new(a.told(*event.Change))
+			e.By, e.Account, e.Outcome = "reeve", e.Change.Account, e.Change.Outcome
+		} else {
+			run := event.Run
+			e.Run, e.By, e.Outcome = run.Mark(), run.By, either(run.Failed, unfinished, protocol.Applied)
+			if a.Audience == Person { // a command line is a person's own words
+				e.Account, e.Command = run.Account, secret.Scrub(run.Command)
+			}
 		}
 		entries = append(entries, e)
 	}
-	// The logs have whole seconds, so within one, reeve's changes come first.
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.Time.Unix(), b.Time.Unix()) })
 	return entries, nil
 }
 
-func movesOf(planned *protocol.Moves) []machine.Move {
-	if planned == nil {
-		return nil
-	}
-	return slices.Concat(
-		each(planned.Add, func(p host.Package) machine.Move { return machine.Move{Name: p.Name, To: cmp.Or(p.Version, "?")} }),
-		each(planned.Upgrade, func(p host.Package) machine.Move {
-			return machine.Move{Name: p.Name, From: cmp.Or(p.From, "?"), To: p.Version}
-		}),
-		each(planned.Remove, func(p host.Package) machine.Move { return machine.Move{Name: p.Name, From: cmp.Or(p.Version, "?")} }),
-	)
-}
-
-// theirs returns the runs without reeve's own steps. Where a log does not say who
-// took a step, it is reeve's if it is the first like it between a change that planned it and the next.
-func theirs(runs []machine.Run, ours []entry) []machine.Run {
-	for i, e := range ours {
-		if e.Outcome == protocol.Failed || e.Outcome == protocol.Stopped {
-			continue
-		}
-		left := map[[2]string]int{} // by name and new version; a removal may be followed by a purge
-		for _, m := range e.Packages {
-			if left[[2]string{m.Name, m.To}] += either(m.To == "", 2, 1); e.Outcome != protocol.Applied {
-				left[[2]string{m.Name, m.From}] += either(m.From == "", 2, 1)
-			}
-		}
-		for j, run := range runs {
-			runs[j].Moves = slices.DeleteFunc(run.Moves, func(m machine.Move) bool {
-				if m.Time.Unix() < e.Time.Unix() || i+1 < len(ours) && m.Time.After(ours[i+1].Time) {
-					return false
-				}
-				step := [2]string{m.Name, m.To}
-				left[step]--
-				return left[step] >= 0 && run.Unattributed
+// recentChanges is the history, as the checks see it.
+func (a Asker) recentChanges(ctx context.Context) (changes []check.Change, err error) {
+	var v View
+	entries, err := a.entries(ctx, &v, true)
+	for _, e := range entries {
+		if e.Outcome != protocol.Failed && e.Outcome != protocol.Stopped {
+			changes = append(changes, check.Change{
+				ID: e.event.Undo().Change, Run: e.Run, By: e.By, Time: e.Time, Title: e.Title, Undoable: e.event.Reversible(), Moves: e.Packages,
 			})
 		}
 	}
-	return slices.DeleteFunc(runs, func(run machine.Run) bool { return run.Own || len(run.Moves) == 0 })
-}
-
-// titleOf says what a run did, with the packages that were asked for first.
-func titleOf(moves []machine.Move) string {
-	names := map[string][]string{}
-	for _, automatic := range []bool{false, true} {
-		for _, m := range moves {
-			verb := "upgrade"
-			switch {
-			case m.From == "":
-				verb = "install"
-			case m.To == "":
-				verb = "remove"
-			case m.From == m.To:
-				verb = "reinstall"
-			case m.Down:
-				verb = "downgrade"
-			}
-			if m.Automatic == automatic {
-				names[verb] = append(names[verb], m.Name)
-			}
-		}
+	if err == nil && len(v.unseen) > 0 {
+		err = errors.New("some of the package manager's logs cannot be read")
 	}
-	var parts []string
-	for _, verb := range []string{"install", "upgrade", "downgrade", "reinstall", "remove"} {
-		if len(names[verb]) > 0 {
-			parts = append(parts, verb+" "+plain.Some(names[verb], 4))
-		}
-	}
-	return plain.Capital(strings.Join(parts, "; "))
+	return changes, err
 }

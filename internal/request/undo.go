@@ -25,7 +25,7 @@ type otherUndo struct {
 // undoElsewhere returns the undo of the change on trial, or of a file that the
 // agent wrote since the last change. It is nil where neither is meant.
 func (s *Session) undoElsewhere(ctx context.Context, a action.Undo, job Job) (*otherUndo, error) {
-	if job.Principal != policy.Owner {
+	if job.Principal != policy.Owner || a.Searches() {
 		return nil, nil
 	}
 	undo := &otherUndo{Approval: Approval{Review: review.Review{Action: a.Kind()}, Principal: policy.Owner, Doubt: job.Doubt}}

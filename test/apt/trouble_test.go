@@ -29,7 +29,7 @@ func TestTroubleBeforeTheChangeLeavesTheMachineAlone(t *testing.T) {
 	})
 	m.step("dpkg was interrupted", func(m machine) {
 		m.Sh("dpkg --unpack " + aptrepo.Mount + "/pool/main/hammer_*")
-		m.refuses(1, "install wrench", "has not finished with hammer", "dpkg --configure -a")
+		m.refuses(1, "install wrench", "has not finished with hammer", "reeve repair")
 		m.Sh("dpkg --configure -a")
 	})
 	m.step("the machine changes while the archives download", func(m machine) {

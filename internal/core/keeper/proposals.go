@@ -40,6 +40,7 @@ type proposal struct {
 	imported bool      // the sync's genome came from the caller,
 	exported time.Time // and was made then
 	undoes   int
+	reach    reach
 	plan     *change.Plan
 	touches  bool          // it reaches beyond the genome
 	concerns action.Action // what is done or undone, as the host does it

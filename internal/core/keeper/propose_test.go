@@ -204,7 +204,7 @@ func TestUndoTakesBackOneChangeOrNamesTheOneInTheWay(t *testing.T) {
 	wantFault(t, r.call("Propose", asking(action.Undo{Change: 1}), nil), 3, "change 4 (Hold vim)")
 	r.do(asking(action.Undo{Change: 2}))
 	r.agrees("nano", "vim")
-	for id, text := range map[int]string{2: "already been undone", 5: "itself an undo", 9: "no change 9"} {
+	for id, text := range map[int]string{2: "already been undone", 9: "no change 9"} {
 		if err := r.call("Propose", asking(action.Undo{Change: id}), nil); err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("undo %d: got %v", id, err)
 		}

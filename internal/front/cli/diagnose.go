@@ -11,6 +11,7 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
+	"reeve/internal/language/pasted/apterror"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
@@ -41,6 +42,9 @@ func (a *app) diagnoseCommand() *cobra.Command {
 
 func diagnoseOf(args []string) query.Diagnose {
 	args = append(args[:len(args):len(args)], "", "")
+	if printed := apterror.Lines(args[1]); printed != "" && strings.EqualFold(args[0], "packages") {
+		return query.Diagnose{Area: "packages", Printed: printed}
+	}
 	return query.Diagnose{Area: action.Area(strings.ToLower(args[0])), Subject: args[1]}
 }
 

@@ -14,6 +14,8 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
 	"reeve/internal/catalogue/wanted"
+	"reeve/internal/language/pasted/apterror"
+	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
@@ -22,6 +24,8 @@ func (a *app) fixCommand() *cobra.Command {
 		Use:   "fix",
 		Short: "Read a build's errors, and offer the packages that it lacks",
 		Long: `Read a build's errors from standard input, and offer the packages that it lacks, in one review.
+
+An error of apt's or dpkg's leads to the diagnosis of the packages.
 
 What is read from a log is a guess. The question is asked on the terminal, and --yes does not answer it.`,
 		Example: "  make 2>&1 | reeve fix\n  reeve fix <build.log",
@@ -49,6 +53,13 @@ func (a *app) fix(ctx context.Context, s *request.Session, _ []string) error {
 	if tty, err := os.Open("/dev/tty"); err == nil {
 		defer tty.Close()
 		a.in = tty
+	}
+	if printed := apterror.Lines(string(log)); printed != "" {
+		v, err := s.Ask(ctx, query.Person, query.Diagnose{Area: "packages", Printed: printed})
+		if err != nil {
+			return err
+		}
+		return a.showAndOffer(ctx, s, v)
 	}
 	job, err := s.Fix(ctx, string(log))
 	switch {

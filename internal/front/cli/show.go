@@ -55,6 +55,20 @@ func showOf(args []string) (q query.Show, err error) {
 	return q, q.Check()
 }
 
+// changesOf reads a change's number, the mark of another program's, a time or a package's name.
+func changesOf(args []string) (q query.Changes, err error) {
+	if q.Change, err = changeNumber(args); err == nil || len(args) != 1 {
+		return q, err
+	} else if action.IsRun(args[0]) {
+		return query.Changes{Run: args[0]}, nil
+	} else if t, notTime := query.Since(args[0], time.Now()); notTime == nil {
+		return query.Changes{Since: t}, nil
+	} else if _, notName := action.ParsePackage(args[0]); notName == nil && strings.Trim(args[0], "0123456789-") != "" {
+		return query.Changes{Package: args[0]}, nil
+	}
+	return q, err
+}
+
 func (a *app) historyCommand() *cobra.Command {
 	var since string
 	var all bool
@@ -62,20 +76,20 @@ func (a *app) historyCommand() *cobra.Command {
 		Use:        "history [CHANGE]",
 		SuggestFor: []string{"log", "logs", "changes"},
 		Short:      "List every change, oldest first",
-		Long:       "List reeve's changes, oldest first. Given a change's number, list its packages.",
+		Long:       "List reeve's changes, oldest first. Given a change's number, or the mark of another program's, list its packages. Given a package, list what moved it.",
 		Example:    "  reeve history 3\n  reeve history --all\n  reeve history --since monday",
 		Args: func(_ *cobra.Command, args []string) error {
-			_, err := changeNumber(args)
+			_, err := changesOf(args)
 			return err
 		},
 	}
 	cmd.RunE = a.withSession(func(ctx context.Context, s *request.Session, args []string) (err error) {
-		var q query.Changes
-		if q.Change, _ = changeNumber(args); cmd.Flags().Changed("since") {
+		q, _ := changesOf(args)
+		if cmd.Flags().Changed("since") {
 			if q.Since, err = query.Since(since, time.Now()); err != nil {
 				return err
 			}
-		} else if q.Change == 0 && !all {
+		} else if len(args) == 0 && !all {
 			return a.tell(ctx, s, query.History{})
 		}
 		if q.Change != 0 && !q.Since.IsZero() {

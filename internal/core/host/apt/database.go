@@ -9,11 +9,19 @@ import (
 	stem "reeve/internal/core/stem/apt"
 )
 
-// readyFor is ready, but lets through a removal that names a package which dpkg has left half done.
+// readyFor is ready, but lets through a repair, an undo, which must then move all that
+// dpkg has left half done, and a removal that names such a package.
 func readyFor(db *stem.Database, a action.Action) error {
-	_, removal := a.(action.Remove)
-	if removal && !db.Interrupted && lockHolder() == "" &&
-		slices.ContainsFunc(named(a), func(id string) bool { return slices.Contains(db.Unsound(), id) }) {
+	var through bool
+	switch a.(type) {
+	case action.Repair:
+		through = true
+	case action.Undo:
+		through = !db.Interrupted
+	case action.Remove:
+		through = !db.Interrupted && slices.ContainsFunc(named(a), func(id string) bool { return slices.Contains(db.Unsound(), id) })
+	}
+	if through && lockHolder() == "" {
 		return nil
 	}
 	return ready(db)

@@ -1,8 +1,11 @@
 package apt
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"reeve/internal/base/fault"
@@ -18,7 +21,9 @@ func (d *draft) askUndo(ctx context.Context) (err error) {
 	if d.undone, err = decode[detail](d.Undoing.Plan.Detail); err != nil {
 		return err
 	}
-	if err := d.readLater(); err != nil {
+	if d.rewinding() {
+		return d.askRewind(ctx)
+	} else if err := d.readLater(); err != nil {
 		return err
 	}
 	_, tried := d.Undoing.Action.(action.Try)
@@ -64,8 +69,13 @@ func (d *draft) tryIsOver() bool {
 	})
 }
 
-// bringBack asks for the versions that moves started from.
-func (d *draft) bringBack(ctx context.Context, moves []stem.Move) error {
+// withoutRecommends keeps apt from bringing what a package that comes back had done without.
+func (d *draft) withoutRecommends() {
+	d.options = append(d.options, stem.Options("APT::Install-Recommends=false", "APT::Install-Suggests=false")...)
+}
+
+// obtain learns the versions that moves started from: from the sources or, failing that, from an archive on disk.
+func (d *draft) obtain(ctx context.Context, moves []stem.Move) error {
 	var releases []release
 	for _, m := range moves {
 		releases = append(releases, release{m.ID, m.From.Version})
@@ -75,23 +85,34 @@ func (d *draft) bringBack(ctx context.Context, moves []stem.Move) error {
 			return err
 		}
 	}
+	d.withoutRecommends()
 	if err := d.learn(ctx, releases); err != nil {
 		return err
 	}
-	var lost []stem.Move
 	for i, m := range moves {
-		if archive := m.From.Intact(); d.known[releases[i]] == nil && archive != "" {
-			p, err := readControl(ctx, archive)
-			if err != nil {
-				return err
+		_, foreign, _ := strings.Cut(m.ID, ":")
+		for _, arch := range []string{cmp.Or(m.From.Arch, foreign, d.db.Native), "all"} { // a log does not tell which
+			if m.From.Arch = arch; d.known[releases[i]] != nil {
+				break
+			} else if archive := m.From.Intact(); archive != "" {
+				p, err := readControl(ctx, archive)
+				if err != nil {
+					return err
+				}
+				p.ID, p.Deb = m.ID, stem.Deb{Name: p.Name, Arch: p.Arch, Version: p.Version}
+				d.known[releases[i]] = p
 			}
-			p.ID, p.Deb = m.ID, stem.Deb{Name: p.Name, Arch: p.Arch, Version: p.Version}
-			d.known[releases[i]] = p
-		}
-		if d.known[releases[i]] == nil {
-			lost = append(lost, m)
 		}
 	}
+	return nil
+}
+
+// bringBack asks for the versions that moves started from.
+func (d *draft) bringBack(ctx context.Context, moves []stem.Move) error {
+	if err := d.obtain(ctx, moves); err != nil {
+		return err
+	}
+	lost := stem.Where(moves, func(m stem.Move) bool { return d.known[release{m.ID, m.From.Version}] == nil })
 	stuck := stem.IDs(stem.Where(lost, stem.Move.Replaces))
 	if len(stuck) > 0 && d.undone.Work.Upgrade {
 		return fault.Refused("the earlier version of %s can no longer be had", some(stuck)).WithCode("irreversible").Unchanged()
@@ -134,7 +155,8 @@ func (d *draft) checkUndo() error {
 		}
 	}
 	if len(outside) > 0 {
-		return fault.Refused("cannot undo change %d alone: %s would have to go too", d.Undoing.ID, some(outside)).WithCode("depended-on").
+		what := either(d.Undoing.ID == 0, "that", fmt.Sprint("change ", d.Undoing.ID))
+		return fault.Refused("cannot undo %s alone: %s would have to go too", what, some(outside)).WithCode("depended-on").
 			Then("To let that go, run `reeve remove %s` first.", outside[0]).Unchanged()
 	}
 	return nil

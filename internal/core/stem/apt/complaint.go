@@ -59,7 +59,7 @@ func Explain(err error, stdout string) error {
 		{"Can't find a source to download", CodeStale, "the package lists have changed", ""},
 		{"' was not found", CodeStale, "the package lists have changed", ""},
 		{"--fix-broken", CodeUnmet, "some installed packages have unmet dependencies",
-			"Mend them with `sudo apt-get -f install`, which may remove packages and asks first, and try again."},
+			"`reeve repair` meets them, and first shows what that takes."},
 	} {
 		for line := range strings.Lines(exit.Stderr) {
 			if strings.Contains(line, row.sign) {

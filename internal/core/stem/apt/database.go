@@ -135,11 +135,16 @@ func ReadDatabase() (*Database, error) {
 	if err != nil && !os.IsNotExist(err) {
 		return nil, fmt.Errorf("cannot read apt's marks: %w", err)
 	}
+	// The journal has the entries that dpkg has yet to write to the status file, in their order.
+	journal, _ := filepath.Glob(DpkgDir + "/updates/[0-9]*")
+	for _, path := range journal {
+		entry, _ := os.ReadFile(path) // a dpkg that is at work may just have taken it away
+		status = append(append(status, "\n\n"...), entry...)
+	}
 	db, err := ParseDatabase(status, marks)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read dpkg's database: %w", err)
 	}
-	journal, _ := filepath.Glob(DpkgDir + "/updates/[0-9]*")
 	db.Interrupted = len(journal) > 0
 	return db, nil
 }
@@ -156,7 +161,10 @@ func ParseDatabase(status, marks []byte) (*Database, error) {
 		}
 	}
 	for _, p := range all {
-		switch p.ID = db.ID(p.Deb); p.State {
+		p.ID = db.ID(p.Deb)
+		delete(db.Installed, p.ID) // the last entry counts
+		delete(db.Residue, p.ID)
+		switch p.State {
 		case "not-installed":
 		case "config-files":
 			db.Residue[p.ID] = p
@@ -228,7 +236,7 @@ func (db *Database) Unfinished(apart ...string) error {
 		return nil
 	}
 	cause := "dpkg was interrupted"
-	remedy := "Let it finish with `sudo dpkg --configure -a`, then `sudo apt-get -f install`, which may remove packages and asks first."
+	remedy := "`reeve repair` finishes its work, and first shows what that takes."
 	if len(unfinished) > 0 {
 		cause = either(db.Interrupted, cause+", and", "dpkg") + " has not finished with " + some(unfinished)
 		remedy += fmt.Sprintf(" If that fails, `reeve remove %s` takes the package away.", unfinished[0])

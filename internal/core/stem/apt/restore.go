@@ -54,7 +54,7 @@ func (r *Restore) Perform(ctx context.Context, report operation.Report) (any, er
 	}
 	back := backwards(w.Moves)
 	left := Where(back, func(m Move) bool {
-		return !db.at(m) && !m.Marks() && !(slices.Contains(w.Unfinished, m.ID) && db.Installed[m.ID] != nil)
+		return !db.at(m) && !m.Marks() && !(slices.Contains(w.Unfinished, m.ID) && db.Version(m.ID) == m.To.Version)
 	})
 	files, err := w.measureOf(true)
 	if err == nil && !files.resume() {
@@ -87,7 +87,7 @@ func (r *Restore) Perform(ctx context.Context, report operation.Report) (any, er
 	switch {
 	case download(ctx, old, 0, "Rolling back", report) != nil:
 		stayed, err = w.goForward(ctx, db)
-	case len(w.Unfinished) > 0:
+	case len(w.Unfinished) > 0, w.Repair != nil:
 		err = w.goBackToUnfinished(ctx, left)
 	default:
 		err = goBack(ctx, db, left, db.before(w.Moves).Sum() != w.Base, report)
@@ -117,7 +117,10 @@ func (r *Restore) Perform(ctx context.Context, report operation.Report) (any, er
 	tell(&effects, purged)
 	effects.Outside = append(effects.Outside, scriptEffects(scripts)...)
 	for _, id := range w.Unfinished {
-		if p := db.Installed[id]; p != nil && !p.Sound() {
+		if p := db.Installed[id]; p != nil && !p.Sound() && w.Repair != nil {
+			effects.Outside = append(effects.Outside, fmt.Sprintf("dpkg has still not finished with %s. Mend what its script "+
+				"complains of and run `reeve repair` again, or give it up with `reeve remove %[1]s`.", id))
+		} else if p != nil && !p.Sound() {
 			effects.Outside = append(effects.Outside, fmt.Sprintf("%s is half installed, as it was. If its own script keeps it from going, "+
 				"mend that script, %s or .postrm, and remove it again.", id, p.Info("prerm")))
 		}
@@ -180,15 +183,16 @@ func goBack(ctx context.Context, db *Database, moves []Move, overtaken bool, rep
 	return err
 }
 
-// goBackToUnfinished takes back a removal that began with half-done packages. Those are not configured, which would fail.
+// goBackToUnfinished takes back a change that began with half-done packages or unmet dependencies.
+// The half-done ones are not configured, which would fail.
 func (w Work) goBackToUnfinished(ctx context.Context, moves []Move) error {
 	var archives, sound []string
-	for _, m := range moves {
+	for _, m := range Where(moves, func(m Move) bool { return !m.Removes() }) {
 		if archives = append(archives, m.To.kept()); !slices.Contains(w.Unfinished, m.ID) {
 			sound = append(sound, m.To.Name+":"+m.To.Arch)
 		}
 	}
-	return cmp.Or(unpack(ctx, archives), dpkg(ctx, sound, "--force-depends", "--configure"))
+	return cmp.Or(discard(ctx, IDs(Where(moves, Move.Removes))), unpack(ctx, archives), dpkg(ctx, sound, "--force-depends", "--configure"))
 }
 
 // goForward is for when an old version is lost. Half of a set of versions does

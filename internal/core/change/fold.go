@@ -1,0 +1,80 @@
+package change
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"reeve/internal/base/fault"
+	"reeve/internal/core/host"
+)
+
+// Chronicler returns the driver of packages, if it knows what other programs have done.
+func (m Machine) Chronicler() (host.Chronicler, bool) {
+	for _, row := range m.Rows {
+		if c, knows := row.Driver.(host.Chronicler); knows && row.Name == Packages {
+			return c, true
+		}
+	}
+	return nil, false
+}
+
+// Runs is the Chronicler's, and empty on a host that has none.
+func (m Machine) Runs(ctx context.Context) ([]host.Run, []error) {
+	if c, knows := m.Chronicler(); knows {
+		return c.Runs(ctx)
+	}
+	return nil, nil
+}
+
+// Recall returns one of Runs as the plan that would have made it.
+func (m Machine) Recall(run host.Run) (*Plan, error) {
+	c, _ := m.Chronicler()
+	detail, err := c.Recall(run)
+	return &Plan{Parts: []Part{{Driver: Packages, Detail: detail}}}, err
+}
+
+// OnlyPackages returns a plan without its other parts.
+func (p *Plan) OnlyPackages() *Plan {
+	return &Plan{Parts: slices.DeleteFunc(slices.Clone(p.Parts), func(part Part) bool { return part.Driver != Packages })}
+}
+
+// Fold returns the one plan whose undo is that of all these changes, which are oldest first. Each part's facts
+// are newest first, the order in which they are taken back.
+func (m Machine) Fold(pasts []Past) (*Plan, error) {
+	for _, past := range pasts {
+		if _, err := m.steps(past.Plan); err != nil {
+			return nil, err
+		}
+	}
+	folded := &Plan{}
+	for _, row := range m.Rows {
+		part, last, found := Part{Driver: row.Name}, 0, false
+		var details []jsontext.Value
+		for _, past := range pasts {
+			if view := past.Plan.View(row.Name); view != nil {
+				if part.Facts, found = view.Facts.And(part.Facts), true; len(view.Detail) > 0 {
+					details, last = append(details, view.Detail), past.ID
+				}
+			}
+		}
+		if !found || row.Role == Watches {
+			continue
+		}
+		var err error
+		if folder, folds := row.Driver.(host.Folder); folds && len(details) > 1 {
+			part.Detail, err = folder.Fold(details)
+		} else if len(details) > 1 {
+			err = fault.Refused("cannot go back that far in one change: %d changes concern the %s", len(details), row.Name).
+				WithCode("depended-on").Then("Undo the last of them first, with `reeve undo %d`.", last).Unchanged()
+		} else if len(details) == 1 {
+			part.Detail = details[0]
+		}
+		if err != nil {
+			return nil, err
+		}
+		folded.Parts = append(folded.Parts, part)
+	}
+	return folded, nil
+}
