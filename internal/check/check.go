@@ -73,6 +73,8 @@ type Machine struct {
 	Packages machine.Packages
 	Now      time.Time
 	Progress host.Report
+	// Printed is the lines of an error of apt's that the person has pasted, if they have.
+	Printed string
 	// Discreet is for a reader other than the person, who is not told the names of their files.
 	Discreet bool
 
@@ -117,6 +119,7 @@ func (m Machine) Diagnose(ctx context.Context, area action.Area, subject string)
 		r.Unseen, concerns = slices.Concat(r.Unseen, l.unseen, l.limits), concerns.and(l.about)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(a.Level, b.Level) })
+	s.weighPrinted(&r)
 	for i := range r.Findings {
 		r.Unseen = append(r.Unseen, s.supply(&r.Findings[i])...)
 	}

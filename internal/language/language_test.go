@@ -124,7 +124,7 @@ func TestWhatIsInstalledIsPreferred(t *testing.T) {
 }
 
 func TestWhatAnotherCommandDoesIsNamed(t *testing.T) {
-	for _, words := range []string{"downgrade vim", "redo"} {
+	for _, words := range []string{"downgrade vim"} {
 		reading, _ := Read(words, fixture(catalogue.Apt))
 		if a, _ := reading.Action.(action.Unclear); !strings.Contains(a.Reason, "`reeve history`") {
 			t.Errorf("%s: got %+v", words, reading.Action)

@@ -18,6 +18,7 @@ import (
 	"reeve/internal/language/grammar"
 	"reeve/internal/language/match"
 	"reeve/internal/language/pasted"
+	"reeve/internal/language/pasted/apterror"
 )
 
 // MaxRequest is the limit on a request, in bytes.
@@ -130,6 +131,9 @@ func (r *reader) request(words string) Reading {
 		return reading
 	case !utf8.ValidString(words):
 		return unclear("the request is not UTF-8 text")
+	}
+	if printed := apterror.Lines(words); printed != "" {
+		return exactly(action.Diagnose{Area: "packages", Printed: printed})
 	}
 	s := r.Words.Split(words)
 	if reading := r.printed(words, s); reading.Action != nil {

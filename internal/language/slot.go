@@ -133,6 +133,12 @@ func slotTypeCalled(name string) slotType {
 		return slotType{listed, (*reader).share}
 	case "change": // a change's number
 		return slotType{listed, (*reader).change}
+	case "run": // the mark of another program's change
+		return slotType{listed, (*reader).run}
+	case "past": // a time that has gone by
+		return slotType{listed, (*reader).past}
+	case "moved": // one package, which may have been removed
+		return slotType{named, (*reader).moved}
 	}
 	panic("language: there is no slot of the type " + name)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"reeve/internal/core/host"
 	"reeve/internal/core/stem/source"
 )
 
@@ -79,29 +80,11 @@ type Source struct {
 // Anonymous returns an address without its account, password and query.
 func Anonymous(address string) string { return source.Anonymous(address) }
 
-// A Run is one use of a package manager.
-type Run struct {
-	Time    time.Time
-	By      string // "apt", "dpkg", "unattended-upgrades", …
-	Account string // who asked, where the log says
-	Command string
-	Failed  bool
-	Own     bool // reeve made it
-	// Unattributed says that the log does not tell whose it is, so some of its moves may be reeve's.
-	Unattributed bool
-	Moves        []Move
-}
-
-// A Move is one package's step. From is empty for an install, and To for a removal.
-type Move struct {
-	Name string `json:"name"`
-	From string `json:"from,omitempty"`
-	To   string `json:"to,omitempty"`
-	// Automatic says that it came along with another.
-	Automatic bool      `json:"automatic,omitzero"`
-	Down      bool      `json:"downgrade,omitzero"`
-	Time      time.Time `json:"-"` // in a run
-}
+// What the package manager's logs tell, which an undo reads too.
+type (
+	Run  = host.Run
+	Move = host.Move
+)
 
 // A Generation is one entry of the boot menu.
 type Generation struct {

@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -26,6 +25,7 @@ import (
 type Diagnose struct {
 	Area    action.Area `json:"area,omitzero"`
 	Subject string      `json:"subject,omitzero"`
+	Printed string      `json:"-"`
 }
 
 // A Diagnosis is a report as an audience gets it.
@@ -58,6 +58,7 @@ func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
 		unscrubbed = err
 		return either(err == nil, clean, text)
 	}
+	m.Printed = q.Printed
 	r := m.Diagnose(ctx, q.Area, strings.TrimSpace(q.Subject))
 	if ctx.Err() != nil {
 		return View{}, ctx.Err()
@@ -94,6 +95,8 @@ func recent(r check.Report, changes []check.Change) []Row {
 			what += " (" + strings.Join(each(c.Moves, func(m machine.Move) string { return moveRow(m).Text(" ") }), ", ") + ")"
 		}
 		switch {
+		case c.Undoable && c.Run != "":
+			return say("  Recently, at %s, %s touched this: %s. `reeve undo %s` takes it back.", Minute(c.Time), plain.Line(c.By), plain.Line(what), c.Run)
 		case c.Undoable:
 			return say("  Recently, at %s, change %d touched this: %s. `reeve undo %[2]d` takes it back.", Minute(c.Time), c.ID, plain.Line(what))
 		case c.By != "":
@@ -118,7 +121,7 @@ func (v View) Fixes() (fixes []action.Action) {
 		}
 		// Where something else came later, the undo is only named.
 		if len(f.Recent) > 0 && f.Recent[0].Undoable {
-			offer(action.Undo{Change: f.Recent[0].ID})
+			offer(action.Undo{Change: f.Recent[0].ID, Run: f.Recent[0].Run})
 		}
 	}
 	return fixes
@@ -128,25 +131,8 @@ func (v View) Fixes() (fixes []action.Action) {
 func (a Asker) machine(ctx context.Context) check.Machine {
 	return check.Machine{
 		Root: "/", Packages: a.Host.Packages, Now: a.Now, Progress: a.Report, Discreet: a.Audience != Person, Keeper: a.Keeper,
-		Output: func(ctx context.Context, c process.Command) ([]byte, error) { return c.Output(ctx) },
-		Changes: func() (changes []check.Change, err error) {
-			var v View
-			entries, err := a.entries(ctx, &v, true)
-			for _, e := range entries {
-				c := check.Change{By: e.By, Time: e.Time, Title: e.Title, Moves: e.Packages}
-				if e.Change != nil {
-					c.ID, c.Undoable = e.ID, e.Outcome == protocol.Applied && e.UndoneBy == 0 && e.Undoes == 0 &&
-						e.Change.Packages != nil && e.Change.Packages.Irreversible == ""
-				}
-				if e.Outcome != protocol.Failed && e.Outcome != protocol.Stopped {
-					changes = append(changes, c)
-				}
-			}
-			if err == nil && len(v.unseen) > 0 {
-				err = errors.New("some of the package manager's logs cannot be read")
-			}
-			return changes, err
-		},
+		Output:  func(ctx context.Context, c process.Command) ([]byte, error) { return c.Output(ctx) },
+		Changes: func() ([]check.Change, error) { return a.recentChanges(ctx) },
 		Updates: func() ([]host.Package, error) {
 			status, err := a.Keeper.Status(ctx)
 			return status.Updates, err

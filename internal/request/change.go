@@ -68,6 +68,9 @@ func (s *Session) change(ctx context.Context, keeper *client.Client, r protocol.
 			p, err = keeper.Propose(ctx, r)
 		}
 	}
+	if s.repairFirst(ctx, r, err) {
+		p, err = keeper.Propose(ctx, r)
+	}
 	out := Changed{Review: p.Review}
 	if err != nil || p.Review.Nothing {
 		return out, err

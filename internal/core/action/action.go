@@ -69,6 +69,7 @@ func table() []row {
 		define[Adopt](Change),
 		define[Try](Change),
 		define[Clean](Change),
+		define[Repair](Change),
 		define[Theme](Change),
 		define[AppImage](Change),
 		define[Set](Change),

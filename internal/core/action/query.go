@@ -2,6 +2,7 @@ package action
 
 import (
 	"errors"
+	"strings"
 
 	"reeve/internal/core/ident"
 )
@@ -48,6 +49,7 @@ func (Topic) Values() []string {
 type Diagnose struct {
 	Area    Area   `json:"area,omitempty"`
 	Subject string `json:"subject,omitempty"`
+	Printed string `json:"printed,omitempty"` // the lines of an error that was pasted
 }
 
 func (Diagnose) Kind() Kind { return "diagnose" }
@@ -55,7 +57,7 @@ func (a Diagnose) check() error {
 	if a == (Diagnose{}) {
 		return nil
 	}
-	return errors.Join(ident.CheckEnum("area", a.Area), checkSubject(a.Subject))
+	return errors.Join(ident.CheckEnum("area", a.Area), checkSubject(a.Subject), checkPrinted(a.Printed))
 }
 
 // An Area is a part of the machine in which something can be wrong.
@@ -66,6 +68,13 @@ func (Area) Values() []string {
 	return []string{
 		"packages", "disk", "service", "program", "drivers", "network", "sound", "graphics", "media", "printing", "boot", "crashes", "speed",
 	}
+}
+
+func checkPrinted(lines string) error {
+	if lines == "" {
+		return nil
+	}
+	return checkText("the pasted error", strings.ReplaceAll(lines, "\n", " "), 15<<10)
 }
 
 func checkSubject(subject string) error {

@@ -45,6 +45,7 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, report host.Report, 
 	c := &history.Entry{
 		Change: protocol.Change{
 			Principal: p.principal, Account: p.account, Request: p.words, Action: p.review.Action, Title: p.name, Undoes: p.undoes,
+			UndoesAll: p.reach.changes, UndoesRuns: p.reach.runs,
 		},
 		Proposal: p.number, Diff: p.diff, Exported: p.exported, TrialSeconds: p.terms.TrialSeconds,
 	}

@@ -103,7 +103,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 		return nil, policy.Decision{}, err
 	}
 	defer unlock()
-	request, err := k.target(p, in, who)
+	request, err := k.target(ctx, p, in, who)
 	if err == nil && request.Undoing != nil {
 		err = k.refuseUnplanned(call, p, request.Undoing.Action)
 	}
@@ -146,7 +146,7 @@ func asksOneChange(in protocol.Request) bool {
 }
 
 // target works out the genome that a request asks for.
-func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (change.Request, error) {
+func (k *Keeper) target(ctx context.Context, p *proposal, in protocol.Request, who account.Account) (change.Request, error) {
 	now, err := k.course.Store.Applied()
 	if err != nil {
 		return change.Request{}, err
@@ -177,7 +177,7 @@ func (k *Keeper) target(p *proposal, in protocol.Request, who account.Account) (
 	}
 	switch a := p.action.(type) {
 	case action.Undo:
-		err = k.targetUndo(&request, a.Change)
+		err = k.targetUndo(ctx, &request, p, a)
 	case action.Clean:
 		request.Standing, err = k.course.Store.Pasts()
 	}

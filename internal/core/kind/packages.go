@@ -17,7 +17,7 @@ import (
 type packages struct{}
 
 func (packages) Actions() []action.Kind {
-	return []action.Kind{"install", "remove", "reinstall", "downgrade", "try", "hold", "release", "adopt", "upgrade", "clean"}
+	return []action.Kind{"install", "remove", "reinstall", "downgrade", "try", "hold", "release", "adopt", "upgrade", "clean", "repair"}
 }
 func (packages) Sections() []string             { return []string{"packages", "holds"} }
 func (packages) Root(action.Action) policy.Root { return "packages" }
@@ -89,6 +89,8 @@ func (packages) Word(a action.Action, in Plan) Wording {
 		return said("Hold", "already held")
 	case action.Release:
 		return said("Release the hold on", "not held")
+	case action.Repair:
+		return Wording{Name: "Repair the packages", Nothing: "There is nothing to repair: dpkg has finished its work, and every dependency is met."}
 	case action.Adopt:
 		return Wording{Name: "Adopt " + cmp.Or(plain.Some(names, 6), "the packages that were chosen by hand")}
 	case action.Upgrade:

@@ -18,6 +18,9 @@ func (s Subject) wordings() (all []kind.Wording) {
 		}
 		return []kind.Wording{{Name: "Bring the machine to the genome"}}
 	case action.Undo:
+		if s.Undoes == 0 { // it is not of one whole change of reeve's, and has a name of its own
+			return []kind.Wording{{Name: s.Undoing}}
+		}
 		return []kind.Wording{{Name: fmt.Sprintf("Undo change %d (%s)", s.Undoes, s.Undoing)}}
 	case action.Follow:
 		return []kind.Wording{{Name: "Follow the running generation"}}

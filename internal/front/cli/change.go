@@ -45,7 +45,7 @@ func (a *app) changeCommands() []*cobra.Command {
 	undo := &cobra.Command{
 		Use:     "undo [CHANGE]",
 		Short:   "Take back the last change, or that one alone",
-		Example: "  reeve undo\n  reeve undo 3",
+		Example: "  reeve undo\n  reeve undo 3\n  reeve undo the upgrade of curl\n  reeve undo everything since monday",
 		Args: func(_ *cobra.Command, args []string) error {
 			_, err := changeNumber(args)
 			return err

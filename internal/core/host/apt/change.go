@@ -22,6 +22,7 @@ type detail struct {
 	Examined []string          `json:"examined,omitempty"` // the packages whose facts came from their archives
 	Chose    []string          `json:"chose,omitempty"`    // the packages that the genome came to want
 	Forgot   map[string]origin `json:"forgot,omitempty"`   // what the record said of those removed
+	Lost     []string          `json:"lost,omitempty"`     // the packages whose configuration another program purged
 	Unmade   []grant.Item      `json:"unmade,omitempty"`   // the holds that left the record
 }
 

@@ -128,7 +128,7 @@ func (d *draft) describeUndo(ctx context.Context) error {
 	if d.facts.DownloadBytes += spare; spare > 0 {
 		d.warn("The download includes %s of the present versions, which are kept so that the change can be taken back.", humanize.Bytes(uint64(spare)))
 	}
-	if d.Undoing != nil {
+	if d.Undoing != nil && !d.rewinding() {
 		return nil
 	}
 	versions := func(moves []stem.Move) string {

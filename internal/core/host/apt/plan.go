@@ -59,8 +59,8 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 	}
 	d.After = request.After.Clone()
 	for _, step := range []func(context.Context) error{
-		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.noteHolds, d.settleHolds, d.guard, d.writeMoves, d.describe,
-		d.noteUnkept,
+		d.read, d.ask, d.resolve, d.noteDisplaced, d.sweep, d.noteHolds, d.settleHolds, d.guard, d.coverUnfinished,
+		d.writeMoves, d.describe, d.describeRewind, d.describeRepair, d.noteUnkept,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, d.unobtainable(ctx, err)
@@ -159,6 +159,8 @@ func (d *draft) ask(ctx context.Context) (err error) {
 		return d.askAdopt(a)
 	case action.Clean:
 		return d.askClean(ctx, a)
+	case action.Repair:
+		return d.askRepair(ctx)
 	case action.Undo:
 		err = d.askUndo(ctx)
 	case action.Follow:

@@ -16,7 +16,7 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 	if err != nil {
 		return err
 	}
-	var wanted stem.Fetch
+	wanted := stem.Fetch{Needed: d.Work.Repair.Archives()}
 	for _, m := range d.Work.Moves {
 		if m.Marks() {
 			continue

@@ -47,7 +47,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: packages, Restore: restore,
-			Actions: actions{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow"},
+			Actions: actions{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "repair"},
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
 		},
@@ -77,7 +77,7 @@ func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 			Name: change.Packages, Driver: packages,
 			Actions: actions{
 				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set",
-				"reinstall", "downgrade", change.Update,
+				"reinstall", "downgrade", "repair", change.Update,
 			},
 			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "sources", "cache_keys"},
 		},

@@ -63,6 +63,9 @@ func noSuchThing(a action.Action) error {
 	switch a := a.(type) {
 	case action.Hold, action.Release:
 		return fault.Failed("cannot %s a package: %s", a.Kind(), oneRevision).Then("Nothing is upgraded until you run `reeve upgrade`.")
+	case action.Repair:
+		return fault.Failed("cannot repair packages: NixOS switches to a system whole or not at all, so none is ever half installed").
+			Then("For a damaged store, run `sudo nix-store --verify --check-contents --repair`.")
 	case action.Adopt:
 		return fault.Failed("cannot adopt packages: on NixOS those that you chose are already declared, in your own configuration").
 			Then("To hand one to reeve, install it with reeve and take it out of your configuration.")

@@ -253,15 +253,8 @@ func (k *Course) commit(ctx context.Context, c *history.Entry, plan *change.Plan
 	if err := k.Store.SetApplied(history.Applied{Change: c.ID, Genome: plan.Genome, Memory: plan.Memory}); err != nil {
 		return err
 	}
-	if c.Undoes != 0 {
-		undone, err := k.Store.Change(c.Undoes)
-		if err != nil {
-			return err
-		}
-		undone.UndoneBy = c.ID
-		if err := k.Store.Save(undone); err != nil {
-			return err
-		}
+	if err := k.Store.NoteUndo(c); err != nil {
+		return err
 	}
 	k.tidy(ctx, c, plan)
 	c.Outcome = protocol.Applied

@@ -209,11 +209,7 @@ func (s Store) Pasts() ([]change.Past, error) {
 	standing, err := s.Standing()
 	pasts := make([]change.Past, len(standing))
 	for i := 0; i < len(standing) && err == nil; i++ {
-		c := standing[i]
-		if pasts[i].ID, pasts[i].Title = c.ID, c.Title; c.Asked != nil {
-			pasts[i].Action = c.Asked.Action
-		}
-		pasts[i].Plan, err = s.Plan(c.ID)
+		pasts[i], err = s.Past(standing[i])
 	}
 	return pasts, err
 }

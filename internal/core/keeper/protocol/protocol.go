@@ -130,6 +130,9 @@ type Change struct {
 	Until     time.Time        `json:"until,omitzero"` // the end of its trial
 	Notes     []string         `json:"notes,omitempty"`
 	Rollback  *Rollback        `json:"rollback,omitzero"`
+	// An undo of more than one change of reeve's, or of other programs', has these in place of Undoes.
+	UndoesAll  []int    `json:"undoes_all,omitempty"`
+	UndoesRuns []string `json:"undoes_runs,omitempty"` // by their marks
 	// Packages is what its plan moves. Only History gives it, when asked.
 	Packages *Moves `json:"packages,omitzero"`
 	// Wrong is what it left wrong with the machine, whether it stayed or not.
@@ -198,6 +201,8 @@ type Moves struct {
 	Upgrade []host.Package `json:"upgrade"`
 	// Irreversible says why the change has no undo, if it has none.
 	Irreversible string `json:"irreversible,omitempty"`
+	// FormerZone is the time zone that it replaced, in which the package manager's logs were written until then.
+	FormerZone string `json:"former_zone,omitempty"`
 }
 
 // History is the reply to History and Why.

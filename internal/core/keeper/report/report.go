@@ -113,8 +113,7 @@ func (k Desk) History(_ context.Context, call *ipc.Call) (any, error) {
 		}
 		if in.Packages {
 			if plan, err := k.Store.Plan(c.ID); err == nil {
-				f := plan.Facts
-				c.Packages = &protocol.Moves{Add: f.Add, Remove: f.Remove, Upgrade: f.Upgrade, Irreversible: f.Irreversible}
+				c.Packages = protocol.MovesOf(plan.Facts)
 			}
 		}
 	}

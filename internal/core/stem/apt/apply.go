@@ -33,6 +33,9 @@ func (a *Apply) Perform(ctx context.Context, report operation.Report) (any, erro
 	}
 	defer locked.Close()
 	ctx = context.WithoutCancel(ctx)
+	if err := w.Repair.admit(ctx); err != nil {
+		return nil, w.refusal(err)
+	}
 	db, err := ReadDatabase()
 	if err != nil {
 		return nil, w.refusal(err)
@@ -167,6 +170,9 @@ func (w Work) carryOut(ctx context.Context, db *Database, effects *operation.Eff
 	if len(w.Delete) == 0 && slices.ContainsFunc(w.Moves, func(m Move) bool { return m.Removes() || m.Replaces() }) {
 		after := snapper.Begin(ctx)
 		defer func() { effects.Notes = append(effects.Notes, after()...) }()
+	}
+	if w.Repair != nil {
+		return w.Repair.carryOut(ctx, db, w, report)
 	}
 	removal := !slices.ContainsFunc(w.Moves, func(m Move) bool { return m.Adds() || m.Replaces() })
 	if removal && len(w.Unfinished) > 0 { // apt would first try to finish the others, and fail as it did before

@@ -74,7 +74,8 @@ func transact(ctx context.Context, db *Database, moves []Move, step string, repo
 		"Dir::Cache::archives="+KeptDir, "APT::Keep-Downloaded-Packages=true",
 		"APT::Get::Upgrade=true", "APT::Get::Only-Upgrade=false", "APT::Get::Download-Only=false", "APT::Get::Simulate=false",
 		"DPkg::Options::=--force-confdef", "DPkg::Options::=--force-confold",
-	), []string{"--yes", "--allow-downgrades", "install"}, targets)...), "pmstatus", step, report)
+		// Given only files, apt refuses a machine with unmet dependencies, even if they meet them. ?false matches no package.
+	), []string{"--yes", "--allow-downgrades", "install", "?false"}, targets)...), "pmstatus", step, report)
 }
 
 // requests spells moves as the arguments of `apt-get install`.

@@ -24,8 +24,9 @@ type Work struct {
 	Upgrade bool `json:"upgrade,omitzero"`
 	// Undo says that it takes a change back, and so puts back the files that the change replaced.
 	Undo bool `json:"undo,omitzero"`
-	// Unfinished names the packages that dpkg had left half done, in a removal of one of them.
+	// Unfinished names the packages that dpkg had left half done, in a repair or in a removal of one of them.
 	Unfinished []string `json:"unfinished,omitempty"`
+	Repair     *Repair  `json:"repair,omitzero"`
 }
 
 // A Move takes a package from one version and mark to another. The zero deb
@@ -109,7 +110,7 @@ func (w Work) check() error {
 		return fmt.Errorf("a change holds at most %d items of a kind", maxWork)
 	}
 	return errors.Join(CheckAll(w.Moves, Move.check), CheckAll(w.Settings, checkToggle), CheckAll(w.Delete, CheckDeletion),
-		CheckAll(w.Unfinished, CheckID))
+		CheckAll(w.Unfinished, CheckID), w.Repair.check())
 }
 
 func CheckAll[T any](items []T, check func(T) error) error {
@@ -121,4 +122,4 @@ func CheckAll[T any](items []T, check func(T) error) error {
 	return nil
 }
 
-func (w Work) Empty() bool { return len(w.Moves)+len(w.Settings)+len(w.Delete) == 0 }
+func (w Work) Empty() bool { return len(w.Moves)+len(w.Settings)+len(w.Delete) == 0 && w.Repair == nil }
