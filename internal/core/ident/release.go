@@ -53,3 +53,15 @@ func (p Package) isForeign() bool {
 	known := strings.Fields("i386 amd64 x32 armhf armel arm64 ppc64el riscv64 s390x mipsel mips64el loong64")
 	return slices.Contains(known, architecture) && Package{name}.IsDebian()
 }
+
+// What a purge deletes. No clean takes these.
+const (
+	Configuration Target = "configuration"
+	LogFiles      Target = "log files"
+	Data          Target = "data"
+)
+
+// Recoverable reports whether what is deleted can be had again, from a source or from what the change saves.
+func (t Target) Recoverable() bool {
+	return slices.Contains([]Target{Downloads, Orphans, Configuration, LogFiles}, t)
+}

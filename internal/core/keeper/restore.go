@@ -42,7 +42,7 @@ func (k *Keeper) restorable(call *ipc.Call) (id int, plan *change.Plan, out prot
 	for _, p := range packages {
 		out.Packages = append(out.Packages, p.Name)
 	}
-	if len(out.Packages) == 0 {
+	if len(out.Packages) == 0 && !c.Saved {
 		err = fault.Failed("cannot restore configuration files: change %d removed and replaced no package, and no file", c.ID)
 	}
 	return c.ID, plan, out, err

@@ -36,7 +36,7 @@ func CommandLines(words match.Vocabulary, s match.Span) []match.Span {
 	for i, t := range w("line.tail").TrimEnd(s) {
 		lineEnd := t.Is(",") && t.Text == ""
 		switch {
-		case t.Is(`\`), lineEnd && i > 0 && s[i-1].Is(`\`), w("line.harmless").Is(t):
+		case t.Is(`\`), lineEnd && i > 0 && s[i-1].Is(`\`), w("line.harmless").Is(t), w("line.permit").Is(t):
 		case lineEnd:
 			joined = append(joined, match.Mark(";"))
 		default:
@@ -48,8 +48,26 @@ func CommandLines(words match.Vocabulary, s match.Span) []match.Span {
 		if lines[i] = w("line.prompt").TrimStart(line); !w("line.program").Starts(lines[i]) || HasShellSyntax(words, lines[i]) {
 			return nil
 		}
+		lines[i] = verbFirst(words, lines[i])
 	}
 	return lines
+}
+
+// verbFirst puts apt's verb before its options, and those that change what the verb does before the rest.
+func verbFirst(words match.Vocabulary, line match.Span) match.Span {
+	at := slices.IndexFunc(line, words.Named("line.verb").Is)
+	if at < 1 || !words.Named("manager").Is(line[0]) || at > 1 && !line[1].IsFlag() {
+		return line
+	}
+	var modes, rest match.Span
+	for _, t := range slices.Concat(line[1:at], line[at+1:]) {
+		if words.Named("line.mode").Is(t) {
+			modes = append(modes, t)
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	return slices.Concat(match.Span{line[0], line[at]}, modes, rest)
 }
 
 // plainArgument keeps pacman's -S apart from apt's -s, and takes the set's name off a Nix attribute.

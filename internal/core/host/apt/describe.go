@@ -15,7 +15,9 @@ import (
 
 // describe gives the facts of a review.
 func (d *draft) describe(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{d.describeMoves, d.describePurge, d.describeUndo, d.describeUnits, d.describeClean} {
+	for _, step := range []func(context.Context) error{
+		d.describeMoves, d.describeFiles, d.describeReinstall, d.describePurge, d.describeErasure, d.describeUndo, d.describeUnits, d.describeClean,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -78,7 +80,7 @@ func (d *draft) describeMoves(ctx context.Context) error {
 		}
 		if entry != nil {
 			d.facts.DiskBytes += entry.DiskBytes
-			if m.To.OnDisk() == "" {
+			if d.noteSnap(entry, old); m.To.OnDisk() == "" && d.files[m.ID] == nil {
 				d.facts.DownloadBytes += m.To.Size
 			}
 			d.noteReboot(m)
@@ -114,12 +116,16 @@ func (d *draft) consent(p *stem.Package) {
 // present versions that are downloaded for its sake.
 func (d *draft) describeUndo(ctx context.Context) error {
 	moves := d.detail.Work.Moves
-	lost := stem.Where(moves, func(m stem.Move) bool { return !m.Adds() && !m.Marks() && m.From.SHA256 == "" && m.From.OnDisk() == "" })
+	lost := stem.Where(moves, func(m stem.Move) bool {
+		return !m.Adds() && !m.Marks() && !m.Again && m.From.SHA256 == "" && m.From.OnDisk() == ""
+	})
 	stuck := stem.Where(lost, stem.Move.Replaces)
 	_, cleaning := d.Action.(action.Clean)
 	var spare int64
 	for i, m := range moves {
-		if cleaning || m.Replaces() && len(stuck) > 0 {
+		if m.Again {
+			continue
+		} else if cleaning || m.Replaces() && len(stuck) > 0 {
 			moves[i].From.SHA256, moves[i].From.Size = "", 0 // not worth keeping
 		} else if !m.Adds() && !m.Marks() && m.From.OnDisk() == "" {
 			spare += m.From.Size

@@ -44,6 +44,9 @@ func (d *draft) writeMoves(ctx context.Context) error {
 		if entry := d.arriving[id]; entry != nil {
 			m.To, m.Covers = entry.Deb, d.examined[id].covers
 			m.To.Auto = p == nil || p.Auto
+			if m.Again = d.again[id] && entry.Version == p.Version; m.Again {
+				m.From = m.To // two archives of one version cannot both be kept
+			}
 		}
 		if auto, marked := d.marks[id]; marked {
 			m.To.Auto = auto

@@ -124,7 +124,14 @@ func isDir(path string) bool {
 }
 
 // brings returns what an archive holds that the installed version, if any, does not.
-func brings(ctx context.Context, archive string, installed *stem.Package) (load payload, err error) {
+func brings(ctx context.Context, archive string, installed *stem.Package) (payload, error) {
+	add, load := tally(installed)
+	err := stem.Walk(ctx, archive, add)
+	return *load, err
+}
+
+// tally returns a function that adds one file of an archive to a payload.
+func tally(installed *stem.Package) (add func(name string, mode os.FileMode), load *payload) {
 	var had []string
 	owned := set{} // without /usr, to which packages move their files from /lib
 	if installed != nil {
@@ -135,7 +142,8 @@ func brings(ctx context.Context, archive string, installed *stem.Package) (load 
 		}
 	}
 	covers := stem.Covering(installed)
-	err = stem.Walk(ctx, archive, func(name string, mode os.FileMode) {
+	load = &payload{}
+	return func(name string, mode os.FileMode) {
 		load.covers = load.covers || covers(name, mode)
 		if unit := lists.UnitAt(name); unit != "" && !slices.Contains(had, unit) {
 			load.service = true
@@ -147,8 +155,7 @@ func brings(ctx context.Context, archive string, installed *stem.Package) (load 
 			now, err := os.Stat(name)
 			load.setID = load.setID || installed == nil || err != nil || now.Mode()&bits != bits
 		}
-	})
-	return load, err
+	}, load
 }
 
 func units(files []string) (names []string) {

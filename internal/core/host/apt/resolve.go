@@ -20,7 +20,11 @@ func (d *draft) learn(ctx context.Context, releases []release) error {
 	releases = slices.DeleteFunc(slices.Clone(releases), func(r release) bool { _, asked := d.known[r]; return asked })
 	entries, err := d.entries(ctx, releases)
 	for _, r := range releases {
-		d.known[r] = entries[r]
+		if p := entries[r]; p == nil || !d.fromFile(p) {
+			d.known[r] = p
+		} else {
+			d.known[r] = nil
+		}
 	}
 	return err
 }
@@ -30,22 +34,22 @@ func (d *draft) resolve(ctx context.Context) error {
 	if len(d.install) == 0 {
 		return nil
 	}
-	args := []string{"install"}
+	solver := d.withFiles() // a copy, since asking may change its options
+	args, err := d.recommending(ctx, &solver)
+	if err != nil {
+		return err
+	}
+	args = append([]string{"install"}, args...)
 	for _, id := range sorted(d.install) {
-		if p := d.known[release{id, d.install[id]}]; p != nil && p.SHA256 == "" {
-			args = append(args, p.OnDisk())
-		} else {
-			args = append(args, d.db.Exact(id)+"="+d.install[id])
-		}
+		args = append(args, d.spell(id))
 	}
 	for _, id := range sorted(d.remove) {
 		args = append(args, d.db.Exact(id)+"-")
 	}
-	solver := d.advisor // a copy, since asking may change its options
 	solving, solved := context.WithCancel(ctx)
 	var aside errgroup.Group
 	aside.Go(func() error { return d.readAhead(ctx, solving) })
-	solution, err := solver.solve(ctx, args...)
+	solution, err := d.solveWithin(ctx, &solver, args)
 	solved()
 	err = cmp.Or(err, aside.Wait())
 	for _, id := range sorted(d.install) {
@@ -64,6 +68,14 @@ func (d *draft) resolve(ctx context.Context) error {
 	return d.accept(ctx, solution)
 }
 
+// spell names a release that is asked for as apt is to find it: in the sources or, where they lack it, on disk.
+func (d *draft) spell(id string) string {
+	if p := d.known[release{id, d.install[id]}]; p != nil && p.SHA256 == "" {
+		return p.OnDisk()
+	}
+	return d.db.Exact(id) + "=" + d.install[id]
+}
+
 func atOdds(format string, args ...any) error {
 	return fault.Failed(format, args...).WithCode(stem.CodeUnmet).Then("Ask for the one or the other.").Unchanged()
 }
@@ -79,7 +91,7 @@ func (d *draft) readAhead(ctx, solving context.Context) error {
 		return err
 	}
 	for _, r := range releases {
-		if p := d.known[r]; p != nil && solving.Err() == nil {
+		if p := d.known[r]; p != nil && d.files[r.id] == nil && solving.Err() == nil {
 			if archive := p.Intact(); archive != "" {
 				if load, err := brings(solving, archive, d.db.Installed[r.id]); err == nil {
 					d.examined[r.id] = load

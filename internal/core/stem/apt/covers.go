@@ -54,6 +54,18 @@ func (p *Package) Configuration() map[string]string {
 	return files
 }
 
+// MissingConffiles returns the configuration files of dpkg's that the package ships, and that are gone.
+func (p *Package) MissingConffiles() (paths []string) {
+	for line := range strings.Lines(p.Conffiles) {
+		if words := strings.Fields(line); len(words) == 2 {
+			if _, err := os.Lstat(words[0]); errors.Is(err, fs.ErrNotExist) {
+				paths = append(paths, words[0])
+			}
+		}
+	}
+	return paths
+}
+
 // edited returns the package's other files that are no longer as it shipped them.
 func (p *Package) edited() (paths []string) {
 	sums, _ := os.ReadFile(p.Info("md5sums"))

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"reeve/internal/base/layout"
 	"reeve/internal/base/process"
 )
 
@@ -22,7 +23,7 @@ type Deb struct {
 	Name    string `json:"name"`
 	Arch    string `json:"arch"`
 	Version string `json:"version"`
-	SHA256  string `json:"sha256,omitempty"` // from the signed lists; empty where no source offers it
+	SHA256  string `json:"sha256,omitempty"` // from the signed lists, or of a file; empty where no source offers it
 	Size    int64  `json:"size,omitzero"`
 	Auto    bool   `json:"auto,omitzero"`
 }
@@ -41,9 +42,18 @@ func (d Deb) file() string {
 
 func (d Deb) kept() string { return KeptDir + "/" + d.file() }
 
+// copies lists the places where the archive may be.
+func (d Deb) copies() []string {
+	paths := []string{d.kept(), AptArchives + "/" + d.file()}
+	if d.SHA256 != "" {
+		paths = append(paths, copyOf(layout.Cache, d.SHA256))
+	}
+	return paths
+}
+
 // OnDisk returns the path of a copy of the right size, or nothing.
 func (d Deb) OnDisk() string {
-	for _, path := range []string{d.kept(), AptArchives + "/" + d.file()} {
+	for _, path := range d.copies() {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && (d.SHA256 == "" || info.Size() == d.Size) {
 			return path
 		}
@@ -54,7 +64,7 @@ func (d Deb) OnDisk() string {
 // Intact returns the path of a copy with the right hash, or nothing. One that
 // no source offers any more was checked when it was downloaded.
 func (d Deb) Intact() string {
-	for _, path := range []string{d.kept(), AptArchives + "/" + d.file()} {
+	for _, path := range d.copies() {
 		if d.copyFrom(path, io.Discard) == nil {
 			return path
 		}

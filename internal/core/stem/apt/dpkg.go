@@ -66,7 +66,14 @@ func transact(ctx context.Context, db *Database, moves []Move, step string, repo
 	if err := durable.Mkdir(KeptDir, 0o755); err != nil {
 		return err
 	}
-	return watch(ctx, changing("apt-get", slices.Concat(Sourceless(), Options(
+	options := Sourceless()
+	if slices.ContainsFunc(moves, func(m Move) bool { return m.Again }) {
+		options = append(options, "--reinstall")
+	}
+	if RestoresConffiles(moves) {
+		options = append(options, Options("DPkg::Options::=--force-confmiss")...)
+	}
+	return watch(ctx, changing("apt-get", slices.Concat(options, Options(
 		"Debug::NoLocking=true", "APT::Get::CallResolver=false", "APT::Get::AutoSolving=false", "APT::Solver=internal",
 		"APT::Sandbox::User=root", // nothing is downloaded
 		"Dpkg::Use-Pty=0",         // with no terminal, a script that would wait for an answer fails at once

@@ -59,7 +59,8 @@ func saveFiles(w Work, db *Database) error {
 
 // RestoreFiles is the operation behind RestoreConfiguration.
 type RestoreFiles struct {
-	ID string `json:"id"`
+	ID    string `json:"id"`
+	IfAny bool   `json:"if_any,omitzero"` // a change that saved nothing is no error
 }
 
 func (*RestoreFiles) Name() string { return "apt.restore-files" }
@@ -73,7 +74,9 @@ func (r *RestoreFiles) Validate() error {
 
 func (r *RestoreFiles) Perform(context.Context, operation.Report) (any, error) {
 	saved, err := readItems(snapshotFile(r.ID))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && r.IfAny {
+		return nil, nil
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Failed("that change has no snapshot: it deleted and replaced no file that needed one")
 	} else if err != nil {
 		return nil, err

@@ -40,12 +40,21 @@ type Move struct {
 	Purge bool `json:"purge,omitzero"`
 	// Covers says that its archive may overwrite a file outside /etc that is not the package's.
 	Covers bool `json:"covers,omitzero"`
+	// Again says that the version which is installed is unpacked and configured once more.
+	Again bool `json:"again,omitzero"`
 }
 
 func (m Move) Adds() bool     { return m.From.Version == "" }
 func (m Move) Removes() bool  { return m.To.Version == "" }
 func (m Move) Replaces() bool { return !m.Adds() && !m.Removes() && !m.Marks() }
-func (m Move) Marks() bool    { return m.From.Version == m.To.Version }
+func (m Move) Marks() bool    { return m.From.Version == m.To.Version && !m.Again }
+
+// RestoresConffiles reports whether moves bring back configuration files that have been deleted, as a reinstall does.
+// dpkg has one switch for all that it is given, and an upgrade must leave such files deleted.
+func RestoresConffiles(moves []Move) bool {
+	replaced := Where(moves, Move.Replaces)
+	return len(replaced) > 0 && !slices.ContainsFunc(replaced, func(m Move) bool { return !m.Again })
+}
 
 func (m Move) reversed() Move {
 	m.From, m.To = m.To, m.From

@@ -1,0 +1,106 @@
+package apt
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
+	"reeve/internal/core/ident"
+	stem "reeve/internal/core/stem/apt"
+)
+
+// An erasure is a purge that the owner asked for. Unlike the purge in an undo, it deletes all that the packages' scripts do.
+type erasure struct {
+	Packages []string `json:"packages"`
+	Data     bool     `json:"data,omitzero"` // the review said that data goes for good
+}
+
+// purged returns the packages that the request purges: those named and, unless another part may be why they go, all that go.
+func (d *draft) purged() []string {
+	ids, alone := set{}, len(d.arriving) == 0
+	for _, a := range partsOf[action.Remove](d.Action) {
+		alone = alone && a.Purge
+		for _, id := range action.Names(a.Packages) {
+			if a.Purge && (d.leaving[id] || d.db.Residue[id] != nil) {
+				ids[id] = true
+			}
+		}
+	}
+	if len(ids) > 0 && alone {
+		for id := range d.leaving {
+			ids[id] = true
+		}
+	}
+	return sorted(ids)
+}
+
+// describeErasure names what a purge destroys, as far as a rehearsal shows it.
+func (d *draft) describeErasure(ctx context.Context) error {
+	if was := d.undone.Erase; was != nil && was.Data {
+		d.warn("The data that the purge deleted does not come back. Its configuration may be of no use without, "+
+			"and so stays saved for `reeve restore %d`.", d.Undoing.ID)
+	} else if was != nil {
+		d.detail.Unerase = d.undone.Work.ID
+		d.facts.Marks = append(d.facts.Marks, "put back the configuration of "+some(was.Packages))
+	}
+	ids := d.purged()
+	if len(ids) == 0 {
+		return nil
+	}
+	loss := stem.ExpectLoss(d.db, ids, "only root can try them first")
+	if os.Geteuid() == 0 && len(loss.Untried) > 0 {
+		d.report(host.Progress{Step: "Trying the purge on a copy", Percent: -1})
+		loss = stem.Loss{}
+		if err := d.stem.Do(ctx, &stem.Foresee{Packages: ids}, &loss, d.report); err != nil {
+			return err
+		}
+	}
+	for _, id := range ids {
+		if d.db.Residue[id] != nil {
+			d.facts.Marks = append(d.facts.Marks, "purge what is left of "+id)
+			d.facts.Absent = slices.DeleteFunc(d.facts.Absent, func(name string) bool { return name == id })
+		}
+	}
+	var data []string
+	for _, deletion := range loss.Deletions {
+		if d.facts.DiskBytes -= deletion.Bytes; deletion.Target == ident.Data {
+			data = append(data, deletion.Name)
+		}
+	}
+	d.facts.Delete = append(d.facts.Delete, loss.Deletions...)
+	if len(loss.Edited) > 0 {
+		d.warn("You have changed %s.", stem.SomePaths(loss.Edited))
+	}
+	if len(loss.Untried) > 0 {
+		d.warn("The scripts of %s may destroy more than is listed, data too: %s.", some(loss.Untried), loss.Why)
+		d.facts.Delete = append(d.facts.Delete, host.Deletion{Target: ident.Data, Name: "whatever else the scripts delete"})
+	}
+	d.detail.Erase = &erasure{Packages: ids, Data: len(data) > 0}
+	switch {
+	case len(data) > 0 && len(d.detail.Work.Moves) == 0:
+		d.facts.Irreversible = "what it deletes cannot be brought back"
+		fallthrough
+	case len(data) > 0:
+		d.facts.Lasting = true
+		d.warn("This destroys the data in %s for good. No undo brings that back.", some(data))
+	case len(loss.Deletions) > 0:
+		d.warn("What is listed is saved first, and an undo brings it back.")
+	}
+	return nil
+}
+
+// erase carries out a purge, once its removal is sure to stay.
+func (b *backend) erase(ctx context.Context, d detail) (effects host.Effects, err error) {
+	err = b.stem.Do(ctx, &stem.Erase{Change: d.Work.ID, Packages: d.Erase.Packages, Data: d.Erase.Data}, &effects, func(host.Progress) {})
+	return effects, cannot("purge "+some(d.Erase.Packages), err)
+}
+
+// unerase puts back what a purge saved. That comes before the packages, so that their services start with it.
+func (b *backend) unerase(ctx context.Context, d detail, report host.Report) error {
+	if d.Unerase == "" {
+		return nil
+	}
+	return cannot("put the configuration back", b.stem.Do(ctx, &stem.RestoreFiles{ID: d.Unerase, IfAny: true}, nil, report))
+}
