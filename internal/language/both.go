@@ -78,17 +78,16 @@ func merged(a, b action.Action) action.Action {
 	}
 	packages := unique(slices.Concat(action.PackagesOf(a), action.PackagesOf(b)))
 	switch first := a.(type) {
-	case action.Install:
-		return action.Install{Packages: packages}
-	case action.Remove:
-		return action.Remove{Packages: packages}
+	case action.Install, action.Remove, action.Reinstall, action.Downgrade:
+		return mergedForms(a, b, packages)
 	case action.Hold:
 		return action.Hold{Packages: packages}
 	case action.Release:
 		return action.Release{Packages: packages}
 	case action.Upgrade:
 		if second := b.(action.Upgrade); (len(first.Packages) == 0) == (len(second.Packages) == 0) {
-			return action.Upgrade{Security: first.Security || second.Security, Packages: packages}
+			security := first.Security || second.Security
+			return action.Upgrade{Security: security, Packages: packages, Full: (first.Full || second.Full) && !security}
 		}
 	case action.Clean:
 		if second := b.(action.Clean); len(first.Targets) > 0 && len(second.Targets) > 0 {

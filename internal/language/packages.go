@@ -82,12 +82,19 @@ func (r *reader) installing(t things, s match.Span) filling {
 	return f
 }
 
-func (r *reader) wanted(s match.Span, c clause) filling { return r.installing(r.things(s, nil, c), s) }
+func (r *reader) wanted(s match.Span, c clause) filling {
+	if f, ok := r.formed(s, c); ok {
+		return f
+	}
+	return r.installing(r.things(s, nil, c), s)
+}
 
 func (r *reader) hinted(s match.Span, c clause) filling {
 	everyday := r.w("everyday")
 	if r.w("hinted.never").Fits(s) {
 		return filling{}
+	} else if f, ok := r.formed(s, c); ok {
+		return f
 	}
 	t := r.things(s, nil, c)
 	if t.ranked && !r.w("hinted.program").In(s) || t.byPurpose && everyday.Covers(s) {
@@ -98,6 +105,9 @@ func (r *reader) hinted(s match.Span, c clause) filling {
 
 // bare takes names that stand alone, as in "inkscape please".
 func (r *reader) bare(s match.Span, c clause) filling {
+	if _, isFile := r.paths[s[0].Word]; isFile && len(s) == 1 {
+		return r.wanted(s, c).sureIf(false)
+	}
 	names := s
 	if m, ok := r.w("things.excluding").Match(s); ok && r.w("bare.excluding").Starts(m.Slot("rest")) {
 		names = m.Slot("x")

@@ -49,6 +49,8 @@ type Context struct {
 	// IsSource, which may be nil, reports whether the machine knows a source of that name.
 	IsSource func(action.SourceName) bool
 	Flatpaks Flatpaks
+	// Files, which may be nil, lets a request name a package by its path.
+	Files Files
 }
 
 // Read returns the action that the words ask for; it is always valid. The
@@ -79,6 +81,8 @@ type reader struct {
 	answers map[question]catalogue.Match
 	units   map[string]presence
 	winners []grammar.Candidate // of each choice so far
+	paths   map[string]string   // of the files, by the words that stand in for them
+	sawFile bool
 	err     error
 }
 
@@ -87,7 +91,10 @@ func newReader(g *grammar.Grammar, c Context) *reader {
 }
 
 func (r *reader) read(words string) (Reading, error) {
-	reading := r.request(words)
+	reading := r.aboutFiles(words)
+	if reading.Action == nil {
+		reading = r.request(words)
+	}
 	if r.err != nil {
 		return Reading{}, r.err
 	}

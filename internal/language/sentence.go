@@ -186,7 +186,7 @@ func (r *reader) order(c clause) Reading {
 		return Reading{}
 	case reading.changes():
 		reading.short = c.Typed()
-		if len(action.PackagesOf(reading.Action)) > 0 {
+		if len(action.PackagesOf(reading.Action)) > 0 && action.OwnersAlone(reading.Action) == "" {
 			reading.short = label(reading.Action)
 		}
 		return reading.sureIf(false)

@@ -61,6 +61,12 @@ func slotTypeCalled(name string) slotType {
 		return slotType{named, (*reader).unwanted}
 	case "discarded": // the same after a verb such as "drop"
 		return slotType{named, (*reader).discarded}
+	case "purged": // the same, with their configuration
+		return slotType{named, (*reader).purged}
+	case "renewed": // packages to install again
+		return slotType{named, (*reader).renewed}
+	case "older": // packages to downgrade, perhaps with a version
+		return slotType{named, (*reader).older}
 	case "installed": // packages on the machine, by name
 		return slotType{named, (*reader).installed}
 	case "outdated": // the same, where a part of them would not do

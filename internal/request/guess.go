@@ -36,7 +36,7 @@ func (s *Session) TellGuesses(reading language.Reading) {
 
 // pick lets a person at a terminal choose between close candidates for an install or a try. The reading stays inexact.
 func (s *Session) pick(reading language.Reading) (language.Reading, error) {
-	_, installs := reading.Action.(action.Install)
+	install, installs := reading.Action.(action.Install)
 	_, tries := reading.Action.(action.Try)
 	if !installs && !tries || !s.front.Interactive() {
 		return reading, nil
@@ -61,7 +61,8 @@ func (s *Session) pick(reading language.Reading) (language.Reading, error) {
 		}
 	}
 	packages, err := action.ParsePackages(names...)
-	if reading.Action = (action.Install{Packages: packages}); tries {
+	install.Packages = packages
+	if reading.Action = install; tries {
 		reading.Action = action.Try{Packages: packages}
 	}
 	return reading, err

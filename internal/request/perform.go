@@ -87,6 +87,9 @@ func (s *Session) Perform(ctx context.Context, words string, reading language.Re
 
 // Do performs a job of any class, under the job's principal.
 func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
+	if err := s.handOver(ctx, job); err != nil {
+		return Outcome{}, err
+	}
 	if q := query.For(job.Action.Action); q != nil {
 		if status, ok := q.(query.Status); ok {
 			s.mentionOne(status.Packages)
@@ -144,6 +147,9 @@ func (s *Session) Do(ctx context.Context, job Job) (Outcome, error) {
 
 // Preview returns the review of a job, and changes nothing.
 func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
+	if err := s.handOver(ctx, job); err != nil {
+		return review.Review{}, err
+	}
 	a := job.Action.Action
 	if undo, ok := a.(action.Undo); ok {
 		if other, err := s.undoElsewhere(ctx, undo, job); err != nil {

@@ -70,6 +70,7 @@ type Session struct {
 
 	front     Front
 	catalogue *catalogue.Catalogue
+	debs      map[string]debFile // those of the last request, by their paths
 
 	agent *client.Client // from OpenAuthority: the one connection on which the agent may act unattended
 }
@@ -89,6 +90,7 @@ func (s *Session) Close() {
 		s.agent.Close()
 	}
 	s.Keeper.Close()
+	s.closeDebs()
 	if s.catalogue != nil {
 		s.catalogue.Close()
 	}

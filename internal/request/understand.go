@@ -38,6 +38,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
 		known.Zoneinfo, known.IsSource = zoneinfo(), isSource
 		known.Flatpaks = s.flatpaks()
+		known.Files = s.debFiles(ctx)
 		known.SetUp = func(name string) bool {
 			_, on := managed().Genome.Capabilities[action.Capability(name)]
 			return on
@@ -80,7 +81,7 @@ func (s *Session) NeedsRoot(words string) bool {
 		Installed: func(string) bool { return true }, // so that a question about a package reads as one
 	})
 	switch reading.Action.(type) {
-	case action.Install, action.Remove, action.Source, action.Several:
+	case action.Install, action.Remove, action.Reinstall, action.Downgrade, action.Source, action.Several:
 		return err == nil
 	case action.Unclear:
 		return err == nil && len(reading.Missing) > 0

@@ -171,7 +171,7 @@ func Encode(a Action) ([]byte, error) {
 	if err := Validate(a); err != nil {
 		return nil, err
 	}
-	fields, err := json.Marshal(a)
+	fields, err := json.Marshal(a, json.Deterministic(true))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ package change
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,6 +23,8 @@ type Machine struct {
 	Rows []Row
 	// Recast, if set, gives the action by which this host does what was asked, and a sentence that says so.
 	Recast func(a action.Action, before genome.Genome) (action.Action, string, error)
+	// TakeFile, if set, copies a package that an install will name by its hash.
+	TakeFile func(*os.File, action.Hash) error
 	// Needs, if set, names the packages that a request needs and has not asked for.
 	Needs func(host.Request) []action.Package
 	// Trim, if set, brings what the package manager's driver keeps for undos under its caps, and says what that gives up.

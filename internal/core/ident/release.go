@@ -63,5 +63,5 @@ const (
 
 // Recoverable reports whether what is deleted can be had again, from a source or from what the change saves.
 func (t Target) Recoverable() bool {
-	return slices.Contains([]Target{Downloads, Orphans, Configuration, LogFiles}, t)
+	return slices.Contains([]Target{Downloads, Orphans, Runtimes, Configuration, LogFiles}, t)
 }

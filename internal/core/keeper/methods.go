@@ -53,6 +53,7 @@ func (k *Keeper) methods() map[string]method {
 	}
 	return map[string]method{
 		"Plan":          {access: readers, serve: k.plan, plans: true},
+		"TakeFile":      {access: readers, serve: k.takeFile},
 		"Status":        {access: readers, serve: reports.Status},
 		"Genome":        {access: readers, serve: reports.Managed, spared: whileKeepable},
 		"History":       {access: readers, serve: reports.History},

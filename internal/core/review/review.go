@@ -18,6 +18,7 @@ import (
 	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/kind"
 )
 
@@ -198,6 +199,10 @@ func (s Subject) lines() []Line {
 		add("+", p.Name, "%s%s", p.Version, map[bool]string{true: " (Flatpak, from " + p.Remote + ")"}[p.Remote != ""])
 	}
 	for _, p := range f.Upgrade {
+		if p.From == p.Version && p.From != "" {
+			add("~", p.Name, "%s again", p.Version)
+			continue
+		}
 		add("~", p.Name, "%s → %s%s", cmp.Or(p.From, "?"), p.Version, map[bool]string{true: " (security)"}[p.Security])
 	}
 	for _, p := range f.Remove {
@@ -234,7 +239,9 @@ func (s Subject) lines() []Line {
 		add("~", name, "built from source")
 	}
 	for _, d := range gather(f.Delete) {
-		add("-", d.Name, "%s, %s", d.Target, size(d.Bytes))
+		if add("-", d.Name, "%s, %s", d.Target, size(d.Bytes)); d.Target == ident.Data && d.Bytes == 0 {
+			lines[len(lines)-1].Detail = "not known"
+		}
 	}
 	for _, mark := range f.Marks {
 		add("~", mark, "")

@@ -17,6 +17,7 @@ import (
 func Operations() []operation.Operation {
 	return []operation.Operation{
 		&apt.Refresh{}, &apt.Expose{}, &apt.Fetch{}, &apt.Apply{}, &apt.Purge{}, &apt.Restore{}, &apt.RestoreFiles{},
+		&apt.Foresee{}, &apt.Erase{}, &apt.Peruse{},
 		&source.List{}, &source.Preview{}, &source.Set{}, &source.Architecture{}, &source.Census{}, &source.Tidy{},
 		&apt.Trim{},
 		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},

@@ -9,7 +9,7 @@ import (
 // A new operation widens what root can be made to do, so it has to be added here too.
 func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 	want := strings.Fields(`appimage.fetch appimage.show
-		apt.apply apt.expose apt.fetch apt.purge apt.refresh apt.restore apt.restore-files apt.trim
+		apt.apply apt.erase apt.expose apt.fetch apt.foresee apt.peruse apt.purge apt.refresh apt.restore apt.restore-files apt.trim
 		flatpak.apply flatpak.fetch flatpak.survey flatpak.tidy
 		grant.set
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write

@@ -24,6 +24,8 @@ type detail struct {
 	Forgot   map[string]origin `json:"forgot,omitempty"`   // what the record said of those removed
 	Lost     []string          `json:"lost,omitempty"`     // the packages whose configuration another program purged
 	Unmade   []grant.Item      `json:"unmade,omitempty"`   // the holds that left the record
+	Erase    *erasure          `json:"erase,omitzero"`
+	Unerase  string            `json:"unerase,omitempty"` // the snapshot of the purge that it undoes
 }
 
 // A record is what reeve did to this machine, and so may take away again.

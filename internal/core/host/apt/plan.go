@@ -32,6 +32,7 @@ type draft struct {
 	loose   set               // these go unless something needs them
 	asked   set               // the request names these, to have them
 	wanted  set               // all that After wants
+	forms
 
 	// What follows from it.
 	known    map[release]*stem.Package
@@ -89,6 +90,8 @@ func purpose(a action.Action) string {
 			purposes = append(purposes, purpose(part))
 		}
 		return some(purposes)
+	case action.Remove:
+		return either(a.Purge, "purge ", "remove ") + some(named(a))
 	}
 	return strings.TrimSpace(string(a.Kind()) + " " + some(named(a)))
 }
@@ -175,6 +178,9 @@ func (d *draft) ask(ctx context.Context) (err error) {
 	}
 	d.askRelease()
 	if err := d.askUpgrades(ctx); err != nil {
+		return err
+	}
+	if err := d.askForms(ctx); err != nil {
 		return err
 	}
 	return d.askGenome(ctx)

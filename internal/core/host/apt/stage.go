@@ -62,17 +62,20 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	if err != nil {
 		return effects, fault.From(err).WithCode(host.Untouched)
 	}
-	if d.Work.Empty() {
-		return effects, nil
+	if err := b.unerase(ctx, d, report); err != nil || d.Work.Empty() {
+		return effects, err
 	}
 	err = b.stem.Do(ctx, &stem.Apply{Work: d.Work}, &effects, report)
 	return effects, cannot("change the packages", err)
 }
 
 // Settle purges. That cannot be taken back, so it waits until the change is sure
-// to stay. What a failure leaves behind is no reason to roll the change back.
+// to stay. Unless the purge was asked for, what a failure leaves behind is no reason to roll the change back.
 func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Effects, err error) {
 	d, err := decode[detail](plan.Detail)
+	if d.Erase != nil {
+		return b.erase(ctx, d)
+	}
 	gone := stem.Where(d.Work.Moves, func(m stem.Move) bool { return m.Removes() && m.Purge })
 	if err != nil || len(gone) == 0 {
 		return effects, err

@@ -93,7 +93,7 @@ func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
 	switch {
 	case len(versions) == 0:
 	case len(a.Packages) == 0:
-		versions, err = u.solveAll(ctx, updates, versions, a.Security || u.Unattended.Narrowed())
+		versions, err = u.solveAll(ctx, updates, versions, action.Upgrade{Security: a.Security || u.Unattended.Narrowed(), Full: a.Full})
 		if _, several := u.Action.(action.Several); err == nil && !several {
 			return u.accept(ctx, versions)
 		}
@@ -110,16 +110,20 @@ func (u upgrader) ask(ctx context.Context, a action.Upgrade) error {
 	return err
 }
 
-// solveAll returns a solution with those of the updates that remove nothing and break no hold, and says why the others wait.
-func (u upgrader) solveAll(ctx context.Context, updates []host.Package, versions map[string]string, fixesOnly bool) (map[string]string, error) {
+// solveAll returns a solution with those of the updates that break no hold and, short of a full upgrade, remove nothing.
+// It says why the others wait.
+func (u upgrader) solveAll(ctx context.Context, updates []host.Package, versions map[string]string, a action.Upgrade) (map[string]string, error) {
 	args := []string{"upgrade", "--with-new-pkgs"} // apt also knows which updates are phased
+	if a.Full {
+		args = []string{"dist-upgrade"}
+	}
 	for _, id := range sorted(u.holds) {
 		if version := either(u.holds[id], u.db.Version(id), versions[id]); version != "" {
 			args = append(args, u.db.Exact(id)+"="+version)
 		}
 	}
 	solve := func(o *advisor) (map[string]string, error) {
-		if fixesOnly {
+		if a.Security {
 			return u.solveFixes(ctx, o, versions)
 		}
 		return o.solve(ctx, args...)

@@ -43,7 +43,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 	}
 	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
 	packages := apt.New(stem, cache)
-	return change.Machine{Name: "apt", Recast: flatpak.Recast(packages, nil), Trim: apt.Trim(stem), Needs: setting.Needs(false), Rows: []change.Row{
+	return change.Machine{Name: "apt", Recast: flatpak.Recast(packages, nil), Trim: apt.Trim(stem), TakeFile: apt.TakesFiles(cache), Needs: setting.Needs(false), Rows: []change.Row{
 		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: packages, Restore: restore,
