@@ -28,6 +28,8 @@ type Facts struct {
 	// Connect works out what that configuration needs before reeve can manage the system.
 	Connect  func(context.Context, policy.Policy) (*stem.Connection, error)
 	Packages machine.Packages
+	// Store is a folder on the disk that packages fill.
+	Store string
 	// Lacks are the kinds of action that the host refuses.
 	Lacks []action.Kind
 	// Generations lists the systems that can be booted. It is nil where there is only one.
@@ -40,13 +42,13 @@ type Facts struct {
 func table() []Facts {
 	folder := func(p policy.Policy) string { return cmp.Or(p.NixOS.Configuration, "/etc/nixos") }
 	return []Facts{{
-		Name: "nixos", FollowsSources: true, Lacks: []action.Kind{"hold", "release", "adopt", "reinstall", "downgrade"}, present: nixos.Present,
+		Name: "nixos", Store: "/nix/store", FollowsSources: true, Lacks: []action.Kind{"hold", "release", "adopt", "reinstall", "downgrade"}, present: nixos.Present,
 		Configuration: folder, Packages: nixstore.Reader{Configuration: folder}, Generations: nixstore.Generations,
 		Connect: func(ctx context.Context, p policy.Policy) (*stem.Connection, error) {
 			return nixos.Connect(ctx, p.NixOS)
 		},
 	}, {
-		Name: "apt", KnowsUpdates: true, Packages: dpkg.Reader{Root: "/"}, present: func() bool { return true },
+		Name: "apt", Store: "/usr", KnowsUpdates: true, Packages: dpkg.Reader{Root: "/"}, present: func() bool { return true },
 	}}
 }
 

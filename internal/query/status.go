@@ -110,7 +110,7 @@ func (v *View) due(status protocol.Status, knowsUpdates bool) {
 		v.add("Updates", row("None in the package lists as they stand. `reeve upgrade` fetches new ones."))
 	}
 	v.add("Updates", updatesInBrief(status.Updates)...)
-	v.add("Drift", sentences(Caution, status.Drift...)...)
+	v.add("Changed without reeve", sentences(Caution, status.Drift...)...)
 	if status.Reboot != "" {
 		v.add("A reboot is due", row(plain.Sentence(status.Reboot)).in(Caution))
 	}

@@ -106,7 +106,7 @@ func TestAHoldCoversWhatAMetapackageStandsFor(t *testing.T) {
 	m.do("upgrade")
 	m.has("db-17=1.0")
 	m.Sh("apt-mark unhold db-17")
-	m.same("drift", m.status().Drift, "[db-17 is not held, though the genome holds it.]")
+	m.same("drift", m.status().Drift, "[db-17 is no longer held. `reeve sync` holds it again.]")
 	m.do("sync")
 	held("db db-17")
 	m.same("release", m.facts("release db").Released, "[db db-17]")

@@ -31,7 +31,7 @@ rm -f /etc/apt/sources.list.d/*; echo 'deb [trusted=yes] copy:/srv/debs ./' >/et
 func TestAMachineFollowsItsOwnersChannel(t *testing.T) {
 	product.Long(t)
 	b, dir := installed.Boot(t, bed.Options{}), t.TempDir()
-	b.Run("reeve", "update").Exits(1).Says("no update channel is configured", "reeve upgrade")
+	b.Run("reeve", "--json", "update").Exits(0).Says(`"topic":"updates"`)
 
 	write := func(name string, data []byte) {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {

@@ -19,7 +19,7 @@ import (
 func TestTheHelpNamesEveryCommandHoweverItIsAskedFor(t *testing.T) {
 	t.Parallel()
 	person := product.NewPerson(t)
-	for _, args := range []string{"", "--help", "-h", "help", "install --help", "install -h", "help install"} {
+	for _, args := range []string{"--help", "-h", "help", "install --help", "install -h", "help install"} {
 		out := product.Run(t, person.Reeve(t, strings.Fields(args)...)).Exits(0).Says("reeve WORDS…", "reeve install ripgrep", "--yes")
 		for _, cmd := range cli.Commands().Commands() {
 			if !cmd.Hidden {

@@ -120,7 +120,7 @@ var rules = []rule{
 	{line: `reeve dark mode`, exit: 1, says: "no GNOME or KDE Plasma session", why: "the bed has no desktop"},
 	{line: `reeve follow`, exit: 2, says: "no generations to follow", why: "only NixOS has generations"},
 	{line: `reeve install the AppImage .*`, exit: 1, says: "cannot find the AppImage of owner/name", why: "the bed cannot reach GitHub; test/appimage has a mock"},
-	{line: `reeve (update|model) ?.*`, exit: 1, says: "no update channel is configured", why: "it takes a signed channel, which test/channel has"},
+	{line: `reeve model .*`, exit: 1, says: "no update channel is configured", why: "it takes a signed channel, which test/channel has"},
 
 	{line: `reeve setup --(rotate|recover) .*`, last: 1, before: "rm -f next next.pub; ssh-keygen -q -t ed25519 -N '' -f next"},
 	{line: `rm /var/lib/reeve/agent-key|install .* /etc/reeve/channel-root.json`, last: 1},

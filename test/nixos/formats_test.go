@@ -7,7 +7,7 @@ func takesOverFormat1(m machine, t *testing.T) {
 	m.Sh(`rm -r /var/lib/reeve; cp -r /srv/samples/state /var/lib/reeve; cp -r /srv/samples/export/nixos /etc
 		git clone -q /srv/samples/export/history.bundle /var/lib/reeve/genome`)
 	m.Must("cmp", m.rebuild()+"/etc/reeve-managed.json", "/srv/samples/reeve-managed.json")
-	m.reeve("verify").Exits(0).Says("chain whole", "6 signed by the agent key, 2 by the owner, 0 by neither")
+	m.reeve("verify").Exits(0).Says("each following from the last", "6 signed by the agent key, 2 by the owner, 0 by neither")
 	m.reeve("status").Exits(0).Says("cowsay", "studio").Omits("not as reeve would", "lacks")
 
 	m.Run("reeve", "--yes", "undo").Exits(0).Says("Undo change 8", "- cowsay", "Done: change 9")

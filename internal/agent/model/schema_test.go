@@ -94,7 +94,7 @@ func TestSchemaKeepsToWhatEveryProviderAccepts(t *testing.T) {
 }
 
 func TestAToolTakesSeveralActionsAndFieldsThatShareAName(t *testing.T) {
-	schema, _ := ActionParameters(func(a action.Action) bool { return a.Kind().Class() != action.Verdict })
+	schema, _ := ActionParameters(func(a action.Action) bool { return a.Kind().Class() != action.Verdict }, struct{}{})
 	for _, text := range []string{
 		`{"action":"several","actions":[{"action":"install","packages":["git"]},{"action":"service","unit":"ssh","verb":"stop"}]}`,
 		`{"action":"set","setting":"timezone","value":"UTC"}`,

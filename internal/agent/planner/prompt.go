@@ -20,6 +20,9 @@ func meanings() map[action.Kind]string {
 	return map[action.Kind]string{
 		"install":   "add programs",
 		"remove":    "take programs off the machine",
+		"reinstall": "install packages again, to mend their files",
+		"downgrade": "go back to an older version of packages",
+		"repair":    "mend an interrupted or broken package manager",
 		"upgrade":   "update the packages named, or all if none is; security means security fixes only",
 		"setup":     "turn a capability of the machine on, or off",
 		"undo":      "take back a change by its number, or the last one with 0",

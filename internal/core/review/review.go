@@ -38,6 +38,24 @@ type Line struct {
 	Mark   string `json:"mark"` // + comes, - goes, ~ changes, = stays
 	Name   string `json:"name"`
 	Detail string `json:"detail"`
+	// Dependency marks a package that comes, or is upgraded, only because of what was asked for.
+	Dependency bool `json:"dependency,omitzero"`
+}
+
+// Split sets the dependencies apart from the other lines, where they are so many that they would bury those.
+func (r Review) Split() (main, dependencies []Line) {
+	const few = 6
+	for _, line := range r.Lines {
+		if line.Dependency {
+			dependencies = append(dependencies, line)
+		} else {
+			main = append(main, line)
+		}
+	}
+	if len(dependencies) <= few || len(main) == 0 {
+		return append(main, dependencies...), nil
+	}
+	return main, dependencies
 }
 
 // The kinds of a review that is of no action.
@@ -189,7 +207,7 @@ func (s Subject) lines() []Line {
 	shown := map[string]bool{}
 	add := func(mark, name, format string, args ...any) {
 		shown[name] = true
-		lines = append(lines, Line{mark, plain.Line(name), plain.Line(fmt.Sprintf(format, args...))})
+		lines = append(lines, Line{Mark: mark, Name: plain.Line(name), Detail: plain.Line(fmt.Sprintf(format, args...))})
 	}
 	sign := map[bool]string{true: "+", false: "-"}
 	for _, source := range f.Sources {
@@ -197,6 +215,7 @@ func (s Subject) lines() []Line {
 	}
 	for _, p := range f.Add {
 		add("+", p.Name, "%s%s", p.Version, map[bool]string{true: " (Flatpak, from " + p.Remote + ")"}[p.Remote != ""])
+		lines[len(lines)-1].Dependency = s.comesAlong(p, false)
 	}
 	for _, p := range f.Upgrade {
 		if p.From == p.Version && p.From != "" {
@@ -204,6 +223,7 @@ func (s Subject) lines() []Line {
 			continue
 		}
 		add("~", p.Name, "%s → %s%s", cmp.Or(p.From, "?"), p.Version, map[bool]string{true: " (security)"}[p.Security])
+		lines[len(lines)-1].Dependency = s.comesAlong(p, true)
 	}
 	for _, p := range f.Remove {
 		if !slices.ContainsFunc(f.Delete, func(d host.Deletion) bool { return d.Name == p.Name }) {
@@ -252,6 +272,20 @@ func (s Subject) lines() []Line {
 		}
 	}
 	return lines
+}
+
+// comesAlong reports whether a package moves only for the sake of others. In an upgrade of
+// everything, an undo or a sync, each change of version is what was asked for.
+func (s Subject) comesAlong(p host.Package, upgraded bool) bool {
+	actions := action.Each(s.Action)
+	named := slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "packages" && d.Name == p.Name })
+	wholesale := len(actions) == 0 || s.Undoes != 0
+	for _, a := range actions {
+		packages := action.Names(action.PackagesOf(a))
+		named = named || slices.Contains(packages, p.Name)
+		wholesale = wholesale || a.Kind() == action.Downgrade{}.Kind() || a.Kind() == action.Undo{}.Kind() || a.Kind() == action.Upgrade{}.Kind() && len(packages) == 0
+	}
+	return !named && p.Format == "" && !(upgraded && wholesale)
 }
 
 // by says what keeps a package back, where that is known.

@@ -16,7 +16,7 @@ func (s Subject) wordings() (all []kind.Wording) {
 		if s.Update {
 			return []kind.Wording{{Name: "Update the system's sources", Nothing: "The system's sources are up to date."}}
 		}
-		return []kind.Wording{{Name: "Bring the machine to the genome"}}
+		return []kind.Wording{{Name: "Bring the machine to what reeve has on record"}}
 	case action.Undo:
 		if s.Undoes == 0 { // it is not of one whole change of reeve's, and has a name of its own
 			return []kind.Wording{{Name: s.Undoing}}

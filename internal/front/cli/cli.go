@@ -16,6 +16,7 @@ import (
 	"reeve/internal/base/layout"
 	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
@@ -28,7 +29,7 @@ type app struct {
 	keepFailed       bool
 	model, noModel   bool
 	showSent         bool
-	sudo             bool
+	sudo, allHelp    bool
 	trial            time.Duration
 	catalogueFile    string
 	now              string
@@ -93,23 +94,26 @@ func (a *app) root() *cobra.Command {
   reeve I need something to edit photos
   reeve set up printing
   reeve install security updates only
-  reeve restart nginx
-  reeve free up some space
-  reeve search markdown editor
-  reeve plan remove firefox
+  reeve set the time zone to Berlin
+  reeve is nginx running
+  reeve why is my disk full
+  reeve what changed since Monday
   reeve undo`,
 		Args:              cobra.ArbitraryArgs,
-		ValidArgsFunction: completeWords,
+		ValidArgsFunction: complete,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
 	version := root.Flags().BoolP("version", "v", false, "print reeve's version")
-	root.Run = func(cmd *cobra.Command, args []string) {
+	overview := a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
+		return a.tell(ctx, s, query.Overview{})
+	})
+	root.RunE = func(cmd *cobra.Command, args []string) error {
 		if *version {
 			a.printf("reeve %s", layout.Version)
-		} else {
-			a.help(cmd, args)
+			return nil
 		}
+		return overview(cmd, args)
 	}
 	root.SetHelpFunc(a.help)
 	root.SetFlagErrorFunc(wrongFlag)
@@ -135,6 +139,14 @@ func (a *app) root() *cobra.Command {
 		a.updateCommands(),
 		a.noticeCommands(),
 	)...)
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "help" {
+			cmd.Flags().BoolVar(&a.allHelp, "all", false, "list every command and flag")
+		} else if slices.Contains([]string{"do", "plan", "explain", "show", "diagnose", "why"}, cmd.Name()) {
+			cmd.ValidArgs, cmd.ValidArgsFunction = nil, complete
+		}
+	}
 	checkUsage(root)
 	return root
 }

@@ -12,23 +12,20 @@ import (
 
 const about = `Tell this machine what you want, in plain words. reeve shows exactly what will change, asks, and can undo it.
 
-You can install, remove, try, hold and upgrade packages; set up printing, Docker and the like; start and stop services; free up space; and join a Wi-Fi network, pair a device, add an event or change the theme. None of that needs a model.`
+You can install, remove and upgrade software; set up printing, Docker and the like; change settings; start and stop services; ask about the machine; and say what is wrong. None of that needs a model.`
+
+const everyDay = "Every day"
 
 // topics order the commands in the help. One that is in none comes last.
 func topics() [][2]string {
 	return [][2]string{
-		{"Every day", "search fix plan undo keep status show history why diagnose doctor"},
-		{"With a model", "ask provider model memory review mcp trace eval"},
+		{everyDay, "search plan undo keep status history diagnose review"},
+		{"Looking closer", "show why fix doctor explain"},
+		{"With a model", "ask listen provider model memory mcp trace eval"},
 		{"What leaves the machine", "airgap ledger secret scrub policy"},
 		{"For the owner", "setup verify witness lock unlock export sync restore update"},
 		{"More", ""},
 	}
-}
-
-// completeWords offers the commonest verbs beside the commands, and never a file's name.
-func completeWords(_ *cobra.Command, before []string, start string) ([]string, cobra.ShellCompDirective) {
-	verbs := strings.Fields("install remove upgrade try hold restart")
-	return slices.DeleteFunc(verbs, func(verb string) bool { return len(before) > 0 || !strings.HasPrefix(verb, start) }), cobra.ShellCompDirectiveNoFileComp
 }
 
 // help describes a command, to the width of the terminal.
@@ -52,13 +49,21 @@ func (a *app) help(cmd *cobra.Command, _ []string) {
 		a.write(a.out, bold, "\nExamples:")
 		a.printf("%s", cmd.Example)
 	}
+	brief := !cmd.HasParent() && !a.allHelp
 	for _, topic := range commandsByTopic(cmd) {
-		section(topic[0], topic[1:]...)
+		if !brief || topic[0] == everyDay {
+			section(topic[0], topic[1:]...)
+		}
 	}
-	section("Flags", flagLines(cmd.LocalFlags())...)
-	if cmd.HasParent() {
-		a.prosef(a.out, "", "\n`reeve --help` lists the flags that commands share, such as --json and --yes.")
-	} else {
+	section("Flags", slices.DeleteFunc(flagLines(cmd.LocalFlags()), func(line string) bool {
+		return brief && !slices.Contains([]string{"--json", "--yes,", "--trial"}, strings.Fields(line)[0])
+	})...)
+	switch {
+	case cmd.HasParent():
+		a.prosef(a.out, "", "\n`reeve help --all` lists the flags that commands share, such as --json and --yes.")
+	case brief:
+		a.prosef(a.out, "", "\n`reeve help --all` lists every command and flag. `reeve COMMAND --help` says more of one.")
+	default:
 		a.prosef(a.out, "", "\n`reeve COMMAND --help` says more of each command.")
 	}
 }

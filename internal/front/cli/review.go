@@ -1,36 +1,108 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
 	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
+	"reeve/internal/hosts"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
+// showReview has first what was asked for and what goes, then the warnings, and then the dependencies.
 func (a *app) showReview(f *os.File, r review.Review) {
-	if r.Nothing {
-		a.prosef(f, "", "%s", r.Summary)
-	} else {
-		a.prosef(f, bold, "%s", r.Title)
-		a.showLines(f, r.Lines)
-		if rows := height(f); rows > 0 && len(r.Lines)+len(r.Warnings)+8 > rows { // the title has scrolled away
-			a.prosef(f, bold, "\n%s\n  %s", r.Title, tally(r.Lines))
-		}
-		if r.Summary != "" && len(r.Lines) == 0 {
-			a.write(f, "", "\n%s", indent(r.Summary)) // it may be a diff
-		} else if r.Summary != "" {
-			a.prosef(f, "", "\n%s", indent(r.Summary))
+	warn := func() {
+		for _, warning := range r.Warnings {
+			a.prosef(f, yellow, "  ! %s", warning)
 		}
 	}
-	for _, warning := range r.Warnings {
-		a.prosef(f, yellow, "  ! %s", warning)
+	if r.Nothing {
+		a.prosef(f, "", "%s", r.Summary)
+		warn()
+		return
+	}
+	main, dependencies := r.Split()
+	a.prosef(f, bold, "%s", r.Title)
+	a.showLines(f, main)
+	rows, warned := len(main)+len(r.Warnings), len(dependencies) > 0
+	if warned {
+		if len(r.Warnings) > 0 {
+			a.write(f, "", "")
+		}
+		warn()
+		rows += a.showDependencies(f, dependencies)
+	}
+	if screen := height(f); screen > 0 && rows+8 > screen { // the title has scrolled away, and any warning with it
+		a.prosef(f, bold, "\n%s\n  %s", r.Title, tally(r.Lines))
+		warned = false
+	}
+	if r.Summary != "" && len(r.Lines) == 0 {
+		a.write(f, "", "\n%s", indent(r.Summary)) // it may be a diff
+	} else if r.Summary != "" {
+		a.prosef(f, "", "\n%s", indent(r.Summary+room(r)))
+	}
+	if !warned {
+		warn()
+	}
+}
+
+// room says how much is free on the disk that a change would fill.
+func room(r review.Review) string {
+	var disk unix.Statfs_t
+	if r.DiskBytes <= 0 || unix.Statfs(hosts.This().Store, &disk) != nil {
+		return ""
+	}
+	return " The disk has " + humanize.Bytes(disk.Bavail*uint64(disk.Bsize)) + " free."
+}
+
+// showDependencies returns the number of rows that it took.
+func (a *app) showDependencies(f *os.File, lines []review.Line) (rows int) {
+	for _, group := range [][2]string{{"+", "Comes with it"}, {"~", "Upgraded for it"}} {
+		var names []string
+		for _, line := range lines {
+			if line.Mark == group[0] {
+				names = append(names, line.Name)
+			}
+		}
+		if len(names) > 0 {
+			table := columns(names, cmp.Or(width(f), 80)-4)
+			a.write(f, "", "\n  %s (%d):", group[1], len(names))
+			a.write(f, dim, "%s", indent(indent(strings.Join(table, "\n"))))
+			rows += len(table) + 2
+		}
+	}
+	return rows
+}
+
+// columns sets names down the columns of the fewest rows that fit in a width.
+func columns(names []string, width int) (rows []string) {
+	const gap = 2
+	for height := 1; ; height++ {
+		rows = make([]string, height)
+		for column := range slices.Chunk(names, height) {
+			widest := len(slices.MaxFunc(column, func(a, b string) int { return len(a) - len(b) }))
+			for i, name := range column {
+				rows[i] += fmt.Sprintf("%-*s", widest+gap, name)
+			}
+			if len(rows[0])-gap > width && height < len(names) {
+				rows = nil
+				break
+			}
+		}
+		if rows != nil {
+			return each(rows, func(row string) string { return strings.TrimRight(row, " ") })
+		}
 	}
 }
 

@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/admin"
+	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
+	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
@@ -15,11 +17,14 @@ func (a *app) updateCommands() []*cobra.Command {
 	var check bool
 	update := &cobra.Command{
 		Use:   "update",
-		Short: "Take what the owner's channel has signed: reeve's release or, on NixOS, nixpkgs and its cache keys",
-		Long:  "Follows the signed channel in /etc/reeve/channel.toml. For the machine's packages, use `reeve upgrade`.",
+		Short: "Check for updates or, with a channel, take what its owner has signed",
+		Long: "Fetches the package lists, and says what `reeve upgrade` would bring. Where /etc/reeve/channel.toml names a signed " +
+			"channel, it follows that instead: reeve's release or, on NixOS, nixpkgs and its cache keys.",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
 			offer, err := admin.Of(s).Offer(ctx)
-			if err != nil {
+			if fault.Has(err, "no-channel") {
+				return a.tell(ctx, s, query.Show{Topic: "updates"})
+			} else if err != nil {
 				return err
 			} else if check {
 				return a.showOffer(offer)

@@ -128,7 +128,7 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 	status := &host.Status{}
 	for _, repository := range stem.Repositories(inquiry.Genome.AppImages) {
 		if !present(repository, inquiry.Genome.AppImages[repository]) {
-			status.Drift = append(status.Drift, fmt.Sprintf("The AppImage of %s is no longer installed.", repository))
+			status.Drift = append(status.Drift, fmt.Sprintf("The AppImage of %s is no longer installed. `reeve sync` brings it back.", repository))
 		}
 	}
 	return status, nil

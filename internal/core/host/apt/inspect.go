@@ -56,22 +56,22 @@ func drift(db *stem.Database, g genome.Genome) (sentences []string) {
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	for _, id := range sorted(wantedBy(db, g)) {
 		if p := db.Installed[id]; p == nil {
-			say("%s is not installed, though the genome wants it.", strings.ReplaceAll(id, "|", " or "))
+			say("%s is no longer installed. `reeve sync` brings it back.", strings.ReplaceAll(id, "|", " or "))
 		} else if !p.Sound() {
-			say("%s is only partly installed.", id)
+			say("%s is only partly installed. `reeve repair` finishes that.", id)
 		}
 	}
 	for _, id := range sorted(db.Installed) {
 		if g.Packages[key(id)].Absent {
-			say("%s is installed again, though reeve removed it.", id)
+			say("%s is installed again, though reeve removed it. `reeve sync` removes it; `reeve install %[1]s` keeps it.", id)
 		}
 		if at := g.Holds[key(id)].Version; at != "" && at != db.Version(id) {
-			say("%s is at %s, though it was held at %s.", id, db.Version(id), at)
+			say("%s is at %s, though it was held at %s. `reeve release %[1]s` lets go of that version.", id, db.Version(id), at)
 		}
 	}
 	for _, id := range holdsOf(g, db.Installed) {
 		if !db.Installed[id].Held() {
-			say("%s is not held, though the genome holds it.", id)
+			say("%s is no longer held. `reeve sync` holds it again.", id)
 		}
 	}
 	return sentences

@@ -109,12 +109,12 @@ func (d driver) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Status
 			return nil, err
 		case on:
 		case item.Kind == stem.Member && stem.Normal(item.Account):
-			say("%s is not in the group %s, though the genome puts them there.", item.Account, item.Name)
+			say("%s is not in the group %s, where reeve put them. `reeve sync` puts them back.", item.Account, item.Name)
 		case item.Kind == stem.Enabled:
 			name, _ := action.ParseUnit(item.Name)
 			_, ownChoice := inquiry.Genome.Units[name]
 			if unit, _ := item.Unit(ctx); !ownChoice && unit.File == "disabled" {
-				say("%s does not start with the machine, though a capability needs it.", item.Name)
+				say("%s does not start with the machine, though a capability needs it. `reeve enable %[1]s` mends that.", item.Name)
 			}
 		}
 	}

@@ -54,14 +54,14 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		status.Packages = append(status.Packages, host.Installed{Name: name.String(), Installed: present || built, Version: version, Managed: managed})
 	}
 	for _, name := range sets.Without(things(wanted), things(current)) {
-		status.Drift = append(status.Drift, fmt.Sprintf("The running generation lacks %s.", name))
+		status.Drift = append(status.Drift, fmt.Sprintf("The running generation lacks %s. `reeve sync` brings it back; `reeve follow` accepts that.", name))
 	}
 	for _, name := range sets.Without(things(current), things(wanted)) {
-		status.Drift = append(status.Drift, fmt.Sprintf("The running generation has %s, which reeve no longer manages.", name))
+		status.Drift = append(status.Drift, fmt.Sprintf("The running generation has %s, which reeve no longer manages. `reeve sync` takes it out; `reeve follow` accepts it.", name))
 	}
 	if c, err := stem.Locate(stem.Place(b.config)); err == nil && !status.Diverged {
 		if text, err := c.Read(stem.ModulePath); err == nil && text != wanted.Module() {
-			status.Drift = append(status.Drift, filepath.Join(c.Folder, stem.ModulePath)+" is not as reeve would have written it.")
+			status.Drift = append(status.Drift, filepath.Join(c.Folder, stem.ModulePath)+" is not as reeve would have written it. The next change writes it afresh.")
 		}
 	}
 	if part := unbooted(func(link string) stem.StorePath { return stem.PointedAt(system.File(link)) }); part != "" {

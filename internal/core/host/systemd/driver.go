@@ -124,7 +124,7 @@ func (s *services) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Sta
 		if unit, found, err := first(ctx, []string{name.String()}); err != nil {
 			return nil, err
 		} else if found && !done(unit, verb) {
-			status.Drift = append(status.Drift, fmt.Sprintf("%s is %s, though reeve %sd it.", name, unit.File, verb))
+			status.Drift = append(status.Drift, fmt.Sprintf("%s is %s, though reeve %sd it. `reeve sync` does that again.", name, unit.File, verb))
 		}
 	}
 	return status, nil

@@ -33,7 +33,7 @@ func (k Desk) Doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 	}
 	check("git", host.Problem, "git is installed", err)
 	_, err = k.ReadGenome()
-	check("genome", host.Problem, "the genome is valid", err)
+	check("genome", host.Problem, "reeve's record of what it manages is valid", err)
 	verified, err := k.Book.Glance()
 	if err == nil {
 		err = verified.Err()
@@ -46,9 +46,9 @@ func (k Desk) Doctor(ctx context.Context, _ *ipc.Call) (any, error) {
 	check("last-change", host.Problem, "no change is unfinished or broken", k.lastChangeTrouble())
 	status, err := k.inspect(ctx, nil)
 	if err == nil && len(status.Drift) > 0 {
-		err = fault.Failed("the machine has drifted from the genome").Then("`reeve status` shows how, and `reeve sync` puts it right.")
+		err = fault.Failed("something that reeve manages has been changed without it").Then("`reeve status` shows how, and `reeve sync` puts it right.")
 	}
-	check("drift", host.Notice, "the machine agrees with the genome", err)
+	check("drift", host.Notice, "all that reeve manages is as it left it", err)
 	for _, trouble := range status.Wrong {
 		check("unmended", host.Problem, "", fault.Failed("since change %d, %s", trouble.Change, trouble.Text).Then("`reeve history` has what happened."))
 	}
