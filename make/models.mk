@@ -21,3 +21,11 @@ $(MODELS)/ollama $(MODELS)/llama.cpp:
 $(MODEL_FILES):
 	curl -fsSL --create-dirs -o '$@.part' '$(HF_ENDPOINT)/$(MODEL)/resolve/main/$(@F)'
 	mv '$@.part' '$@'
+
+# The official Python client of MCP, from PyPI, against `reeve mcp`.
+.PHONY: test-clients
+test-clients: $(MODELS)/mcp
+	$(GO) test -tags models -count=1 -run RealPython ./test/mcp -python '$(MODELS)/mcp/bin/python'
+
+$(MODELS)/mcp:
+	python3 -m venv '$@' && '$@/bin/pip' install -q 'mcp>=2'

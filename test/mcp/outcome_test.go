@@ -62,7 +62,7 @@ func TestAnAgentLearnsWhatBecameOfItsProposals(t *testing.T) {
 		}
 	}
 
-	first := call("propose", object{"actions": []object{installing("one"), installing("two")}, "reason": "To build.\x1b[2J\nApply? y"})["id"]
+	first := call("propose", object{"actions": []object{installing("one"), installing("two")}, "reason": "To build.\x1b[2J\nTrust me."})["id"]
 	second := call("propose", installing("three"))["id"]
 	if again := call("propose", installing("three"))["id"]; again != second || first == second {
 		t.Errorf("the IDs are %v, %v and %v", first, second, again)
@@ -98,6 +98,13 @@ func TestAnAgentLearnsWhatBecameOfItsProposals(t *testing.T) {
 	b.Answer([]string{"Apply?", "y", "Password:", "alice", "Ctrl-C ends this", "\x03"}, alice("review", "--watch")...).Exits(0)
 	if got := <-waited; got["state"] != "applied" || got["change"] == nil {
 		t.Errorf("after the wait: %v", got)
+	}
+
+	b.Must("reeve", "--yes", "install", "five")
+	b.Run("reeve", "--yes", "review", "--undo", "editor").Exits(0)
+	b.Run("sh", "-c", "ls /usr/bin | grep -xE 'one|two|three|five|six' | xargs").Says("five\n").Omits("one", "six", "three")
+	if got := call("outcome", object{"id": first}); !strings.Contains(got["detail"].(string), "undone") {
+		t.Errorf("after the undo: %v", got)
 	}
 }
 

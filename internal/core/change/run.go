@@ -166,8 +166,6 @@ func (m Machine) Inspect(ctx context.Context, inquiry host.Inquiry, memory Memor
 		drift := append(all.Drift, status.Drift...)
 		if i == 0 || row.Name == Packages {
 			all = status
-		} else if row.Name == Packages {
-			status.Drift, all = append(all.Drift, status.Drift...), status
 		} else {
 			besides(all, *status)
 		}

@@ -10,8 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/core/action"
 	"reeve/internal/core/keeper/protocol"
+	"reeve/internal/core/policy"
 	"reeve/internal/front/mcp"
+	"reeve/internal/language"
 	"reeve/internal/request"
 )
 
@@ -33,17 +36,21 @@ func (a *app) mcpCommands() []*cobra.Command {
 	serve.Flags().StringVar(&setup, "print-config", "", "print the settings for a `CLIENT`: "+strings.Join(mcp.Clients(), ", "))
 
 	var watch bool
+	var undo string
 	review := &cobra.Command{
 		Use:   "review",
 		Short: "Review what other agents have proposed",
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, _ []string) error {
-			if watch {
+			if undo != "" {
+				return a.undoClient(ctx, s, undo)
+			} else if watch {
 				return a.watchProposed(ctx, s)
 			}
 			return a.reviewProposed(ctx, s)
 		}),
 	}
 	review.Flags().BoolVar(&watch, "watch", false, "stay, and review each proposal as it comes")
+	review.Flags().StringVar(&undo, "undo", "", "take back all that this `CLIENT` brought today, as one change")
 	return []*cobra.Command{serve, review}
 }
 
@@ -121,4 +128,14 @@ func (a *app) watchProposed(ctx context.Context, s *request.Session) error {
 		}
 	}
 	return nil
+}
+
+func (a *app) undoClient(ctx context.Context, s *request.Session, client string) error {
+	who := policy.Client(strings.TrimPrefix(client, "mcp:"))
+	if !who.Valid() {
+		return fault.Usage("%.40q is not the name of a client", client)
+	}
+	year, month, day := time.Now().Date()
+	undo := action.Undo{By: string(who), Since: time.Date(year, month, day, 0, 0, 0, 0, time.Local).Format(time.RFC3339)}
+	return a.perform(ctx, s, "undo what "+string(who)+" brought today", language.Reading{Action: undo, Origin: language.Parser, Exact: true})
 }

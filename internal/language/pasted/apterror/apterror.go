@@ -45,7 +45,7 @@ type Complaint struct {
 	Code    Code
 	Line    string
 	Subject string // the package, address or file that it is about, if it names one
-	Suite string // of an address, if it names one
+	Suite   string // of an address, if it names one
 }
 
 const (
