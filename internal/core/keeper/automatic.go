@@ -179,7 +179,7 @@ func (k *Keeper) attemptUpdate(
 		account: "root", connection: &connection{}, principal: policy.Automatic, unattended: true,
 		words: "automatic updates: " + approved.Mode, action: action.Upgrade{Security: approved.Mode == "security"},
 	}
-	request, err := k.target(p, protocol.Request{}, account.Account{Name: p.account})
+	request, err := k.target(ctx, p, protocol.Request{}, account.Account{Name: p.account})
 	if request.Unattended = (&host.Unattended{Only: only}); err == nil {
 		err = k.draft(ctx, p, request, quiet)
 	}
