@@ -10,23 +10,30 @@ import (
 	"reeve/internal/core/keeper/protocol"
 )
 
-// Keep makes the change on trial final.
-func (k *Course) Keep(ctx context.Context, report host.Report) (*history.Entry, error) {
-	return k.endTrial(ctx, report, func(c *history.Entry) { c.Outcome, c.Code = protocol.Settling, "" })
+// Keep makes the change on trial final, unless vet refuses.
+func (k *Course) Keep(ctx context.Context, report host.Report, vet func(*history.Entry) error) (*history.Entry, error) {
+	return k.endTrial(ctx, report, func(c *history.Entry) error {
+		err := vet(c)
+		if err == nil {
+			c.Outcome, c.Code = protocol.Settling, ""
+		}
+		return err
+	})
 }
 
 // Revert rolls the change on trial back.
 func (k *Course) Revert(ctx context.Context, report host.Report) (*history.Entry, error) {
-	return k.endTrial(ctx, report, func(c *history.Entry) {
+	return k.endTrial(ctx, report, func(c *history.Entry) error {
 		if c.Code == protocol.NotReady && len(c.Wrong) > 0 {
 			c.TurnBack(c.Wrong[0].Text + ", and it was not kept")
 		} else {
 			c.TurnBack("it was reverted during its trial")
 		}
+		return nil
 	})
 }
 
-func (k *Course) endTrial(ctx context.Context, report host.Report, decide func(*history.Entry)) (*history.Entry, error) {
+func (k *Course) endTrial(ctx context.Context, report host.Report, decide func(*history.Entry) error) (*history.Entry, error) {
 	unlock, err := k.inTurn(ctx, k.Lock)
 	if err != nil {
 		return nil, err
@@ -43,7 +50,9 @@ func (k *Course) endTrial(ctx context.Context, report host.Report, decide func(*
 	if err != nil {
 		return nil, err
 	}
-	decide(c)
+	if err := decide(c); err != nil {
+		return nil, err
+	}
 	return c, k.advance(context.WithoutCancel(ctx), c, plan, report)
 }
 

@@ -67,6 +67,7 @@ func Of(name ident.SystemSetting) Row {
 	return map[ident.SystemSetting]func() Row{
 		ident.Timezone:         timezone,
 		ident.AutomaticUpdates: automaticUpdates,
+		ident.Firewall:         firewall, ident.PasswordLogin: passwordLogin, ident.RootLogin: rootLogin,
 	}[name.Bare()]()
 }
 
