@@ -117,6 +117,10 @@ func slotTypeCalled(name string) slotType {
 		return slotType{listed, (*reader).everyApplication}
 	case "remote":
 		return slotType{present, (*reader).remoteName}
+	case "opened": // ports, by number or by a service's name
+		return slotType{listed, (*reader).toOpen}
+	case "closed":
+		return slotType{listed, (*reader).toClose}
 	case "zone":
 		return slotType{present, (*reader).zone}
 	case "package": // one, to ask about

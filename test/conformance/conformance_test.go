@@ -62,6 +62,7 @@ func examples() map[string]example {
 			request: `{"action":{"action":"set","setting":"timezone","value":"Asia/Tokyo"}}`, entry: "Asia/Tokyo",
 			holds: `test "$(date +%Z)" = JST`, drifts: "ln -sf /usr/share/zoneinfo/Etc/UTC /etc/localtime",
 		},
+		"ports":   {request: `{"action":{"action":"port","port":443}}`, entry: `"443/tcp"`}, // test/access has the real ufw
 		"themes":  {request: `{"action":{"action":"theme","scheme":"dark"}}`, entry: `scheme = "dark"`},
 		"sources": {request: `{"sync":true}`, entry: "abc", before: `echo 'sources.nixpkgs.revision = "abc"' >>/var/lib/reeve/genome/sources.toml`},
 	}

@@ -11,6 +11,7 @@ func guards() []guard {
 		journal = "internal/core/journal "
 		seal    = "internal/core/journal/seal "
 		health  = "internal/core/health "
+		access  = "test/access TestALockOutRevertsByItself"
 	)
 	return []guard{
 		{1, "core/policy/decide.go", `effect.OwnerOnly != ""`, keeper + "TestInvariant1ASourceMovesOnlyForTheOwner"},
@@ -23,6 +24,7 @@ func guards() []guard {
 		{1, "core/keeper/update.go", `p.principal != policy.Owner`, keeper + "TestInvariant1OnlyTheOwnerHasAnUpdate"},
 		{1, "core/keeper/update.go", `p.uid != uint32(os.Geteuid())`, keeper + "TestInvariant1OnlyTheOwnerHasAnUpdate"},
 		{1, "core/keeper/effect.go", `facts.MovesSource`, keeper + "TestInvariant1AMoveThatTheGenomeDoesNotShow"},
+		{1, "core/keeper/effect.go", `facts.Access`, access},
 		{1, "front/cli/front.go", `!term.IsTerminal(int(f.out.Fd()))`, "test/cli TestTheSurroundings"},
 		{12, "core/keeper/automatic.go", `isTimer && m.access != timer`, "test/installed TestAutomaticUpdatesRollBack"},
 		{12, "core/keeper/automatic.go", `!isTimer && call.Peer.UID != 0`, "test/installed TestAutomaticUpdatesRollBack"},
@@ -77,6 +79,8 @@ func guards() []guard {
 		{11, "agent/model/ollama.go", `event.Remote != "" && a.local`, "internal/agent/model TestInvariant11ALocalModelThatTurnsOut"},
 		{12, "core/policy/decide.go", `who != Agent`, decide},
 		{12, "agent/chat/servers.go", `!slices.Contains(server.Tools, tool.Name)`, "test/mcp TestInvariant12AConfiguredServer"},
+		{13, "core/keeper/remote.go", `p.plan.Facts.Remote != "" && p.terms.TrialSeconds == 0`, access},
+		{13, "core/host/access/watch.go", `err != nil && ways.Login.SSH`, access},
 		{13, "core/stem/apt/guard.go", `p.Essential`, "test/apt TestInvariant13"},
 		{13, "core/stem/apt/guard.go", `!brought`, "test/apt TestInvariant13"},
 		{13, "core/health/gate.go", `!slices.Contains(before.Obstacles, obstacle)`, "test/installed TestInvariant13"},

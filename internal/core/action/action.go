@@ -73,6 +73,7 @@ func table() []row {
 		define[Theme](Change),
 		define[AppImage](Change),
 		define[Set](Change),
+		define[Port](Change),
 		define[Source](Change),
 		define[Several](Change),
 		define[WiFi](Desktop),

@@ -44,7 +44,7 @@ func (a Several) check() error {
 // Combines reports whether an action of this kind can be one of Several. The
 // others have an undo or an end of their own, or need more than the action holds.
 func (k Kind) Combines() bool {
-	return slices.Contains([]Kind{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "service", "hold", "release", "source", "set"}, k)
+	return slices.Contains([]Kind{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "service", "hold", "release", "source", "set", "port"}, k)
 }
 
 // Join returns the one action that stands for all of these, and nil for none.

@@ -11,7 +11,7 @@ import (
 type Row struct {
 	Name    string
 	Summary string   // finishes "Set up NAME: …"
-	Root    string   // the option root that holds it
+	Root    string   // the option root that holds it; with none, it is the owner's alone
 	Words   []string // what else people call it, in lower case
 	NixOS   NixOS
 	Debian  Debian
@@ -63,7 +63,7 @@ func Options() []string {
 		"programs.gamemode.enable", "programs.steam.enable", "programs.ssh.startAgent",
 		"services.printing.enable", "services.flatpak.enable", "services.gnome.gnome-keyring.enable",
 		"services.gvfs.enable", "services.udisks2.enable", "services.upower.enable",
-		"services.pcscd.enable", "services.ratbagd.enable",
+		"services.pcscd.enable", "services.ratbagd.enable", "services.openssh.enable",
 		"hardware.sane.enable", "hardware.bluetooth.enable", "hardware.i2c.enable",
 		"hardware.openrazer.enable", "hardware.steam-hardware.enable", "hardware.graphics.enable",
 	}

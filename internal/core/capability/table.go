@@ -71,6 +71,11 @@ func All() []Row {
 			Note:     "Graphical sessions start ssh-agent at login. On a console, run `eval $(ssh-agent)`.",
 		},
 	}, {
+		Name: "ssh-server", Summary: "let people log in to this machine over SSH", // in no option root, so the owner's alone
+		Words:  list{"ssh server", "openssh server", "remote login"},
+		NixOS:  NixOS{Options: list{"services.openssh.enable"}, Units: list{"sshd.service"}},
+		Debian: Debian{Packages: list{"openssh-server"}, Units: list{"ssh.service"}},
+	}, {
 		Name: "steam", Root: "desktop", Summary: "play games from Steam",
 		Words: list{"steam games"},
 		NixOS: NixOS{

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,6 +26,8 @@ type Machine struct {
 	Recast func(a action.Action, before genome.Genome) (action.Action, string, error)
 	// TakeFile, if set, copies a package that an install will name by its hash.
 	TakeFile func(*os.File, action.Hash) error
+	// Login tells by which route a process came in, and when its connection was made.
+	Login func(ctx context.Context, pid int) (host.Route, time.Time, error)
 	// Needs, if set, names the packages that a request needs and has not asked for.
 	Needs func(host.Request) []action.Package
 	// Trim, if set, brings what the package manager's driver keeps for undos under its caps, and says what that gives up.
@@ -79,6 +82,7 @@ type Request struct {
 	Revision      string
 	Unattended    *host.Unattended
 	Account       string
+	Caller        int
 	Memory
 	Undoing  *Past
 	Standing []Past
@@ -106,6 +110,7 @@ type Part struct {
 	Facts   host.Facts     `json:"facts,omitzero"`
 	Detail  jsontext.Value `json:"detail,omitzero"`
 	Watches bool           `json:"watches,omitzero"`
+	Early   bool           `json:"early,omitzero"`
 }
 
 // Memory is what the drivers keep from one applied change to the next.
@@ -137,7 +142,7 @@ func (m Memory) with(driver string, record jsontext.Value) Memory {
 func (p *Plan) View(driver string) *host.Plan {
 	for _, part := range p.Parts {
 		if part.Driver == driver {
-			return &host.Plan{Facts: part.Facts, Genome: p.Genome, Record: p.of(driver), Detail: part.Detail}
+			return &host.Plan{Facts: part.Facts, Genome: p.Genome, Record: p.of(driver), Detail: part.Detail, Early: part.Early}
 		}
 	}
 	return nil

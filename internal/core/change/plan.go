@@ -37,7 +37,7 @@ func (m Machine) Plan(ctx context.Context, r Request, report host.Report) (*Plan
 		} else if made == nil {
 			continue
 		}
-		plan.Parts = append(plan.Parts, Part{row.Name, made.Facts, made.Detail, row.Role == Watches})
+		plan.Parts = append(plan.Parts, Part{row.Name, made.Facts, made.Detail, row.Role == Watches, made.Early})
 		if row.Role == Acts {
 			plan.Genome, plan.Memory = made.Genome, plan.with(row.Name, made.Record)
 			diff = genome.Diff(r.Before, plan.Genome)
@@ -85,7 +85,7 @@ func (row Row) request(r Request, plan *Plan) host.Request {
 	}
 	out := host.Request{
 		Action: narrow(r.Action), Before: r.Before.Clone(), After: plan.Genome.Clone(), Revision: r.Revision,
-		Record: r.of(row.Name), Planned: plan.Facts, Unattended: r.Unattended, Account: r.Account,
+		Record: r.of(row.Name), Planned: plan.Facts, Unattended: r.Unattended, Account: r.Account, Caller: r.Caller,
 	}
 	for _, name := range slices.Backward(row.Reads) {
 		if record := r.of(name); len(record) > 0 {

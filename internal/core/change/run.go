@@ -22,7 +22,7 @@ func (m Machine) steps(p *Plan) (steps []step, err error) {
 	place := 0
 	for _, early := range []bool{true, false} {
 		for _, row := range m.Rows {
-			if view := p.View(row.Name); view != nil && row.Early == early {
+			if view := p.View(row.Name); view != nil && (row.Early || view.Early) == early {
 				if steps = append(steps, step{Row: row, view: view}); row.Role == Acts {
 					place++
 					steps[len(steps)-1].place = place

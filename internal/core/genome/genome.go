@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reeve/internal/core/action"
+	"reeve/internal/core/ident"
 )
 
 // A Genome says what the machine should have. It holds nothing that is true of
@@ -23,6 +24,7 @@ type Genome struct {
 	Sources      map[string]Source                `json:"sources,omitempty"`    // by name, such as "nixpkgs"
 	CacheKeys    map[string]CacheKey              `json:"cache_keys,omitempty"` // by name
 	Settings     map[action.SystemSetting]Setting `json:"settings,omitempty"`
+	Ports        map[ident.Port]Opening           `json:"ports,omitempty"`
 
 	PackageSources map[action.SourceName]PackageSource `json:"package_sources,omitempty"`
 
@@ -82,7 +84,7 @@ func (g Genome) Clone() Genome {
 		Packages: clone(g.Packages), Holds: clone(g.Holds), AppImages: clone(g.AppImages),
 		Capabilities: clone(g.Capabilities), Units: clone(g.Units), Themes: clone(g.Themes), Sources: clone(g.Sources),
 		Flatpaks: clone(g.Flatpaks), FlatpakHolds: clone(g.FlatpakHolds), FlatpakSources: clone(g.FlatpakSources),
-		CacheKeys: clone(g.CacheKeys), Settings: clone(g.Settings), PackageSources: clone(g.PackageSources),
+		CacheKeys: clone(g.CacheKeys), Settings: clone(g.Settings), Ports: clone(g.Ports), PackageSources: clone(g.PackageSources),
 	}
 }
 

@@ -26,6 +26,7 @@ func sections() map[string]section {
 		"units":        {always("services"), 1},
 		"themes":       {always("desktop"), 1},
 		"sources":      {always(""), 1},
+		"ports":        {always(""), 2},
 		"cache_keys":   {always(""), 1},
 		"capabilities": {func(name string) policy.Root { return policy.Root(action.Capability(name).Row().Root) }, 1},
 		"settings":     {func(name string) policy.Root { return policy.Root(action.SystemSetting(name).Root()) }, 2},

@@ -14,7 +14,7 @@ const MaxEntries = 20000
 // Validate checks what the types of the fields do not. A genome that comes
 // from a file or a message passes it before any host sees it.
 func (g Genome) Validate() error {
-	if n := len(g.Packages) + len(g.Holds) + len(g.AppImages) + len(g.Capabilities) + len(g.Units) + len(g.Themes) + len(g.Sources); n > MaxEntries {
+	if n := len(g.Packages) + len(g.Holds) + len(g.AppImages) + len(g.Capabilities) + len(g.Units) + len(g.Themes) + len(g.Ports) + len(g.Sources); n > MaxEntries {
 		return fmt.Errorf("it has %d entries, and the limit is %d", n, MaxEntries)
 	}
 	errs := []error{CheckCacheKeys(g.CacheKeys), g.checkFlatpaks()}

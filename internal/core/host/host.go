@@ -78,6 +78,8 @@ type Request struct {
 	Unattended *Unattended
 	// Account is the caller's.
 	Account string
+	// Caller is the process that asks, as the kernel names it, or 0.
+	Caller int
 	// Record is the Record of the last plan that was applied, or empty.
 	Record jsontext.Value
 	// Planned is what the drivers before this one will do.

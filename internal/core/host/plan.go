@@ -22,6 +22,8 @@ type Plan struct {
 	Record jsontext.Value `json:"record,omitzero"`
 	// Detail is the host's own account of how to apply the plan, and to undo it.
 	Detail jsontext.Value `json:"detail,omitzero"`
+	// Early has this part activated with those of the early rows.
+	Early bool `json:"-"`
 }
 
 // Facts are all that a review shows of a plan, and all that policy judges.
@@ -35,6 +37,7 @@ type Facts struct {
 	Groups   []Membership    `json:"groups,omitempty"`
 	Units    []UnitChange    `json:"units,omitempty"`
 	Settings []SettingChange `json:"settings,omitempty"`
+	Ports    []PortChange    `json:"ports,omitempty"`
 	Sources  []SourceChange  `json:"sources,omitempty"`
 	Build    []string        `json:"build,omitempty"` // what would be built from source
 	Delete   []Deletion      `json:"delete,omitempty"`
@@ -44,6 +47,9 @@ type Facts struct {
 
 	// MovesSource says that the channel or the lock file moves, whatever the genome had on record.
 	MovesSource bool `json:"moves_source,omitzero"`
+	// Access says that SSH or the firewall changes, and Remote by which route a remote login asked for that.
+	Access bool  `json:"access,omitzero"`
+	Remote Route `json:"remote,omitempty"`
 	// Unfree names each package whose licence needs a consent not given before.
 	Unfree []string `json:"unfree,omitempty"`
 	// Pending lists the owner's own edits that would be activated too.
@@ -72,7 +78,7 @@ type Facts struct {
 // Empty reports whether the machine would stay exactly as it is.
 func (f Facts) Empty() bool {
 	return len(f.Add)+len(f.Remove)+len(f.Upgrade)+len(f.Marks)+len(f.Options)+
-		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending)+len(f.Settings)+len(f.Sources) == 0
+		len(f.Groups)+len(f.Units)+len(f.Build)+len(f.Delete)+len(f.Pending)+len(f.Settings)+len(f.Ports)+len(f.Sources) == 0
 }
 
 // And returns the facts of two parts together.
@@ -89,6 +95,7 @@ func (f Facts) And(g Facts) Facts {
 		Displaced: slices.Concat(f.Displaced, g.Displaced), Absent: slices.Concat(f.Absent, g.Absent),
 		Sources: slices.Concat(f.Sources, g.Sources),
 		LeftOut: slices.Concat(f.LeftOut, g.LeftOut), Later: slices.Concat(f.Later, g.Later),
+		Ports: slices.Concat(f.Ports, g.Ports), Access: f.Access || g.Access, Remote: cmp.Or(f.Remote, g.Remote),
 		Released:     slices.Concat(f.Released, g.Released),
 		Irreversible: cmp.Or(f.Irreversible, g.Irreversible), Lasting: f.Lasting || g.Lasting, Warnings: slices.Concat(f.Warnings, g.Warnings),
 	}

@@ -27,6 +27,10 @@ type settingRow struct {
 
 func settings() map[SystemSetting]settingRow {
 	return map[SystemSetting]settingRow{
+		Firewall:      {noun: "firewall", form: choiceForm("on", "off")},
+		PasswordLogin: {noun: "SSH password login", form: choiceForm("on", "off")},
+		RootLogin:     {noun: "SSH root login", form: choiceForm("on", "off")},
+
 		Timezone:         {noun: "time zone", root: "desktop", form: wordForm("/_+-", "a name such as Europe/Berlin")},
 		AutomaticUpdates: {noun: "automatic-updates setting", form: choiceForm("off", "security", "all")},
 	}

@@ -45,9 +45,9 @@ func (k *Keeper) carryOut(ctx context.Context, p *proposal, report host.Report, 
 	c := &history.Entry{
 		Change: protocol.Change{
 			Principal: p.principal, Account: p.account, Request: p.words, Action: p.review.Action, Title: p.name, Undoes: p.undoes,
-			UndoesAll: p.reach.changes, UndoesRuns: p.reach.runs,
+			UndoesAll: p.reach.changes, UndoesRuns: p.reach.runs, Remote: p.plan.Facts.Remote,
 		},
-		Proposal: p.number, Diff: p.diff, Exported: p.exported, TrialSeconds: p.terms.TrialSeconds,
+		Proposal: p.number, Diff: p.diff, Exported: p.exported, TrialSeconds: trialOf(p),
 	}
 	if p.action != nil {
 		c.Asked = &action.Box{Action: p.action}

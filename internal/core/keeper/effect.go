@@ -77,6 +77,9 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 		touch("services")
 	}
 
+	if facts.Access {
+		e.OwnerOnly = "it changes SSH or the firewall"
+	}
 	if facts.MovesSource || len(facts.Sources) > 0 {
 		e.OwnerOnly = "it moves a source"
 	}

@@ -78,7 +78,7 @@ func (k *Keeper) methods() map[string]method {
 		"Propose":       {access: members, serve: k.propose, plans: true, spared: keepsTried},
 		"Cancel":        {access: proposer, act: k.cancel, spared: always},
 		"Apply":         {access: authorized, act: k.apply, spared: withToken},
-		"Keep":          {access: owner, serve: k.endTrial(k.course.Keep), spared: always, prompt: "Keep the change that is on trial"},
+		"Keep":          {access: owner, serve: k.keep, spared: always, prompt: "Keep the change that is on trial"},
 		"Revert":        {access: owner, serve: k.endTrial(k.course.Revert), spared: always, prompt: "Revert the change that is on trial"},
 		"OpenAuthority": {access: owner, serve: k.openAuthority, prompt: "Let the agent change the system without asking, for one conversation"},
 		"LowerAirgap":   {access: owner, serve: safe.LowerAirgap, prompt: "Lower the airgap"},

@@ -104,6 +104,7 @@ func (k *Keeper) consider(ctx context.Context, call *ipc.Call) (*proposal, polic
 	}
 	defer unlock()
 	request, err := k.target(ctx, p, in, who)
+	request.Caller = call.Peer.PID
 	if err == nil && request.Undoing != nil {
 		err = k.refuseUnplanned(call, p, request.Undoing.Action)
 	}
@@ -194,7 +195,7 @@ func (k *Keeper) recast(asked action.Action, before genome.Genome) (_ action.Act
 		}
 		if err != nil {
 			return nil, nil, err
-		} else if actions = append(actions, action.Each(a)...); note != "" {
+		} else if actions = append(actions, action.Each(a)...); note != "" && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
 	}

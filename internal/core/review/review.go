@@ -255,6 +255,9 @@ func (s Subject) lines() []Line {
 	for _, setting := range f.Settings {
 		add("~", setting.Name.Noun(), "%s → %s", cmp.Or(setting.From, "none"), cmp.Or(setting.To, "none"))
 	}
+	for _, p := range f.Ports {
+		add(sign[p.Open], "port "+p.Port.String(), "%s", strings.TrimSpace(host.OpenOrClosed(p.Open)+" "+p.Why))
+	}
 	for _, name := range f.Build {
 		add("~", name, "built from source")
 	}

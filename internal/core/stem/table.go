@@ -1,6 +1,7 @@
 package stem
 
 import (
+	"reeve/internal/core/stem/access"
 	"reeve/internal/core/stem/appimage"
 	"reeve/internal/core/stem/apt"
 	"reeve/internal/core/stem/flatpak"
@@ -26,6 +27,7 @@ func Operations() []operation.Operation {
 		&observe.Sockets{}, &observe.Deleted{}, &observe.Check{}, &observe.OwnLogs{},
 		&flatpak.Survey{}, &flatpak.Fetch{}, &flatpak.Apply{}, &flatpak.Tidy{},
 		&appimage.Fetch{}, &appimage.Show{},
+		&access.Survey{}, &access.SetRule{}, &access.SetFirewall{}, &access.SetLogin{},
 		&grant.Set{}, &setting.Write{},
 	}
 }

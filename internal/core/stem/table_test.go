@@ -8,7 +8,8 @@ import (
 
 // A new operation widens what root can be made to do, so it has to be added here too.
 func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
-	want := strings.Fields(`appimage.fetch appimage.show
+	want := strings.Fields(`access.firewall access.login access.rule access.survey
+		appimage.fetch appimage.show
 		apt.apply apt.erase apt.expose apt.fetch apt.foresee apt.peruse apt.purge apt.refresh apt.restore apt.restore-files apt.trim
 		flatpak.apply flatpak.fetch flatpak.survey flatpak.tidy
 		grant.set

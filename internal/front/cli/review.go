@@ -153,7 +153,8 @@ func (a *app) showChange(c *protocol.Change) {
 	case protocol.Applied:
 		a.write(a.out, green, "Done: change %d.", c.ID)
 	case protocol.OnTrial:
-		a.prosef(a.out, yellow, "Change %d is on trial. It is reverted at %s unless you run `reeve keep`.", c.ID, c.Until.Local().Format(time.TimeOnly))
+		a.prosef(a.out, yellow, "Change %d is on trial. It is reverted at %s unless you run `reeve keep`%s.",
+			c.ID, c.Until.Local().Format(time.TimeOnly), map[bool]string{true: " from a new connection"}[c.Remote != ""])
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
 	"reeve/internal/core/host"
+	"reeve/internal/core/host/access"
 	"reeve/internal/core/host/appimage"
 	"reeve/internal/core/host/apt"
 	"reeve/internal/core/host/flatpak"
@@ -43,7 +44,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 	}
 	grants := []string{"grants", change.Packages} // the first release kept this record in apt's
 	packages := apt.New(stem, cache)
-	return change.Machine{Name: "apt", Recast: flatpak.Recast(packages, nil), Trim: apt.Trim(stem), TakeFile: apt.TakesFiles(cache), Needs: setting.Needs(false), Rows: []change.Row{
+	return change.Machine{Name: "apt", Login: access.Login(stem), Recast: flatpak.Recast(packages, access.Recast), Trim: apt.Trim(stem), TakeFile: apt.TakesFiles(cache), Needs: setting.Needs(false), Rows: []change.Row{
 		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: packages, Restore: restore,
@@ -63,7 +64,9 @@ func Debian(stem host.Stem, cache string) change.Machine {
 		{Name: "snaps", Driver: snap.Driver{}, Role: change.Records, Actions: actions{"remove"}},
 		{Name: change.AppImages, Driver: appimage.New(stem), Actions: actions{"appimage"}, Sections: sections{"appimages"}},
 		{Name: "settings", Driver: setting.New(stem), Actions: actions{"set"}, Sections: sections{"settings"}},
+		{Name: "access", Driver: access.New(stem), Actions: actions{"set", "port", "remove"}, Sections: sections{"settings", "ports"}},
 		{Name: change.Units, Driver: systemd.Units(stem), Actions: actions{"service"}, Sections: sections{"units"}},
+		{Name: "way-in", Driver: access.Watch(stem), Role: change.Watches},
 		themes(),
 	}}
 }
@@ -71,18 +74,19 @@ func Debian(stem host.Stem, cache string) change.Machine {
 // NixOS is the table for NixOS, where one generated module holds nearly all.
 func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 	packages := nixos.New(stem, rules)
-	return change.Machine{Name: "nixos", Needs: setting.Needs(true), Recast: flatpak.Recast(packages, systemd.AsCapability), Rows: []change.Row{
+	return change.Machine{Name: "nixos", Login: access.Login(stem), Needs: setting.Needs(true), Recast: flatpak.Recast(packages, systemd.AsCapability), Rows: []change.Row{
 		{Name: "sources", Driver: source.Absent(), Role: change.Records, Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
 			Name: change.Packages, Driver: packages,
 			Actions: actions{
-				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set",
+				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set", "port",
 				"reinstall", "downgrade", "repair", change.Update,
 			},
-			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "sources", "cache_keys"},
+			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "ports", "sources", "cache_keys"},
 		},
 		flatpaks(stem),
 		{Name: change.Units, Driver: systemd.DeclaredUnits(stem), Actions: actions{"service"}, Sections: sections{"units"}},
+		{Name: "way-in", Driver: access.Watch(stem), Role: change.Watches},
 		themes(),
 	}}
 }

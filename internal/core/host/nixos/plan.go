@@ -141,6 +141,9 @@ func things(s stem.State) []string {
 	for _, name := range sets.Keys(s.Settings) {
 		things = append(things, fmt.Sprintf("the %s %s", name.Noun(), s.Settings[name]))
 	}
+	for _, port := range sets.Keys(s.Ports) {
+		things = append(things, fmt.Sprintf("port %s %s", port, host.OpenOrClosed(!s.Ports[port].Closed)))
+	}
 	for _, name := range sets.Keys(s.CacheKeys) {
 		things = append(things, fmt.Sprintf("the cache key %s:%s", name, s.CacheKeys[name].Key))
 	}
@@ -163,13 +166,19 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 			op.Accounts = append(op.Accounts, membership.Account)
 		}
 	}
+	wall, err := b.surveyWall(ctx, plan, request)
+	if err != nil {
+		return nil, err
+	}
 	var next stem.Evaluation
 	for round := 0; ; round++ {
 		op.State, next = stateOf(plan.Genome), stem.Evaluation{}
 		if err := b.stem.Do(ctx, op, &next, report); err != nil {
 			return nil, err
 		}
-		if next.Needs == nil {
+		if next.Needs == nil && wall.keepSSH(next.Firewall()) {
+			continue
+		} else if next.Needs == nil {
 			break
 		}
 		name, _ := action.ParsePackage(next.Needs.Attribute)
@@ -200,6 +209,9 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 		return nil, context.Cause(ctx)
 	} else if err != nil {
 		base = stem.Evaluation{} // this change may be what mends it
+	}
+	if err := wall.describe(base.Firewall(), next.Firewall()); err != nil {
+		return nil, err
 	}
 	if err := (comparison{system, before, op.State, base, next}).describe(ctx, &plan.Facts); err != nil {
 		return nil, err

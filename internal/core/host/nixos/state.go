@@ -11,7 +11,7 @@ func stateOf(g genome.Genome) stem.State {
 	g = g.Clone()
 	s := stem.State{
 		Format: stem.StateFormat, Packages: map[action.Package]stem.Consents{},
-		Capabilities: g.Capabilities, AppImages: g.AppImages, CacheKeys: g.CacheKeys,
+		Capabilities: g.Capabilities, AppImages: g.AppImages, CacheKeys: g.CacheKeys, Ports: g.Ports,
 		Settings: map[action.SystemSetting]string{},
 	}
 	for name, setting := range g.Settings {
@@ -29,7 +29,7 @@ func stateOf(g genome.Genome) stem.State {
 func genomeWith(s stem.State, g genome.Genome) genome.Genome {
 	wants := g.Packages
 	g.Packages, g.Capabilities, g.AppImages, g.CacheKeys = nil, s.Capabilities, s.AppImages, s.CacheKeys
-	g.Settings = nil
+	g.Settings, g.Ports = nil, s.Ports
 	g = g.Clone()
 	for name, value := range s.Settings {
 		g.Settings[name] = genome.Setting{Value: value}

@@ -133,6 +133,8 @@ type Change struct {
 	// An undo of more than one change of reeve's, or of other programs', has these in place of Undoes.
 	UndoesAll  []int    `json:"undoes_all,omitempty"`
 	UndoesRuns []string `json:"undoes_runs,omitempty"` // by their marks
+	// Remote is set where it changes SSH or the firewall from a remote login. Only a new connection can keep it.
+	Remote host.Route `json:"remote,omitempty"`
 	// Packages is what its plan moves. Only History gives it, when asked.
 	Packages *Moves `json:"packages,omitzero"`
 	// Wrong is what it left wrong with the machine, whether it stayed or not.

@@ -62,11 +62,26 @@ let
     else if path == [ ] then [ ]
     else definers (tree.${builtins.head path} or { }) (builtins.tail path);
 
+  firewall =
+    let
+      wall = config.networking.firewall or { };
+      open = kind: map (port: { from = port; to = port; }) wall."allowed${kind}Ports" or [ ] ++ wall."allowed${kind}PortRanges" or [ ];
+      listed = kind: protocol: builtins.concatMap
+        (it: map (port: { port = "${toString port}/${protocol}"; file = toString it.file; }) it.value)
+        candidate.options.networking.firewall."allowed${kind}Ports".definitionsWithLocations or [ ];
+    in
+    {
+      on = wall.enable or true;
+      open = { tcp = open "TCP"; udp = open "UDP"; };
+      definers = listed "TCP" "tcp" ++ listed "UDP" "udp";
+      ssh = if config.services.openssh.enable or false then config.services.openssh.ports or [ 22 ] else [ ];
+    };
+
   # The system comes first: its assertions explain more than what they guard against.
   result = seq config.system.build.toplevel.drvPath {
     inherit managed boot;
     revision = config.system.nixos.revision or null;
-    options = eachOption (path: text (lib.attrByPath path null config));
+    options = eachOption (path: text (lib.attrByPath path null config)) // { "networking.firewall" = builtins.toJSON firewall; };
     definers = eachOption (definers (candidate.options or { }));
     derivation = config.system.build.toplevel.drvPath;
     system = config.system.build.toplevel.outPath;

@@ -85,6 +85,7 @@ func (s State) Module() string {
 			b.WriteString(line)
 		}
 	}
+	b.WriteString(portLines(s.Ports))
 	for _, group := range sets.Keys(set.Members) {
 		fmt.Fprintf(&b, moduleMembers, quote(group), list(set.Members[group]))
 	}

@@ -24,6 +24,7 @@ type State struct {
 	AppImages    map[ident.Repository]entry.AppImage `json:"appimages,omitempty"`
 	CacheKeys    map[string]entry.CacheKey           `json:"cache_keys,omitempty"`
 	Settings     map[ident.SystemSetting]string      `json:"settings,omitempty"`
+	Ports        map[ident.Port]entry.Opening        `json:"ports,omitempty"`
 }
 
 // Consents are the unfree packages that were agreed to for one package's sake.
@@ -77,7 +78,7 @@ func (s State) text() string {
 func (s State) Equal(t State) bool { return s.text() == t.text() }
 
 func (s State) empty() bool {
-	return len(s.Packages)+len(s.Capabilities)+len(s.AppImages)+len(s.CacheKeys)+len(s.Settings) == 0
+	return len(s.Packages)+len(s.Capabilities)+len(s.AppImages)+len(s.CacheKeys)+len(s.Settings)+len(s.Ports) == 0
 }
 
 // Declarations are what a state comes to once its capabilities are spelt out. Each
