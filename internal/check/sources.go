@@ -26,6 +26,7 @@ func (l *look) sources() {
 	}
 	l.limit("No server was asked, so a source that has died or changed its key since it was last fetched is not seen. `sudo apt-get update` asks them.")
 	for _, d := range all {
+		l.secondEntry(d, all)
 		source := source{l, d, d.Address + " " + d.Suite, l.release(d)}
 		for _, cause := range []func() (Finding, bool){source.disc, source.otherRelease, source.clock, source.key, source.unfetched} {
 			if f, wrong := cause(); wrong {
@@ -42,6 +43,18 @@ type source struct {
 	dpkg.Definition
 	name    string
 	release string // its Release file and signature, if they can be had
+}
+
+// secondEntry finds a vendor's source that a package has written again, after an upgrade that was not reeve's.
+func (l *look) secondEntry(own dpkg.Definition, all []dpkg.Definition) {
+	name := action.SourceName(own.Name)
+	for _, other := range all {
+		if own.Reeves && name != "" && !name.Official() && !other.Reeves && other.ListPrefix() == own.ListPrefix() {
+			l.found(problem("source-twice", "The source %s has a second entry beside reeve's, which apt may take for a conflict.", name).
+				seen(fmt.Sprintf("%s:%d", other.File, other.Line), other.Address+" "+other.Suite).on(files(other.File)).
+				then("Run `reeve enable source %s`, which switches that one off.", name).fix(action.Source{Source: name}))
+		}
+	}
 }
 
 // offerOff offers to switch off a source that apt cannot use, where that takes nothing else with it. The distribution's own

@@ -147,6 +147,22 @@ func TestVendorsInOddPlaces(t *testing.T) {
 		w.neighbour.publish("stable", w.neighbour, broken)
 		w.try("install wreck from the neighbour repo").Exits(1).Says("rolled back")
 	})
+	w.step("a second entry that apt's own upgrade writes is found and switched off", func(w world) {
+		w.do("install code from vscode")
+		w.Must("dpkg-reconfigure", "code")
+		w.Run("apt-get", "update").Exits(100).Says("Conflicting values")
+		w.try("diagnose packages").Says("reeve enable source vscode")
+		w.do("enable source vscode")
+		w.updates()
+		w.do("undo")
+		w.Sh("rm /etc/apt/sources.list.d/maker.list /etc/apt/trusted.gpg.d/maker.asc /usr/share/keyrings/maker.asc")
+		w.do("undo")
+	})
+	w.step("the undo of any install takes away the source and the key that it wrote", func(w world) {
+		w.do("install intruder")
+		w.Must("test", "-e", "/etc/apt/sources.list.d/intruder.list")
+		w.do("undo").Says("/etc/apt/trusted.gpg.d/intruder.asc")
+	})
 	w.step("an export carries the source to a machine without it", func(w world) {
 		w.do("install code from vscode")
 		w.do("enable contrib")

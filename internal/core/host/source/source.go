@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/sets"
@@ -109,6 +110,9 @@ func (driver) Fingerprint(context.Context) (string, error) {
 	entries, _ := stem.Entries(stem.Etc)
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, entries, stem.Foreign()))), nil
 }
+
+// Fold keeps nothing: an undo goes by the genome alone.
+func (driver) Fold([]jsontext.Value) (jsontext.Value, error) { return nil, nil }
 
 // share returns those of some settings whose sources the part turns on, or those whose sources it turns off.
 func share(part *host.Plan, all stem.Settings, on bool) stem.Settings {

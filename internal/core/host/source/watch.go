@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
@@ -29,13 +30,21 @@ type watcher struct {
 }
 
 type watch struct {
-	Tidy        *stem.Tidy `json:"tidy,omitzero"`
-	RemovesI386 bool       `json:"removes_i386,omitzero"`
+	Tidy        *stem.Tidy  `json:"tidy,omitzero"`
+	Sweep       *stem.Sweep `json:"sweep,omitzero"`
+	RemovesI386 bool        `json:"removes_i386,omitzero"`
 }
 
 func (w watcher) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
 	part := &host.Plan{Genome: r.After}
 	work := watch{Tidy: w.tidy(r)}
+	if r.Undoing != nil && len(r.Planned.Remove) > 0 {
+		var going []string
+		for _, p := range r.Planned.Remove {
+			going = append(going, p.Name)
+		}
+		work.Sweep = stem.SweepAfter(going)
+	}
 	if slices.ContainsFunc(r.Planned.Sources, func(c host.SourceChange) bool { return c.Name == action.I386 && !c.On }) {
 		db, err := apt.ReadDatabase()
 		if err != nil {
@@ -57,6 +66,9 @@ func (w watcher) Plan(_ context.Context, r host.Request, _ host.Report) (*host.P
 	part.Detail, err = json.Marshal(work)
 	return part, err
 }
+
+// Fold keeps nothing: an undo is watched afresh.
+func (watcher) Fold([]jsontext.Value) (jsontext.Value, error) { return nil, nil }
 
 // tidy returns the operation that is due after the planned packages have moved, or nil.
 func (w watcher) tidy(r host.Request) *stem.Tidy {
@@ -104,6 +116,18 @@ func (w watcher) Activate(ctx context.Context, part *host.Plan, report host.Repo
 		err = w.root.Do(ctx, &stem.Architecture{}, nil, report)
 	}
 	return effects, err
+}
+
+// Settle comes after the purge of what an undo has removed. What a failure leaves is no reason to roll the undo back.
+func (w watcher) Settle(ctx context.Context, part *host.Plan) (effects host.Effects, err error) {
+	work, err := decode[watch](part)
+	if err != nil || work.Sweep == nil {
+		return effects, err
+	}
+	if err := w.root.Do(ctx, work.Sweep, &effects, func(host.Progress) {}); err != nil {
+		effects.Notes = append(effects.Notes, fmt.Sprintf("A source or a key that the install wrote may be left: %v.", err))
+	}
+	return effects, nil
 }
 
 // Rollback tidies too: a script may have written its source before it failed.

@@ -125,12 +125,12 @@ func (m *Machine) Called(name ident.SourceName) []Entry {
 // Setting says what reeve has done to a source.
 func (m *Machine) Setting(name ident.SourceName) Setting {
 	switch {
-	case len(m.Switched(name)) > 0, slices.Contains(noted(m.archivePath(), "Off"), string(name)):
-		return Setting{State: Off}
 	case slices.Contains(noted(m.archivePath(), "On"), string(name)):
 		return Setting{State: On}
-	case !name.Official() && durable.Exists(m.vendorPath(name)):
+	case !name.Official() && (durable.Exists(m.vendorPath(name)) || durable.Exists(m.pinPath(name))):
 		return Setting{State: On, Packages: noted(m.vendorPath(name), "Asked for")}
+	case len(m.Switched(name)) > 0, slices.Contains(noted(m.archivePath(), "Off"), string(name)):
+		return Setting{State: Off}
 	}
 	return Setting{}
 }

@@ -76,7 +76,7 @@ func (t *Tidy) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	}
 	before := m.listNames()
 	if t.Vendor != "" {
-		moved, err := t.setAside(m)
+		moved, err := t.takeFresh(m)
 		if err = cmp.Or(err, m.Reread()); err != nil {
 			return nil, err
 		} else if len(moved) > 0 {
@@ -97,7 +97,7 @@ func (t *Tidy) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	return effects, m.pin(ctx, apt.Sourced(layout.Cache))
 }
 
-func (t *Tidy) setAside(m *Machine) (moved []string, err error) {
+func (t *Tidy) takeFresh(m *Machine) (moved []string, err error) {
 	var known []string
 	if err := durable.Load(censusFile, censusFormat, &known); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -119,15 +119,19 @@ func (t *Tidy) setAside(m *Machine) (moved []string, err error) {
 			})
 		}
 	}
-	for _, path := range fresh {
-		// A key may serve a source that stays.
+	return m.setAside(fresh, filepath.Join(asideDir, string(t.Vendor)))
+}
+
+// setAside moves files into a folder, apart from the keys of sources that stay.
+func (m *Machine) setAside(paths []string, dir string) (moved []string, err error) {
+	for _, path := range paths {
 		if slices.ContainsFunc(m.owners(), func(e Entry) bool {
-			return !slices.Contains(fresh, e.File) && strings.Contains(e.Option("Signed-By"), path)
+			return !slices.Contains(paths, e.File) && strings.Contains(e.Option("Signed-By"), path)
 		}) {
 			continue
 		}
 		data, readErr := durable.Read(path, maxFile)
-		kept := filepath.Join(asideDir, string(t.Vendor), path)
+		kept := filepath.Join(dir, path)
 		if readErr == nil {
 			readErr = cmp.Or(durable.Mkdir(filepath.Dir(kept), 0o700), durable.Write(kept, data, 0o600))
 		}

@@ -189,7 +189,8 @@ func (m *Machine) key(v Vendor) (string, error) {
 	key, err := durable.Read(filepath.Join(m.listDir(), v.keyFile), maxFile)
 	if err != nil {
 		return "", fault.Failed("the key of %s cannot be read: %w", v.Name, err)
-	} else if fmt.Sprintf("%x", sha256.Sum256(key)) != v.keySum {
+	}
+	if fmt.Sprintf("%x", sha256.Sum256(key)) != v.keySum {
 		return "", fault.Failed("the key of %s is not the one that Debian's list names", v.Name).Then("Reinstall %s.", ListPackage)
 	}
 	return string(key), nil
@@ -225,7 +226,9 @@ func (m *Machine) addVendor(name ident.SourceName, asked []string) error {
 		return err
 	}
 	v.Options = append(v.Options, Option{"Signed-By", m.keyPath(name)})
-	if err := errors.Join(put(m.keyPath(name), key, 0o644), m.writePin(v.Entry, asked, noted(m.pinPath(name), soleLabel))); err != nil {
+	if err := m.writePin(v.Entry, asked, noted(m.pinPath(name), soleLabel)); err != nil {
+		return err
+	} else if err := put(m.keyPath(name), key, 0o644); err != nil {
 		return err
 	} else if err := flipAll(m.Rivals(v.Entry), rivalName(name)); err != nil {
 		return err

@@ -1,0 +1,75 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
+	"reeve/internal/core/stem/apt"
+	"reeve/internal/core/stem/operation"
+)
+
+// Sweep is the operation that follows the undo of an install. It takes away the sources and keys that the install wrote,
+// where the packages' own scripts have left them, and nobody has touched them. Its result is an operation.Effects.
+type Sweep struct {
+	Changes []string `json:"changes"` // as the ledger of package apt names them
+}
+
+func (*Sweep) Name() string { return "source.sweep" }
+
+func (s *Sweep) Validate() error {
+	if slices.ContainsFunc(s.Changes, func(id string) bool { return !plain.MadeOf(id, upper+digits) }) {
+		return errors.New("it names something that is not a change")
+	}
+	return nil
+}
+
+// SweepAfter returns the sweep for an undo that removes those packages, or nil where they wrote no source and no key.
+func SweepAfter(packages []string) *Sweep {
+	ledger, err := apt.ReadLedger()
+	if err != nil { // only root can read it, and only root applies a plan
+		return nil
+	}
+	s := &Sweep{}
+	for _, id := range packages {
+		s.Changes = sets.Distinct(s.Changes, ledger.Packages[id])
+	}
+	if len(s.written(ledger)) == 0 {
+		return nil
+	}
+	return s
+}
+
+func (s *Sweep) written(ledger *apt.Ledger) []string {
+	return slices.DeleteFunc(census(), func(path string) bool {
+		made, known := ledger.Made[path]
+		return !known || !slices.Contains(s.Changes, made.By) || apt.ReadItem(path, maxFile).Sum() != made.Sum
+	})
+}
+
+func (s *Sweep) Perform(context.Context, operation.Report) (any, error) {
+	ledger, err := apt.ReadLedger()
+	db, dbErr := apt.ReadDatabase()
+	m, readErr := Read(layout.Cache)
+	if err = errors.Join(err, dbErr, readErr); err != nil {
+		return nil, err
+	}
+	for id, changes := range ledger.Packages {
+		if db.Installed[id] != nil { // it may be the one that wrote them
+			s.Changes = sets.Without(s.Changes, changes)
+		}
+	}
+	before, dir := m.listNames(), filepath.Join(asideDir, "undone")
+	moved, err := m.setAside(s.written(ledger), dir)
+	if err = errors.Join(err, m.Reread()); err != nil || len(moved) == 0 {
+		return operation.Effects{}, err
+	}
+	m.forget(before)
+	note := fmt.Sprintf("The install had written %s, which is now set aside in %s.", plain.Line(plain.List(moved)), dir)
+	return operation.Effects{Notes: []string{note}}, nil
+}
