@@ -76,7 +76,7 @@ func (r *reader) add(t *things, s match.Span, hint catalogue.Hint, prefer prefer
 			r.add(t, r.Words.Split(name), hint, prefer)
 			return
 		} else if ok {
-			t.Action = unclear("%s", r.say("architecture")).Action
+			r.addLiteral(t, s)
 			return
 		} else if len(s) == 1 && strings.Contains(strings.Trim(s[0].Word, "/"), "/") && !strings.Contains(s[0].Word, ".") &&
 			found.How != catalogue.ByFile {

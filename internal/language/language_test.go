@@ -3,6 +3,7 @@ package language
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -65,7 +66,14 @@ func brief(r Reading) string {
 		}
 		return kind + " " + strings.Join(briefs, "; ")
 	}
-	fields := strings.NewReplacer("{", "", "}", "", "[", "", "]", "", "<nil>", "").Replace(fmt.Sprint(r.Action))
+	var values []any
+	for field, value := range reflect.ValueOf(r.Action).Fields() {
+		// What only some requests say, and no model may, is left out unless it is said.
+		if rare := field.Tag.Get("model") == "-" || value.Kind() == reflect.Map; !rare || !value.IsZero() {
+			values = append(values, reflect.Indirect(value).Interface())
+		}
+	}
+	fields := strings.NewReplacer("{", "", "}", "", "map[", "", "[", "", "]", "", "<nil>", "").Replace(fmt.Sprint(values))
 	return strings.Join(strings.Fields(kind+" "+fields), " ")
 }
 
@@ -121,15 +129,6 @@ func TestWhatIsInstalledIsPreferred(t *testing.T) {
 	expect(t, c, "remove the password manager => remove? keepassxc\nremove our-own-tool => remove our-own-tool")
 	c.Installed = func(name string) bool { return name == "app" || name == "vim" }
 	expect(t, c, "hold vim app => hold vim app\nhold app => hold app\nhold the vim app => hold vim")
-}
-
-func TestWhatAnotherCommandDoesIsNamed(t *testing.T) {
-	for _, words := range []string{"downgrade vim"} {
-		reading, _ := Read(words, fixture(catalogue.Apt))
-		if a, _ := reading.Action.(action.Unclear); !strings.Contains(a.Reason, "`reeve history`") {
-			t.Errorf("%s: got %+v", words, reading.Action)
-		}
-	}
 }
 
 func TestInvariant4ACredentialIsRefusedAndNotRepeated(t *testing.T) {

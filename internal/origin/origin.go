@@ -33,6 +33,8 @@ type Offer struct {
 	Pinned bool
 	// Chosen says that the install has to name the source.
 	Chosen bool
+	// Flatpak says that it is an application of Flatpak's, and no package.
+	Flatpak bool
 	// With are the packages that it is of no use without, though it does not depend on them.
 	With []string
 }
@@ -52,7 +54,9 @@ func table() []row {
 	return []row{
 		{named: (*Finder).own},
 		{named: (*Finder).off, search: (*Finder).searchOff},
+		{named: (*Finder).flatpaks, search: (*Finder).searchFlatpaks},
 		{named: (*Finder).vendors, search: (*Finder).searchVendors},
+		{named: (*Finder).flathub, search: (*Finder).flathub},
 	}
 }
 
@@ -98,7 +102,7 @@ func (f *Finder) Search(ctx context.Context, query string) (all []Offer) {
 			all = append(all, r.search(f, ctx, query)...)
 		}
 	}
-	return slices.DeleteFunc(all, func(o Offer) bool { return f.Has(o.Package) })
+	return slices.DeleteFunc(all, func(o Offer) bool { return !o.Flatpak && f.Has(o.Package) })
 }
 
 // Has reports whether the machine's own sources have a package.
@@ -140,13 +144,13 @@ func (f *Finder) Usual(name string) string {
 	if f.Machine() == nil {
 		return ""
 	}
-	const file = " Once you have downloaded a .deb, `reeve install ./FILE.deb` reviews and installs it."
-	if p := known.Named(name); p.Usual != "" && strings.Contains(p.Usual, ".deb") {
-		return "reeve has no source of " + p.Names[0] + ". " + p.Usual + file
-	} else if p.Usual != "" {
-		return "reeve has no source of " + p.Names[0] + ". " + p.Usual
+	p := known.Named(name)
+	if p.Usual == "" {
+		return ""
+	} else if strings.Contains(p.Usual, ".deb") {
+		p.Usual += " Once you have downloaded that, `reeve install ./FILE.deb` reviews and installs it."
 	}
-	return ""
+	return "No source that reeve can add has a package of " + p.Names[0] + ". " + p.Usual
 }
 
 // Otherwise is Usual for a thing that nobody has heard of.

@@ -53,6 +53,7 @@ func (s *Session) readElsewhere(ctx context.Context, words string, c language.Co
 		return first
 	}
 	found, sought := false, false
+	besides := map[string][]string{} // by an application's ID, from which the route could not tell what else was meant
 	c.Elsewhere = func(text string) (catalogue.Entry, bool) {
 		if finder.Catalogue.IsKnownPurpose(text) && len(known.Named(text).Names) == 0 {
 			return catalogue.Entry{}, false
@@ -64,11 +65,19 @@ func (s *Session) readElsewhere(ctx context.Context, words string, c language.Co
 		if len(offers) == 0 {
 			return catalogue.Entry{}, false
 		}
-		found = true
+		if found = true; offers[0].Flatpak {
+			besides[offers[0].Package] = others(offers[1:])
+			if usual := finder.Usual(text); usual != "" && len(offers) == 1 && offers[0].Adds {
+				besides[offers[0].Package] = []string{usual}
+			}
+		}
 		return catalogue.Entry{Name: offers[0].Package, Version: offers[0].Version, Summary: offers[0].Summary}, true
 	}
 	second, err := language.Read(words, c)
 	if err == nil && found && installs(second.Action) && (second.Exact || len(second.Guesses)+len(second.Missing) < len(lacked)) {
+		for _, p := range packagesOf(second.Action) {
+			second.Notes = append(second.Notes, besides[p.String()]...)
+		}
 		first = second
 	}
 	for _, said := range append(guessedFor(first), first.Missing...) {
@@ -79,6 +88,13 @@ func (s *Session) readElsewhere(ctx context.Context, words string, c language.Co
 		}
 	}
 	return first
+}
+
+func packagesOf(a action.Action) (all []action.Package) {
+	for _, part := range action.Each(a) {
+		all = append(all, action.PackagesOf(part)...)
+	}
+	return all
 }
 
 func installs(a action.Action) bool {
@@ -174,7 +190,7 @@ func (r *route) takeSetup(ctx context.Context, a action.Setup) {
 }
 
 func (r *route) takeInstall(ctx context.Context, a action.Install) {
-	if len(a.Files) > 0 || a.Suite != "" || r.finder() == nil {
+	if len(a.Files) > 0 || a.Suite != "" || origin.IsFlatpaks(a.From) || r.finder() == nil {
 		r.rest = append(r.rest, a)
 		return
 	}
@@ -226,13 +242,12 @@ func merged(versions map[action.Package]action.Version, p action.Package, v acti
 // choose returns the offer of a package from a source or, with none, the best. The zero Offer leaves it to the keeper.
 func (r *route) choose(ctx context.Context, name string, from action.SourceName) origin.Offer {
 	f := r.finder()
-	if !f.Has(name) && (from == "" || from.Component()) {
-		if from == "" && r.installed(ctx)(name) {
-			return origin.Offer{}
-		}
+	lacked := !f.Has(name) && (from == "" || from.Component())
+	installed := lacked && r.installed(ctx)(name) // as from a file, and so in need of no source
+	if lacked && !installed {
 		f.LookFurther(ctx)
 	}
-	offers := f.Offers(ctx, name)
+	offers := slices.DeleteFunc(f.Offers(ctx, name), func(o origin.Offer) bool { return installed && !o.Flatpak })
 	at := slices.IndexFunc(offers, func(o origin.Offer) bool { return o.Package == name && (from == "" || o.Source == from) })
 	switch {
 	case at >= 0 && from == "":
@@ -247,22 +262,23 @@ func (r *route) choose(ctx context.Context, name string, from action.SourceName)
 	case from.Official():
 		r.need(from)
 		return origin.Offer{}
-	case f.IsFlatpaks(from):
-		return origin.Offer{Source: from, Chosen: true}
 	}
 	return f.FromVendor(from, name)
 }
 
 // tell says where a thing comes from, unless the machine's own sources are its only origin, and how to have it from the others.
-func (r *route) tell(best origin.Offer, others []origin.Offer) {
-	if best.Source == "" && len(others) == 0 {
+func (r *route) tell(best origin.Offer, rest []origin.Offer) {
+	if best.Source == "" && len(rest) == 0 {
 		return
 	}
-	lines := []string{fmt.Sprintf("%s comes from %s.", best.Package, best.Place)}
-	for _, o := range others {
+	r.front.Tell(strings.Join(append([]string{fmt.Sprintf("%s comes from %s.", best.Package, best.Place)}, others(rest)...), "\n"))
+}
+
+func others(offers []origin.Offer) (lines []string) {
+	for _, o := range offers {
 		if o.Source != "" {
 			lines = append(lines, fmt.Sprintf("Another origin: `reeve install %s from %s`.", o.Package, o.Source))
 		}
 	}
-	r.front.Tell(strings.Join(lines, "\n"))
+	return lines
 }

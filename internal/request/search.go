@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"reeve/internal/catalogue"
-	"reeve/internal/catalogue/words"
-	"reeve/internal/origin/known"
+	"reeve/internal/origin"
 )
 
 // othersShown is how many places a full list of results gives up to the other origins.
@@ -24,11 +23,16 @@ func (s *Session) withOtherOrigins(ctx context.Context, query string, own []cata
 	if len(own) == 0 || own[0].Name != name && strings.HasPrefix(own[0].Name, name+"-") { // as unrar-free stands in for unrar
 		finder.LookFurther(ctx)
 	}
+	found := finder.Search(ctx, query)
+	if len(found) == 0 {
+		return own
+	}
 	var first, last []catalogue.Entry
-	for _, o := range finder.Search(ctx, query) {
+	exact := finder.Offers(ctx, query)
+	leads := !finder.Catalogue.Resolve(query, catalogue.Any).Exact && !finder.Catalogue.IsKnownPurpose(query)
+	for _, o := range found {
 		entry := catalogue.Entry{Name: o.Package, Version: o.Version, Summary: o.Summary, Origin: string(o.Source)}
-		named := words.Fold(o.Package) == words.Fold(query) || known.Named(query).IsCalled(o.Package)
-		if named && !finder.Catalogue.Resolve(query, catalogue.Any).Exact {
+		if leads && slices.ContainsFunc(exact, func(e origin.Offer) bool { return e.Package == o.Package }) {
 			first = append(first, entry)
 		} else {
 			last = append(last, entry)

@@ -37,9 +37,11 @@ func TestPartsOfTheArchive(t *testing.T) {
 	w.step("what cannot be had is refused with the way on", func(w world) {
 		w.refuses(2, "enable universe", "has no universe", "Debian's components are")
 		w.refuses(1, "disable non-free-firmware", "/etc/apt/sources.list:3")
-		w.refuses(2, "install zoom", "Zoom has a .deb")
+		w.refuses(2, "install webex", "Cisco has a .deb")
+		w.try("plan install zoom").Says("Zoom has a .deb", "us.zoom.Zoom comes from the Flatpak source flathub")
+		w.try("plan install spotify").Says("the vendor's source spotify", "Another origin: `reeve install com.spotify.Client from flathub`")
 		w.refuses(1, "install nothing-such from contrib", "no source offers")
-		w.do("search unrar").Says("unrar", "non-free")
+		w.do("search unrar").Says("[non-free] unpacks rar")
 	})
 }
 
@@ -70,6 +72,8 @@ func TestWhatNeedsSeveralParts(t *testing.T) {
 		w.refuses(4, "install newcomer", "backports")
 		w.do("install hello from backports")
 		w.has("hello", "2.0~bpo")
+		w.do("undo")
+		w.do("install steam-libs-i386:i386").Says("+ source i386")
 		w.do("undo")
 	})
 	w.step("drift is seen, and a sync mends it", func(w world) {
@@ -111,7 +115,7 @@ func TestAVendorSuppliesOnlyWhatWasAskedFor(t *testing.T) {
 	})
 	w.step("a key serves its own source alone", func(w world) {
 		w.do("enable source vscode")
-		w.refuses(1, "enable source forger", "apt rejects forger") // it is signed with that key
+		w.refuses(1, "enable source forger", "cannot turn on forger: apt rejects it") // it is signed with that key
 		w.refuses(2, "enable source neighbor", "Did you mean neighbour?")
 		w.do("undo")
 	})
@@ -169,7 +173,8 @@ func TestVendorsInOddPlaces(t *testing.T) {
 		w.do("export /root/out")
 		w.do("undo")
 		w.do("undo")
-		w.agree("sync /root/out").Says("+ source vscode", "+ source contrib", "+ code")
+		w.Sh(`printf 'forger = {}\nuniverse = {}\n' >>$(find /root/out -name sources.toml)`)
+		w.agree("sync /root/out").Says("+ source vscode", "+ source contrib", "+ code", "forger is left out", "universe is left out")
 		w.has("code", "1.0")
 		w.Sh("rm /etc/apt/preferences.d/reeve-vscode.pref")
 		w.try("status").Says("its pin is gone")

@@ -11,6 +11,7 @@ import (
 	"reeve/internal/base/plain"
 	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
+	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/source"
 )
@@ -67,6 +68,16 @@ func (d *draft) already(name action.SourceName, named bool) error {
 
 func (d *draft) warn(format string, args ...any) {
 	d.facts.Warnings = sets.Distinct(d.facts.Warnings, []string{fmt.Sprintf(format, args...)})
+}
+
+// failure is the error for one source. A sync can go on without one that is new to the machine.
+func (d *draft) failure(name action.SourceName, why error) error {
+	cause := why.Error()
+	err := cannot(name, asked(d.Action)[name].Off, why)
+	if _, had := d.Before.PackageSources[name]; d.Action == nil && !had && !fault.Has(err, fault.Cancelled) {
+		return &host.Unobtainable{Err: err, Entries: map[genome.Key]string{{Section: "package_sources", Name: string(name)}: cause}}
+	}
+	return err
 }
 
 const i386 = "32-bit packages, from the same sources"
@@ -231,11 +242,11 @@ func (d *draft) preview(ctx context.Context) (err error) {
 	if !d.facts.AddsSource() {
 		return nil
 	}
-	var unreached stem.Unreached
+	tried := &stem.Tried{}
 	if os.Geteuid() != 0 {
-		unreached, err = stem.Try(ctx, d.cache, d.detail.To, d.report)
+		tried, err = stem.Try(ctx, d.cache, d.detail.To, d.report)
 	} else {
-		err = d.root.Do(ctx, &stem.Preview{Settings: d.detail.To}, &unreached, d.report)
+		err = d.root.Do(ctx, &stem.Preview{Settings: d.detail.To}, tried, d.report)
 	}
 	if err != nil {
 		f := fault.From(err)
@@ -243,7 +254,9 @@ func (d *draft) preview(ctx context.Context) (err error) {
 		return f.Unchanged()
 	}
 	for i, c := range d.facts.Sources {
-		if why := unreached[c.Name]; c.On && why != "" {
+		if rejected := tried.Rejected[c.Name]; rejected != nil {
+			return d.failure(c.Name, rejected)
+		} else if why := tried.Unreached[c.Name]; c.On && why != "" {
 			d.facts.Sources[i].Unreached = why
 			d.warn("The lists of %s could not be fetched, so its packages are not known yet: %s.", c.Name, why)
 		}

@@ -84,11 +84,8 @@ func (d driver) Plan(ctx context.Context, r host.Request, report host.Report) (*
 	}
 	p := &draft{driver: d, Request: r, machine: m, report: report, detail: detail{From: stem.Settings{}, To: stem.Settings{}}}
 	for _, name := range names {
-		err := p.consider(ctx, name)
-		if r.Action == nil && err != nil && ctx.Err() == nil { // the rest of a sync can still be had
-			p.facts.Warnings = append(p.facts.Warnings, fmt.Sprintf("The source %s is left out: %v.", name, err))
-		} else if err != nil {
-			return nil, cannot(name, asked(r.Action)[name].Off, err)
+		if err := p.consider(ctx, name); err != nil {
+			return nil, p.failure(name, err)
 		}
 	}
 	if err := p.preview(ctx); err != nil {

@@ -25,7 +25,7 @@ func (*List) Perform(ctx context.Context, report operation.Report) (any, error) 
 	return nil, FetchList(ctx, layout.Cache, report)
 }
 
-// Preview is the operation of Try. Its result is an Unreached.
+// Preview is the operation of Try. Its result is a Tried.
 type Preview struct {
 	Settings Settings `json:"settings"`
 }

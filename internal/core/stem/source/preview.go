@@ -35,9 +35,16 @@ func PreviewOptions(cache string) []string {
 // Unreached says, for each source whose lists could not be fetched, why.
 type Unreached map[ident.SourceName]string
 
+// Tried is what came of a preview.
+type Tried struct {
+	Unreached Unreached `json:"unreached,omitempty"`
+	// Rejected are the new sources that apt would not take, or that no pin could hold.
+	Rejected map[ident.SourceName]*fault.Error `json:"rejected,omitempty"`
+}
+
 // Try makes a copy of apt's sources and lists in a cache, gives that the settings, and fetches its lists. Packages can then
-// be planned from sources that the machine does not have yet. It fails for a new source that apt would reject.
-func Try(ctx context.Context, cache string, all Settings, report operation.Report) (Unreached, error) {
+// be planned from sources that the machine does not have yet.
+func Try(ctx context.Context, cache string, all Settings, report operation.Report) (*Tried, error) {
 	dir := previewDir(cache)
 	now, _ := Read(cache) // what it cannot read, apt would pass over too
 	m := &Machine{Root: now.Root, Etc: dir + "/etc", Lists: dir + "/lists", Cache: cache}
@@ -64,21 +71,21 @@ func Try(ctx context.Context, cache string, all Settings, report operation.Repor
 	if err != nil {
 		return nil, err
 	}
-	unreached := m.unreached(all, complaints)
+	unreached, rejected := m.unreached(all, complaints), map[ident.SourceName]*fault.Error{}
 	for _, name := range sets.Keys(unreached) {
 		// A server that is out of reach may be back. One without the suite, or with another signature, would break each update.
 		if all[name].State == On && !strings.HasPrefix(unreached[name], "Failed to fetch") {
-			return nil, fault.Failed("apt rejects %s: %s", name, unreached[name]).
+			rejected[name] = fault.Failed("apt rejects it: %s", unreached[name]).
 				Then("The source has no such release, or its signature is not from the key that is known for it.")
 		}
 	}
 	for _, v := range m.vendors() {
-		if _, caught := m.selector(v); len(caught) > 0 && all[v.Name].State == On {
-			return nil, fault.Failed("no pin can tell %s from %s, which is on the same server", v.Name, caught[0].Where()).
+		if _, caught := m.selector(v); len(caught) > 0 && all[v.Name].State == On && rejected[v.Name] == nil {
+			rejected[v.Name] = fault.Failed("no pin can tell it from %s, which is on the same server", caught[0].Where()).
 				Then("%s", strings.TrimSpace(unreached[v.Name]+" If you can do without that one, run `reeve disable source "+string(caught[0].Name)+"` first."))
 		}
 	}
-	return unreached, m.pin(ctx, append(apt.Sourced(cache), PreviewOptions(cache)...))
+	return &Tried{unreached, rejected}, m.pin(ctx, append(apt.Sourced(cache), PreviewOptions(cache)...))
 }
 
 // unreached sorts apt's complaints by the source that each is about.
