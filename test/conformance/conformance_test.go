@@ -62,7 +62,11 @@ func examples() map[string]example {
 			request: `{"action":{"action":"set","setting":"timezone","value":"Asia/Tokyo"}}`, entry: "Asia/Tokyo",
 			holds: `test "$(date +%Z)" = JST`, drifts: "ln -sf /usr/share/zoneinfo/Etc/UTC /etc/localtime",
 		},
-		"ports":   {request: `{"action":{"action":"port","port":443}}`, entry: `"443/tcp"`}, // test/access has the real ufw
+		"ports": {request: `{"action":{"action":"port","port":443}}`, entry: `"443/tcp"`}, // test/access has the real ufw
+		"package_sources": {
+			request: `{"action":{"action":"source","source":"i386"}}`, entry: "i386 = {}",
+			holds: "dpkg --print-foreign-architectures | grep -q i386", drifts: "dpkg --remove-architecture i386",
+		},
 		"themes":  {request: `{"action":{"action":"theme","scheme":"dark"}}`, entry: `scheme = "dark"`},
 		"sources": {request: `{"sync":true}`, entry: "abc", before: `echo 'sources.nixpkgs.revision = "abc"' >>/var/lib/reeve/genome/sources.toml`},
 	}

@@ -19,7 +19,7 @@ func Operations() []operation.Operation {
 	return []operation.Operation{
 		&apt.Refresh{}, &apt.Expose{}, &apt.Fetch{}, &apt.Apply{}, &apt.Purge{}, &apt.Restore{}, &apt.RestoreFiles{},
 		&apt.Foresee{}, &apt.Erase{}, &apt.Peruse{},
-		&source.List{}, &source.Preview{}, &source.Set{}, &source.Architecture{}, &source.Census{}, &source.Tidy{},
+		&source.List{}, &source.Preview{}, &source.Set{}, &source.Architecture{}, &source.Census{}, &source.Tidy{}, &source.Sweep{},
 		&apt.Trim{},
 		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},

@@ -15,7 +15,7 @@ func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 		grant.set
 		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
 		observe.check observe.deleted observe.logs observe.sockets
-		setting.write source.architecture source.census source.list source.preview source.set source.tidy
+		setting.write source.architecture source.census source.list source.preview source.set source.sweep source.tidy
 		systemd.census systemd.control systemd.vacuum`)
 	var got []string
 	for _, op := range Operations() {
