@@ -73,7 +73,7 @@ func TestQuestionsAreAnsweredWithoutAModel(t *testing.T) {
 		b.Sh(`touch /run/reboot-required; ln -sf /usr/share/zoneinfo/Etc/UTC /etc/localtime`)
 		show("reboot --json").Says(`"due":true`)
 		show("setting timezone").Says("Etc/UTC")
-		as("root", "show setting hostname").Exits(1).Says("not built")
+		as("root", "show setting hostnme").Exits(2).Says("Did you mean hostname?")
 		repo.Publish(append(packages(), aptrepo.Package{Name: "aging", Version: "2.0"})...)
 		show("updates").Says("aging", "1.0 → 2.0")
 	})

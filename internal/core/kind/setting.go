@@ -27,7 +27,11 @@ func (settings) Edit(asked action.Action, g *genome.Genome, by Caller) error {
 func (settings) Word(asked action.Action, _ Plan) Wording {
 	a := asked.(action.Set)
 	noun := a.Setting.Noun()
-	return Wording{Name: fmt.Sprintf("Set the %s to %s", noun, a.Value), Nothing: fmt.Sprintf("The %s is already %s.", noun, a.Value)}
+	w := Wording{Name: fmt.Sprintf("Set the %s to %s", noun, a.Value), Nothing: fmt.Sprintf("The %s is already %s.", noun, a.Value)}
+	if a.Value == "on" || a.Value == "off" {
+		w.Name = fmt.Sprintf("Turn the %s %s", noun, a.Value)
+	}
+	return w
 }
 
 func (settings) Describe(d genome.Difference, in Plan) Description {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
@@ -73,7 +74,9 @@ func overridden(name action.SystemSetting, options []table.Option, next stem.Eva
 	for _, option := range options {
 		switch option.Value.(type) {
 		case bool, int, string, table.Package: // lists are merged
-			if next.Options[option.Name] == fmt.Sprint(option.Value) {
+			// A shell is told by its command, with which its attribute begins: bash is bashInteractive.
+			got, want := next.Options[option.Name], fmt.Sprint(option.Value)
+			if _, shell := option.Value.(table.Package); got == want || shell && got != "" && strings.HasPrefix(want, got) {
 				continue
 			}
 			files := slices.DeleteFunc(slices.Clone(next.Definers[option.Name]), stem.IsModule)

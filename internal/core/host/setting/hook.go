@@ -5,6 +5,7 @@ import (
 
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
+	"reeve/internal/core/ident"
 )
 
 // Asked is a setting that is about to get another value, on any host: by a request, a sync or an undo.
@@ -22,7 +23,11 @@ type hook func(ctx context.Context, asked Asked, facts *host.Facts) error
 // hooks is the table, by bare name. A setting need not have one.
 func hooks() map[action.SystemSetting]hook {
 	return map[action.SystemSetting]hook{
-		// One row a setting.
 		"automatic-updates": reviewUpdates,
+		ident.Hostname:      noteHostname,
+		ident.Locale:        noteLocale,
+		ident.Keyboard:      noteKeyboard,
+		ident.TimeSync:      noteTimeSync,
+		ident.Swap:          noteSwap,
 	}
 }

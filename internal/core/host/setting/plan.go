@@ -50,7 +50,7 @@ func Needs(nixos bool) func(host.Request) []action.Package {
 		wanted := wantedBy(r)
 		for _, name := range sets.Keys(wanted) {
 			if row := rowOf(name, nixos); row.Needs != nil && !stranger(name) {
-				for _, needed := range row.Needs(wanted[name]) {
+				for _, needed := range row.Needs(row.Spelt(wanted[name])) {
 					if p, err := action.ParsePackage(needed); err == nil {
 						packages = append(packages, p)
 					}
@@ -73,22 +73,24 @@ func stranger(name action.SystemSetting) bool {
 // Describe checks a value, and adds to facts what it takes for a setting to have it.
 func (p Planner) Describe(ctx context.Context, facts *host.Facts, name action.SystemSetting, value string) error {
 	row, undoing := rowOf(name, p.NixOS), p.Request.Undoing != nil
+	value = row.Spelt(value)
 	change := host.SettingChange{Name: name, From: row.Read(), To: value}
 	// What comes with a package can be checked only once that is there.
 	arriving := !undoing && row.Needs != nil && len(row.Needs(value)) > 0 ||
-		slices.ContainsFunc(p.Request.Planned.Add, func(added host.Package) bool { return added.Name == value })
+		slices.ContainsFunc(p.Request.Planned.Add, func(added host.Package) bool { return row.Spelt(added.Name) == value })
 	switch {
 	case p.NixOS && row.NixOS.Refusal != "":
 		return fault.Failed("cannot set the %s on NixOS: %s", name.Noun(), row.NixOS.Refusal).Unchanged()
 	case stranger(name):
 		facts.Warnings = append(facts.Warnings, fmt.Sprintf("The %s is left out: this machine has no such account.", name.Noun()))
 		return nil
-	case row.Has(value) && !arriving && (!undoing || p.NixOS):
+	case row.Has(value) && (p.NixOS || !arriving && !undoing):
 		return nil
 	case change.From == value && !undoing && !arriving:
 		facts.Warnings = append(facts.Warnings, fmt.Sprintf("The %s is already %s, but %s. This mends that.", name.Noun(), value, row.Lacks()))
 	}
-	if row.Check != nil && !arriving && value != "" && (!undoing || change.From != value) {
+	// An undo goes back to what was, even if nobody could ask for that.
+	if row.Check != nil && !arriving && value != "" && (!undoing || change.From != value && !row.Restores() && !p.NixOS) {
 		if err := row.Check(value); err != nil {
 			return err
 		}

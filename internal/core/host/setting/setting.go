@@ -70,7 +70,7 @@ func (d driver) Activate(ctx context.Context, part *host.Plan, report host.Repor
 	keys := detailOf(part)
 	for i, s := range part.Facts.Settings {
 		var effects host.Effects
-		err := d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: s.To, Keep: keys.Keep, Back: keys.Back}, &effects, report)
+		err := d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: writable(s.Name, s.To), Keep: keys.Keep, Back: keys.Back}, &effects, report)
 		if all = all.And(effects); err != nil && i > 0 {
 			return all, fault.From(err).WithCode("") // the one before has touched the machine
 		} else if err != nil {
@@ -83,10 +83,18 @@ func (d driver) Activate(ctx context.Context, part *host.Plan, report host.Repor
 func (d driver) Rollback(ctx context.Context, part *host.Plan, report host.Report) (all host.Effects, err error) {
 	for _, s := range slices.Backward(part.Facts.Settings) {
 		var effects host.Effects
-		err = errors.Join(err, d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: s.From, Back: detailOf(part).Keep}, &effects, report))
+		err = errors.Join(err, d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: writable(s.Name, s.From), Back: detailOf(part).Keep}, &effects, report))
 		all = all.And(effects)
 	}
 	return all, err
+}
+
+// writable is "" for an old value of a form that the stem does not take. What the stem saved brings that back.
+func writable(name action.SystemSetting, value string) string {
+	if name.CheckEntry(value) != nil && !slices.Contains(table.Of(name).Former, value) {
+		return ""
+	}
+	return value
 }
 
 func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, error) {
@@ -95,9 +103,9 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 		row, set := table.Of(name), inquiry.Genome.Settings[name].Value
 		switch now := row.Read(); {
 		case row.Apart || stranger(name):
-		case now != set:
+		case now != row.Spelt(set):
 			status.Drift = append(status.Drift, fmt.Sprintf("The %s is no longer %s, as reeve set it.", name.Noun(), set))
-		case !row.Has(set):
+		case !row.Has(now):
 			status.Drift = append(status.Drift, fmt.Sprintf("The %s is %s, but %s.", name.Noun(), set, row.Lacks()))
 		}
 	}

@@ -101,7 +101,7 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	set := e.State.Declarations()
 	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; options = %s; }",
 		describeSystem, e.State.Module(), quote(Hash(e.State.text())), list(set.Packages), list(set.Unfree),
-		list(e.Accounts), list(optionNames(e.State.Settings, e.Former)))
+		list(slices.Concat(e.Accounts, accountsOf(e.State.Settings))), list(optionNames(e.State.Settings, e.Former)))
 	if len(function) >= maxArgument {
 		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.Packages), maxArgument>>10).
 			Then("Declare some of them in your own configuration.").Unchanged()

@@ -73,3 +73,13 @@ func checkSettings(settings map[ident.SystemSetting]string) error {
 
 // IsModule reports whether a file that defines an option is reeve's own.
 func IsModule(file string) bool { return strings.HasSuffix(file, ModulePath) }
+
+// accountsOf lists the people who have a setting. The configuration must declare them, or the module's line would.
+func accountsOf(settings map[ident.SystemSetting]string) (accounts []string) {
+	for name := range settings {
+		if account := name.Account(); account != "" && account != "root" {
+			accounts = append(accounts, account)
+		}
+	}
+	return sets.Sorted(accounts)
+}

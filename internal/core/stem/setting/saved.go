@@ -1,7 +1,6 @@
 package setting
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -102,14 +101,11 @@ func (s *saved) untouched(row Row) (paths []string) {
 	return paths
 }
 
-func (s *saved) putBack(ctx context.Context, row Row, paths []string) (err error) {
+func (s *saved) putBack(paths []string) (err error) {
 	for _, path := range paths {
 		if f := s.Files[path]; f.sum() != sumOf(path) {
 			err = errors.Join(err, f.put(path))
 		}
-	}
-	if err == nil && row.restore != nil {
-		err = row.restore(ctx, s.Kept)
 	}
 	return err
 }

@@ -13,6 +13,8 @@ type Row struct {
 	When string // it takes effect, as a sentence
 	// Read returns the present value, or "" where there is none or it has no name. It needs no root, and starts nothing.
 	Read func() string
+	// spell returns a value as Read would give it, where it has several names.
+	spell func(value string) string
 	// Lacks says, as a clause, why the present value is not wholly in force, or "". Writing it again mends that.
 	Lacks func() string
 	// Needs names the packages that a value needs and the machine does not have. They join the same review.
@@ -68,8 +70,27 @@ func Of(name ident.SystemSetting) Row {
 		ident.Timezone:         timezone,
 		ident.AutomaticUpdates: automaticUpdates,
 		ident.Firewall:         firewall, ident.PasswordLogin: passwordLogin, ident.RootLogin: rootLogin,
+		ident.TimeSync: timeSync,
+		ident.Hostname: hostname,
+		ident.Locale:   locale,
+		ident.Keyboard: keyboard,
+		ident.Editor:   editor,
+		ident.Browser:  browser,
+		ident.Shell:    func() Row { return shell(name.Account()) },
+		ident.Swap:     swap,
 	}[name.Bare()]()
 }
+
+// Spelt returns a value as Read would give it.
+func (r Row) Spelt(value string) string {
+	if r.spell == nil || value == "" {
+		return value
+	}
+	return r.spell(value)
+}
+
+// Restores reports whether the way back can bring back a value that could not be asked for.
+func (r Row) Restores() bool { return len(r.files) > 0 || r.restore != nil }
 
 // Has reports whether a value is wholly in force.
 func (r Row) Has(value string) bool { return r.Read() == value && (r.Lacks == nil || r.Lacks() == "") }
@@ -87,7 +108,7 @@ func (r Row) Options(value string) []Option {
 	if r.NixOS.Options == nil {
 		return nil
 	}
-	return r.NixOS.Options(value)
+	return r.NixOS.Options(r.Spelt(value))
 }
 
 // option is the Options of a setting that is one string.

@@ -22,12 +22,7 @@ func timezone() Row {
 	return Row{
 		When: "Programs that are running may show the old time zone until they are restarted.",
 		Read: readZone, Check: checkZone, write: writeZone, files: []string{localtime, zoneName},
-		Needs: func(string) []string {
-			if durable.Exists(zones()) {
-				return nil
-			}
-			return []string{"tzdata"}
-		},
+		Needs: func(string) []string { return unless(durable.Exists(zones()), "tzdata") },
 		NixOS: NixOS{Options: option("time.timeZone"), Unset: "UTC", ByHand: true, Check: checkZone},
 	}
 }

@@ -47,40 +47,50 @@ func (w *Write) Validate() error {
 // Perform returns operation.Effects.
 func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	row := Of(w.Setting)
-	writes := w.Value != "" && (row.Read() != w.Value || w.Back == "" && !row.Has(w.Value))
+	back, err := load(w.Setting, w.Back)
+	if err != nil {
+		return nil, fault.Failed("cannot read how the %s stood: %w", w.Setting.Noun(), err).WithCode(operation.Untouched)
+	}
+	value := row.Spelt(w.Value)
+	writes := value != "" && (w.Back == "" || row.Read() != value)
 	if writes && row.Check != nil {
-		if err := row.Check(w.Value); err != nil {
+		if err := row.Check(value); err != nil && (back == nil || !row.Restores()) {
 			return nil, fault.From(err).WithCode(operation.Untouched)
+		} else if err != nil {
+			writes = false // what was saved may bring it back all the same
 		}
 	}
-	back, err := load(w.Setting, w.Back)
-	if err == nil {
-		err = begin(w.Setting, w.Keep, row)
-	}
-	if err != nil {
+	if err := begin(w.Setting, w.Keep, row); err != nil {
 		return nil, fault.Failed("cannot save how the %s stands: %w", w.Setting.Noun(), err).WithCode(operation.Untouched)
 	}
 	var effects operation.Effects
-	if back == nil && w.Value == "" && row.Read() != "" {
-		effects.Outside = []string{fmt.Sprintf("The earlier %s had no name, and is not brought back.", w.Setting.Noun())}
-	}
 	untouched := back.untouched(row)
 	if writes {
-		err = row.write(ctx, w.Value)
+		err = row.write(ctx, value)
 	}
 	if back != nil {
-		err = errors.Join(err, back.putBack(ctx, row, untouched))
+		err = errors.Join(err, back.putBack(untouched))
 	}
-	if now := row.Read(); err == nil && w.Value != "" && now != w.Value {
+	reached := value == "" || row.Read() == value
+	if back != nil && err == nil && row.restore != nil {
+		err = row.restore(ctx, back.Kept)
+	}
+	switch now := row.Read(); {
+	case err != nil:
+	case !reached && now != value:
 		err = errors.New("it reads as " + cmp.Or(now, "nothing") + " afterwards")
-	} else if err == nil && w.Back == "" && !row.Has(w.Value) {
+	case w.Back == "" && !row.Has(value):
 		err = errors.New(row.Lacks())
+	case value == "" && back == nil && now != "":
+		effects.Outside = []string{fmt.Sprintf("The earlier %s had no name, and is not brought back.", w.Setting.Noun())}
+	case value != "" && now != value && w.Keep != "":
+		effects.Notes = []string{fmt.Sprintf("The %s is left to the system again, which now prefers %s.", w.Setting.Noun(), now)}
 	}
 	if err == nil {
 		err = finish(w.Setting, w.Keep, row)
 	}
 	if err != nil {
-		return nil, fault.From(fmt.Errorf("cannot set the %s to %s: %w", w.Setting.Noun(), cmp.Or(w.Value, "what it was"), err)).WithCode("")
+		return nil, fault.From(fmt.Errorf("cannot set the %s to %s: %w", w.Setting.Noun(), cmp.Or(value, "what it was"), err)).WithCode("")
 	}
 	return effects, nil
 }
