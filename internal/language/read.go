@@ -51,6 +51,8 @@ type Context struct {
 	Flatpaks Flatpaks
 	// Files, which may be nil, lets a request name a package by its path.
 	Files Files
+	// Root, which may be nil, is the machine's, for its lists of keyboard layouts and locales.
+	Root fs.FS
 }
 
 // Read returns the action that the words ask for; it is always valid. The

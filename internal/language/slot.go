@@ -121,6 +121,8 @@ func slotTypeCalled(name string) slotType {
 		return slotType{listed, (*reader).toOpen}
 	case "closed":
 		return slotType{listed, (*reader).toClose}
+	case "layout", "locale", "size", "hostname", "program":
+		return settingSlot(name)
 	case "zone":
 		return slotType{present, (*reader).zone}
 	case "package": // one, to ask about

@@ -51,6 +51,9 @@ func (s *Session) Change(ctx context.Context, r protocol.Request, t Terms) (Chan
 		s.front.Tell(c.Reason + ". Planning again.")
 		out, err = s.change(ctx, s.Keeper, r, t)
 	}
+	if err == nil {
+		s.followOnDesktop(ctx, r, out)
+	}
 	return s.withFlatpak(ctx, r, t, out, err)
 }
 

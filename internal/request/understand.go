@@ -39,6 +39,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 		known.Zoneinfo, known.IsSource = zoneinfo(), isSource
 		known.Flatpaks = s.flatpaks()
 		known.Files = s.debFiles(ctx)
+		known.Root = os.DirFS("/")
 		known.SetUp = func(name string) bool {
 			_, on := managed().Genome.Capabilities[action.Capability(name)]
 			return on

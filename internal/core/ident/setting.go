@@ -16,6 +16,14 @@ type SystemSetting string
 const (
 	Timezone         SystemSetting = "timezone"
 	AutomaticUpdates SystemSetting = "automatic-updates"
+	TimeSync         SystemSetting = "time-sync"
+	Hostname         SystemSetting = "hostname"
+	Locale           SystemSetting = "locale"
+	Keyboard         SystemSetting = "keyboard"
+	Editor           SystemSetting = "editor"
+	Browser          SystemSetting = "browser"
+	Shell            SystemSetting = "shell"
+	Swap             SystemSetting = "swap"
 )
 
 type settingRow struct {
@@ -33,6 +41,14 @@ func settings() map[SystemSetting]settingRow {
 
 		Timezone:         {noun: "time zone", root: "desktop", form: wordForm("/_+-", "a name such as Europe/Berlin")},
 		AutomaticUpdates: {noun: "automatic-updates setting", form: choiceForm("off", "security", "all")},
+		TimeSync:         {noun: "time sync", root: "services", form: choiceForm("on", "off")},
+		Hostname:         {noun: "host name", root: "services", form: hostnameForm()},
+		Locale:           {noun: "language", root: "desktop", form: wordForm("_.@-", "a locale such as en_GB.UTF-8")},
+		Keyboard:         {noun: "keyboard layout", root: "desktop", form: keyboardForm()},
+		Editor:           {noun: "default editor", root: "desktop", form: wordForm("._+-", "a command's name, such as vim")},
+		Browser:          {noun: "default browser", root: "desktop", form: wordForm("._+-", "a command's name, such as firefox")},
+		Shell:            {noun: "login shell", root: "user", form: wordForm("._+-", "a command's name, such as zsh"), personal: true},
+		Swap:             {noun: "swap file", root: "hardware", form: swapForm()},
 	}
 }
 
