@@ -24,6 +24,7 @@ func seeTheMachine(m machine) {
 	}
 	// With only root, a command runs as nobody.
 	m.Must("reeve", "provider", "set", "openai", "--model", "scripted", "--url", "http://"+modelAddress+"/v1")
+	defer m.Must("reeve", "provider", "clear")
 	calls := m.script(read("/etc/closed"))
 	m.told(m.turn(m.Run("reeve", "ask", "go").Stderr, calls), "who may not read it")
 }
