@@ -34,6 +34,8 @@ type Evaluate struct {
 	// Accounts must be normal users that the configuration declares.
 	Accounts []string `json:"accounts,omitempty"`
 	Estimate bool     `json:"estimate,omitzero"` // also find what would be fetched and built
+	// Blame asks for a Refusal, in place of a failure, where one attribute is the cause.
+	Blame bool `json:"blame,omitzero"`
 	// Former are the settings before the change. Their options are read too.
 	Former map[ident.SystemSetting]string `json:"former,omitempty"`
 }
@@ -42,6 +44,8 @@ type Evaluate struct {
 type Evaluation struct {
 	// Needs, if set, is all that was found: a consent without which Nix will not go on.
 	Needs *consent `json:"needs,omitempty"`
+	// Refusal, likewise, is the attribute at which Nix stopped.
+	Refusal *Refusal `json:"refusal,omitempty"`
 
 	Derivation StorePath            `json:"derivation"`
 	System     StorePath            `json:"system"`
@@ -120,6 +124,9 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	if err != nil {
 		if name := unfreeName(nixError(err)); name != "" && attribute != "" && !slices.Contains(set.Unfree, name) {
 			return Evaluation{Needs: &consent{name, attribute}}, nil
+		}
+		if refusal := c.refusal(attribute, err); refusal != nil && e.Blame {
+			return Evaluation{Refusal: refusal}, nil
 		}
 		return nil, c.diagnose(attribute, err)
 	}
