@@ -98,6 +98,7 @@ func narHashAgrees(m machine, t *testing.T) {
 const service = `imports = [ ((import /srv/reeve/flake.nix).outputs { nixpkgs = null; }).nixosModules.default ];
 services.reeve = {
   enable = true;
+  automaticUpdates = "all";
   configuration = "/home/alice/nixos";
   readOnlyPaths = [ "/home/alice/modules" ];
   policy = {
@@ -134,7 +135,7 @@ func TestRealNixpkgsEvaluatesTheServiceAndItsPackage(t *testing.T) {
 			build = config.services.reeve.package.buildPhase;
 			policy = let inherit (config.environment.etc."reeve/policy.toml".source) value; in if builtins.isString value then builtins.fromJSON value else value;
 			profile = builtins.fromJSON config.environment.etc."reeve/profile.json".text;
-			units = pkgs.lib.genAttrs [ "reeve-stem.service" "reeve-keeper.service" ] (name: config.systemd.units.${name}.text);
+			units = pkgs.lib.genAttrs [ "reeve-stem.service" "reeve-keeper.service" "reeve-updates.service" "reeve-updates.timer" ] (name: config.systemd.units.${name}.text);
 		}`)
 	if err := json.Unmarshal([]byte(out), &got, json.MatchCaseInsensitiveNames(true)); err != nil {
 		t.Fatal(err)
@@ -161,7 +162,9 @@ func TestRealNixpkgsEvaluatesTheServiceAndItsPackage(t *testing.T) {
 		t.Errorf("%+v", p)
 	}
 	for unit, lines := range map[string][]string{
-		"reeve-keeper.service": {"X-StopIfChanged=false"},
+		"reeve-keeper.service":  {"X-StopIfChanged=false"},
+		"reeve-updates.service": {"X-RestartIfChanged=false"},
+		"reeve-updates.timer":   {"WantedBy=timers.target"},
 		"reeve-stem.service": {"X-RestartIfChanged=false", "TemporaryFileSystem=/home/alice:ro,mode=755",
 			"BindReadOnlyPaths=/home/alice/modules", "BindPaths=/home/alice/nixos"},
 	} {

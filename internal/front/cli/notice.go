@@ -63,7 +63,13 @@ func tellDesktop(ctx context.Context, mark, text string, failing bool) error {
 	if failing {
 		summary += " are failing"
 	}
-	if err := notify.Send(ctx, notify.Note{Title: summary, Body: text, Urgent: failing}); err != nil {
+	note := notify.Note{Title: summary, Body: text, Urgent: failing}
+	err = notify.Send(ctx, note)
+	for tries := 0; err != nil && tries < 6 && ctx.Err() == nil; tries++ { // at login, the desktop may not be listening yet
+		time.Sleep(5 * time.Second)
+		err = notify.Send(ctx, note)
+	}
+	if err != nil {
 		return err
 	} else if err := durable.Mkdir(person.StateDir(), 0o700); err != nil {
 		return err
