@@ -21,11 +21,16 @@ func setUpFlatpak(r protocol.Request) protocol.Request {
 	return protocol.Request{Action: &action.Box{Action: action.Setup{Capability: "flatpak"}}, Words: r.Words, Principal: r.Principal}
 }
 
+// lacksFlatpak does not hold for an undo, which would then take back the setup.
+func lacksFlatpak(r protocol.Request, err error) bool {
+	return fault.Has(err, driver.Missing) && r.Action != nil && r.Action.Kind() != action.Undo{}.Kind()
+}
+
 // withFlatpak follows a change up where it needed Flatpak and the machine had none. Each step has a review of its own.
 func (s *Session) withFlatpak(ctx context.Context, r protocol.Request, t Terms, out Changed, err error) (Changed, error) {
 	switch {
 	case r.Principal != policy.Owner:
-	case fault.Has(err, driver.Missing) && !r.Sync:
+	case lacksFlatpak(r, err):
 		s.front.Tell(flatpakFirst)
 		if out, err = s.change(ctx, s.Keeper, setUpFlatpak(r), Terms{Doubt: t.Doubt}); err == nil {
 			s.tellStep(out)
@@ -44,7 +49,7 @@ func (s *Session) withFlatpak(ctx context.Context, r protocol.Request, t Terms, 
 // planWithFlatpak plans a request or, where it needs Flatpak first, that step.
 func (s *Session) planWithFlatpak(ctx context.Context, r protocol.Request) (protocol.Proposal, error) {
 	p, err := s.Keeper.Plan(ctx, r)
-	if fault.Has(err, driver.Missing) {
+	if lacksFlatpak(r, err) {
 		p, err = s.Keeper.Plan(ctx, setUpFlatpak(r))
 		p.Review.Warnings = append(p.Review.Warnings, flatpakFirst)
 	}

@@ -77,7 +77,7 @@ download-if=active-gl-driver
 // Extension is an extension of Runtime's, such as "Locale" or "GL.default".
 func Extension(name, branch string) Build {
 	return Build{
-		Branch: branch, Files: map[string]string{"usr/en/text": name, "usr/xx/text": name + branch},
+		Branch: branch, Files: map[string]string{"files/en/text": name, "files/xx/text": name + branch},
 		Metadata: fmt.Sprintf("[Runtime]\nname=org.example.Platform.%s\n[ExtensionOf]\nref=runtime/org.example.Platform/ARCH/%s\n", name, branch),
 	}
 }

@@ -76,7 +76,7 @@ func (d *draft) ask() (err error) {
 		return d.sync()
 	}
 	// A source comes before what it supplies, and an upgrade has to know what goes and what is held.
-	for _, verb := range []action.Kind{"source", "remove", "install", "release", "hold", "upgrade", "clean"} {
+	for _, verb := range []action.Kind{"source", "remove", "install", "release", "hold", "upgrade", "clean", "adopt"} {
 		for _, a := range action.Each(d.Action) {
 			if own, recast := a.(action.Flatpak); err == nil && (recast && own.Verb == verb || a.Kind() == verb) {
 				err = d.askFor(a)
@@ -88,9 +88,13 @@ func (d *draft) ask() (err error) {
 
 func (d *draft) askFor(a action.Action) error {
 	switch a := a.(type) {
-	case action.Upgrade: // Flatpak does not say which of its upgrades are security fixes
-		if !a.Security && len(a.Packages) == 0 && len(d.in.Builds) > 0 && stem.Present() {
+	case action.Upgrade: // Flatpak does not mark security fixes, and a new permission needs a review
+		if !a.Security && d.Unattended == nil && len(a.Packages) == 0 && len(d.in.Builds) > 0 && stem.Present() {
 			return d.upgrade(d.in.Refs(), false)
+		}
+	case action.Adopt:
+		if len(a.Packages) == 0 {
+			d.want(d.in.Apps("")...)
 		}
 	case action.Clean:
 		return d.clean(a.Targets)
@@ -114,6 +118,8 @@ func (d *draft) askFor(a action.Action) error {
 		for _, id := range a.Names {
 			if a.Verb == "remove" {
 				d.remove(id)
+			} else if a.Verb == "adopt" {
+				d.want(d.in.Apps(id)...)
 			} else if err := d.hold(id, a.Verb == "hold"); err != nil {
 				return err
 			}
@@ -188,14 +194,18 @@ func (d *draft) take(builds []stem.Build) {
 	}
 }
 
-func (d *draft) install(a action.Flatpak) error {
-	want := func(b stem.Build) {
+// want has the genome want some applications.
+func (d *draft) want(apps ...stem.Build) {
+	for _, b := range apps {
 		d.After.Flatpaks[b.Ref.ID()] = genome.Flatpak{Remote: b.Remote, Branch: b.Ref.Branch()}
 	}
+}
+
+func (d *draft) install(a action.Flatpak) error {
 	var wishes []stem.Wish
 	for _, word := range a.Names {
 		if apps := stem.Called(word, d.in.Apps("")); len(stem.IDs(apps)) == 1 && cmp.Or(a.From, apps[0].Remote) == apps[0].Remote {
-			want(apps[0])
+			d.want(apps[0])
 		} else {
 			wishes = append(wishes, stem.Wish{Word: word, Remote: a.From})
 		}
@@ -216,7 +226,7 @@ func (d *draft) install(a action.Flatpak) error {
 		failure := func(why string) *fault.Error { return fault.Failed("cannot install %s: %s", wishes[i].Word, why) }
 		switch have := d.in.Apps(answer.Ref.ID()); {
 		case answer.Unreachable:
-			return failure(answer.Why).WithCode("flatpak-unreachable").Then("Check the network, and try again.").Unchanged()
+			return failure(answer.Why).WithCode("flatpak-unreachable").Then("If the network is the cause, try again later.").Unchanged()
 		case answer.Why != "" && len(d.in.Remotes) == 0 && d.flathub != stem.On:
 			return failure("Flatpak has no source yet").Then("Ask for `%s from flathub`.", wishes[i].Word).Unchanged()
 		case answer.Why != "":
@@ -224,10 +234,10 @@ func (d *draft) install(a action.Flatpak) error {
 		case len(have) > 0 && cmp.Or(a.From, have[0].Remote) != have[0].Remote:
 			return failure("it is already installed, from "+have[0].Remote).Then("Remove that first, with `reeve remove %s`.", answer.Ref.ID()).Unchanged()
 		case len(have) > 0:
-			want(have[0])
+			d.want(have[0])
 		default:
 			d.take(answer.Builds)
-			want(answer.Builds[0])
+			d.want(answer.Builds[0])
 		}
 	}
 	return nil

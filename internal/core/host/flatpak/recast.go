@@ -70,6 +70,8 @@ func (r recaster) recast(asked action.Action) (_ action.Action, err error) {
 		with = func(rest []action.Package) action.Action { return action.Hold{Packages: rest} }
 	case action.Release:
 		with = func(rest []action.Package) action.Action { return action.Release{Packages: rest} }
+	case action.Adopt:
+		with = func(rest []action.Package) action.Action { return action.Adopt{Packages: rest} }
 	case action.Reinstall, action.Downgrade:
 		if ids, _, _ := r.divide(action.PackagesOf(a)); len(ids) > 0 {
 			return nil, fault.Usage("cannot %s %s: it is a Flatpak application", a.Kind(), ids[0]).

@@ -91,10 +91,10 @@ func (d *draft) dropFlathub(to stem.State) {
 	if len(users) == 0 {
 		users = d.staying(func(b stem.Build) bool { return b.Remote == stem.Flathub })
 	}
-	if d.flathub != stem.On {
-		return
-	} else if len(users) == 0 {
+	if len(users) == 0 && d.flathub != stem.Absent {
 		d.flathub = to
+	}
+	if d.flathub != stem.On {
 		return
 	}
 	if d.After.FlatpakSources[stem.Flathub] = (genome.FlatpakSource{}); d.Undoing != nil {

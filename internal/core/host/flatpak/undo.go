@@ -1,7 +1,11 @@
 package flatpak
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/sets"
@@ -16,7 +20,7 @@ func (d *draft) undo() error {
 	} else if err := d.checkLater(did); err != nil {
 		return err
 	}
-	was := did.Work.Flathub[0]
+	was, became := did.Work.Flathub[0], did.Work.Flathub[1]
 	if was == stem.On {
 		d.flathub = stem.On
 	}
@@ -45,7 +49,7 @@ func (d *draft) undo() error {
 			d.part.Work.Masks[id] = !on
 		}
 	}
-	if did.Work.Flathub[1] == stem.On {
+	if was != became && was != stem.On {
 		d.dropFlathub(was)
 	}
 	return nil
@@ -60,7 +64,7 @@ func (d *draft) checkLater(did part) error {
 		}
 		for _, m := range since.Work.Moves {
 			overlaps := slices.ContainsFunc(did.Left, func(b stem.Build) bool { return b.Ref == m.Ref() })
-			if later.ID > d.Undoing.ID && since.Keep && overlaps {
+			if d.Undoing.ID != 0 && later.ID > d.Undoing.ID && since.Keep && overlaps {
 				return fault.Refused("cannot undo change %d alone: change %d (%s) also concerns %s", d.Undoing.ID, later.ID, later.Title, m.Ref().Name()).
 					WithCode("depended-on").Then("Undo that one first, with `reeve undo %d`.", later.ID).Unchanged()
 			}
@@ -116,4 +120,32 @@ func (d *draft) bringBack(did part) error {
 		}
 	}
 	return err
+}
+
+// Fold makes one part of several: each ref goes from where the first found it to where the last left it.
+func (driver) Fold(details []jsontext.Value) (jsontext.Value, error) {
+	all := part{Format: format, Work: stem.Work{Masks: map[string]bool{}}}
+	for _, detail := range details {
+		p, err := decode[part](detail)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range p.Work.Moves {
+			if i := slices.IndexFunc(all.Work.Moves, func(first stem.Move) bool { return first.Ref() == m.Ref() }); i < 0 {
+				all.Work.Moves = append(all.Work.Moves, m)
+				all.Left = append(all.Left, slices.DeleteFunc(slices.Clone(p.Left), func(b stem.Build) bool { return b.Ref != m.Ref() })...)
+			} else if all.Work.Moves[i].To = m.To; all.Work.Moves[i].From == nil && m.To == nil {
+				all.Work.Moves = slices.Delete(all.Work.Moves, i, i+1)
+			}
+		}
+		for id, on := range p.Work.Masks {
+			if first, changed := all.Work.Masks[id]; changed && first != on {
+				delete(all.Work.Masks, id)
+			} else {
+				all.Work.Masks[id] = on
+			}
+		}
+		all.Work.Flathub = [2]stem.State{cmp.Or(all.Work.Flathub[0], p.Work.Flathub[0]), cmp.Or(p.Work.Flathub[1], all.Work.Flathub[1])}
+	}
+	return json.Marshal(all, json.Deterministic(true))
 }

@@ -38,10 +38,9 @@ func (r runner) output(args ...string) (string, error) {
 		Program: "flatpak", Args: args, Timeout: r.limit, Env: append(process.ProxyEnv(), "HOME="+r.home, "LC_ALL=C.UTF-8"),
 	}.Output(r.ctx)
 	if exit, failed := errors.AsType[*process.ExitError](err); failed {
-		for line := range strings.Lines(exit.Stderr) {
-			if strings.HasPrefix(strings.ToLower(line), "error: ") {
-				return "", errors.New(plain.Clip(strings.TrimSuffix(strings.TrimSpace(line[len("error: "):]), "."), 300))
-			}
+		// The cause may run over several lines, as a signature's does.
+		if _, cause, found := strings.Cut(strings.ReplaceAll("\n"+exit.Stderr, "\nError: ", "\nerror: "), "\nerror: "); found {
+			return "", errors.New(strings.TrimSuffix(plain.Clip(cause, 400), "."))
 		}
 	}
 	return string(out), err

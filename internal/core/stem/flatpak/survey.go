@@ -162,7 +162,7 @@ func (v *surveyor) list(remote string) listing {
 		text, l.err = v.output("remote-ls", l.scope, "--all", listColumns, remote)
 	}
 	if l.err != nil {
-		l.err = unreachable{fmt.Errorf("the Flatpak source %s does not answer (%w)", remote, l.err)}
+		l.err = unreachable{fmt.Errorf("the Flatpak source %s cannot be read (%w)", remote, l.err)}
 	}
 	l.builds = parseList(remote, text)
 	l.refs = slices.Sorted(maps.Keys(l.builds))
