@@ -3,8 +3,10 @@ package request
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/catalogue/flatpak"
 	"reeve/internal/core/action"
 	driver "reeve/internal/core/host/flatpak"
@@ -40,8 +42,11 @@ func (s *Session) withFlatpak(ctx context.Context, r protocol.Request, t Terms, 
 		s.tellStep(out)
 		return s.change(ctx, s.Keeper, protocol.Request{Sync: true, Words: r.Words, Principal: r.Principal}, t)
 	}
-	if err == nil {
-		out.Review.Warnings = append(out.Review.Warnings, s.inHome(out.Review.Absent)...)
+	if own := s.inHome(out.Review.Absent); err == nil && len(own) > 0 && out.Review.Nothing {
+		return Changed{}, fault.Failed("cannot remove %s: it is not installed for the whole machine", plain.List(out.Review.Absent)).
+			Then("%s", strings.Join(own, " ")).Unchanged()
+	} else if err == nil && len(own) > 0 {
+		s.front.Tell(strings.Join(own, " "))
 	}
 	return out, err
 }
@@ -72,6 +77,11 @@ func (s *Session) inHome(names []string) (sentences []string) {
 		}
 	}
 	return sentences
+}
+
+// orInHome counts the person's own applications as installed.
+func (s *Session) orInHome(installed func(string) bool) func(string) bool {
+	return func(name string) bool { return installed(name) || len(s.inHome([]string{name})) > 0 }
 }
 
 // flatpaks is what words are read against.

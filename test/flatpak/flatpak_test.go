@@ -169,7 +169,7 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 	})
 	m.step("a name means the package where that is installed", func(m machine) {
 		m.do("sudo flatpak remote-add --if-not-exists flathub https://dl.flathub.org/repo/flathub.flatpakrepo")
-		m.As("bob", "reeve", "plan", "install", "notes").Exits(0).Says("+ " + notes)
+		m.As("alice", "reeve", "plan", "install", "notes").Exits(0).Says("+ " + notes)
 		m.do("install notes")
 		m.do("flatpak install flathub " + draw)
 		m.do("install notes from flathub").Says("already installed")
@@ -227,6 +227,7 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.As("alice", "sh", "-ec", `mkdir -p /tmp/alice; export HOME=/home/alice
 			flatpak remote-add --user flathub /srv/flathub.flatpakrepo; flatpak install --user -y --no-deps --no-related flathub `+notes).Exits(0)
 		m.As("alice", "reeve", "status", "notes").Says("is installed as a Flatpak application")
+		m.As("alice", "reeve", "remove", "notes").Exits(1).Says("flatpak uninstall --user " + notes)
 		m.do("remove unused flatpak runtimes").Says("- org.example.Platform//1", "GL.default").Omits("Platform//2")
 		m.Run("flatpak", "list", "--all").Says("platform").Omits("GL.default")
 	})
