@@ -34,7 +34,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 		known.Now = time.Now()
 	}
 	if s.Options.Catalogue == "" {
-		known.Installed = s.installed(ctx)
+		known.Installed = s.orInHome(s.installed(ctx))
 		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
 		known.Zoneinfo, known.IsSource = zoneinfo(), isSource
 		known.Flatpaks = s.flatpaks()

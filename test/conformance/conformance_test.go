@@ -17,7 +17,9 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/kind"
 	"reeve/test/aptrepo"
+	"reeve/test/archive"
 	"reeve/test/bed"
+	"reeve/test/flatpakrepo"
 	"reeve/test/installed"
 )
 
@@ -28,6 +30,8 @@ type example struct {
 	before  string // makes ready for it
 	holds   string // succeeds once the machine has it; empty where only the genome changes
 	drifts  string // takes it away behind reeve's back
+	// needs, if set, installs what the kind needs. That takes long.
+	needs func(*bed.Bed)
 }
 
 // examples has a row for each kind, by its first section. A kind without one fails the test.
@@ -57,6 +61,15 @@ func examples() map[string]example {
 			// What is in the store is not downloaded.
 			before: fmt.Sprintf(`mkdir -p /usr/local/lib/reeve-appimages; printf '%s' >/usr/local/lib/reeve-appimages/%x.AppImage`, image, sum),
 			holds:  "test -e " + launcher, drifts: "rm " + launcher,
+		},
+		"flatpaks": {
+			request: `{"action":{"action":"install","packages":["notes"],"from":"flathub"}}`, entry: `"org.example.Notes"`,
+			holds: "flatpak info org.example.Notes", drifts: "flatpak uninstall -y org.example.Notes",
+			needs: func(b *bed.Bed) {
+				archive.Use(b)
+				flatpakrepo.Serve(b)
+				flatpakrepo.Publish(b, flatpakrepo.Runtime("1"), flatpakrepo.App("org.example.Notes", "Notes", "1.0"))
+			},
 		},
 		"settings": {
 			request: `{"action":{"action":"set","setting":"timezone","value":"Asia/Tokyo"}}`, entry: "Asia/Tokyo",
@@ -94,7 +107,7 @@ func boot(t *testing.T) machine {
 	const unit = "[Unit]\nStartLimitIntervalSec=0\n[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n"
 	repo := aptrepo.New(t, aptrepo.Package{Name: "hello"}, aptrepo.Package{Name: "bystander"},
 		aptrepo.Package{Name: "cups", Files: map[string]string{"/usr/lib/systemd/system/cups.service": unit}})
-	m := machine{installed.Boot(t, bed.Options{Flags: []string{repo.Flag(), "--timezone=off"}}), t}
+	m := machine{installed.Boot(t, bed.Options{Flags: []string{repo.Flag(), archive.Flag(t), "--timezone=off"}}), t}
 	repo.Use(m.Bed)
 	m.Write("/etc/systemd/system/idler.service", unit)
 	m.Write("/etc/reeve/appimages.toml", "review_only = true\n")
@@ -128,6 +141,7 @@ func (m machine) make(e example, terms, arm string) protocol.Change {
 // state is all that an example could change.
 func (m machine) state() string {
 	return m.Sh(`dpkg-query -W hello bystander cups 2>&1 | grep -v '\s$' | grep -v hello$; ls /usr/local/share/applications 2>/dev/null || true
+		find /var/lib/flatpak -name active 2>/dev/null | sort; grep -s '^.remote' /var/lib/flatpak/repo/config || true
 		systemctl show -p ActiveState,UnitFileState cups idler; readlink -f /etc/localtime; grep -hv '^#' /var/lib/reeve/genome/*.toml`)
 }
 
@@ -231,6 +245,9 @@ func TestEveryKindConforms(t *testing.T) {
 			e, given := examples()[k.Sections()[0]]
 			if !given {
 				t.Fatal("it has no example")
+			} else if e.needs != nil {
+				product.Long(t)
+				e.needs(m.For(t))
 			}
 			machine{m.For(t), t}.conforms(e, k.Sections()[0] == "settings")
 		})

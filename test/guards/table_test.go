@@ -28,6 +28,8 @@ func guards() []guard {
 		{1, "request/origin.go", `len(unnamed) > 0`, "test/sources TestPartsOfTheArchive"},
 		{1, "core/keeper/effect.go", `facts.MovesSource`, keeper + "TestInvariant1AMoveThatTheGenomeDoesNotShow"},
 		{1, "core/keeper/effect.go", `facts.Access`, access},
+		{3, "core/stem/flatpak/flatpak.go", `!isCommit(d.Commit)`, "internal/core/stem/flatpak TestInvariant3NoFlatpak"},
+		{3, "core/stem/flatpak/apply.go", `readRef(m.To.head()) != m.To.Commit`, "test/flatpak TestTheRestOfAnApplicationsLife"},
 		{1, "front/cli/front.go", `!term.IsTerminal(int(f.out.Fd()))`, "test/cli TestTheSurroundings"},
 		{12, "core/keeper/automatic.go", `isTimer && m.access != timer`, "test/installed TestAutomaticUpdatesRollBack"},
 		{12, "core/keeper/automatic.go", `!isTimer && call.Peer.UID != 0`, "test/installed TestAutomaticUpdatesRollBack"},

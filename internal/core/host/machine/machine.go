@@ -93,7 +93,8 @@ func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 
 func flatpaks(stem host.Stem) change.Row {
 	return change.Row{
-		Name: "flatpaks", Driver: flatpak.New(stem), Early: true, Actions: actions{"flatpak", "upgrade", "clean"}, Sections: flatpak.Sections(),
+		Name: "flatpaks", Driver: flatpak.New(stem), Early: true,
+		Actions: actions{"flatpak", "upgrade", "clean", "adopt"}, Sections: flatpak.Sections(),
 	}
 }
 

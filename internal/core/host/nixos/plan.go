@@ -157,7 +157,7 @@ const maxConsents = 64
 // build, and without it, to tell the change from the owner's pending edits.
 func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.StorePath, before stem.State, pin *stem.Move, request host.Request, report host.Report) (*host.Plan, error) {
 	report(host.Progress{Step: "Evaluating the configuration", Percent: -1})
-	op := &stem.Evaluate{Estimate: true, Former: before.Settings}
+	op := &stem.Evaluate{Estimate: true, Blame: request.Action == nil, Former: before.Settings}
 	if pin != nil {
 		op.Pin = pin.To
 	}
@@ -176,7 +176,9 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 		if err := b.stem.Do(ctx, op, &next, report); err != nil {
 			return nil, err
 		}
-		if next.Needs == nil && wall.keepSSH(next.Firewall()) {
+		if next.Refusal != nil {
+			return nil, refused(plan.Genome, *next.Refusal)
+		} else if next.Needs == nil && wall.keepSSH(next.Firewall()) {
 			continue
 		} else if next.Needs == nil {
 			break
