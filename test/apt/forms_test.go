@@ -151,6 +151,18 @@ func TestAptsFormsInEveryCase(t *testing.T) {
 			m.do("undo").Says("does not come back")
 			m.has("ledger")
 		})
+		m.step("a file that fails is rolled back, and a purge on trial deletes nothing", func(m machine) {
+			m.Sh("echo edited >/etc/test/ledger.conf")
+			before := m.state()
+			m.Write("/root/bad.deb", string(pkg{Name: "ledger", Version: "2.0", Depends: "viewer", Scripts: files{"postinst": "false"}}.Deb()))
+			m.try("install /root/bad.deb").Exits(1).Says("rolled back")
+			m.is(before)
+			m.Write("/root/bad.deb", string(pkg{Name: "needy", Depends: "absent"}.Deb()))
+			m.refuses(1, "install /root/bad.deb", "absent")
+			m.do("--trial 2s purge ledger")
+			m.Eventually("the trial has run out", func() bool { return m.Run("test", "-e", "/usr/bin/ledger").Code == 0 })
+			m.Eventually("the rollback has ended", func() bool { return m.state() == before })
+		})
 		m.step("only a full upgrade removes", func(m machine) {
 			m.apt("install mixer mixer-sounds")
 			m.Sh("apt-mark auto mixer-sounds")
