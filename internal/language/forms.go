@@ -124,6 +124,9 @@ func (r *reader) formed(s match.Span, c clause) (filling, bool) {
 			all.Guesses[i].Rivals = nil // a form is for the package that it stands beside
 		}
 	}
+	if shared.vague && (!all.Exact && !r.w("form.kernel").Fits(plain) || r.w("everyday").Covers(plain)) {
+		return filling{}, false // "a later train"
+	}
 	f := r.filling(all, s).sureIf(!shared.vague)
 	if f.Action == nil && f.worth > 0 {
 		f.Action = action.Join(parts...)

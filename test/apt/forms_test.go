@@ -1,8 +1,7 @@
 package apt
 
 import (
-	"os"
-	"path/filepath"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -16,13 +15,11 @@ import (
 // backports adds a suite that, like Debian's, apt takes from only when it is asked to.
 func (m machine) backports(packages ...pkg) {
 	m.t.Helper()
-	dir := filepath.Join(m.repo.Dir, "later")
-	if err := os.CopyFS(dir, os.DirFS(aptrepo.New(m.t, packages...).Dir)); err != nil {
-		m.t.Fatal(err)
-	}
-	m.Sh(`cp -r ` + aptrepo.Mount + `/later /srv/later; cd /srv/later/dists; mv stable trixie-backports
-		sed -i 's/^Suite.*/Suite: stable-backports\nNotAutomatic: yes\nButAutomaticUpgrades: yes/; s/^Codename.*/Codename: trixie-backports/' trixie-backports/Release
-		echo 'deb [trusted=yes] copy:/srv/later trixie-backports main' >/etc/apt/sources.list.d/later.list; apt-get -qq update`)
+	later := aptrepo.New(m.t, packages...).Dir
+	product.Run(m.t, exec.Command("sh", "-ec", `cp -r "$1/pool" "$2"; cp -r "$1/dists/stable" "$2/dists/stable-backports"
+		sed -i 's/: stable$/&-backports/; s/^Date/NotAutomatic: yes\nButAutomaticUpgrades: yes\n&/' "$2/dists/stable-backports/Release"`,
+		"-", later, m.repo.Dir)).Exits(0)
+	m.Sh("echo 'deb [trusted=yes] copy:" + aptrepo.Mount + " stable-backports main non-free' >>/etc/apt/sources.list; apt-get -qq update")
 }
 
 // family is a program, with a part that it needs and an add-on that needs it, all in exactly one version.
@@ -50,7 +47,7 @@ func TestAptsForms(t *testing.T) {
 	start := m.state()
 
 	m.step("a backport brings the versions that it needs", func(m machine) {
-		m.do("install scribe from backports").Says("Install scribe from backports", "comes from trixie-backports")
+		m.do("install scribe from backports").Says("Install scribe from backports", "comes from stable-backports")
 		m.has("scribe=1:3.0-1~bpo13+1", "scribe-data=1:3.0-1~bpo13+1")
 		m.Run("grep", "-q", `from = "backports"`, "/var/lib/reeve/genome/packages.toml").Exits(0)
 		m.do("undo")
@@ -83,7 +80,7 @@ func TestAptsFormsInEveryCase(t *testing.T) {
 		m.backports(append(family("1:3.0-1~bpo13+1"), pkg{Name: "novelty", Depends: "scribe-data (>= 1:3~)"})...)
 		start := m.state()
 		m.step("what cannot be had", func(m machine) {
-			m.refuses(1, "install viewer from backports", "trixie-backports has no package named viewer")
+			m.refuses(1, "install viewer from backports", "stable-backports has no package named viewer")
 			m.refuses(1, "apt install scribe/sid", "none of this machine's sources is for sid")
 			m.refuses(1, "install scribe=7", "no source offers scribe in version 7", "1:2.0-1")
 			m.refuses(1, "downgrade scribe", "not installed")
@@ -97,7 +94,7 @@ func TestAptsFormsInEveryCase(t *testing.T) {
 			m.do("undo")
 			m.is(before)
 			m.do("install scribe/stable-backports")
-			m.do("apt install scribe/stable").Says("older version")
+			m.do("apt install scribe/stable").Says("older version").Omits("next upgrade")
 			m.has("scribe-gui=1:2.0-1")
 			m.do("downgrade scribe").Says("1:2.0-1 → 1:1.9-1")
 			m.has("scribe=1:1.9-1", "scribe-data=1:1.9-1", "scribe-gui=1:1.9-1")
@@ -184,7 +181,7 @@ func vendors(version string) pkg {
 	p.Depends, p.Arch = "libdraw (>= 1.0)", runtime.GOARCH
 	p.Files["/opt/meet/sandbox"], p.Modes = "#!/bin/sh\n", map[string]int64{"/opt/meet/sandbox": 0o4755}
 	p.Scripts["postinst"] += "\necho 'deb [trusted=yes] copy:/srv/meet stable main' >/etc/apt/sources.list.d/meet.list.off"
-	p.Scripts["postrm"] += "\n[ \"$1\" != purge ] || rm -f /etc/apt/sources.list.d/meet.list.off"
+	p.Scripts["postrm"] = `[ "$1" != purge ] || rm -f /etc/apt/sources.list.d/meet.list.off`
 	return p
 }
 
@@ -199,6 +196,14 @@ func TestAPackageInAFile(t *testing.T) {
 	m.step("is reviewed without root", func(m machine) {
 		m.As("alice", "reeve", "plan", "install", path).Exits(0).Says("Nobody vouches for meet", "+ libdraw", "depends on libdraw (>= 1.0)",
 			"postinst (", "meet.service", "/opt/meet/sandbox", "copy:/srv/meet")
+	})
+	m.step("is decompressed only by nobody, even for root", func(m machine) {
+		m.Sh(`mv /usr/bin/dpkg-deb /usr/bin/dpkg-deb.real; install -m 666 /dev/null /var/log/readers
+			printf '#!/bin/sh\nid -un >>/var/log/readers; exec /usr/bin/dpkg-deb.real "$@"\n' >/usr/bin/dpkg-deb; chmod +x /usr/bin/dpkg-deb`)
+		m.Run("reeve", "plan", "install", path).Exits(0)
+		if readers := m.Sh("mv /usr/bin/dpkg-deb.real /usr/bin/dpkg-deb; sort -u /var/log/readers"); readers != "nobody" {
+			m.t.Errorf("it was read by %q", readers)
+		}
 	})
 	m.step("is refused when it is not one for this machine", func(m machine) {
 		for content, cause := range map[string]string{

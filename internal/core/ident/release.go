@@ -58,10 +58,11 @@ func (p Package) isForeign() bool {
 const (
 	Configuration Target = "configuration"
 	LogFiles      Target = "log files"
+	OtherFiles    Target = "other files" // beside programs, and no package's
 	Data          Target = "data"
 )
 
 // Recoverable reports whether what is deleted can be had again, from a source or from what the change saves.
 func (t Target) Recoverable() bool {
-	return slices.Contains([]Target{Downloads, Orphans, Runtimes, Configuration, LogFiles}, t)
+	return slices.Contains([]Target{Downloads, Orphans, Runtimes, Configuration, LogFiles, OtherFiles}, t)
 }

@@ -30,6 +30,12 @@ func (packages) Edit(a action.Action, g *genome.Genome, by Caller) error {
 		switch a := a.(type) {
 		case action.Install:
 			g.Packages[p] = genome.Want{Unfree: g.Packages[p].Unfree, Form: g.Packages[p].With(a, p)}
+		case action.Downgrade:
+			// It leaves the suite or the file that it came from. A vendor's older version is still the vendor's.
+			if want := g.Packages[p]; g.Wants(p) && (want.From == "" || want.From == action.Backports) {
+				want.From, want.Suite, want.File = "", "", ""
+				g.Packages[p] = want
+			}
 		case action.Try:
 			if year, month, day := by.Now.Add(shortestTry).Date(); !g.Wants(p) {
 				g.Packages[p] = genome.Want{Until: time.Date(year, month, day+1, 0, 0, 0, 0, by.Now.Location()).UTC()}

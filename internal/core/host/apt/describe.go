@@ -16,7 +16,7 @@ import (
 // describe gives the facts of a review.
 func (d *draft) describe(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
-		d.describeMoves, d.describeFiles, d.describeReinstall, d.describePurge, d.describeErasure, d.describeUndo, d.describeUnits, d.describeClean,
+		d.describeMoves, d.describeFiles, d.describeReinstall, d.describePurge, d.describeUndo, d.describeErasure, d.describeUnits, d.describeClean,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -73,6 +73,9 @@ func (d *draft) describeErasure(ctx context.Context) error {
 	if len(loss.Edited) > 0 {
 		d.warn("You have changed %s.", stem.SomePaths(loss.Edited))
 	}
+	if len(loss.Accounts) > 0 {
+		d.warn("It deletes the account of %s.", some(loss.Accounts))
+	}
 	if len(loss.Untried) > 0 {
 		d.warn("The scripts of %s may destroy more than is listed, data too: %s.", some(loss.Untried), loss.Why)
 		d.facts.Delete = append(d.facts.Delete, host.Deletion{Target: ident.Data, Name: "whatever else the scripts delete"})
@@ -86,7 +89,7 @@ func (d *draft) describeErasure(ctx context.Context) error {
 		d.facts.Lasting = true
 		d.warn("This destroys the data in %s for good. No undo brings that back.", some(data))
 	case len(loss.Deletions) > 0:
-		d.warn("What is listed is saved first, and an undo brings it back.")
+		d.warn("The files that are listed are saved first, and %s brings them back.", either(d.facts.Irreversible == "", "an undo", "`reeve restore`"))
 	}
 	return nil
 }

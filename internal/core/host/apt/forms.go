@@ -212,8 +212,11 @@ func (d *draft) askVersion(ctx context.Context, id, version string, o offer, sui
 	case now != "" && newer(now, version):
 		d.warn("%s goes back to an older version, which may lack security fixes, and may not read what the newer one wrote.", id)
 	}
-	// An installed version that is newer is apt's candidate only for as long as it is there.
-	later := newer(o.candidate, version) && (o.candidate != now || slices.Contains(o.versions, now) && suite == "")
+	// apt follows backports only for a package that is from there.
+	later := len(o.suites) == 0 && len(o.versions) > 0 && newer(o.versions[0], version)
+	for name, versions := range o.suites {
+		later = later || newer(versions[0], version) && (!strings.HasSuffix(name, "-backports") || slices.Contains(versions, version))
+	}
 	if _, held := d.After.Holds[key(id)]; later && !held {
 		d.warn("The next upgrade may move %s on again. `reeve hold %[1]s` keeps it.", id)
 	}

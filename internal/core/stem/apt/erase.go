@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,9 +22,10 @@ import (
 // A Loss is what a purge deletes, beyond the files that the packages' archives can bring again.
 type Loss struct {
 	Deletions []operation.Deletion `json:"deletions,omitempty"`
-	Edited    []string             `json:"edited,omitempty"`  // the configuration files among them that have been changed
-	Untried   []string             `json:"untried,omitempty"` // the packages whose scripts may delete more,
-	Why       string               `json:"why,omitempty"`     // and why that is not known
+	Edited    []string             `json:"edited,omitempty"`   // the configuration files among them that have been changed
+	Accounts  []string             `json:"accounts,omitempty"` // that the scripts delete
+	Untried   []string             `json:"untried,omitempty"`  // the packages whose scripts may delete more,
+	Why       string               `json:"why,omitempty"`      // and why that is not known
 }
 
 // Foresee is the operation that tries a purge on a view of the machine, and changes nothing. Its result is a Loss.
@@ -61,6 +63,7 @@ type doom struct {
 	files    items             // unread
 	roots    map[string]string // for each file, the highest folder that goes with it, or itself
 	edited   []string
+	accounts []string
 }
 
 // doomOf starts with what dpkg itself deletes.
@@ -92,14 +95,29 @@ func doomOf(db *Database, ids []string) *doom {
 // add takes in a file, or a folder with all that is under it.
 func (d *doom) add(root string) {
 	filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
-		place, it := PlaceOf(path), LookAt(path)
+		it := LookAt(path)
 		// The links that enable a unit come with the package again.
 		enabling := it.link() && (concernsUnits(path) || strings.HasPrefix(path, "/etc/rc"))
-		if it != nil && !enabling && (it.folder() || !d.shipped[path]) && (place == ConfigurationPlace || place == dataPlace || place == logPlace) {
+		if it != nil && !enabling && (it.folder() || !d.shipped[path]) && targetAt(path) != "" {
 			d.files[path], d.roots[path] = it, root
 		}
 		return nil
 	})
+}
+
+// targetAt says what a file that no package ships is, by its place. It is empty for what is made again by itself.
+func targetAt(path string) ident.Target {
+	switch place := PlaceOf(path); {
+	case place == ConfigurationPlace:
+		return ident.Configuration
+	case place == logPlace:
+		return ident.LogFiles
+	case place == dataPlace:
+		return ident.Data
+	case under(path, "/usr") && !under(path, "/usr/lib/modules") && !strings.Contains(path, "/__pycache__"):
+		return ident.OtherFiles // such as a plug-in, or a site in /usr/share
+	}
+	return ""
 }
 
 func (d *doom) scripted() (packages []*Package) {
@@ -141,9 +159,17 @@ func (d *doom) rehearse(ctx context.Context) error {
 		var rest difference
 		rest, err = rehearse(ctx, prerms, args...)
 		diff.deleted = append(diff.deleted, rest.deleted...)
+		maps.Copy(diff.written, rest.written)
 	}
 	for _, root := range diff.deleted {
 		d.add(root)
+	}
+	if was, now := ReadItem("/etc/passwd", MaxMeasured), diff.written["/etc/passwd"]; was != nil && now != nil {
+		for line := range strings.Lines(string(was.data)) {
+			if name, _, _ := strings.Cut(line, ":"); !strings.Contains("\n"+string(now.data), "\n"+name+":") {
+				d.accounts = append(d.accounts, plain.Line(name))
+			}
+		}
 	}
 	for path, now := range diff.written { // a file that is emptied is as good as deleted
 		if was := LookAt(path); was != nil && was.Mode.IsRegular() && was.size > 0 && now.size == 0 {
@@ -153,22 +179,18 @@ func (d *doom) rehearse(ctx context.Context) error {
 	return err
 }
 
-// targets says of each file that holds something what it is. Logs that are too large to save count as data.
+// targets says of each file that holds something what it is. What is too large to save counts as data.
 func (d *doom) targets() map[string]ident.Target {
 	targets, saved := map[string]ident.Target{}, int64(0)
 	for path, it := range d.files {
-		switch place := PlaceOf(path); {
-		case !it.Mode.IsRegular() || it.size == 0 && place != ConfigurationPlace:
-		case place == ConfigurationPlace:
-			targets[path], saved = ident.Configuration, saved+it.size
-		case place == logPlace:
-			targets[path], saved = ident.LogFiles, saved+it.size
-		default:
-			targets[path] = ident.Data
+		if target := targetAt(path); it.Mode.IsRegular() && (it.size > 0 || target == ident.Configuration) {
+			if targets[path] = target; target != ident.Data {
+				saved += it.size
+			}
 		}
 	}
 	for path, target := range targets {
-		if target == ident.LogFiles && saved > maxSaved/2 {
+		if target != ident.Configuration && saved > maxSaved/2 {
 			targets[path] = ident.Data
 		}
 	}
@@ -177,7 +199,7 @@ func (d *doom) targets() map[string]ident.Target {
 
 // loss sums the files up by folder. Every account can read a review, so it names nothing inside a closed one.
 func (d *doom) loss(untried string) Loss {
-	loss, sums := Loss{Edited: d.edited, Why: untried}, map[operation.Deletion]int64{}
+	loss, sums := Loss{Edited: d.edited, Accounts: d.accounts, Why: untried}, map[operation.Deletion]int64{}
 	for path, target := range d.targets() {
 		name := d.roots[path]
 		for dir := filepath.Dir(name); len(dir) > 1; dir = filepath.Dir(dir) {
@@ -203,7 +225,7 @@ func (d *doom) loss(untried string) Loss {
 }
 
 // Erase is the operation that purges packages which have been removed, with their own scripts. It first saves
-// their configuration and logs with the change. Its result is a operation.Effects.
+// all but their data with the change. Its result is a operation.Effects.
 type Erase struct {
 	Change   string   `json:"change"`
 	Packages []string `json:"packages"`
@@ -232,7 +254,8 @@ func (e *Erase) Perform(ctx context.Context, _ operation.Report) (any, error) {
 		return nil, err
 	}
 	var effects operation.Effects
-	d := doomOf(db, slices.DeleteFunc(slices.Clone(e.Packages), func(id string) bool { return db.Residue[id] == nil }))
+	left := slices.DeleteFunc(slices.Clone(e.Packages), func(id string) bool { return db.Residue[id] == nil })
+	d := doomOf(db, left)
 	if err := d.rehearse(ctx); err != nil {
 		d.expect()
 		effects.Notes = append(effects.Notes, fmt.Sprintf("What the purge deleted may not all have been saved: %v.", err))
@@ -241,7 +264,7 @@ func (e *Erase) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	var lost []string
 	for _, path := range sorted(d.files) {
 		switch {
-		case d.files[path].folder(), e.Data && targets[path] != ident.Data && PlaceOf(path) == dataPlace:
+		case d.files[path].folder(), targets[path] == "" && targetAt(path) != ident.Configuration:
 		case e.Data && targets[path] == ident.Data:
 			lost = append(lost, d.roots[path])
 		case !s.save(path) && LookAt(path) != nil:
@@ -257,7 +280,7 @@ func (e *Erase) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	}
 	reloadUnits(ctx)
 	if effects.Saved = len(s.saved) > 0; effects.Saved {
-		effects.Notes = append(effects.Notes, fmt.Sprintf("The configuration of %s was saved, and then deleted.", some(e.Packages)))
+		effects.Notes = append(effects.Notes, fmt.Sprintf("The configuration of %s was saved, and then deleted.", some(left)))
 	}
 	if lost = slices.DeleteFunc(slices.Compact(lost), durable.Exists); len(lost) > 0 {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("Deleted for good: %s.", SomePaths(lost)))
