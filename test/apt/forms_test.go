@@ -114,7 +114,7 @@ func TestAptsFormsInEveryCase(t *testing.T) {
 			m.do("sync")
 			m.has("viewer", "-viewer-fonts")
 			m.Write("/etc/apt/apt.conf.d/99recommends", `APT::Install-Recommends "false";`)
-			m.do("remove viewer mixer")
+			m.do("remove viewer and mixer")
 			m.do("apt install --install-recommends viewer")
 			m.has("viewer-fonts")
 			m.do("undo")

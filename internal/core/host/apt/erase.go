@@ -4,7 +4,9 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ident"
@@ -17,23 +19,34 @@ type erasure struct {
 	Data     bool     `json:"data,omitzero"` // the review said that data goes for good
 }
 
-// purged returns the packages that the request purges: those named and, unless another part may be why they go, all that go.
+// purged returns the packages that the request purges: those named, those that cannot stay without them, and those
+// of their families that go too, as nginx-common has the configuration of nginx. Other dependencies are only removed.
 func (d *draft) purged() []string {
-	ids, alone := set{}, len(d.arriving) == 0
+	family := func(id string) string {
+		name, _, _ := strings.Cut(strings.ReplaceAll(id, ":", "-"), "-")
+		return unnumbered(name)
+	}
+	named, going, families, spared := set{}, set{}, set{}, set{}
 	for _, a := range partsOf[action.Remove](d.Action) {
-		alone = alone && a.Purge
 		for _, id := range action.Names(a.Packages) {
-			if a.Purge && (d.leaving[id] || d.db.Residue[id] != nil) {
-				ids[id] = true
+			if !a.Purge {
+				spared[id] = true
+			} else if d.leaving[id] {
+				named[id], going[id], families[family(id)] = true, true, true
+			} else if d.db.Residue[id] != nil {
+				named[id] = true
 			}
 		}
 	}
-	if len(ids) > 0 && alone {
-		for id := range d.leaving {
-			ids[id] = true
+	if len(going) > 0 {
+		going = broken(d.world(), going)
+	}
+	for id := range d.leaving {
+		if !spared[id] && (going[id] || families[family(id)]) {
+			named[id] = true
 		}
 	}
-	return sorted(ids)
+	return sorted(named)
 }
 
 // describeErasure names what a purge destroys, as far as a rehearsal shows it.
@@ -48,6 +61,9 @@ func (d *draft) describeErasure(ctx context.Context) error {
 	ids := d.purged()
 	if len(ids) == 0 {
 		return nil
+	}
+	if len(ids) > len(namedBy[action.Remove](d.Action)) {
+		d.warn("The purge is of %s.", plain.List(ids))
 	}
 	loss := stem.ExpectLoss(d.db, ids, "only root can try them first")
 	if os.Geteuid() == 0 && len(loss.Untried) > 0 {
