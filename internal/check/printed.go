@@ -85,6 +85,11 @@ func (s *survey) weighPrinted(r *Report) {
 				c.Subject, c.Suite = other.Subject, other.Suite
 			}
 		}
+		if c.Code == apterror.Key && slices.ContainsFunc(complaints, func(other apterror.Complaint) bool {
+			return other.Code == apterror.KeyExpired && cmp.Or(other.Subject, c.Subject) == c.Subject
+		}) {
+			c.Code = apterror.KeyExpired // apt goes on to call the source unsigned
+		}
 		means, place := senseOf(c.Code), s.placeOf(c.Subject, c.Suite)
 		bears := func(f Finding) bool {
 			return matches(f.Code, strings.Fields(means.findings)...) &&

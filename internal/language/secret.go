@@ -1,6 +1,7 @@
 package language
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -16,7 +17,18 @@ func CarriesSecret(words string) bool {
 }
 
 func carriesSecret(words match.Vocabulary, text string) bool {
+	text = withoutOutput(text)
 	return secret.Looks(text) || announcesSecret(words, words.Split(strings.ToValidUTF8(text, " ")), true)
+}
+
+// withoutOutput takes out what comes along with pasted output and only sounds like a secret: sudo's own
+// question, where no answer follows it, and the fingerprint of a public key that apt lacks.
+func withoutOutput(text string) string {
+	if !strings.Contains(text, "[sudo]") && !strings.Contains(text, "Missing key") {
+		return text
+	}
+	return regexp.MustCompile(`\[sudo\] password for [\w.@-]+:([ \t]*\r?\n| +(?:Reading|Hit:|Get:|Ign:|Err:|E:|Error:))|`+
+		`Missing key [0-9A-F]{16,64}, which is needed`).ReplaceAllString(text, "$1")
 }
 
 func announcesSecret(words match.Vocabulary, s match.Span, intoQuotes bool) bool {

@@ -62,7 +62,7 @@ func TestUndoReachesWhatOtherProgramsDid(t *testing.T) {
 	m.step("what something has come to need is named", func(m machine) {
 		m.apt("install plugin")
 		m.refuses(3, "undo the editor install", "plugin would have to go too")
-		m.do("undo plugin")
+		m.do("undo what apt just did").Says("- plugin")
 		m.do("undo the install of editor")
 		m.Sh("dpkg -P editor; rm -rf /etc/test")
 		m.is(start)
@@ -118,7 +118,9 @@ func TestUndoReachesWhatOtherProgramsDid(t *testing.T) {
 		m.repo.Publish(pkg{Name: "viewer"}, pkg{Name: "clock", Version: "2.0"}, pkg{Name: "gadget"},
 			pkg{Name: "gadget", Version: "2.0", Suite: "stable-security", Files: files{"/usr/bin/gadget": "#!/usr/bin/absent\n"}})
 		m.Sh("apt-get -qq update; apt-get -qq install gadget=1.0; apt-get -qq install gadget")
-		m.Answer(lines{"[y/N]", "y"}, "reeve", "diagnose", "program", "gadget").Exits(0).Says("apt touched this", "`reeve undo "+m.lastRun())
+		run := m.lastRun()
+		m.Answer(lines{"[y/N]", "y"}, "reeve", "diagnose", "program", "gadget").Exits(0).Says("apt touched this", "`reeve undo "+run,
+			"security fixes of gadget", "reeve hold gadget")
 		m.Run("gadget").Exits(0).Says("gadget 1.0")
 	})
 }

@@ -1,6 +1,8 @@
 package apt
 
 import (
+	"os"
+	"os/exec"
 	"testing"
 
 	"reeve/test/bed"
@@ -82,18 +84,20 @@ func TestAPastedErrorOfAptsIsEvidence(t *testing.T) {
 		m := boot(t, release, pkg{Name: "lower"}, pkg{Name: "upper", Depends: "lower"}, pkg{Name: "needy", Depends: "lower (>= 9)"},
 			pkg{Name: "thief", Files: files{"/usr/bin/lower": "#!/bin/sh\n"}})
 		m.apt("install upper")
+		m.Write("/tmp/lower.deb", string(pkg{Name: "lower", Version: "0.9"}.Deb()))
 		const more, drop = " >/etc/apt/sources.list.d/more.list; ", "rm /etc/apt/sources.list.d/more.list"
 		for _, c := range []struct{ before, command, after, code, says string }{
 			{"", "apt install needy", "", "cannot-install", "lower"},
 			{"", "apt-get install nonesuch", "", "unknown-package", "nonesuch"},
 			{"", "apt-get -y install thief", "", "file-clash", "belongs to lower"},
+			{"dpkg -i /tmp/lower.deb >/dev/null; apt-mark hold lower; ", "apt-get -y upgrade", "apt-mark unhold lower", "packages-kept-back", `"release"`},
 			{"", "runuser -u bob apt-get install needy", "", "apt-needs-root", "sudo"},
 			{"dpkg --force-depends -r lower; ", "apt-get install needy", "apt-get -qq -f install", "unmet-dependencies", `"repair"`},
 			{"echo deb copy:/srv" + more, "apt update", drop, "source-malformed", "more.list:1"},
 			{"echo deb copy:/srv/aptrepo gone main" + more, "apt-get update", drop, "source-dead", "more.list:1"},
 			{"echo deb http://127.0.0.1:9/debian stable main" + more, "! apt-get -o Acquire::Retries=0 update", drop, "source-unreachable", "more.list:1"},
 		} {
-			paste := "alice@laptop:~$ sudo " + c.command + "\n" + m.Run("sh", "-c", "exec 2>&1; "+c.before+c.command).Stdout
+			paste := "alice@laptop:~$ sudo " + c.command + "\n[sudo] password for alice: \n" + m.Run("sh", "-c", "exec 2>&1; "+c.before+c.command).Stdout
 			m.Run("reeve", "--json", paste).Exits(0).Says(`"`+c.code+`"`, c.says, "what you pasted")
 			m.Write("/tmp/paste", paste)
 			m.Run("sh", "-c", "reeve fix </tmp/paste").Exits(0).Says("what you pasted")
@@ -101,5 +105,25 @@ func TestAPastedErrorOfAptsIsEvidence(t *testing.T) {
 				m.Run("reeve", paste).Exits(0).Says("no longer so")
 			}
 		}
+	})
+}
+
+// A source's maker has extended its key, and the machine has the expired copy.
+// The check reads it, and apt's own complaint bears it out.
+func TestAnExpiredKeyIsFound(t *testing.T) {
+	product.Long(t)
+	product.Need(t, "gpg")
+	eachRelease(t, func(t *testing.T, release bed.Release) {
+		m := boot(t, release, pkg{Name: "lower"})
+		sign := exec.Command("sh", "-ec", `trap 'gpgconf --kill gpg-agent' EXIT; old='gpg -q --batch --faked-system-time'
+			$old 20200101T000000 --passphrase '' --quick-generate-key maker@example.org ed25519 sign 1y; gpg --export >key.gpg
+			$old 20200102T000000 --quick-set-expire "$(gpg -k --with-colons | awk -F: '/^fpr/ { print $10; exit }')" never
+			$old 20240101T000000 --clearsign -o dists/stable/InRelease dists/stable/Release`)
+		sign.Dir, sign.Env = m.repo.Dir, append(os.Environ(), "GNUPGHOME="+t.TempDir())
+		product.Run(t, sign).Exits(0)
+		m.Write("/etc/apt/sources.list", "deb [signed-by=/srv/aptrepo/key.gpg] file:/srv/aptrepo stable main\n")
+		m.do("diagnose packages --json").Says(`"source-key-expired"`, "sources.list:1")
+		paste := m.Run("sh", "-c", "apt-get update 2>&1").Stdout
+		m.Run("reeve", paste).Exits(0).Says("has expired", "what you pasted").Omits("lacks the key")
 	})
 }

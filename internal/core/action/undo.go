@@ -34,10 +34,11 @@ const (
 	AnUpgrade Deed = "upgrade"
 	ARemoval  Deed = "removal"
 	AnUndo    Deed = "undo"
+	Another   Deed = "other" // any that another program made
 )
 
 // Values lists the deeds.
-func (Deed) Values() []string { return []string{"install", "upgrade", "removal", "undo"} }
+func (Deed) Values() []string { return []string{"install", "upgrade", "removal", "undo", "other"} }
 
 // IsRun reports whether a word is the mark of another program's change: "@" and six hexadecimal digits.
 func IsRun(word string) bool {
@@ -60,7 +61,7 @@ func (a Undo) check() error {
 	switch {
 	case a.Change < 0 || a.Change > 1<<30:
 		return errors.New("changes are numbered from 1")
-	case a.Change != 0 && a.Searches(), a.Run != "" && a != (Undo{Run: a.Run}):
+	case a.Change != 0 && a != (Undo{Change: a.Change}), a.Run != "" && a != (Undo{Run: a.Run}):
 		return errors.New("it names a change in two ways")
 	case a.Run != "" && !IsRun(a.Run):
 		return errors.New("another program's change has a mark such as @3f9a1c, which `reeve history --all` shows")

@@ -120,7 +120,9 @@ func (k *Keeper) targetFound(ctx context.Context, request *change.Request, p *pr
 
 func noSuchChange(a action.Undo) error {
 	what := []string{"change"}
-	if a.Of != "" {
+	if a.Of == action.Another {
+		what[0] = "other program's change"
+	} else if a.Of != "" {
 		what[0] = string(a.Of)
 	}
 	if name := a.Package.String(); name != "" {
@@ -156,7 +158,7 @@ func (k *Keeper) targetEvents(request *change.Request, p *proposal, a action.Und
 		switch why := past.Plan.Facts.Irreversible; {
 		case name != "":
 			diff = slices.DeleteFunc(diff, func(d genome.Difference) bool { return d.Section != "packages" || d.Name != name })
-			if !exact && len(diff) == 0 {
+			if !exact && len(diff) == 0 || past.Plan.View(change.Packages) == nil {
 				return fault.Failed("cannot undo %s alone: on this machine it moved with the whole of %s", name, called(e)).
 					Then("`reeve undo %d` takes back all of that.", past.ID).Unchanged()
 			} else if past.Plan = past.Plan.OnlyPackages(); !exact {

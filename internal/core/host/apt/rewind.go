@@ -263,8 +263,8 @@ func (d *draft) nameLost(back []*retreat, lost set) error {
 	return nil
 }
 
-// describeRewind names what was added and stays.
-func (d *draft) describeRewind(context.Context) error {
+// describeRewind names what was added and stays, and what it means to have earlier versions.
+func (d *draft) describeRewind(ctx context.Context) error {
 	if !d.rewinding() {
 		return nil
 	}
@@ -275,5 +275,16 @@ func (d *draft) describeRewind(context.Context) error {
 	if len(stay) > 0 {
 		d.warn("Needed by other packages, and so left in place: %s.", some(stay))
 	}
-	return nil
+	older := slices.DeleteFunc(sorted(d.arriving), func(id string) bool {
+		return d.db.Installed[id] == nil || !newer(d.db.Version(id), d.arriving[id].Version)
+	})
+	offers, err := d.offers(ctx, older)
+	fixed := slices.DeleteFunc(slices.Clone(older), func(id string) bool { return offers[id].fix(d.arriving[id].Version, d.db.Version(id)) == "" })
+	if len(fixed) > 0 {
+		d.warn("This takes back security fixes of %s.", some(fixed))
+	}
+	if len(older) > 0 {
+		d.warn("The next upgrade, an automatic one too, brings the newer versions again. `reeve hold %s` prevents that.", strings.Join(older[:min(len(older), 7)], " "))
+	}
+	return err
 }

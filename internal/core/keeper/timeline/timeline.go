@@ -144,7 +144,7 @@ func (e Event) Is(deed action.Deed, name string) bool {
 	all, chosen := func(host.Move) bool { return true }, func(m host.Move) bool { return !m.Automatic }
 	undoes := e.Change != nil && e.Change.Action == action.Undo{}.Kind()
 	switch {
-	case deed == action.AnUndo && !undoes, deed != action.AnUndo && deed != "" && undoes:
+	case deed == action.Another && e.Change != nil, deed == action.AnUndo && !undoes, deed != action.AnUndo && deed != "" && undoes:
 		return false
 	case name != "":
 		return does(verb, func(m host.Move) bool { return m.Concerns(name) })
