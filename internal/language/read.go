@@ -60,7 +60,7 @@ type Context struct {
 func Read(words string, c Context) (Reading, error) {
 	if len(words) > MaxRequest {
 		return Reading{}, fault.Usage("cannot read the request: it is %d bytes long, and the limit is %d", len(words), MaxRequest).
-			Then("Ask in fewer words.")
+			Then("Ask in fewer words. A command's long output can go through a pipe: `COMMAND 2>&1 | reeve fix`.")
 	}
 	return newReader(load(), c).read(words)
 }

@@ -15,6 +15,7 @@ func guards() []guard {
 	)
 	return []guard{
 		{1, "core/policy/decide.go", `effect.OwnerOnly != ""`, keeper + "TestInvariant1ASourceMovesOnlyForTheOwner"},
+		{1, "core/action/undo.go", `a.Searches()`, keeper + "TestInvariant1OnlyTheOwnerSearches"},
 		{1, "core/keeper/apply.go", `!in.Confirmed`, keeper + "TestInvariant1UnattendedAuthority"},
 		{1, "core/keeper/connection.go", `c.authority.Load()`, keeper + "TestInvariant1UnattendedAuthority"},
 		{1, "core/keeper/apply.go", `base != p.base`, keeper + "TestAReviewIsRefusedOnceItsBaseHasChanged"},
