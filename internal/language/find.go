@@ -46,8 +46,8 @@ func (r *reader) match(s match.Span, hint catalogue.Hint, prefer preference) cat
 		found = c.Resolve(text, hint)
 		r.answers[question{text, hint}] = found
 	}
-	if prefer == nil && !found.Exact {
-		if other, ok := r.elsewhere(text, hint); ok {
+	if prefer == nil && hint == catalogue.Any {
+		if other, ok := r.elsewhere(text, found); ok {
 			return other
 		}
 	}

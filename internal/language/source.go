@@ -11,9 +11,9 @@ import (
 	"reeve/internal/origin/known"
 )
 
-// elsewhere returns the package that another origin has for words which the catalogue could only guess at.
-func (r *reader) elsewhere(text string, hint catalogue.Hint) (catalogue.Match, bool) {
-	if r.Elsewhere == nil || hint != catalogue.Any {
+// elsewhere returns the package that another origin has for words, where the catalogue has only a guess or a stand-in.
+func (r *reader) elsewhere(text string, own catalogue.Match) (catalogue.Match, bool) {
+	if r.Elsewhere == nil || own.Exact && (own.Name == text || !known.InArchive(text)) {
 		return catalogue.Match{}, false
 	}
 	entry, ok := r.Elsewhere(text)

@@ -43,6 +43,11 @@ func isSource(name action.SourceName) bool {
 // sources lack. Where that is no better, it adds to the first reading how such a thing is usually had.
 func (s *Session) readElsewhere(ctx context.Context, words string, c language.Context, first language.Reading) language.Reading {
 	lacked := append(guessedFor(first), first.Missing...)
+	for word := range strings.FieldsSeq(strings.ToLower(words)) {
+		if known.InArchive(word) && !slices.Contains(action.Names(packagesOf(first.Action)), word) {
+			lacked = sets.Distinct(lacked, []string{word})
+		}
+	}
 	_, unclear := first.Action.(action.Unclear)
 	drivers := first.Action == action.Action(action.Diagnose{Area: "drivers"})
 	if !drivers && (len(lacked)+len(first.Unread) == 0 || !unclear && !installs(first.Action)) {
@@ -143,10 +148,8 @@ func (s *Session) route(ctx context.Context, job *Job) {
 		for _, name := range unnamed {
 			names = append(names, string(name))
 		}
-		r.doubt = "it turns on " + plain.List(names) + ", which the request did not name"
-		if !s.front.Interactive() {
-			s.front.Tell(fmt.Sprintf("To name it, first run `reeve enable source %s`.", strings.Join(names, " and ")))
-		}
+		r.doubt = fmt.Sprintf("it turns on %s, which the request did not name (`reeve enable source %s` does)",
+			plain.List(names), strings.Join(names, " and "))
 	}
 	job.Doubt = cmp.Or(job.Doubt, r.doubt)
 }

@@ -9,6 +9,7 @@ import (
 
 	"reeve/test/archive"
 	"reeve/test/bed"
+	"reeve/test/flatpakrepo"
 	"reeve/test/product"
 )
 
@@ -43,6 +44,7 @@ func TestPartsOfTheArchive(t *testing.T) {
 		w.refuses(1, "install nothing-such from contrib", "no source offers")
 		w.do("search unrar").Says("[non-free] unpacks rar")
 	})
+	switchesOffADeadSource(w)
 }
 
 func TestWhatNeedsSeveralParts(t *testing.T) {
@@ -86,8 +88,10 @@ func TestWhatNeedsSeveralParts(t *testing.T) {
 		w.do("disable contrib")
 		w.updates()
 	})
-	w.step("an account without root can plan", func(w world) {
-		w.As("bob", "reeve", "plan", "install", "unrar").Exits(0).Says("+ source non-free", "+ unrar")
+	w.step("an account without root can plan, with the service and without", func(w world) {
+		w.As("alice", "reeve", "plan", "install", "unrar").Exits(0).Says("+ source non-free", "+ unrar")
+		w.Sh("systemctl stop reeve-keeper.socket reeve-keeper; rm -rf /run/reeve /var/cache/reeve /usr/lib/systemd/system/reeve-* /etc/systemd/system/*/reeve-*")
+		w.As("bob", "reeve", "plan", "install", "code").Exits(0).Says("+ source vscode", "+ code-helper")
 	})
 }
 
@@ -186,11 +190,10 @@ func TestVendorsInOddPlaces(t *testing.T) {
 	})
 }
 
-func TestADeadSourceIsSwitchedOffAndComesBack(t *testing.T) {
-	w := boot(t)
+func switchesOffADeadSource(w world) {
 	w.Write("/etc/apt/sources.list.d/Gone.sources", "# Mine\r\nTypes: deb deb-src\r\nURIs: http://127.0.0.2:8002/gone\r\nSuites: stable\r\nComponents: main")
 	w.Run("apt-get", "update").Exits(100)
-	w.step("by the diagnosis's fix", func(w world) {
+	w.step("a dead source is switched off, and comes back byte for byte", func(w world) {
 		w.do("show sources").Says("127.0.0.2:8002/gone", "[gone]")
 		w.try("--json diagnose packages").Says(`"source-dead"`, `"source"`, "reeve disable source gone")
 		w.do("disable source gone").Says("- source gone", "Gone.sources")
@@ -202,6 +205,7 @@ func TestADeadSourceIsSwitchedOffAndComesBack(t *testing.T) {
 }
 
 func TestDebiansRealListOfVendors(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	b := bed.Boot(t, bed.Options{Flags: []string{archive.Flag(t)}})
 	archive.Use(b)
@@ -227,4 +231,20 @@ func TestDebiansRealListOfVendors(t *testing.T) {
 	if left := b.Sh("find /etc/apt -name '*reeve*'"); strings.TrimSpace(left) != "" {
 		t.Errorf("the undo left %s", left)
 	}
+}
+
+func TestFlatpakComesAfterTheArchiveAndBeforeAVendor(t *testing.T) {
+	product.Long(t)
+	t.Parallel()
+	b := bed.Boot(t, bed.Options{Flags: []string{archive.Flag(t)}})
+	archive.Use(b)
+	flatpakrepo.Serve(b)
+	flatpakrepo.Publish(b, flatpakrepo.Runtime("1"),
+		flatpakrepo.App("com.spotify.Client", "Spotify", "1.0"), flatpakrepo.App("org.example.Hello", "Hello", "1.0"))
+	b.Must("reeve", "--yes", "enable", "flathub")
+	b.Run("reeve", "plan", "install", "hello").Exits(0).Says("+ hello", "Another origin: `reeve install org.example.Hello from flathub`")
+	b.Run("reeve", "search", "spotify").Exits(0).Says("[flathub] Spotify", "[spotify] Spotify")
+	b.Run("reeve", "--yes", "install", "spotify").Exits(0).Says("the Flatpak source flathub", "`reeve install spotify-client from spotify`")
+	b.Run("flatpak", "list").Says("com.spotify.Client")
+	b.Run("reeve", "--yes", "install", "spotify").Exits(0).Says("already")
 }

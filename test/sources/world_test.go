@@ -158,7 +158,8 @@ func boot(t *testing.T) world {
 		forger: newPublisher(t, "Forger", "http://127.0.0.4:8004", "main"),
 	}
 	w.mirror.publish("trixie", w.mirror,
-		pkg{Name: "hello"}, pkg{Name: "browser"}, pkg{Name: "steam-devices"}, pkg{Name: "linux-headers-" + runtime.GOARCH},
+		pkg{Name: "hello"}, pkg{Name: "browser"}, pkg{Name: "unrar-free", Fields: []string{"Provides: unrar"}},
+		pkg{Name: "steam-devices"}, pkg{Name: "linux-headers-" + runtime.GOARCH},
 		pkg{Name: "steam-libs-i386", Arch: "i386", Fields: []string{"Multi-Arch: foreign"}},
 		pkg{Name: "steam-installer", Component: "contrib", Depends: "steam-libs-i386"},
 		pkg{Name: "unrar", Component: "non-free", Summary: "unpacks rar archives"},

@@ -70,6 +70,12 @@ func (p Product) IsCalled(name string) bool {
 	return slices.ContainsFunc(p.Names, func(own string) bool { return words.Fold(own) == name })
 }
 
+// InArchive reports whether a word is the very name of a well-known package in a part of the archive that may be off.
+func InArchive(word string) bool {
+	return strings.Contains(table, ":"+word+" ") &&
+		slices.ContainsFunc(Named(word).Places, func(p Place) bool { return p.Source.Official() && p.Package == word })
+}
+
 // Vendor returns the first of the product's sources that is a vendor's, or nothing.
 func (p Product) Vendor() action.SourceName {
 	for _, place := range p.Places {
