@@ -72,6 +72,14 @@ func TestTheHostNameChangesEverywhereAndComesBack(t *testing.T) {
 	})
 }
 
+func TestNoSettingShutsItsOwnerOut(t *testing.T) {
+	t.Parallel()
+	m := machine{bed.Boot(t, bed.Options{}), t}
+	m.Sh("echo /usr/sbin/nologin >>/etc/shells; cp /bin/true /usr/bin/setupcon")
+	m.reeve("change my shell to nologin").Exits(2).Says("no login shell named nologin")
+	m.reeve("set the keyboard to Russian").Exits(3).Says("us,ru")
+}
+
 func TestSettingsBringTheirPackagesThroughTheService(t *testing.T) {
 	product.Long(t)
 	t.Parallel()
@@ -95,18 +103,32 @@ func TestSettingsBringTheirPackagesThroughTheService(t *testing.T) {
 		m.reeve("status").Says("The default editor is no longer vim")
 		m.reeve("undo").Exits(0).Says("- vim")
 	})
+	m.Sh(`for b in firefox-esr:70 chromium:40; do cp /bin/true /usr/bin/${b%:*}
+		update-alternatives --install /usr/bin/x-www-browser x-www-browser /usr/bin/${b%:*} ${b#*:}; done`)
 	m.try("the browser", "update-alternatives --query x-www-browser", func(m machine) {
-		m.Sh(`for b in firefox-esr:70 chromium:40; do cp /bin/true /usr/bin/${b%:*}
-			update-alternatives --install /usr/bin/x-www-browser x-www-browser /usr/bin/${b%:*} ${b#*:}; done`)
 		m.reeve("make chromium my default browser").Exits(0).Says("firefox → chromium")
 		m.Run("readlink", "-f", "/usr/bin/x-www-browser").Says("chromium")
 		m.reeve("undo").Exits(0)
 		m.Run("update-alternatives", "--query", "x-www-browser").Says("Status: auto", "Value: /usr/bin/firefox-esr")
-		m.Must("update-alternatives", "--remove-all", "x-www-browser")
+	})
+	m.Sh(`apt-get -qq install --no-install-recommends xdg-utils; mkdir -p /usr/share/applications /root/.config
+		for b in firefox-esr chromium; do
+			printf '[Desktop Entry]\nType=Application\nName=%s\nExec=%s\nMimeType=text/html;\n' $b $b >/usr/share/applications/$b.desktop
+		done`)
+	m.try("the person's own browser", "", func(m machine) {
+		desktop := func(words string) product.Result {
+			return m.Run(append([]string{"env", "DISPLAY=:9", "XDG_CURRENT_DESKTOP=X-Generic"}, strings.Fields(words)...)...).Exits(0)
+		}
+		desktop("xdg-settings set default-web-browser firefox-esr.desktop")
+		desktop("reeve --yes make chromium my default browser").Says("is now chromium.desktop")
+		desktop("xdg-settings get default-web-browser").Says("chromium.desktop")
+		desktop("reeve --yes undo")
+		desktop("xdg-settings get default-web-browser").Says("firefox-esr.desktop")
+		desktop("xdg-settings set default-web-browser chromium.desktop")
+		desktop("reeve --yes make firefox my default browser").Says("its own default browser, chromium.desktop, which stays")
+		desktop("reeve --yes undo")
 	})
 	m.try("the caller's own shell", "cat /etc/passwd", func(m machine) {
-		m.Sh("echo /usr/sbin/nologin >>/etc/shells")
-		m.reeve("change my shell to nologin").Exits(2).Says("no login shell named nologin")
 		installed.AsAlice(m.Bed, "--yes", "change my shell to zsh").Exits(0).Says("+ zsh", "login shell of alice", "next login")
 		m.Run("getent", "passwd", "alice").Says("/zsh")
 		m.Run("getent", "passwd", "root").Omits("zsh")
@@ -140,7 +162,6 @@ func TestSettingsBringTheirPackagesThroughTheService(t *testing.T) {
 	const keymap = "zcat /etc/console-setup/cached*.kmap.gz | grep '^keycode 21 ' | cut -c1-30"
 	m.try("a keyboard", "cat /etc/default/keyboard /etc/vconsole.conf /etc/X11/xorg.conf.d/*; "+keymap, func(m machine) {
 		m.reeve("set the keyboard to de(nodedkeys)").Exits(2).Says("Did you mean de(nodeadkeys)?")
-		m.reeve("set the keyboard to Russian").Exits(3).Says("us,ru")
 		m.reeve("set the keyboard to de(nodeadkeys)").Exits(0).Says("de(nodeadkeys)")
 		m.Run("localectl", "status").Says("X11 Layout: de", "X11 Variant: nodeadkeys")
 		m.Run("sh", "-c", keymap).Says("U+007a") // z, where y was
