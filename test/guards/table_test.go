@@ -14,6 +14,9 @@ func guards() []guard {
 		access  = "test/access TestALockOutRevertsByItself"
 	)
 	return []guard{
+		{6, "core/kind/setting.go", `account != by.Account`, "internal/core/kind TestAnotherPersonsShellIsTheOwnersAlone"},
+		{13, "core/stem/setting/shell.go", `slices.Contains(closed, filepath.Base(row[0]))`, "test/settings TestNoSettingShutsItsOwnerOut"},
+		{13, "core/host/setting/notes.go", `!latin`, "test/settings TestNoSettingShutsItsOwnerOut"},
 		{1, "core/policy/decide.go", `effect.OwnerOnly != ""`, keeper + "TestInvariant1ASourceMovesOnlyForTheOwner"},
 		{1, "core/action/undo.go", `a.Searches()`, keeper + "TestInvariant1OnlyTheOwnerSearches"},
 		{1, "core/keeper/apply.go", `!in.Confirmed`, keeper + "TestInvariant1UnattendedAuthority"},
