@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/catalogue/hardware"
 	"reeve/internal/catalogue/wanted"
+	"reeve/internal/core/action"
 	"reeve/internal/machine"
 )
 
@@ -30,39 +32,79 @@ func (s *survey) bears(kind string) bool {
 	return !narrow || slices.Contains(kinds, kind)
 }
 
-// offer has a finding install a package or, where no source has the package's component, says to add that first.
-func (l *look) offer(f Finding, pkg, component string) Finding {
+func (s *survey) codename() string {
+	return capture(s.text("/etc/os-release"), `(?m)^(?:DEBIAN|VERSION)_CODENAME="?(\w+)`)
+}
+
+// offer has a finding install a package, and turn on those of its components that no source has.
+func (l *look) offer(f Finding, pkg string, components ...string) Finding {
 	if l.apt == nil {
 		return f.then("Enable it in the system's configuration. On Debian, the package is %s.", pkg)
 	}
 	f = f.on(about{packages: []string{pkg}})
-	sources, _ := l.apt.Sources(l.ctx)
-	has := slices.ContainsFunc(sources, func(s machine.Source) bool { return s.Enabled && slices.Contains(s.Parts, component) })
-	switch {
-	case l.installed(pkg):
+	if l.installed(pkg) {
 		return f.seen(pkg, "is installed").then("Restart if it is new. If that does not help, it takes a newer %s, as from backports.", pkg)
-	case capture(l.text("/etc/os-release"), `(?m)^(UBUNTU)_CODENAME`) != "":
+	} else if capture(l.text("/etc/os-release"), `(?m)^(UBUNTU)_CODENAME`) != "" {
 		return f.then("Ubuntu has firmware in linux-firmware, and `ubuntu-drivers devices` names its drivers.")
-	case !has && component != "main":
-		return f.seen("apt's sources", "lack the component "+component).
-			then("Add %s to Debian's source and run `sudo apt-get update`. Then run `reeve install %s`, and restart.", component, pkg)
 	}
-	return f.then("Run `reeve install %s`, and restart.", pkg).fix(install(pkg))
+	sources, _ := l.apt.Sources(l.ctx)
+	var steps []action.Action
+	var off []string
+	for _, component := range components {
+		if !slices.ContainsFunc(sources, func(s machine.Source) bool { return s.Enabled && slices.Contains(s.Parts, component) }) {
+			f = f.seen("apt's sources", "lack the component "+component)
+			steps, off = append(steps, action.Source{Source: action.SourceName(component)}), append(off, component)
+		}
+	}
+	packages := []string{pkg}
+	if headers := "linux-headers-" + l.kernel(); matches(pkg, "*-dkms", "nvidia-driver") && !l.installed(headers) {
+		packages = append(packages, headers) // without which its module is not built
+	}
+	return f.then("Run `reeve install %s`%s, and restart.", strings.Join(packages, " "), either(len(off) > 0, ", which turns on "+plain.List(off)+" first", "")).
+		fix(append(steps, install(packages...))...)
 }
 
-// firmwares are Debian's packages by the start of a file's name, for a catalogue that lacks their component.
-func firmwares() [][]string {
-	return [][]string{
-		{"firmware-iwlwifi", "wifi", "iwlwifi-", "intel/iwlwifi", "intel/ibt-"},
-		{"firmware-realtek", "network", "rtl_nic/", "rtlwifi/", "rtw88/", "rtw89/", "rtl_bt/"},
-		{"firmware-atheros", "wifi", "ath10k/", "ath11k/", "ath12k/", "ath6k/", "ar3k/", "qca/"},
-		{"firmware-brcm80211", "wifi", "brcm/brcmfmac", "brcm/bcm43xx", "cypress/"},
-		{"firmware-bnx2x", "network", "bnx2x/"}, {"firmware-bnx2", "network", "bnx2/"},
-		{"firmware-amd-graphics", "graphics", "amdgpu/", "radeon/"},
-		{"firmware-sof-signed", "sound", "intel/sof"},
-		{"firmware-mediatek", "wifi", "mediatek/", "mt76", "rt28"},
-		{"firmware-intel-graphics", "graphics", "i915/", "xe/"},
-		{"firmware-nvidia-graphics", "graphics", "nvidia/"},
+// firmwareKind is the kind of the device that a line of the kernel's names or, failing that, of those which a package is for.
+func (l *look) firmwareKind(line, pkg string) string {
+	for _, d := range l.hardware().Devices {
+		if strings.Contains(line, " "+d.Address+":") {
+			return d.Kind
+		}
+	}
+	for kind, packages := range map[string][]string{
+		"graphics": {"*-graphics"}, "sound": {"*-sof-*", "*-sound", "*-cirrus"},
+		"wifi": {"*wifi", "*-realtek", "*-atheros", "*-brcm*", "*-b43*", "*-mediatek", "*-libertas", "*-bnx2*"},
+	} {
+		if matches(pkg, packages...) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// packageFor goes by a device's modalias. Where the kernel has a module, it lacks firmware sooner than a driver.
+func (l *look) packageFor(d machine.Device, hasModule bool) (hardware.Package, bool) {
+	var all []hardware.Package
+	for _, alias := range d.Modalias {
+		all = append(all, hardware.ByModalias(l.codename(), alias)...)
+	}
+	if i := slices.IndexFunc(all, func(p hardware.Package) bool { return p.Driver() != hasModule }); i >= 0 {
+		return all[i], true
+	} else if i := slices.IndexFunc(all, hardware.Package.Driver); i >= 0 {
+		return all[i], true
+	}
+	return hardware.Package{}, false
+}
+
+// firmwareByDevice is for an account that cannot read what the kernel asked for.
+func (l *look) firmwareByDevice() {
+	for _, d := range l.hardware().Devices {
+		p, known := l.packageFor(d, true)
+		if !known || p.Driver() || len(d.Drivers) == 0 || !l.bears(d.Kind) || l.apt == nil || l.installed(p.Name) || l.installed("linux-firmware") {
+			continue
+		}
+		l.hint(l.offer(warning("firmware-uninstalled", "The %s device %s may lack its firmware.", d.Kind, cmp.Or(d.Name, d.ID)).
+			seen(p.Name, "is for "+d.ID+", and is not installed"), p.Name, p.Component))
 	}
 }
 
@@ -71,11 +113,13 @@ func (l *look) firmware() {
 		return
 	}
 	log, err := l.bootLog()
-	l.failed(err)
+	if l.failed(err) {
+		l.firmwareByDevice()
+	}
 	// A driver tries one version after another, so a device that has loaded something since is content.
 	failures := map[string][]string{}
 	file := func(line string) string {
-		return capture(line, `firmware: failed to load (\S+) \(-2\)|Direct firmware load for (\S+) failed with error -2`)
+		return capture(line, `firmware: failed to load (\S+) \(-2\)|Direct firmware load for (\S+) failed with error -2|Firmware file "(\S+)" not found`)
 	}
 	for _, line := range messages(log) {
 		device, _, _ := strings.Cut(line, ": ")
@@ -87,23 +131,16 @@ func (l *look) firmware() {
 	}
 	for _, device := range slices.Sorted(maps.Keys(failures)) {
 		line := failures[device][0]
-		name, pkg, kind := file(line), "", ""
-		for _, row := range firmwares() {
-			if slices.ContainsFunc(row[2:], func(start string) bool { return strings.HasPrefix(name, start) }) {
-				pkg, kind = row[0], row[1]
-			}
-		}
+		name := file(line)
+		p, known := hardware.ByFile(l.codename(), name)
 		f := problem("firmware-missing", "The driver %s lacks its firmware, %s.", strings.Fields(device + " ?")[0], name).seen("the kernel", line)
-		split := matches(pkg, "firmware-mediatek", "firmware-intel-graphics", "firmware-nvidia-graphics")
 		switch {
-		case !l.bears(kind):
+		case !l.bears(l.firmwareKind(line, p.Name)):
 			continue
 		case len(l.glob("/lib/firmware/"+name+"*", "/usr/lib/firmware/"+name+"*")) > 0:
 			f = f.seen("/lib/firmware/"+name, "is there now").then("Restart, so that the driver loads it.")
-		case split && strings.Contains(l.text("/etc/os-release"), "bookworm"):
-			f = l.offer(f, "firmware-misc-nonfree", "non-free-firmware")
-		case pkg != "":
-			f = l.offer(f, pkg, "non-free-firmware")
+		case known:
+			f = l.offer(f, p.Name, p.Component)
 		default:
 			f = f.then("`reeve search %s` looks for its package. On Debian, most are in the component non-free-firmware.", name)
 			f.lacks = wanted.Thing{Kind: wanted.Firmware, Name: name}
@@ -136,18 +173,21 @@ func (l *look) devices() {
 		} else if nvidia && slices.Contains(d.Drivers, "nouveau") {
 			l.hint(l.nvidia(warning("driver-nvidia", "%s runs on nouveau, which is much slower than NVIDIA's own driver.", name).seen(d.Address, "is "+d.ID), d))
 		}
-		if len(d.Drivers) > 0 {
+		// Broadcom's cards bind to a bridge, whether or not a driver then takes the radio behind it.
+		bridged := len(d.Drivers) == 1 && matches(d.Drivers[0], "*-pci-bridge") && len(l.glob("/sys/class/ieee80211/*")) == 0
+		if len(d.Drivers) > 0 && !bridged {
 			continue
 		}
 		f := problem("driver-missing", "The %s device %s has no driver.", d.Kind, name).seen(d.Bus+" "+d.Address, d.Modalias...)
 		module := l.module(d)
+		p, packaged := l.packageFor(d, module != "")
 		switch place, banned := l.blacklisted(module); {
 		case nvidia:
 			f = l.nvidia(f, d)
 		case banned:
 			f = f.seen(place, "blacklists "+module).then("Take that out, and run `sudo modprobe %s`.", module)
-		case slices.Contains(strings.Fields("14e4:43a0 14e4:43b1 14e4:4365 14e4:4358 14e4:4359"), d.ID): // which only Broadcom's wl drives
-			f = l.offer(f, "broadcom-sta-dkms", "non-free")
+		case packaged && l.apt != nil && (p.Driver() || !l.installed(p.Name) && !l.installed("linux-firmware")):
+			f = l.offer(f.seen(p.Name, "has the "+either(p.Driver(), "driver", "firmware")+" for "+d.ID), p.Name, p.Component)
 		case module != "":
 			f = f.seen("modules.alias", "names the module "+module).then("Run `sudo modprobe %s`. `reeve show logs kernel` shows why it does not take the device.", module)
 		default:
@@ -179,11 +219,7 @@ func (l *look) nvidia(f Finding, d machine.Device) Finding {
 	case l.installed("nvidia-driver"):
 		return f.seen("nvidia-driver", "is installed").then("Restart if it is new. Otherwise its module is not built, or Secure Boot refuses it.")
 	}
-	f = l.offer(f, "nvidia-driver", "non-free")
-	if headers := "linux-headers-" + l.kernel(); f.Fix != nil && !l.installed(headers) { // without which its module is not built
-		f = f.then("Run `reeve install nvidia-driver %s`, and restart.", headers).fix(install("nvidia-driver", headers))
-	}
-	return f
+	return l.offer(f, "nvidia-driver", "contrib", "non-free", "non-free-firmware") // it depends on a package in each
 }
 
 func (l *look) radios() {
