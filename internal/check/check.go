@@ -1,5 +1,5 @@
 // Package check is what reeve can find wrong. A check changes nothing, and
-// sends nothing off the machine. It has its caller's rights, and those of a machine.Sight.
+// sends nothing off the machine unless it is Probing. It has its caller's rights, and those of a machine.Sight.
 package check
 
 import (
@@ -63,6 +63,8 @@ type Report struct {
 	Recent []Change `json:"recent"`
 	// Traced says that the history was read, so that an empty Recent means that no change touched the thing.
 	Traced bool `json:"traced"`
+	// Untested is what a probe of the network would send packets to.
+	Untested []string `json:"untested,omitempty"`
 }
 
 // A Machine is what the checks look at.
@@ -77,6 +79,8 @@ type Machine struct {
 	Printed string
 	// Discreet is for a reader other than the person, who is not told the names of their files.
 	Discreet bool
+	// Probing says that the person has agreed to packets being sent off the machine.
+	Probing bool
 
 	// Keeper, if set, shows an administrator what is closed to their account. It and
 	// the functions are never called at the same time as one another.
@@ -117,6 +121,7 @@ func (m Machine) Diagnose(ctx context.Context, area action.Area, subject string)
 			}
 		}
 		r.Unseen, concerns = slices.Concat(r.Unseen, l.unseen, l.limits), concerns.and(l.about)
+		r.Untested = append(r.Untested, l.untested...)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(a.Level, b.Level) })
 	s.weighPrinted(&r)
@@ -152,6 +157,9 @@ func (s *survey) cleanReport(r *Report) {
 	}
 	for i := range r.Unseen {
 		texts = append(texts, &r.Unseen[i])
+	}
+	for i := range r.Untested {
+		texts = append(texts, &r.Untested[i])
 	}
 	var joined strings.Builder
 	for _, text := range texts {

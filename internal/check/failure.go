@@ -14,6 +14,7 @@ import (
 
 	"reeve/internal/base/account"
 	"reeve/internal/base/process"
+	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/machine"
 )
@@ -120,9 +121,13 @@ func (u *patient) unrunnable() (Finding, bool) {
 		if found, err := process.Find(program); !filepath.IsAbs(program) && err == nil {
 			program = found
 		}
-		if o, wrong := u.obstacle(program, folders); wrong {
+		o, wrong := u.obstacle(program, folders)
+		ownPath := strings.Contains(" "+u.p["Environment"], " PATH=") || u.p["EnvironmentFiles"] != "" // on which env may find an interpreter
+		if ownPath && o.Code == "program-interpreter" && o.lacks.Kind == wanted.Command && u.p.Number("ExecMainStatus") != 127 && u.p.Number("ExecMainStatus") != 203 {
+			continue
+		} else if wrong {
 			f := u.down("service-"+o.Code, "%s", o.Cause).on(o.about)
-			f.Evidence, f.lacks = o.Evidence, o.lacks
+			f.Evidence, f.lacks, f.Fix = o.Evidence, o.lacks, o.Fix
 			return f.then("%s Then run %s.", o.Remedy, u.start()), true
 		}
 	}
@@ -204,6 +209,9 @@ func (u *patient) ended() (Finding, bool) {
 	case result == "protocol":
 		f = u.down("service-protocol", "it did not start in the way that its unit says").seen(u.p["Id"], "Type="+u.p["Type"]).
 			seen("PIDFile", u.p["PIDFile"])
+	case result == "start-limit-hit" && (status == 0 || signal == "SIGTERM"): // by which a restart ends it
+		f = u.down("service-start-limit", "it was started too often in a short time")
+		remedy = "Run `sudo systemctl reset-failed %s`, then %s."
 	case signal == "SIGSYS" && how != "exited":
 		f = u.down("service-sandbox", "it made a system call that its unit forbids").seen("systemd", "it was ended by SIGSYS")
 	case signal == "SIGKILL" && how != "exited":
@@ -211,9 +219,6 @@ func (u *patient) ended() (Finding, bool) {
 		remedy = "`reeve diagnose crashes` tells whether memory ran out, and `reeve show logs %s` has its log. %s starts it again."
 	case how == "killed" || how == "dumped":
 		f = u.down("service-crashed", "it crashed with %s", cmp.Or(signal, fmt.Sprint("signal ", status)))
-	case status == 0 && result == "start-limit-hit":
-		f = u.down("service-start-limit", "it was started too often in a short time")
-		remedy = "Run `sudo systemctl reset-failed %s`, then %s."
 	case status == 0:
 		f = u.down("service-failed", "its result is %s", result)
 	case len(words) > 0:

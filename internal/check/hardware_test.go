@@ -16,6 +16,7 @@ import (
 	"reeve/internal/base/process"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
+	"reeve/internal/core/host"
 	"reeve/internal/machine/dpkg"
 )
 
@@ -24,6 +25,17 @@ import (
 type tree map[string]string
 
 const card = "/sys/bus/pci/devices/0000:01:00.0/"
+
+const expiredKey = `-----BEGIN PGP PUBLIC KEY BLOCK-----
+
+mDMEXgvhABYJKwYBBAHaRw8BAQdAoSz2BoVLngFDwg5Zskly718hVu+7k2ku9KDL
+I2pWwuu0A29sZIiWBBMWCAA+FiEEnlayyiWEno1zR8cjSLzShchF3+sFAl4L4QAC
+GwMFCQHhM4AFCwkIBwIGFQoJCAsCBBYCAwECHgECF4AACgkQSLzShchF3+sgVAD+
+JdpPfzN2+GxIHjs3aOWMaTodgwoEUDB+EKFbv6vlW9AA/3EFqmkEzgEWExyU1RvF
+FF8kozLZr85ubQfiMhrxlpYB
+=L8uo
+-----END PGP PUBLIC KEY BLOCK-----
+`
 
 func status(packages ...string) (text string) {
 	for _, name := range append(packages, "dpkg", "cups-daemon", "pipewire") {
@@ -63,6 +75,7 @@ func diagnose(t *testing.T, area action.Area, differences tree) Report {
 		Root: root, Packages: dpkg.Reader{Root: root}, Now: time.Now(), Discreet: true,
 		Scrub:   func(text string) string { return strings.ReplaceAll(text, "hunter2", "[secret]") },
 		Changes: func() ([]Change, error) { return nil, nil },
+		Updates: func() ([]host.Package, error) { return nil, nil },
 		Supply:  func(wanted.Thing) (string, error) { return "", nil },
 		Output: func(_ context.Context, c process.Command) (out []byte, err error) {
 			if all["$"+c.Program] == "" {
@@ -97,12 +110,22 @@ func TestTroubleWithHardwareIsNamed(t *testing.T) {
 	}{
 		{"drivers", "", "", false, nil},
 		{"drivers", "firmware-missing", "reeve install firmware-iwlwifi", true, kernel(failed)},
-		{"drivers", "firmware-missing", "Add non-free-firmware", false, tree{"$journalctl": failed, "/etc/apt/sources.list": "deb http://mirror.invalid/d trixie main"}},
+		{"drivers", "firmware-missing", "firmware-iwlwifi`, which turns on non-free-firmware", true, tree{"$journalctl": failed, "/etc/apt/sources.list": "deb http://mirror.invalid/d trixie main"}},
 		{"drivers", "firmware-missing", "is there now", false, tree{"$journalctl": failed, "/lib/firmware/iwlwifi-cc-a0-77.ucode": "f"}},
 		{"drivers", "", "", false, kernel(failed + "\niwlwifi 0000:01:00.0: loaded firmware version 72.daa05125.0")},
-		{"drivers", "driver-missing", "modprobe iwlwifi", false, tree{card + "driver": ""}},
+		{"drivers", "firmware-missing", "reeve install firmware-misc-nonfree", true, tree{"/etc/os-release": "VERSION_CODENAME=bookworm",
+			"$journalctl": "i915 0000:00:02.0: firmware: failed to load i915/kbl_dmc_ver1_04.bin (-2)"}},
+		{"network", "firmware-missing", "firmware-b43-installer`, which turns on contrib", true,
+			kernel(`b43-phy0 ERROR: Firmware file "b43/ucode15.fw" not found`)},
+		{"drivers", "firmware-missing", "reeve search acme/x.bin", false, kernel("acme 1-1:1.0: Direct firmware load for acme/x.bin failed with error -2")},
+		{"drivers", "firmware-uninstalled", "reeve install firmware-iwlwifi", true, kernel("")},
+		{"drivers", "driver-missing", "reeve install firmware-iwlwifi", true, tree{card + "driver": ""}},
+		{"drivers", "driver-missing", "modprobe iwlwifi", false, tree{card + "driver": "", "/var/lib/dpkg/status": status("firmware-iwlwifi")}},
 		{"drivers", "driver-missing", "/etc/modprobe.d/a.conf:2", false, tree{card + "driver": "", "/etc/modprobe.d/a.conf": "\nblacklist iwlwifi"}},
-		{"drivers", "driver-missing", "broadcom-sta-dkms", true, tree{card + "driver": "", card + "vendor": "0x14e4", card + "device": "0x43a0"}},
+		{"drivers", "driver-missing", "install broadcom-sta-dkms linux-headers-6.12.9", true,
+			tree{card + "driver": "->../bcma-pci-bridge", card + "modalias": "pci:v000014E4d000043A0sv0000106Bsd00000117bc02sc80i00"}},
+		{"drivers", "driver-missing", "A newer kernel", false, tree{card + "driver": "", card + "modalias": "pci:v00001234d00005678sv0sd0bc02sc80i00"}},
+		{"drivers", "driver-nvidia", "turns on contrib first", true, nvidia("0x2504")},
 		{"drivers", "driver-nvidia", "nvidia-driver linux-headers-6.12.9", true, nvidia("0x2504")},
 		{"drivers", "driver-nvidia", "too old", false, nvidia("0x1180")},
 		{"drivers", "radio-blocked", "rfkill unblock wlan", false, tree{"/sys/class/rfkill/rfkill0/type": "wlan", "/sys/class/rfkill/rfkill0/soft": "1"}},
@@ -118,6 +141,20 @@ func TestTroubleWithHardwareIsNamed(t *testing.T) {
 		{"crashes", "memory-kill", "firefox", false, kernel("Out of memory: Killed process 812 (firefox) total-vm:9kB")},
 		{"crashes", "disk-errors", "sda", false, kernel("I/O error, dev sda, sector 2048 op 0x0:(READ)")},
 		{"crashes", "program-crashed", "vlc has crashed", false, kernel("vlc[90]: segfault at 0 ip 00007f sp 00007f error 4 in libc.so.6")},
+		{"crashes", "hardware-errors", "Machine check", false, kernel("mce: [Hardware Error]: Machine check events logged")},
+		{"crashes", "overheating", "fans", false, kernel("CPU0: Core temperature above threshold, cpu clock throttled")},
+		{"graphics", "graphics-hang", "GPU HANG", false, kernel("i915 0000:00:02.0: [drm] GPU HANG: ecode 9:1:85dffffb")},
+		{"crashes", "kernel-fault", "soft lockup", false, kernel("watchdog: BUG: soft lockup - CPU#1 stuck for 22s!")},
+		{"drivers", "kernel-modules", "Restart", false, tree{"/lib/modules/6.12.9+deb13-amd64/modules.alias": "", "/lib/modules/6.12.10/x": "m"}},
+		{"printing", "printing-absent", "install cups", true, tree{"/var/lib/dpkg/status": "Package: dpkg\nStatus: install ok installed\nArchitecture: amd64\nVersion: 1\n"}},
+		{"printing", "printer-none", "lpinfo", false, tree{"$lpstat": "none"}},
+		{"speed", "memory-short", "available", false, tree{"/proc/pressure/memory": "some avg10=31.00"}},
+		{"speed", "disk-busy", "52% of the time", false, tree{"/proc/pressure/io": "some avg10=52.00"}},
+		{"packages", "source-none", "no source", false, tree{"/etc/apt/sources.list": "# nothing"}},
+		{"packages", "source-unfetched", "mirror.invalid", false, nil},
+		{"packages", "source-expired", "2020-01-0", false, tree{"/var/lib/apt/lists/mirror.invalid_debian_dists_trixie_InRelease": "Valid-Until: Sat, 04 Jan 2020 12:00:00 UTC"}},
+		{"packages", "source-key-expired", "expired on 202", true, tree{"/etc/apt/keyrings/old.asc": expiredKey,
+			"/etc/apt/sources.list.d/old.list": "deb [signed-by=/etc/apt/keyrings/old.asc] http://old.invalid/deb stable main"}},
 		{"sound", "", "", false, nil},
 		{"sound", "sound-card", "no sound card", false, tree{"/proc/asound/cards": "--- no soundcards ---"}},
 		{"sound", "sound-muted", "set-mute", false, tree{"$wpctl": "Volume: 0.40 [MUTED]"}},

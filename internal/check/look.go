@@ -67,6 +67,7 @@ type look struct {
 	findings []Finding
 	unseen   []string
 	limits   []string
+	untested []string
 }
 
 func (l *look) found(f Finding) {

@@ -13,13 +13,12 @@ import (
 	"reeve/internal/machine"
 )
 
-// network stops at the first of link, address, route and name server that is lacking. It sends no packet.
+// network stops at the first of link, address, route and name server that is lacking. Then it goes beyond the machine.
 func (l *look) network() {
 	all, err := net.Interfaces()
 	if l.failed(err) {
 		return
 	}
-	l.limit("Nothing was sent, so whether the router, the name server and the internet answer was not tested, and nor was the firewall.")
 	var present, up, linked, addressed []string
 	for _, i := range all {
 		// Containers' interfaces lead nowhere, and the kernel makes a tunnel's whether or not it is used.
@@ -40,10 +39,6 @@ func (l *look) network() {
 		}
 	}
 	routed, gateway := l.defaultRoute()
-	silent := slices.ContainsFunc(strings.Split(l.text("/proc/net/arp"), "\n"), func(line string) bool {
-		f := strings.Fields(line)
-		return len(f) > 2 && f[0] == gateway && f[2] == "0x0"
-	})
 	switch {
 	case len(present) == 0:
 		l.hint(problem("network-device", "This machine has no network interface.").seen("the kernel", "lists none that leads out").
@@ -59,11 +54,12 @@ func (l *look) network() {
 	case !routed:
 		l.hint(problem("network-route", "There is no default route, so only the local network can be reached.").seen("/proc/net/route", "has none, and nor has IPv6").
 			then("Connect again, or give the connection of %s a gateway.", addressed[0]))
-	case silent:
-		l.hint(problem("network-gateway", "The router at %s does not answer.", gateway).seen("/proc/net/arp", "has no reply from it").
-			then("Check the router, and the gateway's address in the connection's settings."))
+	case !l.Probing && l.unanswered(gateway): // a probe asks it again
+		l.hint(silentRouter(gateway))
 	default:
-		l.nameServer()
+		if l.nameServer(); len(l.findings) == 0 {
+			l.beyond(gateway)
+		}
 	}
 }
 
@@ -83,21 +79,22 @@ func (l *look) defaultRoute() (routed bool, gateway string) {
 	return false, ""
 }
 
+func (l *look) nameServers(file string) (all []netip.Addr) {
+	for line := range strings.Lines(l.text(file)) {
+		if address, err := netip.ParseAddr(capture(line, `^nameserver\s+([^\s#;]+)`)); err == nil {
+			all = append(all, address)
+		}
+	}
+	return all
+}
+
 func (l *look) nameServer() {
 	const file = "/etc/resolv.conf"
-	servers := func(file string) (all []netip.Addr) {
-		for line := range strings.Lines(l.text(file)) {
-			if address, err := netip.ParseAddr(capture(line, `^nameserver\s+([^\s#;]+)`)); err == nil {
-				all = append(all, address)
-			}
-		}
-		return all
-	}
 	listeners, err := machine.Listeners()
 	if l.failed(err) {
 		return
 	}
-	listed := servers(file)
+	listed := l.nameServers(file)
 	answers := func(server netip.Addr) bool {
 		return !server.IsLoopback() || slices.ContainsFunc(listeners, func(s machine.Listener) bool {
 			return s.Port == 53 && (s.Address == server || s.Address.IsUnspecified())
@@ -119,7 +116,7 @@ func (l *look) nameServer() {
 		if _, err := machine.Unit(l.ctx, "systemd-resolved.service"); stub && err == nil {
 			f = f.then("Run `reeve start systemd-resolved`.").fix(control(action.Start, "systemd-resolved.service"))
 		}
-	case stub && len(listed) == 1 && !l.gone("/run/systemd/resolve/resolv.conf") && len(servers("/run/systemd/resolve/resolv.conf")) == 0:
+	case stub && len(listed) == 1 && !l.gone("/run/systemd/resolve/resolv.conf") && len(l.nameServers("/run/systemd/resolve/resolv.conf")) == 0:
 		f = f.seen("/run/systemd/resolve/resolv.conf", "names no server for systemd-resolved to ask").then("Connect again, or set DNS= in /etc/systemd/resolved.conf.")
 	default:
 		return

@@ -13,6 +13,7 @@ import (
 
 	"reeve/internal/base/plain"
 	"reeve/internal/catalogue/wanted"
+	"reeve/internal/core/action"
 	"reeve/internal/machine"
 )
 
@@ -20,7 +21,7 @@ import (
 func (l *look) obstacle(program string, folders []string) (Finding, bool) {
 	mend := func(f Finding, otherwise string) (Finding, bool) {
 		if owner := l.owner(program); owner != "" && l.apt != nil {
-			otherwise = reinstall(owner)
+			return f.on(files(program)).reinstall(owner), true
 		}
 		return f.on(files(program)).then("%s", otherwise), true
 	}
@@ -72,12 +73,18 @@ func (l *look) obstacle(program string, folders []string) (Finding, bool) {
 	return f.on(files(program)), true
 }
 
+// reinstall offers an installed package's files again.
+func (f Finding) reinstall(name string) Finding {
+	packages, _ := action.ParsePackages(name)
+	return f.then("`reeve reinstall %s` puts its files back.", name).fix(action.Reinstall{Packages: packages})
+}
+
 // wanting has a finding ask for a thing's package, unless it is a library that an installed package has lost.
 func (l *look) wanting(f Finding, thing wanted.Thing) Finding {
 	for _, folder := range l.glob("/usr/lib/*-linux-gnu*", "/usr/lib") {
 		if file := folder + "/" + thing.Name; thing.Kind == wanted.File && l.gone(file) && l.owner(file) != "" {
 			owner := l.owner(file)
-			return f.seen(owner, "is installed, and has lost it").then("%s", reinstall(owner)).on(about{packages: []string{owner}})
+			return f.seen(owner, "is installed, and has lost it").reinstall(owner).on(about{packages: []string{owner}})
 		}
 	}
 	f.lacks = thing
@@ -140,7 +147,7 @@ func (l *look) damage(name, pkg string) {
 	for _, file := range first(changed, 4) {
 		f = f.seen(file, "differs from the package's")
 	}
-	l.found(f.then("%s", reinstall(pkg)).on(about{packages: []string{pkg}}))
+	l.found(f.reinstall(pkg).on(about{packages: []string{pkg}}))
 }
 
 // locate finds a command as the person's shell would, or else where programs often are.

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -60,7 +61,9 @@ func (l *look) load() {
 		for _, w := range first(workers, 3) {
 			f = f.seen(who(w.Process), either(w.Disk > 0, size(w.Disk)+" a second", ""))
 		}
-		l.found(f.then(remedy))
+		if l.found(f.then(remedy)); os.Geteuid() != 0 {
+			l.miss("How much other accounts' programs use the disk was not seen: that takes sudo.")
+		}
 	}
 	l.limit("The machine was watched for a moment only. Ask again while it is slow.")
 }

@@ -63,6 +63,14 @@ func (r *reader) unit(s match.Span, _ clause) filling {
 	return filling{Reading: unclear(r.say("unseen-unit"), quote(s)), worth: unknown}
 }
 
+// ailing leaves any other word to the other rules.
+func (r *reader) ailing(s match.Span, _ clause) filling {
+	if !r.isUnit(s) {
+		return filling{}
+	}
+	return filled(r.unitName(s), present)
+}
+
 // daemon takes any name. The keeper chooses from systemd's own list, and suggests what is near.
 func (r *reader) daemon(s match.Span, _ clause) filling {
 	name := r.unitName(s)

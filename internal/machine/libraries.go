@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"reeve/internal/base/process"
 )
 
 // A Lack is something that a program needs before it can start, and that is not there.
@@ -32,8 +34,7 @@ func Lacks(program string, more []string) (lacks []Lack, err error) {
 	if line, script := bytes.CutPrefix(head[:n], []byte("#!")); script {
 		first, _, _ := strings.Cut(string(line), "\n")
 		// The kernel takes a carriage return for part of the name.
-		name, _, _ := strings.Cut(strings.Trim(strings.ReplaceAll(first, "\t", " "), " "), " ")
-		if _, err := os.Stat(name); err != nil && name != "" {
+		if name, missing := interpreter(strings.FieldsFunc(first, func(r rune) bool { return r == ' ' || r == '\t' })); missing {
 			lacks = append(lacks, Lack{Kind: "interpreter", Name: name, By: program})
 		}
 		return lacks, nil
@@ -147,4 +148,25 @@ func libraryFolders() (folders []string) {
 	}
 	builtIn, _ := filepath.Glob("/usr/lib/*-linux-gnu*")
 	return slices.Concat(folders, builtIn, []string{"/lib", "/usr/lib", "/lib64", "/usr/lib64"})
+}
+
+// interpreter takes the words of a script's first line. What they leave to env is looked for on this account's PATH and the system's.
+func interpreter(words []string) (name string, missing bool) {
+	absent := func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	}
+	if len(words) == 0 {
+		return "", false
+	} else if absent(words[0]) || filepath.Base(words[0]) != "env" {
+		return words[0], absent(words[0])
+	}
+	if words = words[1:]; len(words) > 0 && words[0] == "-S" {
+		words = words[1:]
+	}
+	if len(words) == 0 || strings.ContainsAny(words[0], "=/$") || words[0][0] == '-' {
+		return "", false
+	}
+	_, err := process.Find(words[0])
+	return words[0], err != nil && !slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !absent(dir + "/" + words[0]) })
 }

@@ -50,6 +50,7 @@ func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
 	}
 	var unscrubbed error
 	m := a.machine(ctx)
+	m.Probing = a.probing
 	m.Scrub = func(text string) string {
 		if unscrubbed != nil || text == "" {
 			return text
@@ -67,9 +68,11 @@ func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
 	}
 	v := View{Title: "Diagnosis", Value: Diagnosis{r, a.Audience == Client}}
 	for _, f := range r.Findings {
+		start := len(v.Sections)
 		v.add("", row(f.Cause).in(either(f.Level == host.Problem, Bad, Caution)))
 		v.add("", each(f.Evidence, func(e check.Evidence) Row { return row("  "+e.Origin+" ", e.Text) })...)
 		v.add("", append(recent(r, f.Recent), row("  "+f.Remedy))...)
+		v.join(start, offersOf(f)...)
 	}
 	if len(r.Findings) == 0 {
 		v.add("", row(either(len(r.RuledOut) > 0, "Found nothing wrong in what reeve could check.", "reeve could not check this.")))
@@ -79,6 +82,9 @@ func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
 		v.add("Ruled out", each(r.RuledOut, func(ruled check.Ruled) Row { return row(plain.Sentence(ruled.Text)).in(Aside) })...)
 	}
 	v.add("Not seen", sentences(Aside, r.Unseen...)...)
+	if question := v.ProbeQuestion(); question != "" && a.Audience == Person {
+		v.Sections[len(v.Sections)-1].Offers = []Offer{{Label: "Send the test packets", Question: question, Query: Probe{}}}
+	}
 	if unscrubbed != nil && len(r.Findings) > 0 {
 		v.Notes = append(v.Notes, "Only known shapes of secret were removed, as this account cannot read the registered ones.")
 	}

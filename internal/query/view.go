@@ -37,6 +37,9 @@ type Section struct {
 	Title string
 	Rows  []Row
 	Brief bool // a row's last cell may be cut to fit
+	// Joined says that it goes on from the one before, as a finding's evidence does from its cause.
+	Joined bool
+	Offers []Offer // for a front end that has buttons
 }
 
 // A Row is a sentence, or cells that line up with those of the other rows.

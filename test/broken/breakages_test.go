@@ -1,5 +1,7 @@
 package broken_test
 
+import "strings"
+
 func daemons() []breakage {
 	slip := func(unit, file, line string, says ...string) breakage {
 		return breakage{
@@ -27,9 +29,9 @@ func daemons() []breakage {
 			nginx, "service-port", words{"port 80 is in use by apache2"}, "", ""},
 		{"nginx is masked", "systemctl mask --now nginx", nginx, "service-masked", words{"systemctl unmask"}, "systemctl unmask nginx; again nginx", ""},
 		{"haproxy lacks a library", "rm /usr/lib/*/liblua5.4.so.0; fails haproxy", "diagnose service haproxy", "service-program-library",
-			words{"liblua5.4.so.0", "--reinstall liblua5.4-0"}, "apt-get -qq install --reinstall liblua5.4-0; again haproxy", "systemctl stop haproxy"},
+			words{"liblua5.4.so.0", "reinstall liblua5.4-0"}, "apt-get -qq install --reinstall liblua5.4-0; again haproxy", "systemctl stop haproxy"},
 		{"apache lacks a library behind its script", "sed -i 's/^Listen 80$/Listen 8080/' /etc/apache2/ports.conf; rm /usr/lib/*/libaprutil-1.so.0*; fails apache2",
-			"diagnose service apache2", "service-lacks", words{"libaprutil-1.so.0", "--reinstall libaprutil1"},
+			"diagnose service apache2", "service-lacks", words{"libaprutil-1.so.0", "reinstall libaprutil1"},
 			"apt-get -qq install --reinstall libaprutil1t64; again apache2", "systemctl stop apache2"},
 		{"nginx was killed", "systemctl kill -s KILL nginx; until_ systemctl is-failed nginx", nginx, "service-killed", words{"SIGKILL"}, "", ""},
 	}
@@ -37,7 +39,9 @@ func daemons() []breakage {
 
 func units() []breakage {
 	const ask, sleep = "diagnose service app", " 'ExecStart=/bin/sleep 1d'"
-	python := func(code string) string { return ` 'ExecStart=/usr/bin/python3 -c "` + code + `"'` }
+	python := func(code string) string {
+		return ` 'ExecStart=/usr/bin/python3 -c "` + strings.ReplaceAll(code, `"`, `\x27`) + `"'`
+	}
 	return []breakage{
 		{"its program is missing", "unit ExecStart=/opt/app", ask, "service-program-missing", words{"/opt/app", "203"},
 			`printf '#!/bin/sh\nsleep 1d\n' >/opt/app; chmod +x /opt/app; again app`, ""},
@@ -59,16 +63,47 @@ func units() []breakage {
 		{"its unit has an error", "systemctl stop app; write app ExecStart=bin/app", ask, "service-unit-file", words{"app.service"}, "well", ""},
 		{"what it needs has failed", "systemctl stop app; write db Type=exec ExecStart=/opt/db; write app" + sleep + " [Unit] Requires=db.service After=db.service; ! systemctl start app",
 			ask, "service-dependency", words{"needs db", "/opt/db is missing"}, "well", ""},
+		{"its interpreter is not on the PATH", `echo '#!/usr/bin/env node' >/opt/app; chmod +x /opt/app; unit Environment=PATH=/usr/bin ExecStart=/opt/app`, ask,
+			"service-program-interpreter", words{"needs node"}, "well", ""},
+		{"it was stopped", "systemctl stop app", ask, "service-stopped", words{"reeve start app"}, "", ""},
+		{"its edits were not read", "echo Nice=1 >>/etc/systemd/system/app.service", ask, "service-outdated", words{"daemon-reload"}, "well", ""},
+		{"it is still starting", "systemctl stop app; write app Type=notify" + sleep + "; systemctl --no-block start app; until_ sh -c 'systemctl is-active app | grep activating'",
+			ask, "service-busy", words{"still starting"}, "systemctl stop app; well", ""},
+		{"it forks and leaves no PID file", "unit Type=forking PIDFile=/run/app.pid ExecStart=/bin/true", ask, "service-protocol", words{"/run/app.pid"}, "well", ""},
+		{"it is silent to the watchdog", "unit WatchdogSec=300ms" + sleep, ask, "service-watchdog", nil, "well", ""},
+		{"it makes a forbidden call", "unit SystemCallFilter=~sync ExecStart=/bin/sync", ask, "service-sandbox", words{"SIGSYS"}, "well", ""},
+		{"it was started too often", "write app" + sleep + " [Unit] StartLimitBurst=1 StartLimitIntervalSec=1h; " +
+			"for i in 1 2 3; do systemctl restart app || :; done", ask, "service-start-limit", words{"reset-failed app"}, "well", ""},
+		{"its folder is read-only to it", "unit ProtectSystem=strict" + python("open(\"/var/lib/app\", \"w\")"), ask, "service-read-only", words{"/var/lib/app"}, "well", ""},
+		{"it has no space", "unit" + python("open(\"/dev/full\", \"wb\", 0).write(bytes(1))"), ask, "service-disk-full", words{"No space"}, "well", ""},
+		{"its address is not this machine's", "unit" + python("import socket; socket.socket().bind((\"192.0.2.9\", 81))"), ask, "service-address", nil, "well", ""},
+		{"its database is down", "unit" + python("import socket; socket.socket().connect((\"127.0.0.1\", 5432))"), ask, "service-peer", words{"refused"}, "well", ""},
+		{"it looks up a name in vain", "unit" + python("import socket; socket.gethostbyname(\"db.invalid\")"), ask, "service-name", nil, "well", ""},
+		{"it runs out of files", "unit LimitNOFILE=32" + python("[open(\"/dev/null\") for _ in range(99)]"), ask, "service-limit", words{"LimitNOFILE"}, "well", ""},
+		{"it runs out of memory", "unit LimitAS=200M" + python("bytearray(10**9)"), ask, "service-memory", words{"MemoryError"}, "well", ""},
 		{"its condition is not met", "systemctl stop app; write app" + sleep + " [Unit] ConditionPathExists=/etc/app.on; systemctl start app; journalctl --sync",
 			ask, "service-condition", words{"/etc/app.on"}, "well", ""},
 	}
 }
 
 func programs() []breakage {
+	local := func(name, script, code string, says ...string) breakage {
+		const program = "p=/usr/local/bin/tool; rm -f $p; "
+		return breakage{"a program " + name, program + script, "diagnose program tool", code, says, program + "cp /bin/true $p", ""}
+	}
 	return []breakage{
 		{"a program is not installed", "", "diagnose program greeter", "program-absent", words{"reeve install greeter"}, "", ""},
 		{"a program's file has changed", "echo : >>/usr/bin/greeter", "diagnose program greeter", "program-files",
-			words{"/usr/bin/greeter", "--reinstall greeter"}, "apt-get -qq install --reinstall greeter", ""},
+			words{"/usr/bin/greeter", "reeve reinstall greeter"}, "", ""},
+		local("is not executable", "cp /bin/true $p; chmod -x $p", "program-mode", "chmod +x"),
+		local("is a link to nowhere", "ln -s /opt/gone $p", "program-missing", "/opt/gone"),
+		local("was cut short", "head -c 100 /bin/true >$p; chmod +x $p", "program-damaged", "100 bytes"),
+		local("is for another processor", `cp /bin/true $p; printf '\363' | dd of=$p bs=1 seek=18 conv=notrunc`, "program-architecture", "another kind"),
+		local("lacks its interpreter", "echo '#!/usr/bin/env ruby' >$p; chmod +x $p", "program-interpreter", "ruby"),
+		local("is too new", "sed 's/GLIBC_2.34/GLIBC_9.99/' /bin/true >$p; chmod +x $p", "program-too-new", "GLIBC_9.99"),
+		{"a program hides the packaged one", "cp /bin/true /usr/local/bin/greeter", "diagnose program greeter", "program-shadowed", words{"/usr/bin/greeter"},
+			"rm /usr/local/bin/greeter", ""},
+		{"a program has another name", "", "diagnose program openssh-server", "program-name", words{"sshd"}, "ln -s /bin/true /usr/local/bin/openssh-server", ""},
 		{"a program's library was removed", "dpkg --force-depends --remove libmnl0", "diagnose program ip", "program-library",
 			words{"libmnl.so.0", "reeve install libmnl0", "by:dpkg"}, "apt-get -qq install libmnl0", ""},
 	}
@@ -80,12 +115,14 @@ func packages() []breakage {
 		return breakage{name, "echo '" + line + "' >" + list, ask, code, append(says, list+":1"), "rm " + list, ""}
 	}
 	return []breakage{
-		{"dpkg was interrupted", "cd /tmp; apt-get -qq download lower; dpkg --unpack lower_*.deb", ask, "dpkg-interrupted", words{"lower", "unpacked"}, "dpkg --configure -a", ""},
+		{"dpkg was interrupted", "cd /tmp; apt-get -qq download lower; dpkg --unpack lower_*.deb", ask, "dpkg-interrupted", words{"lower", "unpacked"}, "", ""},
 		{"a package's script fails", "! apt-get -qq install fussy", ask, "dpkg-interrupted", words{"setting up fussy fails", "wants /etc/fussy"},
 			"touch /etc/fussy; dpkg --configure -a", ""},
-		{"a dependency is unmet", "dpkg --force-depends --remove lower", "apt update fails", "unmet-dependencies", words{"Depends: lower"}, "apt-get -qq --fix-broken install", ""},
+		{"a dependency is unmet", "dpkg --force-depends --remove lower", "apt update fails", "unmet-dependencies", words{"Depends: lower"}, "", ""},
 		{"the lock is held", `systemd-run --unit=locker python3 -c "import fcntl, time; f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX)
 open('/tmp/locked', 'w'); time.sleep(999)"; until_ test -e /tmp/locked`, ask, "apt-busy", words{"python3"}, "systemctl stop locker", ""},
+		{"a setting of apt's is malformed", `echo 'APT::Get::Assume-Yes "true' >/etc/apt/apt.conf.d/slip`, ask, "apt-setting-malformed", words{"apt.conf.d/slip"},
+			"rm /etc/apt/apt.conf.d/slip", ""},
 		source("a source is malformed", "deb copy:/srv/aptrepo", "source-malformed"),
 		source("a source is repeated", "deb [trusted=yes] copy:/srv/aptrepo stable main", "source-duplicate"),
 		source("a source is the disc", "deb cdrom:[Debian GNU/Linux 13]/ trixie main", "source-cdrom"),
@@ -114,6 +151,9 @@ func disks() []breakage {
 func networks() []breakage {
 	const ask, route = "diagnose network", "ip route replace default via 192.0.2.1"
 	return []breakage{
+		{"there is no interface", "", ask, "network-device", nil,
+			"ip link add eth0 type veth peer name veth0; ip link set eth0 up; ip link set veth0 up; ip address add 192.0.2.2/24 dev eth0; " + route +
+				"; echo nameserver 192.0.2.1 >/etc/resolv.conf; until_ grep up /sys/class/net/eth0/operstate", "ip link del eth0"},
 		{"the link is down", "ip link add eth0 type veth peer name veth0; ip link set eth0 up; echo nameserver 192.0.2.1 >/etc/resolv.conf", ask, "network-link", words{"no carrier"},
 			"ip link set veth0 up; ip address add 192.0.2.2/24 dev eth0; " + route + "; until_ grep up /sys/class/net/eth0/operstate", ""},
 		{"there is no address", "ip address flush eth0", ask, "network-address", words{"eth0"}, "ip address add 192.0.2.2/24 dev eth0; " + route, ""},

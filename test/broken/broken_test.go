@@ -104,6 +104,15 @@ func TestEachBreakageIsNamedAndMended(t *testing.T) {
 	for _, broken := range slices.Concat(daemons(), units(), programs(), packages(), disks(), networks()) {
 		part(broken.name, func(m machine) { m.prove(broken) })
 	}
+	part("the network is probed only when the person agrees", machine.probe)
+	part("a busy processor is named", func(m machine) {
+		defer m.sh("well")
+		m.sh("write app Type=exec 'ExecStart=/usr/bin/md5sum /dev/zero' CPUWeight=10000; again app; for i in $(seq $(nproc)); do systemd-run -p PartOf=app.service md5sum /dev/zero; done")
+		m.Eventually("it is seen", func() bool {
+			return strings.Contains(fmt.Sprint(m.ask("diagnose speed").Findings), "busy, and md5sum uses the most")
+		})
+		m.sh("systemctl stop app")
+	})
 	part("a log is scrubbed and made safe, and the doctor puts the failure first", func(m machine) {
 		defer m.sh("well")
 		token := "ghp_" + strings.Repeat("a1B2", 9)

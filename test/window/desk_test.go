@@ -87,10 +87,10 @@ func (d desk) start(args ...string) (wait func() (output string, err error)) {
 }
 
 // open starts the window. It returns what closes it, and checks that GTK had no complaint.
-func (d desk) open(scheme string) (closeIt func()) {
-	wait := d.start("ADW_DEBUG_COLOR_SCHEME=prefer-"+scheme, "/srv/bin/reeve-window")
+func (d desk) open(scheme string, args ...string) (closeIt func()) {
+	wait := d.start(append([]string{"ADW_DEBUG_COLOR_SCHEME=prefer-" + scheme, "/srv/bin/reeve-window"}, args...)...)
 	d.Eventually("the window is shown", func() bool {
-		return product.Run(d.t, d.command("xdotool", "search", "--onlyvisible", "--name", "^reeve$", "windowfocus", "--sync")).Code == 0
+		return product.Run(d.t, d.command("xdotool", "search", "--onlyvisible", "--name", "reeve$", "windowfocus", "--sync")).Code == 0
 	})
 	return func() {
 		d.t.Helper()

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -45,6 +46,21 @@ func TestTheWindowWorksByKeyboardAlone(t *testing.T) {
 	d.setUpAndAsk()
 	closeIt()
 
+	const propose = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"propose","arguments":{"action":"install","packages":["%s"]}}}`
+	b.Write("/srv/calls", `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"editor","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`+fmt.Sprintf(propose+"\n"+propose+"\n", 1, "sketchy", 2, "libbrush2"))
+	b.As("alice", "sh", "-c", `(cat /srv/calls; for i in $(seq 600); do [ "$(grep -c 'for_the_person.:true' ~/replies)" = 2 ] && break; sleep .1; done) | reeve mcp >~/replies`).Exits(0)
+	closeIt = d.open("light", "--review")
+	d.sees("Waiting for you: Install")
+	d.shoot("proposed")
+	d.press("alt+a")
+	d.sees("Done: change")
+	b.Must("dpkg", "--status", "sketchy", "libbrush2")
+	b.Must("reeve", "--yes", "undo")
+	d.diagnoseAndMend()
+	closeIt()
+
 	b.Must("systemctl", "disable", "--now", "reeve-keeper.socket", "reeve-keeper.service")
 	b.Must("rm", "-f", "/run/reeve/keeper.sock")
 	closeIt = d.open("light")
@@ -86,6 +102,29 @@ func (d desk) installAndUndo() {
 	d.press("alt+a")
 	d.sees("Done: change 2")
 	d.Run("test", "-e", "/usr/bin/sketchpad").Exits(1)
+}
+
+func (d desk) diagnoseAndMend() {
+	d.Write("/etc/systemd/system/notes.service", "[Service]\nExecStart=/bin/sleep 1d\n")
+	d.Sh("systemctl start notes")
+	d.Must("reeve", "--yes", "stop", "notes")
+	d.write("why is the notes service down")
+	d.press("Return")
+	d.sees("Diagnosis")
+	d.shoot("finding")
+	d.press("Tab", "Tab", "Tab", "Return") // past Ask and the fix, to the undo
+	d.sees("Waiting for you: Undo change")
+	d.press("Escape")
+	d.sees("Nothing was changed")
+	d.press("Return")
+	d.sees("Diagnosis")
+	d.press("Tab", "Tab", "Return")
+	d.sees("Waiting for you: Start notes")
+	d.shoot("fix")
+	d.Run("systemctl", "is-active", "notes").Exits(3)
+	d.press("alt+a")
+	d.sees("Done: change")
+	d.Run("systemctl", "is-active", "notes").Exits(0)
 }
 
 func (d desk) setUpAndAsk() {

@@ -17,27 +17,39 @@ import (
 )
 
 func (a *app) diagnoseCommand() *cobra.Command {
-	return &cobra.Command{
+	var probe bool
+	command := &cobra.Command{
 		Use:   "diagnose [AREA [SUBJECT]]",
 		Short: "Find out what is wrong, and offer the fix",
 		Long: "Find out what is wrong: the cause, the evidence, and what changed recently. It needs no model, and sends nothing " +
-			"off this machine. On a terminal, a fix is offered with the usual review.\n\nThe areas: " + strings.Join(action.Area("").Values(), ", ") + ".",
+			"off this machine unless you agree. On a terminal, a fix is offered with the usual review.\n\nThe areas: " + strings.Join(action.Area("").Values(), ", ") + ".",
 		Example:   "  reeve diagnose service nginx\n  reeve diagnose program vlc\n  reeve diagnose packages",
 		ValidArgs: action.Area("").Values(),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 2 {
 				return errors.New("diagnose takes an area and one subject")
+			} else if probe && diagnoseOf(args).Area != "network" {
+				return errors.New("--probe is only for `diagnose network`")
 			}
 			return diagnoseOf(args).Check()
 		},
 		RunE: a.withSession(func(ctx context.Context, s *request.Session, args []string) error {
-			v, err := s.Ask(ctx, query.Person, diagnoseOf(args))
-			if err != nil {
-				return err
+			if probe {
+				return a.diagnose(ctx, s, query.Probe{})
 			}
-			return a.showAndOffer(ctx, s, v)
+			return a.diagnose(ctx, s, diagnoseOf(args))
 		}),
 	}
+	command.Flags().BoolVar(&probe, "probe", false, "agree to test packets being sent to the router, the name servers and the hosts of your package sources")
+	return command
+}
+
+func (a *app) diagnose(ctx context.Context, s *request.Session, q query.Query) error {
+	v, err := s.Ask(ctx, query.Person, q)
+	if err != nil {
+		return err
+	}
+	return a.showAndOffer(ctx, s, v)
 }
 
 func diagnoseOf(args []string) query.Diagnose {
@@ -51,8 +63,19 @@ func diagnoseOf(args []string) query.Diagnose {
 // showAndOffer shows an answer, and then the review of each fix that it has, until one is applied:
 // after that, the rest of the diagnosis may no longer hold.
 func (a *app) showAndOffer(ctx context.Context, s *request.Session, v query.View) error {
-	if err := a.showView(v); err != nil || !a.canAsk() || a.yes || s.Keeper.Standalone() && os.Geteuid() != 0 {
+	if err := a.showView(v); err != nil || !a.canAsk() || a.yes {
 		return err
+	}
+	if question := v.ProbeQuestion(); question != "" {
+		a.printf("")
+		if agreed, err := s.Front().Confirm(question); err != nil {
+			return err
+		} else if agreed {
+			return a.diagnose(ctx, s, query.Probe{})
+		}
+	}
+	if s.Keeper.Standalone() && os.Geteuid() != 0 {
+		return nil
 	}
 	for _, fix := range v.Fixes() {
 		a.printf("")

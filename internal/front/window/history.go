@@ -9,6 +9,7 @@ import (
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
 	"reeve/internal/query"
+	"reeve/internal/request"
 )
 
 // maxHistory is how many of the latest changes are listed.
@@ -26,6 +27,12 @@ func (v *view) drawHistory(record flow.Record) {
 	for _, p := range record.Proposed {
 		title := fmt.Sprintf("%s proposes: %s", p.Client, p.Action.Kind())
 		proposed = append(proposed, v.row(title, query.Minute(p.Time), button("Review", func() { v.flow.Consider(p) })))
+	}
+	for _, batch := range request.Batches(record.Proposed) {
+		if len(batch) > 1 {
+			title := fmt.Sprintf("%d of those from %s can be one change", len(batch), batch[0].Client)
+			proposed = append(proposed, v.row(title, "", button("Review All", func() { v.flow.Consider(batch...) })))
+		}
 	}
 	for i, c := range slices.Backward(record.Changes) {
 		if len(changes) == maxHistory {

@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"reflect"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"syscall"
 
@@ -46,8 +47,9 @@ func Main(args []string) int {
 }
 
 func run(args []string) error {
-	if len(args) > 0 {
-		return fault.Usage("it takes no arguments").Then("Type the request in the window, or give it to `reeve`.")
+	review := slices.Equal(args, []string{"--review"})
+	if len(args) > 0 && !review {
+		return fault.Usage("it takes no arguments but --review").Then("Type the request in the window, or give it to `reeve`.")
 	}
 	person, err := account.Person()
 	if err != nil {
@@ -73,6 +75,9 @@ func run(args []string) error {
 		stop() // a second signal ends the process at once
 		v.Post(func() { v.app.Call("g_application_quit") })
 	})()
+	if review && v.app.Call("g_application_register", nil, nil).Bool() { // this reaches a window that is open already, too
+		v.app.Call("g_action_group_activate_action", "review", nil)
+	}
 	status := v.app.Call("g_application_run", 0, nil).Int()
 	v.flow.Close()
 	v.Call("gdk_display_get_default").Call("gdk_display_flush")
@@ -121,6 +126,9 @@ func (v *view) build() {
 		"history":  func() { v.turnTo("history") },
 		"settings": func() { v.turnTo("settings") },
 		"close":    func() { v.get("window").Call("gtk_window_close") },
+		"review": func() { // but for this, which `reeve-window --review` activates
+			v.turnTo(map[bool]string{true: "request", false: "history"}[v.flow.ConsiderFirst()])
+		},
 		"back": func() {
 			if v.showing("request") {
 				v.flow.Cancel()

@@ -256,7 +256,7 @@ func TestUndoIsOfferedOnlyWhereItCanWork(t *testing.T) {
 		{Outcome: protocol.Applied}, {Outcome: protocol.OnTrial},
 		{Outcome: protocol.Applied, Undoes: 1}, {Outcome: protocol.Applied, UndoneBy: 2}, {Outcome: protocol.RolledBack},
 	} {
-		if CanUndo(c) != (i < 2) {
+		if CanUndo(c) != (i < 3) {
 			t.Errorf("%+v: got %v", c, CanUndo(c))
 		}
 	}

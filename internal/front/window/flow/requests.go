@@ -11,6 +11,7 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
 	"reeve/internal/language"
+	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
@@ -47,9 +48,9 @@ func (c *Controller) Install(name string) {
 	c.exactly("install "+name, action.Install{Packages: packages}, err)
 }
 
-// CanUndo reports whether Undo is worth offering for a change. One that is itself an undo is not undone.
+// CanUndo reports whether Undo is worth offering for a change.
 func CanUndo(c protocol.Change) bool {
-	return c.Outcome == protocol.OnTrial || c.Outcome == protocol.Applied && c.UndoneBy == 0 && c.Undoes == 0
+	return c.Outcome == protocol.OnTrial || c.Outcome == protocol.Applied && c.UndoneBy == 0
 }
 
 // Undo reviews the undoing of a change.
@@ -66,14 +67,60 @@ func (c *Controller) exactly(words string, a action.Action, invalid error) {
 	}))
 }
 
+// Take follows an offer of the answer that is on the page. A fix is only reviewed. The prompt stays, so that Enter asks again.
+func (c *Controller) Take(offer query.Offer) {
+	c.begin(c.State().Prompt, c.inSession(func(ctx context.Context, s *request.Session) error {
+		if offer.Query != nil {
+			v, err := s.Ask(ctx, query.Person, offer.Query)
+			return c.conclude(ctx, s, request.Job{}, request.Outcome{View: &v}, err)
+		}
+		job := request.Mend(offer.Fix)
+		out, err := s.Do(ctx, job)
+		return c.conclude(ctx, s, job, out, err)
+	}))
+}
+
 // Keep makes the change on trial final.
 func (c *Controller) Keep() {
 	c.begin("", c.inSession(func(ctx context.Context, s *request.Session) error { return c.showChanged(s.Keep(ctx)) }))
 }
 
-// Consider reviews what another agent has proposed.
-func (c *Controller) Consider(p request.Proposed) {
-	c.begin("", c.inSession(func(ctx context.Context, s *request.Session) error { return c.showChanged(s.Review(ctx, p)) }))
+// Consider reviews what another agent has proposed: one proposal, or a batch that can share a review.
+func (c *Controller) Consider(batch ...request.Proposed) {
+	c.begin("", c.inSession(func(ctx context.Context, s *request.Session) error { return c.consider(ctx, s, batch) }))
+}
+
+// ConsiderFirst reviews the first batch that waits. It reports false, and interrupts nothing, while the page is in use.
+func (c *Controller) ConsiderFirst() bool {
+	if s := c.State(); s.Progress != nil || s.Asking {
+		return false
+	}
+	c.begin("", c.inSession(func(ctx context.Context, s *request.Session) error {
+		waiting, err := s.Proposed()
+		if len(waiting) > 0 {
+			return c.consider(ctx, s, request.Batches(waiting)[0])
+		} else if err == nil {
+			c.add(Item{Text: "No proposal is waiting."})
+		}
+		return err
+	}))
+	return true
+}
+
+func (c *Controller) consider(ctx context.Context, s *request.Session, batch []request.Proposed) error {
+	changed, err := s.Review(ctx, batch...)
+	if !fault.Has(err, request.Apart) {
+		return c.showChanged(changed, err)
+	}
+	c.show(func(s *State) { s.Items = nil })
+	for _, p := range batch {
+		if ctx.Err() != nil {
+			break
+		} else if err := c.showChanged(s.Review(ctx, p)); err != nil {
+			c.add(problem(err))
+		}
+	}
+	return ctx.Err()
 }
 
 // inSession gives work a session of its own, as each run of the command line has.
@@ -102,10 +149,19 @@ func (c *Controller) read(ctx context.Context, s *request.Session, words string)
 
 func (c *Controller) perform(ctx context.Context, s *request.Session, words string, reading language.Reading) error {
 	out, err := s.Perform(ctx, words, reading, 0)
+	if out.Question && err == nil {
+		c.show(func(s *State) { s.said(words) })
+		return c.answer(ctx, words)
+	}
+	job, _ := request.JobOf(words, reading)
+	return c.conclude(ctx, s, job, out, err)
+}
+
+// conclude shows what came of a job.
+func (c *Controller) conclude(ctx context.Context, s *request.Session, job request.Job, out request.Outcome, err error) error {
 	switch {
-	case fault.Has(err, protocol.NeedsRoot):
+	case fault.Has(err, protocol.NeedsRoot) && job.Action != nil:
 		// Nothing can be applied, but the person can still see what it would do.
-		job, _ := request.JobOf(words, reading)
 		r, planErr := s.Preview(ctx, job)
 		if planErr != nil || r.Nothing {
 			return c.showChanged(request.Changed{Review: r}, planErr)
@@ -116,9 +172,6 @@ func (c *Controller) perform(ctx context.Context, s *request.Session, words stri
 			return c.offerRestarts(ctx, s, out.Changed.Change)
 		}
 	case err != nil:
-	case out.Question:
-		c.show(func(s *State) { s.said(words) })
-		return c.answer(ctx, words)
 	case out.View != nil:
 		return c.showView(*out.View)
 	default:
