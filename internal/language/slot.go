@@ -87,6 +87,8 @@ func slotTypeCalled(name string) slotType {
 		return slotType{listed, (*reader).feature}
 	case "unit": // a service, after a verb that has other objects too
 		return slotType{present, (*reader).unit}
+	case "ailing": // a service that the machine has, where a symptom may be of anything
+		return slotType{present, (*reader).ailing}
 	case "daemon": // a service, where nothing else can be meant
 		return slotType{present, (*reader).daemon}
 	case "services": // one or more, of which each gets the rule's action

@@ -155,13 +155,16 @@ func (a Asker) files(ctx context.Context, subject string) (v View, err error) {
 		files, installed, err = a.Host.Packages.Files(ctx, name)
 		return installed, err
 	})
+	if !installed && err == nil {
+		files, err = a.shipped(ctx, &v, name)
+	}
 	if len(files) > maxListed && a.Audience != Person {
 		v.miss("Only the first %d of %d files are listed.", maxListed, len(files))
 		files = files[:maxListed]
 	}
 	switch v.Title, v.Value = "The files of "+name, (fields{"package": name, "installed": installed, "files": files}); {
 	case !installed:
-		v.add("", say("%s is not installed, so it has no files here. `reeve show package %[1]s` describes it.", name))
+		v.add("", say("%s is not installed%s.", name, either(len(files) > 0, ". Its source lists these files", "")))
 	case len(files) == 0:
 		v.add("", say("%s has no files of its own.", name))
 	}

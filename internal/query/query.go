@@ -114,6 +114,8 @@ type Asker struct {
 	Home     string
 	Proposed proposed.Tray
 	Now      time.Time
+
+	probing bool // the person has agreed to packets being sent
 }
 
 // A Catalogue is what queries need of the index of packages.
