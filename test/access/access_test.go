@@ -224,5 +224,10 @@ func TestSSHLogins(t *testing.T) {
 		m.ssh("alice", "true").Exits(255)
 		m.reeve("--yes set up the ssh server").Exits(0)
 		m.ssh("alice", "true").Exits(0)
+		m.Sh("systemctl disable --now ssh; systemctl enable --now ssh.socket") // as on Ubuntu
+		m.reeve("--yes turn off the ssh server").Exits(0)
+		m.ssh("alice", "true").Exits(255)
+		m.Sh("apt-get -qq purge openssh-server >/dev/null")
+		m.reeve("--yes disable ssh root login").Exits(1).Says("no SSH server")
 	})
 }

@@ -57,6 +57,7 @@ func (d driver) Plan(ctx context.Context, r host.Request, _ host.Report) (*host.
 	if err != nil {
 		return nil, err
 	}
+	next.facts.Access = !next.facts.Empty()
 	// What needs a package's programs comes before that package goes.
 	part := &host.Plan{Facts: next.facts, Genome: next.After, Early: removes(r.Planned, "ufw")}
 	part.Detail, err = next.detail.encode()

@@ -27,10 +27,8 @@ func Recast(asked action.Action, before genome.Genome) (action.Action, string, e
 			return action.Setup{Capability: server}, "This machine has no SSH server yet, so one is set up.", nil
 		}
 	case action.Setup:
-		if _, ours := before.Capabilities[server]; a.Capability == server && a.Off && !ours && noServer == nil {
-			unit, _ := action.ParseUnit("ssh.service")
-			return action.Join(action.Service{Unit: unit, Verb: action.Stop}, action.Service{Unit: unit, Verb: action.Disable}),
-				"reeve did not set the server up, so its package stays.", nil
+		if _, ours := before.Capabilities[server]; a.Capability == server && !ours && noServer == nil && systemd.Running() {
+			return switchServer(!a.Off), map[bool]string{true: "reeve did not install the server, so its package stays."}[a.Off], nil
 		}
 	}
 	return asked, "", nil
@@ -39,4 +37,24 @@ func Recast(asked action.Action, before genome.Genome) (action.Action, string, e
 func hasUnit(name string) bool {
 	units, _ := systemd.Show(context.Background(), name+".service", name+".socket")
 	return slices.ContainsFunc(units, systemd.Unit.Exists)
+}
+
+// switchServer turns a server that is installed on or off. Where systemd listens in its place, as on Ubuntu, the socket is the switch.
+func switchServer(on bool) action.Action {
+	names, verbs := []string{"ssh.service"}, []action.Verb{action.Stop, action.Disable}
+	units, _ := systemd.Show(context.Background(), "ssh.socket")
+	if slices.ContainsFunc(units, func(u systemd.Unit) bool { return u.Up() || u.Enabled() }) {
+		names = []string{"ssh.socket", "ssh.service"}
+	}
+	if on {
+		names, verbs = names[:1], []action.Verb{action.Enable, action.Start}
+	}
+	var all []action.Action
+	for _, name := range names {
+		unit, _ := action.ParseUnit(name)
+		for _, verb := range verbs {
+			all = append(all, action.Service{Unit: unit, Verb: verb})
+		}
+	}
+	return action.Join(all...)
 }

@@ -55,7 +55,8 @@ func does(f host.Facts, units []string, verbs ...ident.Verb) bool {
 
 // touches leaves out upgrades and restarts, after which the same people can get in.
 func touches(f host.Facts) bool {
-	return len(f.Ports) > 0 || slices.ContainsFunc(f.Settings, func(s host.SettingChange) bool { return slices.Contains(Settings(), s.Name) }) ||
+	return f.Access || len(f.Ports) > 0 ||
+		slices.ContainsFunc(f.Settings, func(s host.SettingChange) bool { return slices.Contains(Settings(), s.Name) }) ||
 		adds(f, "openssh-server", "dropbear", "firewalld") || removes(f, "openssh-server", "dropbear", "firewalld", "ufw") ||
 		does(f, slices.Concat(sshUnits(), firewallUnits()), ident.Start, ident.Stop, ident.Enable, ident.Disable)
 }

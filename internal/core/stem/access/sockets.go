@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"reeve/internal/core/ident"
+	"reeve/internal/core/stem/observe"
 )
 
 // A socket is a line of one of the tables that proc_net(5) describes.
@@ -83,23 +84,17 @@ type Listener struct {
 
 func listeners() (all []Listener, err error) {
 	table, err := sockets("self")
-	holders := map[string]int{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			for _, inode := range held(pid) {
-				if holders[inode] <= 1 { // a daemon, before the systemd that handed it over
-					holders[inode] = pid
-				}
-			}
-		}
-	}
+	var ports []ident.Port
+	var waiting observe.Sockets
 	for _, s := range table {
 		port, err := ident.NewPort(int(s.local.Port()), s.protocol)
-		if waits := s.state == listening || s.protocol == "udp" && s.state == unconnected; err != nil || !waits || s.local.Addr().IsLoopback() {
-			continue
+		inode, _ := strconv.ParseUint(s.inode, 10, 64)
+		if waits := s.state == listening || s.protocol == "udp" && s.state == unconnected; err == nil && waits && !s.local.Addr().IsLoopback() {
+			ports, waiting.Inodes = append(ports, port), append(waiting.Inodes, inode)
 		}
-		if l := (Listener{port, readTask(holders[s.inode]).name}); !slices.Contains(all, l) {
+	}
+	for i, pid := range waiting.Holders().PIDs {
+		if l := (Listener{ports[i], readTask(pid).name}); !slices.Contains(all, l) {
 			all = append(all, l)
 		}
 	}
