@@ -26,7 +26,15 @@ const (
 // and tries when they are due. With nothing due it sleeps for good. It returns
 // once alone is closed, unless it is the one keeper that must stay for a deadline.
 func (k *Keeper) watch(ctx context.Context, alone <-chan struct{}) {
-	due := k.doWhatIsDue(ctx)
+	var due time.Time
+	// retry is a due that only puts off another attempt. Any other gives way to an earlier deadline, which another keeper may have set.
+	var retry time.Time
+	attempt := func() {
+		if due = k.doWhatIsDue(ctx); !due.Equal(k.nextDue()) {
+			retry = due
+		}
+	}
+	attempt()
 	close(k.recovered)
 	for lingering := false; !lingering || !due.IsZero(); {
 		var timer <-chan time.Time
@@ -51,8 +59,8 @@ func (k *Keeper) watch(ctx context.Context, alone <-chan struct{}) {
 		case <-timer:
 			if next := k.nextDue(); next.After(time.Now()) || next.IsZero() {
 				due = next
-			} else if !due.After(time.Now()) || time.Until(due) > retryDelay {
-				due = k.doWhatIsDue(ctx)
+			} else if !due.Equal(retry) || !due.After(time.Now()) || time.Until(due) > retryDelay {
+				attempt()
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/process"
 	"reeve/internal/core/ident"
@@ -133,7 +134,7 @@ func (s *SetRule) Perform(ctx context.Context, _ operation.Report) (any, error) 
 	case was.Comment != "":
 		args = append(args, "comment", was.Comment)
 	}
-	if _, err = ufw(ctx, args...); err == nil {
+	if err = changeRule(ctx, args); err == nil {
 		table, err = ReadTable()
 	}
 	if now, _ := table.In(s.Slot); err == nil && now.Verdict != s.Verdict {
@@ -143,6 +144,24 @@ func (s *SetRule) Perform(ctx context.Context, _ operation.Report) (any, error) 
 		return nil, fault.Failed("cannot change the firewall's rule for port %s: %w", s.Port, err)
 	}
 	return nil, nil
+}
+
+// changeRule runs ufw. Where its file says that it is on and the kernel has none of its chains, as after
+// `systemctl stop ufw`, it would fail half way, so for that long the file says that it is off.
+func changeRule(ctx context.Context, args []string) (err error) {
+	chain := process.Command{Program: "iptables", Args: []string{"--wait", "--list-rules", "ufw-user-input"}}
+	if _, absent := chain.Output(ctx); absent != nil && UFWEnabled() {
+		was, failure := os.ReadFile(ufwSwitch)
+		if failure == nil {
+			failure = durable.Write(ufwSwitch, []byte(strings.NewReplacer("ENABLED=yes", "ENABLED=no", `ENABLED="yes"`, "ENABLED=no").Replace(string(was))), 0o644)
+		}
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, durable.Write(ufwSwitch, was, 0o644)) }()
+	}
+	_, err = ufw(ctx, args...)
+	return err
 }
 
 // SetFirewall is the operation that turns ufw on or off.
