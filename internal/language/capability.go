@@ -74,6 +74,10 @@ func (r *reader) feature(s match.Span, c clause) filling {
 		return filling{}
 	case (len(s) == 1 || s.Words() == name || r.w("feature.kind").In(s)) && !r.w("feature.always").Is(match.Token{Word: name}):
 		return filling{}
+	case r.w("feature.packaged").Is(match.Token{Word: name}):
+		if known, ok := r.catalogue(); ok && known.Host() != catalogue.NixOS {
+			return filling{}
+		}
 	}
 	return f
 }
