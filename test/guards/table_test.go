@@ -94,6 +94,7 @@ func guards() []guard {
 		{12, "core/policy/decide.go", `who != Agent`, decide},
 		{12, "agent/chat/servers.go", `!slices.Contains(server.Tools, tool.Name)`, "test/mcp TestInvariant12AConfiguredServer"},
 		{13, "core/keeper/remote.go", `p.plan.Facts.Remote != "" && p.terms.TrialSeconds == 0`, access},
+		{13, "core/keeper/remote.go", `!since.After(made)`, access},
 		{13, "core/host/access/watch.go", `err != nil && ways.Login.SSH`, access},
 		{13, "core/stem/apt/guard.go", `p.Essential`, "test/apt TestInvariant13"},
 		{13, "core/stem/apt/guard.go", `!brought`, "test/apt TestInvariant13"},
