@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/test/aptrepo"
 	"reeve/test/archive"
 	"reeve/test/bed"
 	"reeve/test/product"
@@ -179,4 +180,24 @@ func TestRealPackagesGoBackAndAreRepaired(t *testing.T) {
 	m.do("repair").Says("finish setting up nginx ", "finish setting up nginx-common", "record the steps")
 	same(after)
 	m.Must("apt-get", "check")
+}
+
+func TestGoingBackToATimeReachesServicesAndNamesWhatStays(t *testing.T) {
+	product.Long(t)
+	m := boot(t, bed.Debian13, aptrepo.Service("ticker", "1.0", "/bin/sleep 1d"), aptrepo.Service("talker", "1.0", "/bin/sleep 1d"))
+	m.apt("install ticker talker")
+	units := func(want string) {
+		t.Helper()
+		if got := strings.Fields(m.Sh("systemctl is-active ticker || :; systemctl is-enabled ticker || :")); strings.Join(got, " ") != want {
+			t.Fatalf("ticker is %v, want %s", got, want)
+		}
+	}
+	then := m.now()
+	for _, words := range (lines{"stop ticker", "start ticker", "disable ticker", "stop ticker", "restart talker"}) {
+		m.do(words)
+	}
+	m.do("go back to "+then).Says("Restart talker", "stays: a restart leaves nothing to take back")
+	units("active enabled")
+	m.do("redo")
+	units("inactive disabled")
 }
