@@ -297,7 +297,7 @@ func TestTheNotesSayWhatWasAssumed(t *testing.T) {
 	for words, want := range map[string]string{
 		"install GIMP 3":            "The catalogue has one version of gimp: 1.",
 		"how can I get rid of VLC?": "Next time, `reeve remove vlc` is enough.",
-		"set up an SSH server":      `"SSH server" is taken to mean openssh-server.`,
+		"install an SSH server":     `"SSH server" is taken to mean openssh-server.`,
 	} {
 		if reading, _ := Read(words, fixture(catalogue.Apt)); !slices.Equal(reading.Notes, []string{want}) {
 			t.Errorf("%s: the notes are %q", words, reading.Notes)
