@@ -108,11 +108,6 @@ func (s *survey) owner(file string) string {
 	return name
 }
 
-// reinstall is the way to have an installed package's files again.
-func reinstall(name string) string {
-	return "`sudo apt-get install --reinstall " + name + "` puts the files of " + name + " back."
-}
-
 // supply names the package for what a finding lacks. It returns what it could not see.
 func (s *survey) supply(f *Finding) []string {
 	if f.lacks == (wanted.Thing{}) {
@@ -126,7 +121,7 @@ func (s *survey) supply(f *Finding) []string {
 		return nil
 	case s.installed(name):
 		if lost, changed, _ := s.apt.Damage(name); len(lost)+len(changed) > 0 {
-			*f = f.seen(name, "is installed, but has lost or changed "+plain.Some(append(lost, changed...), 3)).then("%s", reinstall(name))
+			*f = f.seen(name, "is installed, but has lost or changed "+plain.Some(append(lost, changed...), 3)).reinstall(name)
 		} else {
 			*f = f.seen(name, "has "+f.lacks.String()+" and is installed, so the program looks elsewhere, or for another version")
 		}
