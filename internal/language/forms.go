@@ -83,6 +83,11 @@ func (r *reader) ownForm(word match.Token, f form, c clause) (name string, _ for
 
 // formed is the filling of an install whose words have a form or a file. It reports false for plain names.
 func (r *reader) formed(s match.Span, c clause) (filling, bool) {
+	if fit, ok := r.w("form.divided").Match(s); ok && !c.pasted {
+		if first, ok := r.formed(fit.Slot("first"), c); ok && first.worth > 0 {
+			return r.andInstall(first, r.wanted(fit.Slot("second"), c)), true
+		}
+	}
 	shared, rest := r.sharedForm(s)
 	all := newThings()
 	var parts []action.Action
@@ -132,6 +137,17 @@ func (r *reader) formed(s match.Span, c clause) (filling, bool) {
 		f.Action = action.Join(parts...)
 	}
 	return f, true
+}
+
+// andInstall joins the filling of an install that has a form to that of another.
+func (r *reader) andInstall(first, second filling) filling {
+	if names, _ := second.value.([]string); second.worth == 0 {
+		return second
+	} else if second.Action == nil {
+		packages, _ := action.ParsePackages(names...)
+		second.Action = action.Install{Packages: packages}
+	}
+	return filling{Reading: r.both(first.Reading, second.Reading), worth: min(first.worth, second.worth)}
 }
 
 // formedThings reads the names beside a shared form. The catalogue may not know what another suite or architecture has.

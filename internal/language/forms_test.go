@@ -52,6 +52,8 @@ func TestFormsAndFilesAreReadWhole(t *testing.T) {
 		"sudo dpkg -i ./zoom.deb && sudo apt-get install -f": zoom,
 		"apt install git code_1.9+b1.DEB":                    `{"action":"install","packages":["code","git"],"files":{"code":"HASH"}}`,
 
+		"I downloaded ./zoom.deb, install it":  zoom,
+		"apt install -f ./zoom.deb":            zoom,
 		"install ./gone.deb":                   "refuse",
 		"install https://example.org/zoom.deb": "refuse",
 		"install ./zoom.deb && reboot":         "refuse",

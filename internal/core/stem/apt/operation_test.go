@@ -42,7 +42,7 @@ func TestInvariant3TheStemTakesNoOptionPathOrFreeName(t *testing.T) {
 			t.Errorf("%s is accepted", name)
 		}
 	}
-	for _, operation := range []operation.Operation{&Purge{[]string{"--pending"}}, &Fetch{Spare: []Deb{{Name: "../x", Arch: "all", Version: "1"}}}, &RestoreFiles{"../X"}} {
+	for _, operation := range []operation.Operation{&Purge{[]string{"--pending"}}, &Fetch{Spare: []Deb{{Name: "../x", Arch: "all", Version: "1"}}}, &RestoreFiles{ID: "../X"}} {
 		if operation.Validate() == nil {
 			t.Errorf("%+v is accepted", operation)
 		}
