@@ -126,8 +126,16 @@ func TestAnApplicationIsReviewedInstalledUpgradedAndTakenBack(t *testing.T) {
 		m.As("bob", "reeve", "search", "jotting").Exits(0).Says(draw, "flathub")
 		first, old = "1", m.state()
 	})
-	m.step("an upgrade shows only new permissions, and its undo needs no network", func(m machine) {
+	m.step("what is deployed is what was reviewed", func(m machine) {
+		repo.Publish(m.Bed, notesAt("1.5"))
+		_, token, _ := strings.Cut(m.propose(`{"action":{"action":"upgrade","security":false,"packages":["notes"]}}`).Stdout, `"token":"`)
+		token, _, _ = strings.Cut(token, `"`)
 		repo.Publish(m.Bed, notesAt("2.0", "sockets=x11;", "[Session Bus Policy]", "org.freedesktop.Flatpak=talk"))
+		m.Run("varlinkctl", "call", "--timeout=300", "/run/reeve/keeper.sock", "org.reeve.keeper.Apply", `{"token":"`+token+`","confirmed":true}`).
+			Says("another commit than the one that was reviewed")
+		m.has(notes, "1.0")
+	})
+	m.step("an upgrade shows only new permissions, and its undo needs no network", func(m machine) {
 		m.do("upgrade").Says("1.0 → 2.0", "It may now run any command as you, which amounts to leaving its sandbox; show windows through X11").
 			Omits("use the network")
 		m.has(notes, "2.0")
@@ -188,13 +196,6 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.has(draw, "2.0")
 		m.do("release notes")
 	})
-	m.step("what is deployed is what was reviewed", func(m machine) {
-		token, _, _ := strings.Cut(strings.Split(m.propose(`{"action":{"action":"upgrade","security":false,"packages":["notes"]}}`).Stdout, `"token":"`)[1], `"`)
-		repo.Publish(m.Bed, notesAt("2.1", "devices=all;"))
-		m.Run("varlinkctl", "call", "--timeout=300", "/run/reeve/keeper.sock", "org.reeve.keeper.Apply", `{"token":"`+token+`","confirmed":true}`).
-			Says("another commit than the one that was reviewed")
-		m.has(notes, "1.0")
-	})
 	m.step("upgrades go back in turn, and the older from the remote", func(m machine) {
 		older := m.change("upgrade notes")
 		third := notesAt("3.0")
@@ -203,7 +204,7 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.do("upgrade").Says("+ org.example.Platform//2")
 		m.try("undo " + older).Exits(3).Says("Undo that one first")
 		m.do("undo").Says("- org.example.Platform//2")
-		m.do("undo").Says("2.1 → 1.0")
+		m.do("undo").Says("2.0 → 1.0")
 		m.has(notes, "1.0")
 		m.offline(func() { m.do("upgrade").Says("Flatpak's applications are left as they are") })
 	})
@@ -222,9 +223,10 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.do("status hello").Says("is installed")
 		m.do("status").Omits("Drift")
 	})
+	var removal string
 	m.step("a clean spares what anyone uses", func(m machine) {
-		m.do("remove notes and draw")
-		m.As("alice", "sh", "-ec", `mkdir -p /tmp/alice; export HOME=/home/alice
+		removal = m.change("remove notes and draw")
+		m.As("alice", "sh", "-ec", `export HOME=/home/alice
 			flatpak remote-add --user flathub /srv/flathub.flatpakrepo; flatpak install --user -y --no-deps --no-related flathub `+notes).Exits(0)
 		m.As("alice", "reeve", "status", "notes").Says("is installed as a Flatpak application")
 		m.As("alice", "reeve", "remove", "notes").Exits(1).Says("flatpak uninstall --user " + notes)
@@ -232,9 +234,8 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.Run("flatpak", "list", "--all").Says("platform").Omits("GL.default")
 	})
 	m.step("an undo brings the runtime back too, and a clean frees what was kept", func(m machine) {
-		number := strings.TrimSpace(m.Sh(`reeve history --json | python3 -c 'import json, sys; print(json.load(sys.stdin)["changes"][-2]["id"])'`))
-		m.do("undo "+number).Says("+ "+draw, "+ org.example.Platform//1")
-		m.do("remove draw")
+		m.do("undo "+removal).Says("+ "+draw, "+ org.example.Platform//1")
+		m.do("remove notes and draw")
 		m.do("apt clean").Says("Flatpak's earlier versions")
 		m.Run("find", "/var/lib/flatpak/repo/refs/heads/reeve", "-type", "f").Omits(draw)
 	})

@@ -86,7 +86,7 @@ func Extension(name, branch string) Build {
 func App(id, name, version string, lines ...string) Build {
 	return Build{
 		Branch:   "stable",
-		Metadata: fmt.Sprintf("[Application]\nname=%s\nruntime=org.example.Platform/ARCH/1\n%s\n", id, strings.Join(lines, "\n")),
+		Metadata: fmt.Sprintf("[Application]\nname=%s\nruntime=org.example.Platform/ARCH/1\nsdk=org.example.Sdk/ARCH/1\n%s\n", id, strings.Join(lines, "\n")),
 		Files: map[string]string{
 			"files/version": version,
 			"files/share/app-info/xmls/" + id + ".xml": fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?>
