@@ -33,7 +33,7 @@ func guards() []guard {
 		{1, "core/keeper/effect.go", `facts.MovesSource`, keeper + "TestInvariant1AMoveThatTheGenomeDoesNotShow"},
 		{1, "core/keeper/effect.go", `facts.Access`, access},
 		{3, "core/stem/flatpak/flatpak.go", `!isCommit(d.Commit)`, "internal/core/stem/flatpak TestInvariant3NoFlatpak"},
-		{3, "core/stem/flatpak/apply.go", `readRef(m.To.head()) != m.To.Commit`, "test/flatpak TestTheRestOfAnApplicationsLife"},
+		{3, "core/stem/flatpak/apply.go", `readRef(m.To.head()) != m.To.Commit`, "test/flatpak TestAnApplicationIsReviewed"},
 		{1, "core/keeper/file.go", `connectionOf(ctx).speaker(call) != limit.ThePerson`, keeper + "TestInvariant1TheAgentHandsOverNoFile"},
 		{1, "core/stem/apt/file.go", `err == nil && fmt.Sprintf("%x", sum.Sum(nil)) != string(hash)`, "internal/core/stem/apt TestInvariant1AFileIsTaken"},
 		{1, "core/kind/packages.go", `after.Place() != before.Place()`, "internal/core/kind TestInvariant1APackagesPlace"},
