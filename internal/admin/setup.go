@@ -21,6 +21,7 @@ import (
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
+	"reeve/internal/core/stem/nixos"
 	"reeve/internal/hosts"
 )
 
@@ -29,6 +30,7 @@ type Setup struct {
 	OwnerKey        string // a file; without it, the person chooses
 	Rotate, Recover bool   // replace the owner key, with or without its signature
 	OldKey          string // the file of the key that signs a rotation
+	Flake           string // the folder of a NixOS flake that /etc/nixos does not lead to
 	Provider        provider.Settings
 	Yes             bool // ask nothing
 }
@@ -117,7 +119,12 @@ func (a Admin) setUpConfiguration(ctx context.Context, in Setup, out *SetUp) err
 	if err != nil || connect == nil {
 		return err
 	}
-	connection, err := connect(ctx, rules)
+	connection, err := connect(ctx, rules, in.Flake)
+	if fault.Has(err, nixos.Elsewhere) {
+		if in.Flake, err = a.findFlake(in, rules); err == nil {
+			connection, err = connect(ctx, rules, in.Flake)
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -84,6 +84,10 @@ in
     users.groups.reeve-updates = { };
     users.groups.tss = { };
 
+    # It evaluates a configuration of root's. Setting allowed-users itself would displace the default, which admits everyone.
+    users.users.reeve-nix = { isSystemUser = true; uid = 65529; group = "nogroup"; description = "reeve's evaluations"; };
+    nix.settings.extra-allowed-users = [ "reeve-nix" ];
+
     systemd = {
       packages = [ cfg.package ];
       tmpfiles.packages = [ cfg.package ];
@@ -101,6 +105,8 @@ in
       services.reeve-updates.restartIfChanged = false;
       services.reeve-stem = {
         restartIfChanged = false;
+        # The stem waits for the switch, so a switch that waited for the stem would never end.
+        unitConfig.X-StopOnRemoval = false;
         environment = config.networking.proxy.envVars;
         serviceConfig = lib.mkIf (homes != [ ]) {
           TemporaryFileSystem = map (home: "${home}:ro,mode=755") homes;

@@ -106,7 +106,7 @@ func TestTheOwnerAlsoActsOnTheMachine(t *testing.T) {
 		m.Must("sed", "-i", "s/pkgs.htop/pkgs.cowsay/", "/etc/nixos/configuration.nix")
 		m.edit(`environment.etc.motd.text = "hi"; commands.clock = "/bin/sleep infinity";`)
 		facts := m.plan("install hello")
-		want := []string{"add the unit clock.service", "add /etc/motd", "add cowsay 3.8", "remove htop 3.4",
+		want := []string{"remove htop 3.4", "add the unit clock.service", "add /etc/motd", "add cowsay 3.8",
 			"perhaps settings that cannot be listed, such as accounts or boot"}
 		if diff := cmp.Diff(want, facts.Pending); diff != "" || len(facts.Add) != 1 || len(facts.Remove) != 0 {
 			t.Errorf("%s\n%+v", diff, facts)

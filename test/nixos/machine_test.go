@@ -109,7 +109,7 @@ func (m machine) rebuild() string {
 			system=$(cd /etc/nixos && runuser -u "$(stat -Lc %U .)" -- nix build --no-link --print-out-paths .#nixosConfigurations.bed.config.system.build.toplevel)
 		else
 			system=$(nix-build --no-out-link -I nixpkgs=/nix/var/nix/profiles/per-user/root/channels/nixos \
-				-E '(import <nixpkgs/nixos/lib/eval-config.nix> { modules = [ /etc/nixos/configuration.nix ]; }).config.system.build.toplevel')
+				-I nixos-config=/etc/nixos/configuration.nix '<nixpkgs/nixos>' -A config.system.build.toplevel)
 		fi
 		nix-env -p /nix/var/nix/profiles/system --set "$system"
 		"$system/bin/switch-to-configuration" switch

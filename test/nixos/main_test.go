@@ -3,6 +3,8 @@ package nixos_test
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -23,15 +25,33 @@ func TestMain(m *testing.M) {
 }
 
 func call(ctx context.Context, name string) error {
-	if name == "nixpkgs" {
+	if name == "serve" {
+		return serve()
+	} else if name == "nixpkgs" {
 		path, revision, err := nixos.Nixpkgs(ctx)
 		fmt.Println(path, revision)
 		return err
 	}
-	connection, err := nixos.Connect(ctx, policy.NixOS{})
+	connection, err := nixos.Connect(ctx, policy.NixOS{}, "")
 	if err != nil {
 		return err
 	}
 	fmt.Println(strings.Join(append(connection.Steps, connection.Manual), "\n"))
 	return connection.Make(ctx)
+}
+
+// serve offers /srv/www on the bed's loopback, and lists in /run/served what was asked for.
+func serve() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:8099")
+	if err != nil {
+		return err
+	}
+	log, err := os.Create("/run/served")
+	if err != nil {
+		return err
+	}
+	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(log, r.URL.Path)
+		http.FileServer(http.Dir("/srv/www")).ServeHTTP(w, r)
+	}))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,6 +29,9 @@ func (a *app) setupCommand() *cobra.Command {
 			if in.Yes = a.yes; in.Rotate && in.Recover {
 				return fault.Usage("--rotate and --recover contradict each other")
 			}
+			if in.Flake != "" {
+				in.Flake, _ = filepath.Abs(in.Flake)
+			}
 			out, err := admin.Of(s).SetUp(ctx, in)
 			if a.json {
 				if err != nil {
@@ -46,6 +50,7 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&in.OwnerKey, "owner-key", "", "the owner's SSH key: a `FILE` that ends in .pub, or the private key beside one")
+	flags.StringVar(&in.Flake, "flake", "", "on NixOS, the `FOLDER` of the system's flake, where /etc/nixos does not lead to it")
 	flags.BoolVar(&in.Rotate, "rotate", false, "replace the owner key, by a commit that the old one signs")
 	flags.BoolVar(&in.Recover, "recover", false, "replace an owner key that is lost")
 	flags.StringVar(&in.OldKey, "key", "", keyUsage)

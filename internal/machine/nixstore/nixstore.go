@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/internal/base/account"
 	"reeve/internal/base/layout"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/policy/policyfile"
@@ -28,19 +29,22 @@ type Reader struct {
 	Configuration func(policy.Policy) string
 }
 
-const systemPath = nixos.RunningLink + "/sw"
-
 func nameOf(p nixos.StorePath) string {
 	name, _ := p.Release()
 	return name
 }
 
-// chosen returns what the configuration puts on the system's path.
+// chosen returns what the configuration puts on anyone's path, and what the person has put on their own.
 func chosen(ctx context.Context) ([]nixos.StorePath, error) {
-	if _, _, err := nixos.Running(); err != nil {
+	system, _, err := nixos.Running()
+	if err != nil {
 		return nil, err
 	}
-	return nixos.Related(ctx, "--references", nixos.Behind(systemPath))
+	profiles := append(nixos.Profiles(system, "*"), nixos.Behind(system.File("sw")))
+	if person, err := account.Person(); err == nil {
+		profiles = append(profiles, nixos.ProfilesOf(system, person)...)
+	}
+	return nixos.Linked(ctx, profiles...)
 }
 
 func closure(ctx context.Context) ([]nixos.StorePath, error) {

@@ -26,6 +26,9 @@ type detail struct {
 	// Default is the system that booted by default when the plan was made, and Generation its number.
 	Default    stem.StorePath `json:"default,omitempty"`
 	Generation int            `json:"generation,omitzero"`
+	// Whole says that an undo returns to Build's previous system as it was built. Target is the generation to go to, if any.
+	Whole  bool `json:"whole,omitzero"`
+	Target int  `json:"target,omitzero"`
 	// Settings are those whose line in the module changes.
 	Settings []host.SettingChange `json:"settings,omitempty"`
 
@@ -125,7 +128,7 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 		return effects, err
 	}
 	if now := stem.Behind(stem.SystemProfile); now == d.Default || now == d.Build.System {
-		if err := b.stem.Do(ctx, &stem.Activate{System: d.Build.System, Boot: true}, nil, quiet); err != nil {
+		if err := b.stem.Do(ctx, &stem.Activate{System: d.Build.System, Boot: true, Generation: d.Target}, nil, quiet); err != nil {
 			return effects, err
 		}
 	}
@@ -146,6 +149,9 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 	if d.Build.Spans(stem.Behind(stem.RunningLink)) {
 		// A switch that failed half way has stopped units, with the old system still linked.
 		err = b.stem.Do(ctx, &stem.Activate{System: d.Build.Previous}, &effects.Notes, report)
+		if fault.Has(err, stem.ScriptFailed) && stem.Behind(stem.RunningLink) == d.Build.Previous { // it is back, as well as it ever was
+			effects.Notes, err = append(effects.Notes, "An activation script fails in the system that ran before too, so this change is not the cause."), nil
+		}
 		for _, s := range d.Settings {
 			if err == nil {
 				err = b.setByHand(ctx, s.Name, s.From, report)
@@ -154,15 +160,16 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 		effects.Outside = append(effects.Outside, "What the new system's services and activation scripts wrote, as under /var, stays.")
 	} else if _, now, unknown := stem.Running(); unknown == nil && d.Write != nil && now.Equal(d.Write.To) && !now.Equal(d.Write.From) {
 		return effects, errors.Join(fault.Failed("someone has switched to another system that has the change in it").
-			Then("The configuration is as it was: run `sudo nixos-rebuild switch`."), b.Unstage(ctx, plan))
+			Then("The configuration is as it was: run `reeve rebuild`."), b.Unstage(ctx, plan))
 	} else {
 		effects.Outside = append(effects.Outside, "Someone has switched to another system since, and that one still runs.")
 	}
 	if d.Default != "" && d.Default != d.Build.System && stem.Behind(stem.SystemProfile) == d.Build.System {
 		err = errors.Join(err, b.stem.Do(ctx, &stem.Activate{System: d.Default, Boot: true, Generation: d.Generation}, nil, report))
 	}
-	if err != nil {
-		return effects, err // both systems stay in the store, for another try
+	if err != nil { // both systems stay in the store, for another try, but nothing may build the rejected one again
+		d.Write.Back = true
+		return effects, errors.Join(err, b.stem.Do(ctx, d.Write, nil, quiet))
 	}
 	return effects, b.Unstage(ctx, plan)
 }

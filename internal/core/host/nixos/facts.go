@@ -9,7 +9,6 @@ import (
 	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
-	"reeve/internal/core/host/systemd"
 	stem "reeve/internal/core/stem/nixos"
 )
 
@@ -55,7 +54,7 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 		facts.Reboot = part + " changes"
 	}
 	// The switch restarts services, but what logins run stays as it is until they end.
-	facts.NoReboot = facts.Reboot == "" && !facts.MovesSource && len(facts.Upgrade)+len(facts.Options)+len(facts.Pending) == 0
+	facts.NoReboot = facts.Reboot == "" && !facts.MovesSource && len(facts.Upgrade)+len(facts.Options) == 0
 	facts.Warnings = append(facts.Warnings, sets.Without(c.next.Warnings, c.base.Warnings)...)
 	// Nix's estimate heeds no signature, and its daemon takes no key from a client that it does not trust.
 	if facts.MovesSource && len(sets.Without(sets.Keys(c.after.CacheKeys), sets.Keys(c.before.CacheKeys))) > 0 {
@@ -63,7 +62,7 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 			"A new cache key counts only once this change is active. What no other key has signed is built from source, though it is shown as a download.")
 	}
 	if c.next.Module != stem.Hash(c.before.Module()) {
-		facts.Warnings = append(facts.Warnings, stem.ModulePath+" is not as reeve would have written it, and will be replaced.")
+		facts.Warnings = append(facts.Warnings, c.next.ModuleName+" is not as reeve would have written it, and will be replaced.")
 	}
 	if facts.Units, err = c.units(ctx, before, after); err != nil {
 		return err
@@ -71,7 +70,8 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 	if facts.Empty() {
 		facts.Marks = []string{"record the change in a new generation"}
 	}
-	facts.Pending, err = c.pending(ctx, present)
+	err = c.pending(ctx, facts, present)
+	facts.NoReboot = facts.NoReboot && len(facts.Pending) == 0
 	return err
 }
 
@@ -187,9 +187,6 @@ func (c comparison) units(ctx context.Context, before, after stem.Declarations) 
 	for _, name := range sets.Without(after.Units, before.Units) {
 		changes = append(changes, host.UnitChange{Unit: name, Verb: action.Start})
 	}
-	if !systemd.Running() {
-		return changes, nil
-	}
 	now, verbs := unitsIn(c.system), map[string]action.Verb{}
 	for _, name := range slices.Concat(sets.Keys(now), sets.Without(before.Units, after.Units)) {
 		switch next, stays := c.next.Units[name]; {
@@ -200,11 +197,6 @@ func (c comparison) units(ctx context.Context, before, after stem.Declarations) 
 			verbs[name] = action.Restart
 		}
 	}
-	units, err := systemd.Show(ctx, sets.Keys(verbs)...)
-	for _, unit := range units {
-		if verb, named := verbs[unit.Name]; named && unit.Up() {
-			changes = append(changes, host.UnitChange{Unit: unit.Name, Verb: verb, Sensitive: verb == action.Stop && unit.Protects()})
-		}
-	}
-	return changes, err
+	running, err := ofRunning(ctx, verbs)
+	return append(changes, running...), err
 }

@@ -12,14 +12,21 @@ import (
 	stem "reeve/internal/core/stem/nixos"
 )
 
-// installedIn returns the version of each package on a system's path, under
+// installedIn returns the version of each package in some profiles, under
 // its own name and under each of its commands.
-func installedIn(ctx context.Context, system stem.StorePath) (map[string]string, error) {
-	linked, err := stem.Related(ctx, "--references", stem.Behind(system.File("sw")))
+func installedIn(ctx context.Context, profiles ...stem.StorePath) (map[string]string, error) {
+	linked, err := stem.Linked(ctx, profiles...)
 	versions := map[string]string{}
-	commands, _ := os.ReadDir(system.File("sw/bin"))
-	for _, command := range commands {
-		_, versions[command.Name()] = stem.PointedAt(system.File("sw/bin/" + command.Name())).Release()
+	for _, profile := range profiles {
+		commands, _ := os.ReadDir(profile.File("bin"))
+		for _, command := range commands {
+			link := profile.File("bin/" + command.Name())
+			path := stem.PointedAt(link)
+			if _, version := path.Release(); version == "" { // the link is to another profile, or the whole folder is one
+				path = stem.Behind(link)
+			}
+			_, versions[command.Name()] = path.Release()
+		}
 	}
 	for _, path := range linked {
 		name, version := path.Release()
@@ -34,9 +41,15 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 	if err != nil {
 		return nil, err
 	}
-	versions, err := installedIn(ctx, system)
+	versions, err := installedIn(ctx, stem.Behind(system.File("sw")))
 	if err != nil {
 		return nil, err
+	}
+	personal := map[string]map[string]string{}
+	for _, name := range accountsIn(ctx, system) {
+		if personal[name], err = installedIn(ctx, stem.Profiles(system, name)...); err != nil {
+			return nil, err
+		}
 	}
 	wanted := stateOf(inquiry.Genome)
 	status := &host.Status{Diverged: !current.Equal(wanted)}
@@ -51,7 +64,13 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		if built && !present { // an attribute inside a set is mostly named for its last part
 			version = versions[name.String()[strings.LastIndexByte(name.String(), '.')+1:]]
 		}
-		status.Packages = append(status.Packages, host.Installed{Name: name.String(), Installed: present || built, Version: version, Managed: managed})
+		p := host.Installed{Name: name.String(), Installed: present || built, Version: version, Managed: managed}
+		for _, account := range sets.Keys(personal) {
+			if version, has := personal[account][p.Name]; has && !present && !built {
+				p.Installed, p.Version, p.For = true, version, append(p.For, account)
+			}
+		}
+		status.Packages = append(status.Packages, p)
 	}
 	for _, name := range sets.Without(things(wanted), things(current)) {
 		status.Drift = append(status.Drift, fmt.Sprintf("The running generation lacks %s. `reeve sync` brings it back; `reeve follow` accepts that.", name))
@@ -60,8 +79,8 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		status.Drift = append(status.Drift, fmt.Sprintf("The running generation has %s, which reeve no longer manages. `reeve sync` takes it out; `reeve follow` accepts it.", name))
 	}
 	if c, err := stem.Locate(stem.Place(b.config)); err == nil && !status.Diverged {
-		if text, err := c.Read(stem.ModulePath); err == nil && text != wanted.Module() {
-			status.Drift = append(status.Drift, filepath.Join(c.Folder, stem.ModulePath)+" is not as reeve would have written it. The next change writes it afresh.")
+		if text, err := c.Read(c.Module()); err == nil && text != wanted.Module() {
+			status.Drift = append(status.Drift, filepath.Join(c.Folder, c.Module())+" is not as reeve would have written it. The next change writes it afresh.")
 		}
 	}
 	if part := unbooted(func(link string) stem.StorePath { return stem.PointedAt(system.File(link)) }); part != "" {

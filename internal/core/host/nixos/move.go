@@ -22,7 +22,7 @@ func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Req
 	switch {
 	case slices.ContainsFunc(action.Each(request.Action), func(a action.Action) bool { return a.Kind() == "upgrade" }):
 		report(host.Progress{Step: "Looking for upgrades", Percent: -1})
-		err = b.stem.Do(ctx, &stem.Refresh{}, &pin, report)
+		err = b.stem.Do(ctx, &stem.Refresh{Inputs: inputsOf(request.Action)}, &pin, report)
 	case request.Revision != "":
 		report(host.Progress{Step: "Fetching nixpkgs", Percent: -1})
 		err = b.stem.Do(ctx, &stem.Refresh{Revision: request.Revision}, &pin, report)
@@ -37,6 +37,18 @@ func (b *backend) planPin(ctx context.Context, plan *host.Plan, request host.Req
 		return nil, err
 	}
 	return &pin, recordMove(plan, pin, request.Undoing == nil)
+}
+
+// inputsOf returns the only inputs that the upgrades among some actions move, or nil for all.
+func inputsOf(asked action.Action) (inputs []action.Package) {
+	for _, a := range action.Each(asked) {
+		if upgrade, ok := a.(action.Upgrade); ok && len(upgrade.Packages) == 0 {
+			return nil
+		} else if ok {
+			inputs = append(inputs, upgrade.Packages...)
+		}
+	}
+	return inputs
 }
 
 // unrecorded reports whether an update names a revision that the genome lacks. The owner may

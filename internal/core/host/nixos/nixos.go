@@ -34,7 +34,11 @@ func New(stem host.Stem, config policy.NixOS) host.Driver { return &backend{stem
 // Connect works out the connection, and changes nothing. It offers to edit
 // only a configuration.nix that imports hardware-configuration.nix in the
 // usual way, and only if Nix's parser sees that one import added and no more.
-func Connect(ctx context.Context, config policy.NixOS) (*stem.Connection, error) {
+// Given the folder of a flake, it also links that into /etc/nixos.
+func Connect(ctx context.Context, config policy.NixOS, flake string) (*stem.Connection, error) {
+	if flake != "" {
+		return stem.Linking(ctx, flake, stem.Place(config))
+	}
 	c, err := stem.Locate(stem.Place(config))
 	if err != nil {
 		return nil, err

@@ -9,73 +9,131 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/sets"
+	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/nixos"
 )
 
-// maxPending bounds the list: after the owner has updated a channel, everything differs.
-const maxPending = 24
+// maxEdits bounds the list of what comes and changes: after the owner has updated a channel, everything differs.
+const maxEdits = 24
+
+// edits are the differences between two systems, each a phrase.
+type edits struct{ removals, others []string }
+
+// note adds a thing that is, and will be, made from something or from nothing.
+func (e *edits) note(thing, now, next string) {
+	switch {
+	case now == next:
+	case next == "":
+		e.removals = append(e.removals, "remove "+thing)
+	case now == "":
+		e.others = append(e.others, "add "+thing)
+	default:
+		e.others = append(e.others, "change "+thing)
+	}
+}
+
+func (e *edits) units(now, next map[string]stem.StorePath) {
+	source := func(unit stem.StorePath) string {
+		if strings.HasSuffix(unit.Name(), "-disabled") {
+			return ""
+		}
+		return string(unit)
+	}
+	for _, name := range sets.Sorted(slices.Concat(sets.Keys(now), sets.Keys(next))) {
+		e.note("the unit "+stem.Sentence(name), source(now[name]), source(next[name]))
+	}
+}
+
+func (e *edits) files(now, next map[string]string) {
+	for _, name := range sets.Sorted(slices.Concat(sets.Keys(now), sets.Keys(next))) {
+		if name+"/" != strings.TrimPrefix(unitFolder, "etc/") && name != stem.StateName && !strings.Contains(next[name], "*") {
+			e.note("/etc/"+stem.Sentence(name), now[name], next[name])
+		}
+	}
+}
+
+// list has the removals first, and never cuts those short.
+func (e *edits) list() []string {
+	if len(e.others) > maxEdits {
+		return slices.Concat(e.removals, e.others[:maxEdits], []string{fmt.Sprintf("and %d more that add or change", len(e.others)-maxEdits)})
+	}
+	return slices.Concat(e.removals, e.others)
+}
 
 // pending says how the configuration differs from the running system even
 // without this change. NixOS builds all of it, so those edits go live too.
-func (c comparison) pending(ctx context.Context, present map[string][]string) ([]string, error) {
-	switch c.base.System {
-	case c.system:
-		return nil, nil
-	case "":
-		return []string{"any edits of yours: the configuration does not evaluate without this change, so they cannot be listed"}, nil
+func (c comparison) pending(ctx context.Context, facts *host.Facts, present map[string][]string) error {
+	if c.base.System == c.system {
+		return nil
 	}
-	linked, err := stem.Related(ctx, "--references", stem.Behind(c.system.File("sw")))
+	own := c.base
+	if own.System == "" {
+		own = c.next
+	}
+	var e edits
+	for _, name := range sets.Without(accountsIn(ctx, c.system), own.Accounts) {
+		e.removals = append(e.removals, "remove the account "+stem.Sentence(name))
+	}
+	// Packages come last, so that a long list of them hides no unit and nothing in /etc.
+	e.units(unitsIn(c.system), own.Units)
+	files := map[string]string{}
+	for name := range own.Etc {
+		files[name], _ = os.Readlink(c.system.File("etc/" + name))
+	}
+	e.files(files, own.Etc)
+	if err := e.packages(ctx, c.system, own, present); err != nil {
+		return err
+	}
+	if c.base.System == "" { // then what this change takes away is among them
+		asked := sets.Without(c.before.Declarations().Units, c.after.Declarations().Units)
+		for _, p := range facts.Remove {
+			asked = append(asked, p.Name[strings.LastIndexByte(p.Name, '.')+1:])
+		}
+		e.removals = slices.DeleteFunc(e.removals, func(removal string) bool {
+			return slices.Contains(asked, strings.Fields(strings.Replace(removal, "the unit ", "", 1))[1])
+		})
+	}
+	for _, removal := range e.removals {
+		facts.Drops = append(facts.Drops, strings.TrimPrefix(removal, "remove "))
+	}
+	switch facts.Pending = e.list(); {
+	case c.base.System == "":
+		facts.Pending = append(e.removals, "any edits of yours: the configuration does not evaluate without this change, so they cannot be told from it")
+	case len(facts.Pending) == 0:
+		facts.Pending = []string{"change settings outside packages, units and /etc, such as accounts or boot"}
+	default:
+		facts.Pending = append(facts.Pending, "perhaps settings that cannot be listed, such as accounts or boot")
+	}
+	return nil
+}
+
+// packages compares what is on the paths of a built system with what an evaluation declares.
+func (e *edits) packages(ctx context.Context, system stem.StorePath, own stem.Evaluation, present map[string][]string) error {
+	linked, err := stem.Chosen(ctx, system)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var edits []string
-	declared, onPath := installed(c.base), versionsOf(linked)
+	own.Packages = slices.Concat(own.Packages, own.Personal)
+	declared, onPath := installed(own), versionsOf(linked)
 	for _, name := range sets.Keys(declared) {
 		p := declared[name][0]
 		switch {
 		case slices.Contains(present[name], p.Version):
 		case len(onPath[name]) > 0:
-			edits = append(edits, fmt.Sprintf("change %s from %s to %s", name, onPath[name][0], p.Version))
+			e.others = append(e.others, fmt.Sprintf("change %s from %s to %s", name, onPath[name][0], p.Version))
 		case p.Version != "": // one without is made by a module, and may leave no trace in the system
-			edits = append(edits, fmt.Sprintf("add %s %s", name, p.Version))
+			e.others = append(e.others, fmt.Sprintf("add %s %s", name, p.Version))
 		}
+	}
+	var brought []string // a package can put others on the path, which nothing declares
+	for _, path := range linked {
+		text, _ := os.ReadFile(path.File("nix-support/propagated-user-env-packages"))
+		brought = append(brought, strings.Fields(string(text))...)
 	}
 	for _, path := range linked {
-		if name, version := path.Release(); declared[name] == nil && version != "" && durable.Exists(path.File("bin")) {
-			edits = append(edits, fmt.Sprintf("remove %s %s", name, version))
+		if name, version := path.Release(); declared[name] == nil && durable.Exists(path.File("bin")) && !slices.Contains(brought, string(path)) {
+			e.removals = sets.Distinct(e.removals, []string{strings.TrimSpace("remove " + name + " " + version)})
 		}
 	}
-	packages, units := len(edits), unitsIn(c.system)
-	for _, name := range sets.Sorted(slices.Concat(sets.Keys(units), sets.Keys(c.base.Units))) {
-		if verb := difference(string(units[name]), string(c.base.Units[name])); verb != "" {
-			edits = append(edits, verb+" the unit "+stem.Sentence(name))
-		}
-	}
-	for _, name := range sets.Keys(c.base.Etc) {
-		source := c.base.Etc[name]
-		now, _ := os.Readlink(c.system.File("etc/" + name))
-		if verb := difference(now, source); verb != "" && name != "systemd/system" && !strings.Contains(source, "*") {
-			edits = append(edits, verb+" /etc/"+stem.Sentence(name))
-		}
-	}
-	// Packages come last, so that a long list of them hides no unit and nothing in /etc.
-	if edits = slices.Concat(edits[packages:], edits[:packages]); len(edits) > maxPending {
-		edits = append(edits[:maxPending], fmt.Sprintf("and %d more", len(edits)-maxPending))
-	}
-	if len(edits) == 0 {
-		return []string{"change settings outside packages, units and /etc, such as accounts or boot"}, nil
-	}
-	return append(edits, "perhaps settings that cannot be listed, such as accounts or boot"), nil
-}
-
-func difference(now, next string) string {
-	switch {
-	case now == next:
-		return ""
-	case now == "":
-		return "add"
-	case next == "":
-		return "remove"
-	}
-	return "change"
+	return nil
 }

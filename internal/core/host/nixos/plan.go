@@ -30,11 +30,16 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	if _, ok := request.Action.(action.Follow); ok {
 		return planFollow(plan, before, current)
 	}
+	if whole, err := b.planWhole(ctx, plan, system, request, report); whole != nil || err != nil {
+		return whole, err
+	}
 	if !current.Equal(before) {
 		return nil, fault.Failed("cannot change this system: it has been switched to a generation that differs from what reeve manages").
-			WithCode(host.Diverged).Then("Take up the running generation with `reeve follow`, or return with `sudo nixos-rebuild switch`.")
+			WithCode(host.Diverged).Then("Take up the running generation with `reeve follow`, or return with `reeve rebuild`.")
 	}
-	if err := dropAbsent(ctx, plan, request, system); err != nil {
+	if err := b.dropAbsent(ctx, plan, request, system); err != nil {
+		return nil, err
+	} else if err := b.dropPersonal(ctx, plan, request); err != nil {
 		return nil, err
 	}
 	if len(plan.Genome.Holds) > 0 && request.Action == nil {
@@ -52,6 +57,10 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 		return nil, err
 	}
 	if pin == nil && stateOf(plan.Genome).Equal(before) && !unrecorded(request) {
+		if request.Undoing == nil && slices.Contains(action.Each(request.Action), action.Action(action.Rebuild{})) {
+			request.Action, request.After = action.Rebuild{}, request.Before // all else was as asked already
+			return b.planWhole(ctx, plan, system, request, report)
+		}
 		return plan, nil
 	}
 	return b.planSystem(ctx, plan, system, before, pin, request, report)
@@ -59,7 +68,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 
 // noSuchThing refuses the actions that have no meaning on NixOS.
 func noSuchThing(a action.Action) error {
-	const oneRevision = "on NixOS every package comes from one revision of nixpkgs, and they all move together"
+	const oneRevision = stem.OneRevision
 	switch a := a.(type) {
 	case action.Hold, action.Release:
 		return fault.Failed("cannot %s a package: %s", a.Kind(), oneRevision).Then("Nothing is upgraded until you run `reeve upgrade`.")
@@ -72,15 +81,13 @@ func noSuchThing(a action.Action) error {
 	case action.Upgrade:
 		if a.Security {
 			return fault.Failed("cannot take security fixes alone: %s", oneRevision).Then("`reeve upgrade` takes them all.")
-		} else if len(a.Packages) > 0 {
-			return fault.Failed("cannot upgrade %s alone: %s", a.Packages[0], oneRevision).Then("`reeve upgrade` takes them all.")
 		}
 	}
 	return noSuchForm(a)
 }
 
 // dropAbsent takes out the wishes that a package be absent, which a module cannot express.
-func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, system stem.StorePath) error {
+func (b *backend) dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, system stem.StorePath) error {
 	for _, name := range sets.Keys(plan.Genome.Packages) {
 		if !plan.Genome.Packages[name].Absent {
 			continue
@@ -91,18 +98,26 @@ func dropAbsent(ctx context.Context, plan *host.Plan, request host.Request, syst
 				return fault.Failed("cannot remove %s: it is part of %s", name, capability).Then("Say `reeve turn off %s`.", capability)
 			}
 		}
-		installed, err := installedIn(ctx, system)
+		installed, err := installedIn(ctx, append(stem.Profiles(system, "*"), stem.Behind(system.File("sw")))...)
 		if err != nil {
 			return err
 		}
+		own, err := b.personal(ctx, request.Account)
+		if err != nil {
+			return err
+		}
+		_, personal := own[name.String()]
 		switch _, present := installed[name.String()]; {
+		case !present && personal && request.Action != nil:
+			return fault.Failed("cannot remove %s: it is in %s's own profile, which reeve does not manage", name, request.Account).
+				Then("Take it out with home-manager, or with `nix profile remove`.")
 		case !present:
 			plan.Facts.Absent = append(plan.Facts.Absent, name.String())
 		case request.Action == nil:
 			plan.Facts.Warnings = append(plan.Facts.Warnings, fmt.Sprintf("%s stays, because your own configuration installs it.", name))
 		default:
 			return fault.Failed("cannot remove %s: your own configuration installs it, and reeve does not edit that", name).
-				Then("Take it out there, and run `sudo nixos-rebuild switch`.")
+				Then("Take it out there, and run `reeve rebuild`.")
 		}
 	}
 	return nil
@@ -191,6 +206,9 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 		}
 		want.Unfree = sets.Sorted(slices.Concat(want.Unfree, []string{next.Needs.Name}))
 		plan.Genome.Packages[name] = want
+	}
+	if err := keepsReeve(system, next.Units); err != nil {
+		return nil, err
 	}
 	if revision := request.Revision; revision != "" && next.Revision != revision {
 		return nil, fault.Failed("cannot move nixpkgs to %s: the system is built from another nixpkgs than the one that would move", revision).

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/systemd"
@@ -27,9 +31,13 @@ type Activate struct {
 
 // The exit codes of switch-to-configuration that are not plain failures.
 const (
-	unitsFailed = 4   // all the work is done, and some unit on the machine is in the failed state
-	needsReboot = 100 // the new systemd cannot take over from the running one
+	scriptFailed = 2   // all the work is done, but for an activation script
+	unitsFailed  = 4   // all the work is done, and some unit on the machine is in the failed state
+	needsReboot  = 100 // the new systemd cannot take over from the running one
 )
+
+// ScriptFailed is the code of the fault of a switch that has finished, though an activation script failed.
+const ScriptFailed = "nixos-activation"
 
 func (*Activate) Name() string { return "nixos.activate" }
 
@@ -88,15 +96,25 @@ func switchTo(ctx context.Context, system StorePath, mode string, report operati
 		}
 		command.Program = "systemd-run"
 	}
-	command.Stderr = process.Lines(func(line []byte) {
-		report(operation.Progress{Step: "Switching", Detail: Sentence(string(line)), Percent: -1})
-		if _, units, ok := strings.Cut(string(line), "the following units failed: "); ok {
+	var said, scripts []string
+	err = runHeard(context.WithoutCancel(ctx), command, func(line string) { // a switch that is cut short leaves units stopped
+		report(operation.Progress{Step: "Switching", Detail: Sentence(line), Percent: -1})
+		if _, units, ok := strings.Cut(line, "the following units failed: "); ok {
 			notes = append(notes, fmt.Sprintf("After the switch, these units are in the failed state: %s.", Sentence(units)))
+		} else if _, rest, ok := strings.Cut(line, "Activation script snippet '"); ok {
+			name, _, _ := strings.Cut(rest, "'")
+			// What a script printed last is mostly why it failed.
+			if n := len(said); n > 0 && !strings.HasSuffix(said[n-1], "...") && !strings.Contains(said[n-1], "Activation script snippet") {
+				name += " (" + Sentence(said[n-1]) + ")"
+			}
+			scripts = append(scripts, plain.Line(name))
 		}
+		said = append(said, line)
 	})
-	// A switch that is cut short leaves units stopped, so it is never cancelled.
-	err = command.Run(context.WithoutCancel(ctx))
 	exit, exited := errors.AsType[*process.ExitError](err)
+	if exited {
+		exit.Stderr = strings.Join(said, "\n")
+	}
 	says := func(text string) bool { return exited && strings.Contains(exit.Stderr, text) }
 	switch {
 	case err == nil:
@@ -109,6 +127,13 @@ func switchTo(ctx context.Context, system StorePath, mode string, report operati
 			WithCode(operation.Untouched).Then("Move to it with `nixos-rebuild boot`, after updating the channel or the flake, and reboot.")
 	case says("Pre-switch checks failed"):
 		return nil, fault.Failed("cannot switch to the new system: one of its system.preSwitchChecks failed").WithCode(operation.Untouched)
+	case says("Failed to run activate script"), exited && exit.Code == scriptFailed: // a failed unit overwrites that status
+		what := "its activation script failed"
+		if len(scripts) > 0 {
+			what = "the activation script " + plain.Some(scripts, 4) + " failed"
+		}
+		return nil, fault.Failed("cannot switch to the system: %s", what).WithCode(ScriptFailed).
+			Then("Correct it under system.activationScripts in your configuration, and run `reeve rebuild`.")
 	case exited && exit.Code == unitsFailed:
 		return notes, nil // whether that matters is for the health gate to say
 	}
@@ -116,4 +141,30 @@ func switchTo(ctx context.Context, system StorePath, mode string, report operati
 		exit.Program = "switch-to-configuration " + mode
 	}
 	return nil, fault.Failed("cannot switch to the system: %w", err)
+}
+
+// runHeard runs a command, and hears each line of both its streams. The switch dies if it cannot write. So it
+// holds both ends of a large pipe, which then stays open whatever becomes of this process.
+func runHeard(ctx context.Context, command process.Command, hear func(line string)) error {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	fd, err := unix.Open(fmt.Sprintf("/proc/self/fd/%d", writer.Fd()), unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if writer.Close(); err != nil {
+		return fmt.Errorf("cannot make a pipe: %w", err)
+	}
+	unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 1<<20) // if this fails, it holds 64 KiB
+	both, heard := os.NewFile(uintptr(fd), "pipe"), make(chan struct{})
+	go func() {
+		defer close(heard)
+		io.Copy(process.Lines(func(line []byte) { hear(string(line)) }), reader)
+	}()
+	command.Stdout, command.Stderr = both, both
+	err = command.Run(ctx)
+	both.Close()
+	reader.SetReadDeadline(time.Now().Add(5 * time.Second)) // something that a script started may hold the pipe
+	<-heard
+	return err
 }

@@ -2,6 +2,7 @@ package nixos
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,9 +89,11 @@ func keep(name string, path StorePath) error {
 // Build is the operation that downloads and builds a reviewed system, and
 // keeps it and the one before it in the store until release.
 type Build struct {
-	Derivation StorePath `json:"derivation"`
+	Derivation StorePath `json:"derivation"` // empty for a system that is there already
 	System     StorePath `json:"system"`
 	Previous   StorePath `json:"previous"`
+	// Preview builds for a review, and keeps nothing.
+	Preview bool `json:"preview,omitzero"`
 }
 
 // Spans reports whether system is the one before the change, or the one after.
@@ -99,18 +102,25 @@ func (b *Build) Spans(system StorePath) bool { return system == b.Previous || sy
 func (*Build) Name() string { return "nixos.build" }
 
 func (b *Build) Validate() error {
-	if !strings.HasSuffix(string(b.Derivation), ".drv") {
+	if b.Derivation == "" {
+		return checkPaths(b.System, b.Previous)
+	} else if !strings.HasSuffix(string(b.Derivation), ".drv") {
 		return fmt.Errorf("%.100q is not a derivation", b.Derivation)
 	}
 	return checkPaths(b.Derivation, b.System, b.Previous)
 }
 
 func (b *Build) Perform(ctx context.Context, report operation.Report) (any, error) {
-	if !durable.Exists(string(b.Derivation)) {
+	if !durable.Exists(string(cmp.Or(b.Derivation, b.System))) {
 		return nil, fault.Failed("cannot build the system: the garbage collector has taken what was reviewed").Then("Ask for the change again.")
 	}
-	if err := errors.Join(keep("next", b.System), keep("previous", b.Previous)); err != nil {
-		return nil, err
+	if !b.Preview {
+		if err := errors.Join(keep("next", b.System), keep("previous", b.Previous)); err != nil {
+			return nil, err
+		}
+	}
+	if b.Derivation == "" {
+		return nil, checkBuilt(ctx, b.System)
 	}
 	c, err := Configured()
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 )
 
 // evaluator is the UID that runs Nix for a configuration that belongs to root.
-// It is in a range that systemd leaves unused, and needs no account. Nobody's
-// UID would not do: any other process that has it could steer the evaluation.
+// It is in a range that systemd leaves unused, and services.reeve declares it as reeve-nix.
+// Nobody's UID would not do: any other process that has it could steer the evaluation.
 const evaluator = 65529
 
 // A client runs Nix without root, through the daemon, in a home of its own.

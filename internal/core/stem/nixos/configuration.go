@@ -25,11 +25,19 @@ type Configuration struct {
 	Folder   string // that holds entry
 	Flake    bool
 	name     string // under a flake's nixosConfigurations
+	module   string // reeve's, in Folder
+	impure   bool
 	uid, gid uint32 // of the folder
 }
 
 // A Place is the [nixos] table of the policy file.
-type Place struct{ Configuration, Name string }
+type Place struct {
+	Configuration, Name string
+	Impure              bool
+}
+
+// Module is the name in the folder of this system's generated module.
+func (c Configuration) Module() string { return c.module }
 
 // Configured locates the configuration that the policy file names. The rest of that file is the keeper's to judge.
 func Configured() (Configuration, error) {
@@ -47,10 +55,14 @@ func Configured() (Configuration, error) {
 		return Configuration{}, unusable(fmt.Errorf("%s: nixos is not a table", layout.Policy))
 	}
 	for key, value := range table {
+		if impure, isTruth := value.(bool); key == "impure" && isTruth {
+			place.Impure = impure
+			continue
+		}
 		field := map[string]*string{"configuration": &place.Configuration, "name": &place.Name}[key]
 		text, isText := value.(string)
 		if field == nil || !isText {
-			return Configuration{}, unusable(fmt.Errorf("%s: nixos.%.40s is unknown, or is not text", layout.Policy, key))
+			return Configuration{}, unusable(fmt.Errorf("%s: nixos.%.40s is unknown, or has a value of the wrong type", layout.Policy, key))
 		}
 		*field = text
 	}
@@ -64,7 +76,7 @@ func unusable(err error) error {
 
 // Locate finds the configuration at a place.
 func Locate(config Place) (Configuration, error) {
-	folder := cmp.Or(config.Configuration, "/etc/nixos")
+	folder := cmp.Or(config.Configuration, usualFolder)
 	cannot := func(format string, args ...any) (Configuration, error) {
 		return Configuration{}, fault.Failed("cannot use the NixOS configuration: "+format, args...).WithCode("nixos-configuration").
 			Then("If it is not in %s, set `configuration` under [nixos] in %s to its folder.", folder, layout.Policy)
@@ -72,7 +84,7 @@ func Locate(config Place) (Configuration, error) {
 	if !filepath.IsAbs(folder) {
 		return cannot("%q is not an absolute path", folder)
 	}
-	c := Configuration{entry: filepath.Join(folder, "flake.nix"), name: config.Name}
+	c := Configuration{entry: filepath.Join(folder, flakeName), name: config.Name, module: ModulePath, impure: config.Impure}
 	if c.Flake = durable.Exists(c.entry); !c.Flake {
 		if durable.Exists(filepath.Join(folder, "system.nix")) || SearchPathEntry("nixos-system") != "" {
 			return Configuration{}, fault.Failed("cannot use the NixOS configuration: it starts from system.nix, and reeve knows only channels and flakes")
@@ -80,6 +92,9 @@ func Locate(config Place) (Configuration, error) {
 		c.entry = filepath.Join(folder, "configuration.nix")
 		if named := SearchPathEntry("nixos-config"); config.Configuration == "" && filepath.IsAbs(named) {
 			c.entry = named
+		} else if config.Configuration == "" && named == "" {
+			// A flake's system has no nixos-config. What is left here is the installer's, and nixos-rebuild refuses it too.
+			return Configuration{}, elsewhere()
 		}
 	}
 	entry, linkers, err := resolve(c.entry)
@@ -100,8 +115,11 @@ func Locate(config Place) (Configuration, error) {
 	if c.Flake && c.name == "" {
 		c.name, _ = os.Hostname()
 	}
-	if c.Flake && !plain.MadeOf(c.name, alphanumeric+"-_.") {
+	if c.Flake && (!plain.MadeOf(c.name, alphanumeric+"-_.") || c.name[0] == '.') {
 		return cannot("%q is not the name of a system", c.name)
+	}
+	if c.Flake && durable.Exists(filepath.Join(c.Folder, hostModule(c.name))) {
+		c.module = hostModule(c.name)
 	}
 	return c, nil
 }

@@ -1,6 +1,7 @@
 package nixos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/process"
 )
@@ -27,29 +29,36 @@ type Connection struct {
 	create, track bool
 	file          string // to which the import is added
 	old, edited   string
+	link          string // to make, to the flake
 }
 
 func (c Configuration) Connection(ctx context.Context) (*Connection, error) {
+	if c.sharesFlake(ctx) {
+		c.module = hostModule(c.name)
+	}
 	n := &Connection{c: c}
-	_, err := c.Read(ModulePath)
+	_, err := c.Read(c.module)
 	if n.create = errors.Is(err, fs.ErrNotExist); n.create {
-		n.Steps = append(n.Steps, "write "+filepath.Join(c.Folder, ModulePath))
+		n.Steps = append(n.Steps, "write "+filepath.Join(c.Folder, c.module))
 	} else if err != nil {
 		return nil, err
 	}
 	if !c.mentionsModule() {
-		if n.file = filepath.Base(c.entry); c.Flake {
-			n.file = "configuration.nix"
+		if n.file = filepath.Base(c.entry); c.module != ModulePath {
+			n.file = c.hostFile()
+		} else if c.Flake {
+			n.file = cmp.Or(c.hostFile(), "configuration.nix")
 		}
+		relative := cmp.Or(strings.Repeat("../", strings.Count(n.file, "/")), "./") + c.module
 		n.old, _ = c.Read(n.file)
-		if n.edited = withImport(n.old); n.edited != "" && c.addsOnlyTheImport(ctx, n.old, n.edited) {
-			n.Steps = append(n.Steps, fmt.Sprintf("add ./%s to the imports of %s", ModulePath, filepath.Join(c.Folder, n.file)))
+		if n.edited = withImport(n.old, relative); n.edited != "" && c.addsOnlyTheImport(ctx, n.old, n.edited) {
+			n.Steps = append(n.Steps, fmt.Sprintf("add %s to the imports of %s", relative, filepath.Join(c.Folder, n.file)))
 		} else {
-			n.edited, n.Manual = "", fmt.Sprintf("Add %s to this machine's modules, by a relative path.", filepath.Join(c.Folder, ModulePath))
+			n.edited, n.Manual = "", fmt.Sprintf("Add %s to this machine's modules, by a relative path.", filepath.Join(c.Folder, c.module))
 		}
 	}
 	if c.Flake {
-		out, err := c.git("ls-files", "--", ModulePath).Output(ctx) // it fails outside a checkout
+		out, err := c.git("ls-files", "--", c.module).Output(ctx) // it fails outside a checkout
 		if n.track = err == nil && len(out) == 0; n.track {
 			n.Steps = append(n.Steps, c.trackStep())
 		}
@@ -58,27 +67,32 @@ func (c Configuration) Connection(ctx context.Context) (*Connection, error) {
 }
 
 func (c Configuration) trackStep() string {
-	return "have git track " + ModulePath + ", without a commit, so that the flake sees it"
+	return "have git track " + c.module + ", without a commit, so that the flake sees it"
 }
 
 // Make takes the steps. It needs the right to write in the configuration's
 // folder. The module starts with the state of the running system.
 func (n *Connection) Make(ctx context.Context) error {
+	if n.link != "" {
+		if err := errors.Join(durable.Mkdir(filepath.Dir(n.link), 0o755), os.Symlink(n.c.entry, n.link)); err != nil {
+			return fmt.Errorf("cannot link the flake: %w", err)
+		}
+	}
 	if n.create {
 		_, current, err := Running()
 		if err == nil {
-			err = n.c.makeModuleFolder()
+			err = n.c.makeFolder(filepath.Dir(n.c.module))
 		}
 		if err == nil {
-			err = n.c.replace(ModulePath, current.Module())
+			err = n.c.replace(n.c.module, current.Module())
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if n.track {
-		if err := n.c.git("add", "--force", "--intent-to-add", "--", ModulePath).Run(ctx); err != nil {
-			return fmt.Errorf("cannot have git track %s: %w", ModulePath, err)
+		if err := n.c.git("add", "--force", "--intent-to-add", "--", n.c.module).Run(ctx); err != nil {
+			return fmt.Errorf("cannot have git track %s: %w", n.c.module, err)
 		}
 	}
 	if n.edited == "" {
@@ -102,9 +116,9 @@ func (c Configuration) git(args ...string) process.Command {
 // mentionsModule reports whether a Nix file names the module outside a comment.
 // Only an evaluation can tell whether that is an import for this machine.
 func (c Configuration) mentionsModule() (found bool) {
-	mention := regexp.MustCompile(`(?m)^[^#\n]*` + regexp.QuoteMeta(ModulePath))
+	mention := regexp.MustCompile(`(?m)^[^#\n]*` + regexp.QuoteMeta(c.module))
 	c.walk(func(name string) {
-		if !found && name != ModulePath {
+		if !found && name != c.module {
 			text, _ := c.Read(name)
 			found = mention.MatchString(text)
 		}
@@ -114,7 +128,7 @@ func (c Configuration) mentionsModule() (found bool) {
 
 // withImport adds the module beside the import that nixos-generate-config
 // writes, or returns "" unless there is exactly one such.
-func withImport(text string) string {
+func withImport(text, module string) string {
 	const hardware = `\./hardware-configuration\.nix`
 	matches := regexp.MustCompile(`(?m)^([^#\n]*?)`+hardware+`(?:\s|\])`).FindAllStringSubmatchIndex(text, -1)
 	if len(matches) != 1 {
@@ -127,7 +141,7 @@ func withImport(text string) string {
 			separator = "\r" + separator
 		}
 	}
-	return text[:at] + "./" + ModulePath + separator + text[at:]
+	return text[:at] + module + separator + text[at:]
 }
 
 // addsOnlyTheImport asks Nix's parser whether edited is old with one more
@@ -145,6 +159,6 @@ func (c Configuration) addsOnlyTheImport(ctx context.Context, old, edited string
 		return string(out)
 	}
 	before, after := parse(old), parse(edited)
-	head, tail, found := strings.Cut(after, "(/"+ModulePath+") ")
+	head, tail, found := strings.Cut(after, "(/"+c.module+") ")
 	return found && head+tail == before && regexp.MustCompile(`\bimports = \[ [^\[\]]*$`).MatchString(head)
 }

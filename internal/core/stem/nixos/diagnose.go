@@ -20,13 +20,16 @@ func nixErrors(err error) []string {
 	if !ok {
 		return nil
 	}
-	text := regexp.MustCompile(`\x1b\[[0-9;]*m`).ReplaceAllString(exit.Stderr, "")
-	text = regexp.MustCompile(`(?m)^ *\d*\|.*$`).ReplaceAllString(text, "")
+	text := regexp.MustCompile(`(?m)^ *\d*\|.*$`).ReplaceAllString(uncoloured(exit.Stderr), "")
 	parts := regexp.MustCompile(`(?m)^ *error:`).Split(text, -1)[1:]
 	for i, part := range parts {
 		parts[i] = plain.Line(part)
 	}
 	return parts
+}
+
+func uncoloured(text string) string {
+	return regexp.MustCompile(`\x1b\[[0-9;]*m`).ReplaceAllString(text, "")
 }
 
 // nixError returns the last of them. In an evaluation that is the cause, and
@@ -77,6 +80,8 @@ func diagnoses() []diagnosis {
 		{"nix-assertion", `^Failed assertions: - (.*)`, "an assertion fails: $1", "Settle that in the configuration, and try again."},
 		{"nix-name", `does not provide attribute .*'nixosConfigurations\.(\S+)'`, "the flake has no system named $1",
 			"Set `name` under [nixos] in " + layout.Policy + " to one of its nixosConfigurations."},
+		{"nix-impure", `(?:in pure evaluation mode|use '--impure' to override)`, "the flake reads something outside itself",
+			"If you build it with --impure, set `impure = true` under [nixos] in " + layout.Policy + "."},
 		{"nix-lock", `requires lock file changes`, "flake.lock does not cover the flake's inputs", "Run `nix flake lock` in the configuration's folder."},
 		{"nix-untracked", `[Pp]ath '(?:/nix/store/[^/]+-source/)([^']+)' does not exist|Path '([^']+)' in the repository .* is not tracked by Git`,
 			"the flake does not see $1$2, because git does not track it or it is missing", "Run `git add $1$2` in the configuration's folder."},
@@ -84,7 +89,7 @@ func diagnoses() []diagnosis {
 		{"nix-daemon", `cannot connect to socket at|cannot open connection to remote store`, "the Nix daemon does not answer, or does not admit reeve",
 			"Look at `systemctl status nix-daemon.socket`, and at nix.settings.allowed-users."},
 		{"nix-unreadable", `'([^']+)': Permission denied`, "$1 cannot be read without root, and reeve never evaluates Nix as root",
-			"Let the folder's owner read it or, in a folder of root's, everyone."},
+			"Let the folder's owner read it or, in a folder of root's, everyone. For one in a closed home, set services.reeve.readOnlyPaths."},
 		{"disk-full", `No space left on device`, "the disk is full", "Make room with `reeve clean`."},
 		{"nix-hash", `hash mismatch in fixed-output derivation '/nix/store/\w+-(\S+)\.drv'`, "the download of $1 is not the file that was pinned", "Review the change again."},
 		{"nix-network", `unable to download '([^']+)'`, "$1 could not be downloaded", "Check the network, and try again."},
@@ -119,7 +124,7 @@ func (c Configuration) diagnose(attribute string, err error) error {
 	case message == "reeve-unimported":
 		return c.unimported()
 	case message == "reeve-edited":
-		return fault.Failed("cannot use %s: it has been rewritten by hand", filepath.Join(c.Folder, ModulePath)).WithCode("nixos-edited").
+		return fault.Failed("cannot use %s: it has been rewritten by hand", filepath.Join(c.Folder, c.module)).WithCode("nixos-edited").
 			Then("Move what you added into your own files, delete it, and run `sudo reeve setup`.")
 	case errors.Is(err, fs.ErrPermission):
 		message = "'" + c.Folder + "': Permission denied"
@@ -129,6 +134,14 @@ func (c Configuration) diagnose(attribute string, err error) error {
 		doing = "use " + attribute
 	}
 	explained := fault.From(explain(doing, []string{message}, err))
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && attribute == "" && message != "" {
+		if where := c.position(message, uncoloured(exit.Stderr)); where != "" && explained.Code == "" {
+			said := regexp.MustCompile(` at /[^:]+:\d+:\d+:?`).ReplaceAllString(c.withoutCopies(message), "")
+			return fault.Failed("cannot %s: %s: %s", doing, plain.Line(where), Sentence(said)).WithCode("nix-error").Then("Correct that, and ask again.")
+		} else if where != "" && explained.Code == "nix-impure" {
+			explained.Message += ", at " + plain.Line(where)
+		}
+	}
 	if explained.Remedy == "" && message != "" && attribute == "" {
 		explained.Remedy = "`nixos-rebuild dry-build --show-trace` says where that comes from."
 	}
@@ -139,6 +152,6 @@ func (c Configuration) diagnose(attribute string, err error) error {
 }
 
 func (c Configuration) unimported() error {
-	return fault.Failed("cannot change this system: the configuration in %s does not import %s", c.Folder, ModulePath).
+	return fault.Failed("cannot change this system: the configuration in %s does not import %s", c.Folder, c.module).
 		WithCode("nixos-unimported").Then("Run `sudo reeve setup`, which writes the file and offers to add it to `imports`.")
 }

@@ -52,6 +52,8 @@ type Evaluation struct {
 	Revision   string               `json:"revision"` // of the nixpkgs that it is built from, where that knows its own
 	Managed    []Managed            `json:"managed"`
 	Packages   []string             `json:"packages"` // environment.systemPackages, as paths
+	Personal   []string             `json:"personal"` // the same for each account, and of home-manager
+	Accounts   []string             `json:"accounts"`
 	Units      map[string]StorePath `json:"units"`
 	Restarting []string             `json:"restarting"` // the services that restart when they change
 	Etc        map[string]string    `json:"etc"`        // the source of each file
@@ -59,9 +61,10 @@ type Evaluation struct {
 	Options    map[string]string    `json:"options"`    // the value of each setting's option, or ""
 	Definers   map[string][]string  `json:"definers"`   // the files that set it
 
-	Estimate estimate `json:"estimate"`
-	Warnings []string `json:"warnings"`
-	Module   string   `json:"module"` // the hash of the module as it is on disk
+	Estimate   estimate `json:"estimate"`
+	Warnings   []string `json:"warnings"`
+	Module     string   `json:"module"` // the hash of the module as it is on disk
+	ModuleName string   `json:"module_name"`
 }
 
 type Managed struct {
@@ -90,7 +93,7 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	if err != nil {
 		return nil, err
 	}
-	onDisk, err := c.Read(ModulePath)
+	onDisk, err := c.Read(c.module)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, c.unimported()
 	} else if err != nil {
@@ -111,7 +114,7 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 			Then("Declare some of them in your own configuration.").Unchanged()
 	}
 	command := c.evaluation(nix, e.Pin, function)
-	result := Evaluation{Module: Hash(onDisk)}
+	result := Evaluation{Module: Hash(onDisk), ModuleName: c.module}
 	var attribute string
 	command.Stderr = process.Lines(func(line []byte) {
 		if at, ok := strings.CutPrefix(string(line), "trace: reeve-at"); ok {
@@ -120,7 +123,7 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 			result.Warnings = append(result.Warnings, fmt.Sprintf("Of %s, nixpkgs says: %s.", attribute, Sentence(warning)))
 		}
 	})
-	out, err := command.Output(ctx)
+	out, err := nix.evaluate(ctx, command)
 	if err != nil {
 		if name := unfreeName(nixError(err)); name != "" && attribute != "" && !slices.Contains(set.Unfree, name) {
 			return Evaluation{Needs: &consent{name, attribute}}, nil
@@ -147,20 +150,30 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 // evaluation is the command that applies a function to the system that
 // nixos-rebuild would build, and prints the result as JSON.
 func (c Configuration) evaluation(nix *client, pin StorePath, function string) process.Command {
-	command := nix.command("nix", "eval", "--json", "--apply", function)
 	if c.Flake {
-		command.Dir = c.Folder
-		command.Args = append(command.Args, "--no-update-lock-file", "--no-write-lock-file", `.#nixosConfigurations."`+c.name+`"`)
+		command := c.onFlake(nix, `nixosConfigurations."`+c.name+`"`, function)
 		if pin != "" {
 			command.Args = append(command.Args, "--reference-lock-file", string(pin))
 		}
 		return command
 	}
-	command.Env = append(command.Env, "NIX_PATH="+searchPath())
-	command.Args = append(command.Args, "--impure", "--expr",
-		"import <nixpkgs/nixos/lib/eval-config.nix> { modules = [ (/. + "+quote(c.entry)+") ]; }")
+	// nixos-rebuild comes through nixos/default.nix, which hides extendModules. With no location, lists would merge in another order.
+	command := nix.command("nix", "eval", "--json", "--apply", function, "--impure", "--expr",
+		"import <nixpkgs/nixos/lib/eval-config.nix> { modules = [ (/. + "+quote(c.entry)+") ]; "+
+			`modulesLocation = toString <nixpkgs/nixos> + "/default.nix"; }`)
+	command.Env = append(command.Env, "NIX_PATH="+searchPath(), "XDG_CACHE_HOME="+nix.cache())
 	if pin != "" {
 		command.Args = append(command.Args, "-I", "nixpkgs="+pin.File(channelName))
+	}
+	return command
+}
+
+// onFlake is the command that applies a function to one of the flake's outputs.
+func (c Configuration) onFlake(nix *client, output, function string) process.Command {
+	command := nix.command("nix", "eval", "--json", "--apply", function, "--no-update-lock-file", "--no-write-lock-file", ".#"+output)
+	command.Dir, command.Env = c.Folder, append(command.Env, "XDG_CACHE_HOME="+nix.cache())
+	if c.impure {
+		command.Args, command.Env = append(command.Args, "--impure"), append(command.Env, "NIX_PATH="+searchPath())
 	}
 	return command
 }
@@ -176,7 +189,7 @@ func (c Configuration) AskForNixpkgs(ctx context.Context) (path string, err erro
 		return "", err
 	}
 	defer nix.close()
-	out, err := c.evaluation(nix, "", "system: toString system._module.args.pkgs.path").Output(ctx)
+	out, err := nix.evaluate(ctx, c.evaluation(nix, "", "system: toString system._module.args.pkgs.path"))
 	if err != nil {
 		return "", c.diagnose("", err)
 	}

@@ -35,6 +35,10 @@ let
   managed = map describe attributes;
 
   enabled = lib.filterAttrs (_: item: item.enable);
+  users = lib.filterAttrs (_: user: user.enable or true) config.users.users or { };
+  personal = builtins.concatMap (user: user.packages or [ ]) (builtins.attrValues users)
+    ++ builtins.concatMap (user: user.home.packages) (builtins.attrValues config.home-manager.users or { });
+
   restarts = name:
     let service = config.systemd.services.${lib.removeSuffix ".service" name} or null;
     in service != null && service.restartIfChanged && !service.reloadIfChanged;
@@ -86,6 +90,8 @@ let
     derivation = config.system.build.toplevel.drvPath;
     system = config.system.build.toplevel.outPath;
     packages = map (package: "${package}") config.environment.systemPackages;
+    personal = map (package: "${package}") personal;
+    accounts = map (name: users.${name}.name or name) (builtins.attrNames users);
     units = mapAttrs (_: unit: "${unit.unit}") config.systemd.units;
     restarting = filter restarts (builtins.attrNames config.systemd.units);
     etc = listToAttrs (map (file: { name = file.target; value = "${file.source}"; })

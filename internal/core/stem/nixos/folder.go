@@ -72,19 +72,24 @@ func (c Configuration) replace(name, content string) error {
 	return err
 }
 
-// makeModuleFolder makes .reeve, for the folder's owner, unless it is there.
-func (c Configuration) makeModuleFolder() error {
-	dir, err := c.open(".", unix.O_DIRECTORY)
+// makeFolder makes a folder and those above it, for the configuration's owner, unless they are there.
+func (c Configuration) makeFolder(name string) error {
+	if name == "." {
+		return nil
+	} else if err := c.makeFolder(filepath.Dir(name)); err != nil {
+		return err
+	}
+	dir, err := c.open(filepath.Dir(name), unix.O_DIRECTORY)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if err := unix.Mkdirat(int(dir.Fd()), moduleFolder, 0o755); errors.Is(err, fs.ErrExist) {
+	if err := unix.Mkdirat(int(dir.Fd()), filepath.Base(name), 0o755); errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("cannot make %s: %w", filepath.Join(c.Folder, moduleFolder), err)
+		return fmt.Errorf("cannot make %s: %w", filepath.Join(c.Folder, name), err)
 	}
-	made, err := c.open(moduleFolder, unix.O_DIRECTORY)
+	made, err := c.open(name, unix.O_DIRECTORY)
 	if err != nil {
 		return err
 	}

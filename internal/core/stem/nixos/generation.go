@@ -20,6 +20,9 @@ func generationNumber(link string) (number int) {
 	return number
 }
 
+// SystemOf returns a generation's system, or "".
+func SystemOf(generation int) StorePath { return Behind(generationLink(generation)) }
+
 // DefaultGeneration is the number of the generation that boots, or 0.
 func DefaultGeneration() int {
 	link, _ := os.Readlink(SystemProfile)

@@ -11,7 +11,7 @@ import (
 const (
 	moduleFolder = ".reeve"
 	moduleName   = "managed.nix"
-	ModulePath   = moduleFolder + "/" + moduleName // in the configuration's folder
+	ModulePath   = moduleFolder + "/" + moduleName // in the configuration's folder, unless each host has its own
 	StateName    = "reeve-managed.json"            // in a system's etc
 )
 

@@ -13,8 +13,11 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/genome/entry"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
 )
 
@@ -37,6 +40,8 @@ type Move struct {
 type Refresh struct {
 	Stay     bool   `json:"stay,omitzero"`      // fetch nothing, and only say where the pin is
 	Revision string `json:"revision,omitempty"` // fetch this one of nixpkgs, and move nothing else
+	// Inputs are the only ones of a flake to move.
+	Inputs []ident.Package `json:"inputs,omitempty"`
 }
 
 func (*Refresh) Name() string { return "nixos.refresh" }
@@ -69,12 +74,40 @@ func (r *Refresh) Perform(ctx context.Context, _ operation.Report) (any, error) 
 		m.To = m.From
 	case r.Revision != "":
 		m.To, err = nix.reach(ctx, c, m.From, r.Revision)
+	case len(r.Inputs) > 0:
+		m.To, err = nix.update(ctx, c, m.From, r.Inputs)
 	case c.Flake:
 		m.To, err = nix.relock(ctx, c, "look for upgrades", "update")
 	default:
 		m.To, err = nix.newestChannel(ctx)
 	}
 	return m, err
+}
+
+// OneRevision says why no package moves alone.
+const OneRevision = "on NixOS every package comes from one revision of nixpkgs, and they all move together"
+
+// update moves some of a flake's inputs. A channel is the one input, nixpkgs.
+func (n *client) update(ctx context.Context, c Configuration, from StorePath, names []ident.Package) (StorePath, error) {
+	inputs, err := InputsOf(from)
+	if err != nil {
+		return "", err
+	}
+	args := []string{"update"}
+	for _, name := range names {
+		if _, known := inputs[name.String()]; !known {
+			remedy := "`reeve upgrade` takes them all."
+			if c.Flake {
+				remedy += " These inputs of the flake can move alone: " + Sentence(plain.List(sets.Keys(inputs))) + "."
+			}
+			return "", fault.Failed("cannot upgrade %s alone: %s", name, OneRevision).Then("%s", remedy)
+		}
+		args = append(args, name.String())
+	}
+	if !c.Flake {
+		return n.newestChannel(ctx)
+	}
+	return n.relock(ctx, c, "look for upgrades", args...)
 }
 
 func (n *client) add(ctx context.Context, file string) (StorePath, error) {

@@ -72,7 +72,9 @@ func checkSettings(settings map[ident.SystemSetting]string) error {
 }
 
 // IsModule reports whether a file that defines an option is reeve's own.
-func IsModule(file string) bool { return strings.HasSuffix(file, ModulePath) }
+func IsModule(file string) bool {
+	return strings.Contains(file, moduleFolder+"/") && strings.HasSuffix(file, "/"+moduleName)
+}
 
 // accountsOf lists the people who have a setting. The configuration must declare them, or the module's line would.
 func accountsOf(settings map[ident.SystemSetting]string) (accounts []string) {

@@ -75,6 +75,8 @@ func (p StorePath) Name() string {
 	return string(p[len(Store)+HashLength+1:])
 }
 
+func (p StorePath) isUnit() bool { return strings.HasPrefix(p.Name(), "unit-") }
+
 // Release splits the name as Nix does, at the first dash that no letter
 // follows, and drops the name of an output from the version.
 func (p StorePath) Release() (name, version string) {

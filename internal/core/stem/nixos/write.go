@@ -39,7 +39,7 @@ func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	if w.Pin != nil && !w.Back && !c.pinned(w.Pin.From) && !c.pinned(w.Pin.To) {
 		return nil, fault.Failed("cannot move nixpkgs: it has moved since the review").Then("Ask for the upgrade again.")
 	}
-	onDisk, _ := c.Read(ModulePath)
+	onDisk, _ := c.Read(c.module)
 	want := w.To.Module()
 	if w.Back && onDisk == want {
 		want = w.From.Module()
@@ -47,7 +47,7 @@ func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 		want = onDisk
 	}
 	if onDisk != want {
-		if err := c.replace(ModulePath, want); err != nil {
+		if err := c.replace(c.module, want); err != nil {
 			return nil, err
 		}
 	}

@@ -1,3 +1,6 @@
 {
-  outputs = { self }: { lib.nixosSystem = args: import ./nixos/lib/eval-config.nix (args // { revision = self.rev; }); };
+  outputs = { self }: { lib.nixosSystem = args: import ./nixos/lib/eval-config.nix (args // {
+    revision = self.rev;
+    modules = args.modules ++ [ { nix.nixPath = "nixpkgs=flake:nixpkgs"; } ];
+  }); };
 }

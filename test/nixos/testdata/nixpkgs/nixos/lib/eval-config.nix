@@ -1,5 +1,6 @@
 # A module system in miniature: sets merge, lists join, and other values must agree.
-{ modules, specialArgs ? { }, revision ? builtins.replaceStrings [ "\n" ] [ "" ] (builtins.readFile ../../.git-revision) }:
+args@{ modules, specialArgs ? { }, modulesLocation ? (builtins.unsafeGetAttrPos "modules" args).file or null
+, revision ? builtins.replaceStrings [ "\n" ] [ "" ] (builtins.readFile ../../.git-revision) }:
 let
   lib = import ../../lib.nix;
   pkgs = import ../.. { config = config.nixpkgs.config or { }; };
@@ -24,7 +25,8 @@ let
     let value = lib.attrByPath path null set; in
     if value == null then "" else "\n- In `${file}': ${builtins.toJSON value}";
 
-  loaded = builtins.concatMap load ([ ../system.nix ] ++ modules);
+  # As in NixOS, modules with no location come in another order.
+  loaded = builtins.concatMap load (if modulesLocation == null then modules ++ [ ../system.nix ] else [ ../system.nix ] ++ modules);
   merged = merge [ ] (map (module: module.set) loaded);
 
   # `forced` stands for a definition with mkForce.
@@ -42,5 +44,5 @@ in
 {
   inherit config;
   _module.args = { inherit pkgs; };
-  extendModules = more: import ./eval-config.nix { inherit modules revision; inherit (more) specialArgs; };
+  extendModules = more: import ./eval-config.nix { inherit modules modulesLocation revision; inherit (more) specialArgs; };
 }
