@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 
+	"reeve/internal/base/account"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host/nixos"
 	"reeve/internal/core/policy"
@@ -26,7 +27,10 @@ type Facts struct {
 	// Configuration returns the folder that the system is built from. It is nil where there is none.
 	Configuration func(policy.Policy) string
 	// Connect works out what that configuration needs before reeve can manage the system.
-	Connect  func(context.Context, policy.Policy) (*stem.Connection, error)
+	// It takes the folder of a flake that is kept elsewhere, or "".
+	Connect func(context.Context, policy.Policy, string) (*stem.Connection, error)
+	// Personal returns the version of each package that one person has for themselves. It is nil where nobody can.
+	Personal func(context.Context, account.Account) map[string]string
 	Packages machine.Packages
 	// Store is a folder on the disk that packages fill.
 	Store string
@@ -40,15 +44,22 @@ type Facts struct {
 
 // table ends with the host that a machine is taken for when it is no other.
 func table() []Facts {
-	folder := func(p policy.Policy) string { return cmp.Or(p.NixOS.Configuration, "/etc/nixos") }
+	folder := func(p policy.Policy) string {
+		c, _ := stem.Locate(stem.Place(p.NixOS))
+		if !c.Flake { // only a flake may be linked by its one file
+			c.Folder = ""
+		}
+		return cmp.Or(c.Folder, p.NixOS.Configuration, "/etc/nixos")
+	}
 	return []Facts{{
 		Name: "nixos", Store: "/nix/store", FollowsSources: true, Lacks: []action.Kind{"hold", "release", "adopt", "reinstall", "downgrade"}, present: nixos.Present,
 		Configuration: folder, Packages: nixstore.Reader{Configuration: folder}, Generations: nixstore.Generations,
-		Connect: func(ctx context.Context, p policy.Policy) (*stem.Connection, error) {
-			return nixos.Connect(ctx, p.NixOS)
+		Connect: func(ctx context.Context, p policy.Policy, flake string) (*stem.Connection, error) {
+			return nixos.Connect(ctx, p.NixOS, flake)
 		},
+		Personal: nixos.Personal,
 	}, {
-		Name: "apt", Store: "/usr", KnowsUpdates: true, Packages: dpkg.Reader{Root: "/"}, present: func() bool { return true },
+		Name: "apt", Store: "/usr", KnowsUpdates: true, Lacks: []action.Kind{"rebuild"}, Packages: dpkg.Reader{Root: "/"}, present: func() bool { return true },
 	}}
 }
 

@@ -46,6 +46,7 @@ func (r *reader) commandLines(s match.Span) Reading {
 		case result.Action == nil || onlyLooks(result):
 			result = reading
 		case onlyLooks(reading):
+		case result.is("upgrade") && reading.is("rebuild"): // an upgrade rebuilds
 		case result.is("upgrade") && reading.is("clean"):
 			result = result.passing(line) // the customary autoremove is left for another request
 		default:

@@ -147,6 +147,10 @@ func slotTypeCalled(name string) slotType {
 		return slotType{listed, (*reader).share}
 	case "change": // a change's number
 		return slotType{listed, (*reader).change}
+	case "generation":
+		return slotType{listed, (*reader).generation}
+	case "inputs": // of a flake
+		return slotType{free, (*reader).inputs}
 	case "run": // the mark of another program's change
 		return slotType{listed, (*reader).run}
 	case "past": // a time that has gone by

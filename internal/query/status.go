@@ -41,6 +41,7 @@ func (q Status) answer(ctx context.Context, a Asker) (View, error) {
 	}
 	if len(q.Packages) > 0 {
 		a.withOwn(status.Packages)
+		a.withPersonal(ctx, status.Packages)
 	}
 	v := View{Title: "On this machine", Value: status}
 	switch {
@@ -56,7 +57,7 @@ func (q Status) answer(ctx context.Context, a Asker) (View, error) {
 			clients := sets.Sorted(each(waiting, func(p proposed.Proposal) string { return plain.Clip(p.Client, 32) }))
 			v.add("Proposed", say("%s from %s, for you to review. Run `reeve review`.", english.Plural(len(waiting), "waiting proposal", ""), plain.List(clients)).in(Caution))
 		}
-		v.managed(status)
+		v.managed(status, !slices.Contains(a.Host.Lacks, action.Adopt{}.Kind()))
 		v.due(status, a.Host.KnowsUpdates)
 		v.automatic(status.Automatic)
 	}
@@ -67,13 +68,15 @@ func presence(p host.Installed) Row {
 	switch {
 	case p.Installed && p.Managed:
 		return say("%s is installed%s, and managed by reeve.", versioned(p), as(p.Format))
+	case len(p.For) > 0:
+		return say("%s is installed for %s.", versioned(p), plain.List(p.For))
 	case p.Installed:
 		return say("%s is installed%s.", versioned(p), as(p.Format))
 	}
 	return say("%s is not installed.", p.Name)
 }
 
-func (v *View) managed(status protocol.Status) {
+func (v *View) managed(status protocol.Status, adopts bool) {
 	v.add("Still wrong", each(status.Wrong, func(t protocol.Trouble) Row {
 		return say("Since change %d, %s.", t.Change, t.Text).in(Bad)
 	})...)
@@ -100,7 +103,8 @@ func (v *View) managed(status protocol.Status) {
 	})...)
 	v.add("Settings", entries(g.Settings, func(name action.SystemSetting) string { return g.Settings[name].Value })...)
 	if len(v.Sections) == 0 {
-		v.add("", row("reeve manages nothing on this machine yet. Try `reeve install htop`, or `reeve adopt what I have installed`."))
+		v.add("", say("reeve manages nothing on this machine yet. Try `reeve install htop`, or %s.",
+			either(adopts, "`reeve adopt what I have installed`", "`reeve rebuild` after an edit of your own")))
 	}
 }
 

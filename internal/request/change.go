@@ -158,6 +158,8 @@ func doubt(r protocol.Request, t Terms, p protocol.Proposal) string {
 		return "a model chose it"
 	case len(p.Review.Displaced) > 0:
 		return "it removes " + plain.Some(p.Review.Displaced, 4) + ", which the request did not name"
+	case len(p.Review.Drops) > 0:
+		return "it also removes " + plain.List(p.Review.Drops)
 	case slices.ContainsFunc(p.Review.Delete, func(d host.Deletion) bool { return !d.Target.Recoverable() }):
 		return "it destroys what cannot be had again"
 	}

@@ -44,5 +44,6 @@ in
     # A string, because a path would name a copy in the store.
     configuration = key (strMatching "/.*") "The folder of this system's configuration, where it is not /etc/nixos.";
     name = key str "This system's name under a flake's nixosConfigurations, where it is not the host's name.";
+    impure = key bool "Whether the flake is evaluated as with --impure.";
   };
 }

@@ -32,6 +32,8 @@ func guards() []guard {
 		{1, "request/origin.go", `len(unnamed) > 0`, "test/sources TestPartsOfTheArchive"},
 		{1, "core/keeper/effect.go", `facts.MovesSource`, keeper + "TestInvariant1AMoveThatTheGenomeDoesNotShow"},
 		{1, "core/keeper/effect.go", `facts.Access`, access},
+		{7, "request/change.go", `len(p.Review.Drops) > 0`, "test/nixos TestAChangeBesideTheOwners"},
+		{9, "core/host/nixos/switched.go", `has(now[name]) && !has(next[name])`, "test/nixos TestAChangeBesideTheOwners"},
 		{3, "core/stem/flatpak/flatpak.go", `!isCommit(d.Commit)`, "internal/core/stem/flatpak TestInvariant3NoFlatpak"},
 		{3, "core/stem/flatpak/apply.go", `readRef(m.To.head()) != m.To.Commit`, "test/flatpak TestAnApplicationIsReviewed"},
 		{1, "core/keeper/file.go", `connectionOf(ctx).speaker(call) != limit.ThePerson`, keeper + "TestInvariant1TheAgentHandsOverNoFile"},

@@ -118,6 +118,7 @@ var rules = []rule{
 	{line: `reeve (ask|eval|provider key|.*--model --show-sent)\b.*`, before: withModel, after: noModel},
 
 	{line: `reeve dark mode`, exit: 1, says: "no GNOME or KDE Plasma session", why: "the bed has no desktop"},
+	{line: `reeve (plan )?rebuild`, exit: 1, says: "cannot rebuild", why: "only NixOS has a configuration to build; test/nixos has it"},
 	{line: `reeve follow`, exit: 2, says: "no generations to follow", why: "only NixOS has generations"},
 	{line: `reeve install the AppImage .*`, exit: 1, says: "cannot find the AppImage of owner/name", why: "the bed cannot reach GitHub; test/appimage has a mock"},
 	{line: `reeve model .*`, exit: 1, says: "no update channel is configured", why: "it takes a signed channel, which test/channel has"},

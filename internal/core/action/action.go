@@ -63,6 +63,7 @@ func table() []row {
 		define[Setup](Change),
 		define[Undo](Change),
 		define[Follow](Change),
+		define[Rebuild](Change),
 		define[Service](Change),
 		define[Hold](Change),
 		define[Release](Change),

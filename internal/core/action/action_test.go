@@ -19,6 +19,7 @@ var valid = []string{
 	`{"action":"undo"}`,
 	`{"action":"undo","change":3}`,
 	`{"action":"follow"}`,
+	`{"action":"rebuild","generation":4}`,
 	`{"action":"service","unit":"getty@tty1.service","verb":"restart"}`,
 	`{"action":"hold","packages":["vim"]}`,
 	`{"action":"release","packages":["vim"]}`,

@@ -122,6 +122,8 @@ type Installed struct {
 	Installed bool   `json:"installed"`
 	Version   string `json:"version,omitempty"`
 	Managed   bool   `json:"managed"` // the genome wants it
+	// For names the accounts that have it, where not everyone does.
+	For []string `json:"for,omitempty"`
 	// Format is "flatpak" or "snap" for what is not the package manager's, and ID is then its name there.
 	Format string `json:"format,omitempty"`
 	ID     string `json:"id,omitempty"`

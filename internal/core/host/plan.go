@@ -54,6 +54,8 @@ type Facts struct {
 	Unfree []string `json:"unfree,omitempty"`
 	// Pending lists the owner's own edits that would be activated too.
 	Pending []string `json:"pending,omitempty"`
+	// Drops names the accounts, packages and units that go by those edits. In a rebuild, only the accounts.
+	Drops []string `json:"drops,omitempty"`
 	// Reboot says why one will be needed: "the kernel changes".
 	Reboot string `json:"reboot,omitempty"`
 	// NoReboot says that the host knows that none will be needed. With neither, it cannot tell.
@@ -93,7 +95,7 @@ func (f Facts) And(g Facts) Facts {
 		MovesSource: f.MovesSource || g.MovesSource, Unfree: slices.Concat(f.Unfree, g.Unfree), Pending: slices.Concat(f.Pending, g.Pending),
 		Reboot: cmp.Or(f.Reboot, g.Reboot), NoReboot: (f.NoReboot || g.NoReboot) && known(f) && known(g),
 		Displaced: slices.Concat(f.Displaced, g.Displaced), Absent: slices.Concat(f.Absent, g.Absent),
-		Sources: slices.Concat(f.Sources, g.Sources),
+		Sources: slices.Concat(f.Sources, g.Sources), Drops: slices.Concat(f.Drops, g.Drops),
 		LeftOut: slices.Concat(f.LeftOut, g.LeftOut), Later: slices.Concat(f.Later, g.Later),
 		Ports: slices.Concat(f.Ports, g.Ports), Access: f.Access || g.Access, Remote: cmp.Or(f.Remote, g.Remote),
 		Released:     slices.Concat(f.Released, g.Released),
@@ -112,6 +114,9 @@ type Package struct {
 	SetID    bool   `json:"setid,omitzero"`    // it brings a set-user-ID or set-group-ID program
 	Foreign  bool   `json:"foreign,omitzero"`  // it is removed, and reeve did not install it
 	Unkept   bool   `json:"unkept,omitzero"`   // in an automatic update: its present version can no longer be had
+	// Bytes is by how much it grows, where two built systems are compared. Chosen then says that it is no mere dependency.
+	Bytes  int64 `json:"bytes,omitzero"`
+	Chosen bool  `json:"chosen,omitzero"`
 	// Grants are the kinds of file in it that widen what the machine trusts or runs.
 	Grants []Grant `json:"grants,omitempty"`
 	// Format is "flatpak" for one of Flatpak's, which has a Remote, and Permissions: those that it did not have before.

@@ -36,7 +36,7 @@ type Kind interface {
 
 // All is the table.
 func All() []Kind {
-	return []Kind{packages{}, capabilities{}, units{}, appImages{}, flatpaks{}, themes{}, settings{}, ports{}, sources{}, packageSources{}}
+	return []Kind{packages{}, capabilities{}, units{}, appImages{}, flatpaks{}, themes{}, settings{}, ports{}, sources{}, packageSources{}, systems{}}
 }
 
 // A Caller is all that a kind knows of who asked, and when.

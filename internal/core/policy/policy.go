@@ -59,6 +59,7 @@ type MCPServer struct {
 type NixOS struct {
 	Configuration string `toml:"configuration" json:"configuration"` // a folder
 	Name          string `toml:"name" json:"name"`                   // under a flake's nixosConfigurations
+	Impure        bool   `toml:"impure" json:"impure"`               // the flake is evaluated with --impure
 }
 
 // A Root is a part of the genome that the agent can be granted.

@@ -214,7 +214,7 @@ func (s Subject) lines() []Line {
 		add(sign[source.On], "source "+string(source.Name), "%s", source.Where)
 	}
 	for _, p := range f.Add {
-		add("+", p.Name, "%s%s", p.Version, map[bool]string{true: " (Flatpak, from " + p.Remote + ")"}[p.Remote != ""])
+		add("+", p.Name, "%s%s%s", p.Version, growth(p), map[bool]string{true: " (Flatpak, from " + p.Remote + ")"}[p.Remote != ""])
 		lines[len(lines)-1].Dependency = s.comesAlong(p, false)
 	}
 	for _, p := range f.Upgrade {
@@ -222,12 +222,12 @@ func (s Subject) lines() []Line {
 			add("~", p.Name, "%s again", p.Version)
 			continue
 		}
-		add("~", p.Name, "%s → %s%s", cmp.Or(p.From, "?"), p.Version, map[bool]string{true: " (security)"}[p.Security])
+		add("~", p.Name, "%s → %s%s%s", cmp.Or(p.From, "?"), p.Version, growth(p), map[bool]string{true: " (security)"}[p.Security])
 		lines[len(lines)-1].Dependency = s.comesAlong(p, true)
 	}
 	for _, p := range f.Remove {
 		if !slices.ContainsFunc(f.Delete, func(d host.Deletion) bool { return d.Name == p.Name }) {
-			add("-", p.Name, "%s", p.Version)
+			add("-", p.Name, "%s%s", p.Version, growth(p))
 		}
 	}
 	for _, p := range f.KeptBack {
@@ -288,7 +288,18 @@ func (s Subject) comesAlong(p host.Package, upgraded bool) bool {
 		named = named || slices.Contains(packages, p.Name)
 		wholesale = wholesale || a.Kind() == action.Downgrade{}.Kind() || a.Kind() == action.Undo{}.Kind() || a.Kind() == action.Upgrade{}.Kind() && len(packages) == 0
 	}
-	return !named && p.Format == "" && !(upgraded && wholesale)
+	return !named && !p.Chosen && p.Format == "" && !(upgraded && wholesale)
+}
+
+// growth follows a package's version, where its change of size is known.
+func growth(p host.Package) string {
+	switch {
+	case p.Bytes > 0:
+		return " (+" + size(p.Bytes) + ")"
+	case p.Bytes < 0:
+		return " (-" + size(-p.Bytes) + ")"
+	}
+	return ""
 }
 
 // by says what keeps a package back, where that is known.

@@ -21,7 +21,7 @@ func Operations() []operation.Operation {
 		&apt.Foresee{}, &apt.Erase{}, &apt.Peruse{},
 		&source.List{}, &source.Preview{}, &source.Set{}, &source.Architecture{}, &source.Census{}, &source.Tidy{}, &source.Sweep{},
 		&apt.Trim{},
-		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{},
+		&nixos.Digest{}, &nixos.Examine{}, &nixos.Evaluate{}, &nixos.Refresh{}, &nixos.Survey{}, &nixos.Personal{},
 		&nixos.Build{}, &nixos.Write{}, &nixos.Activate{}, &nixos.Release{}, &nixos.Collect{},
 		&systemd.Census{}, &systemd.Control{}, &systemd.Vacuum{},
 		&observe.Sockets{}, &observe.Deleted{}, &observe.Check{}, &observe.OwnLogs{},

@@ -13,7 +13,7 @@ func TestTheStemHasTheseOperationsAndNoOthers(t *testing.T) {
 		apt.apply apt.erase apt.expose apt.fetch apt.foresee apt.peruse apt.purge apt.refresh apt.restore apt.restore-files apt.trim
 		flatpak.apply flatpak.fetch flatpak.survey flatpak.tidy
 		grant.set
-		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.refresh nixos.release nixos.survey nixos.write
+		nixos.activate nixos.build nixos.collect nixos.digest nixos.evaluate nixos.examine nixos.personal nixos.refresh nixos.release nixos.survey nixos.write
 		observe.check observe.deleted observe.logs observe.sockets
 		setting.write source.architecture source.census source.list source.preview source.set source.sweep source.tidy
 		systemd.census systemd.control systemd.vacuum`)

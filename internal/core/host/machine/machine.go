@@ -80,7 +80,7 @@ func NixOS(stem host.Stem, rules policy.NixOS) change.Machine {
 			Name: change.Packages, Driver: packages,
 			Actions: actions{
 				"install", "remove", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "appimage", "set", "port",
-				"reinstall", "downgrade", "repair", change.Update,
+				"reinstall", "downgrade", "repair", "rebuild", change.Update,
 			},
 			Sections: sections{"packages", "holds", "capabilities", "appimages", "settings", "ports", "sources", "cache_keys"},
 		},
