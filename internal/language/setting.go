@@ -200,3 +200,13 @@ func (r *reader) localesOf(said string) (found, slips []string) {
 	}
 	return sets.Sorted(found), slips
 }
+
+// withVerbOf gives the second half of "set the time zone to Berlin and the keyboard to German" the verb of the first.
+func (r *reader) withVerbOf(before []clause, part match.Span) match.Span {
+	if len(before) == 0 || !r.w("setting.elided").Starts(part.Bare()) {
+		return part
+	} else if last := before[len(before)-1]; !last.asked && r.w("setting.verb").Starts(last.Span) {
+		return slices.Concat(last.Span[:1], part.Bare())
+	}
+	return part
+}

@@ -181,6 +181,9 @@ func TestSettingsBringTheirPackagesThroughTheService(t *testing.T) {
 		m.reeve("turn off time sync").Exits(0).Says("chrony.service")
 		m.Run("timedatectl", "show").Says("\nNTP=no")
 		m.reeve("undo").Exits(0).Omits("timesyncd")
+		m.Sh("systemctl stop chrony; mv /run/systemd/container /run")
+		m.reeve("show setting time-sync").Says("chrony.service is not running")
+		m.Sh("mv /run/container /run/systemd; systemctl start chrony")
 	})
 }
 
@@ -198,7 +201,9 @@ func TestASwapFileIsMadeResizedAndTakenAway(t *testing.T) {
 
 	m.try("what cannot be had changes nothing", state, func(m machine) {
 		m.reeve("add 1024G of swap").Exits(1).Says("no room")
-		m.Write("/run/refuse", "")
+		m.Sh("echo /dev/sda2 partition 1 0 -2 >/run/swaps")
+		m.reeve("turn off swap").Exits(1).Says("it is on /dev/sda2")
+		m.Sh(": >/run/swaps; touch /run/refuse")
 		m.reeve("add 16M of swap").Exits(1).Says("rolled back")
 		m.Sh("rm /run/refuse; echo precious >/swapfile")
 		m.reeve("add 16M of swap").Exits(1).Says("is there already")

@@ -93,3 +93,13 @@ func noteSwap(_ context.Context, a Asked, facts *host.Facts) error {
 	note(facts, len(others) > 0, "Other swap stays as it is: %s.", plain.List(others))
 	return nil
 }
+
+// seeming refuses a request that would be answered "already so" while the machine goes on as before.
+func seeming(r host.Request, change host.SettingChange) error {
+	others := table.ActiveSwap()
+	if change.Name != ident.Swap || change.To != "off" || len(others) == 0 || r.Action == nil || r.Undoing != nil {
+		return nil
+	}
+	return fault.Failed("cannot turn swap off: it is on %s, and reeve looks after only a swap file that /etc/fstab lists", plain.Line(plain.List(others))).
+		Then("`sudo swapoff -a` turns it off until the next boot.").Unchanged()
+}

@@ -85,7 +85,7 @@ func (p Planner) Describe(ctx context.Context, facts *host.Facts, name action.Sy
 		facts.Warnings = append(facts.Warnings, fmt.Sprintf("The %s is left out: this machine has no such account.", name.Noun()))
 		return nil
 	case row.Has(value) && (p.NixOS || !arriving && !undoing):
-		return nil
+		return seeming(p.Request, change)
 	case change.From == value && !undoing && !arriving:
 		facts.Warnings = append(facts.Warnings, fmt.Sprintf("The %s is already %s, but %s. This mends that.", name.Noun(), value, row.Lacks()))
 	}

@@ -136,7 +136,7 @@ func checkSwap(size string) error {
 	info, err := os.Lstat(path)
 	resume := strings.TrimSpace(text("/sys/power/resume_offset"))
 	switch {
-	case durable.Exists("/run/systemd/container") || durable.Exists("/.dockerenv") || durable.Exists("/run/.containerenv"):
+	case contained():
 		return fault.Failed("this is a container, whose swap is its host's").Then("Set it there.")
 	case len(files) > 1:
 		return fault.Failed("%s has several swap files, and reeve looks after one", fstab).Then("Take out all but one of %s.", strings.Join(files, ", "))

@@ -21,6 +21,11 @@ import (
 // booted reports whether systemd runs this machine.
 func booted() bool { return durable.Exists("/run/systemd/system") }
 
+// contained reports whether this machine is a container.
+func contained() bool {
+	return slices.ContainsFunc([]string{"/run/systemd/container", "/.dockerenv", "/run/.containerenv"}, durable.Exists)
+}
+
 // tell gives one of systemd's daemons a value, so that the kernel and the desktop learn of it. The files are what
 // counts, and reeve writes those itself: a daemon does nothing if it remembers the value, though the file has been
 // changed behind its back, and a small machine may have no bus.

@@ -2,6 +2,7 @@ package setting
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +16,14 @@ const timesyncd = "systemd-timesyncd.service"
 func timeSync() Row {
 	return Row{
 		When: "It takes effect at once.", Read: readTimeSync, write: writeTimeSync,
+		Lacks: func() string {
+			// A container has its host's clock, and the service's own conditions keep it from starting there.
+			unit := TimeService()
+			if _, err := os.Lstat("/run/systemd/units/invocation:" + unit); err != nil && readTimeSync() == "on" && booted() && !contained() {
+				return unit + " is not running"
+			}
+			return ""
+		},
 		Needs: func(value string) []string { return unless(value == "off" || TimeService() != "", "systemd-timesyncd") },
 		Check: func(value string) error {
 			if value == "on" && TimeService() == "" {
