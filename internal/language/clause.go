@@ -79,7 +79,7 @@ func (r *reader) clauses(s match.Span) []clause {
 	start := 0
 	add := func(end int) {
 		if part := s[start:end]; len(part.Bare()) > 0 {
-			c := r.newClause(part)
+			c := r.newClause(r.withVerbOf(parts, part))
 			c.leans = start > 0 && r.w("clause.leaning").Is(s[start-1]) && !r.w("clause.subject").Starts(part)
 			c.heads = len(c.Span) == 1 && end < len(s) && s[end].Is(":")
 			if !r.w("clause.empty").Fits(c.Span) {
