@@ -68,7 +68,8 @@ func TestInvariants1246HoldForATurnThroughTheService(t *testing.T) {
 		m.Sh("useradd -m carol; echo Deploy with " + registered + " >/home/carol/notes.txt")
 		m.As("carol", "reeve", "provider", "set", "openai", "--model", "scripted", "--url", "http://"+modelAddress+"/v1").Exits(0)
 		calls := m.script(read("~/notes.txt"))
-		m.told(m.turn(m.As("carol", "reeve", "ask", "go").Exits(0).Stderr, calls), "Deploy with secret://deploy")
+		m.told(m.turn(m.As("carol", "reeve", "ask", "go").Exits(0).Stderr, calls), "Deploy with [redacted]")
+		m.Run("reeve", "ledger").Says("carol", "scrub", "secret")
 	})
 	t.Run("a file that the owner has locked is closed even to an agent with her password", func(t *testing.T) {
 		m := m.For(t)

@@ -49,11 +49,13 @@ type Server struct {
 	mu      sync.Mutex
 	callers map[uint32]int
 	total   int
+	// unscrubbed is how many more bytes each account may have scrubbed before the ledger has another line of it.
+	unscrubbed map[uint32]int
 }
 
 // New returns a server that has touched no file yet.
 func New(files Files) *Server {
-	return &Server{files: files, ledger: ledger.New(files.Ledger), resolver: net.DefaultResolver, public: public, callers: map[uint32]int{}}
+	return &Server{files: files, ledger: ledger.New(files.Ledger), resolver: net.DefaultResolver, public: public, callers: map[uint32]int{}, unscrubbed: map[uint32]int{}}
 }
 
 // Serve serves callers until ctx ends or, standalone, the parent goes. It

@@ -8,6 +8,7 @@ import (
 	"reeve/internal/core/egress"
 	"reeve/internal/core/egress/ledger"
 	"reeve/internal/core/policy"
+	"reeve/internal/core/secret"
 )
 
 const description = `# The only way out for reeve's own HTTP. A connection has at most one route, which ends with it.
@@ -104,8 +105,8 @@ func (s *session) list(call *ipc.Call) (any, error) {
 	return map[string]any{"entries": entries}, err
 }
 
-// scrub tells a caller who already has a whole value that it is registered. So does the
-// refusal of a request, and this leaves the same line in the ledger.
+// scrub tells a caller who already has a whole value that it is registered, though not as what. So does the
+// refusal of a request, and as there, guessing shows in the ledger: each hit has a line, and so has each MiB.
 func (s *session) scrub(call *ipc.Call) (any, error) {
 	var in struct {
 		Text string `json:"text"`
@@ -117,9 +118,24 @@ func (s *session) scrub(call *ipc.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	clean := secrets.ScrubValues(in.Text)
-	if clean != in.Text {
-		err = s.server.ledger.Refuse(ledger.Entry{UID: call.Peer.UID, Principal: policy.Agent, Class: policy.Personal}, "secret")
+	registered := secrets.Matcher(func(secret.Entry) string { return secret.Redacted })
+	defer registered.Wipe()
+	clean, entry := registered.Scrub(in.Text), ledger.Entry{UID: call.Peer.UID, Principal: policy.Agent, Class: policy.Personal}
+	if due := s.server.scrubbed(call.Peer.UID, len(in.Text)); clean != in.Text {
+		err = s.server.ledger.Refuse(entry, "secret")
+	} else if due {
+		err = s.server.ledger.Refuse(entry, "scrub")
 	}
 	return map[string]string{"text": clean}, err
+}
+
+// scrubbed counts an account's bytes, and reports whether they begin another MiB.
+func (s *Server) scrubbed(uid uint32, size int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unscrubbed[uid] -= size; s.unscrubbed[uid] >= 0 {
+		return false
+	}
+	s.unscrubbed[uid] = 1 << 20
+	return true
 }
