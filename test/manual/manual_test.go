@@ -187,9 +187,9 @@ func (m machine) replay(t *testing.T, all []snippet) {
 	}
 }
 
-// explain checks that each example in the table of docs/requests.md is read as its row's action.
+// explain checks that each example in the table of docs/reference/words.md is read as its row's action.
 func (m machine) explain(t *testing.T) {
-	page, err := os.ReadFile(product.Root(t) + "/docs/requests.md")
+	page, err := os.ReadFile(product.Root(t) + "/docs/reference/words.md")
 	rows := regexp.MustCompile("(?m)^\\| (\\w+) \\| `(.*)` \\|$").FindAllStringSubmatch(string(page), -1)
 	if len(rows) < 20 {
 		t.Fatalf("found only %d rows of examples: %v", len(rows), err)
@@ -197,7 +197,7 @@ func (m machine) explain(t *testing.T) {
 	for _, row := range rows {
 		for words := range strings.SplitSeq(row[2], "` · `") {
 			if r := m.Run("reeve", "explain", "--json", words); !strings.HasPrefix(r.Stdout, `{"action":"`+row[1]+`"`) {
-				t.Errorf("docs/requests.md gives %q as an example of %s, but it is read as %s", words, row[1], r.Stdout+r.Stderr)
+				t.Errorf("docs/reference/words.md gives %q as an example of %s, but it is read as %s", words, row[1], r.Stdout+r.Stderr)
 			}
 		}
 	}

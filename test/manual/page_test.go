@@ -22,7 +22,7 @@ type snippet struct {
 
 // snippets returns the code of README.md and of each page in docs/.
 func snippets(t *testing.T) (all []snippet) {
-	pages, _ := filepath.Glob(product.Root(t) + "/docs/*.md")
+	pages, _ := filepath.Glob(product.Root(t) + "/docs/*/*.md")
 	for _, page := range append([]string{product.Root(t) + "/README.md"}, pages...) {
 		text, err := os.ReadFile(page)
 		if err != nil {
