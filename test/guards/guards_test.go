@@ -48,7 +48,7 @@ func TestEveryInvariantHasAGuardThatIsStillInTheSource(t *testing.T) {
 }
 
 func TestTheSecurityPageNamesTestsThatExist(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(product.Root(t), "docs/security.md"))
+	page, err := os.ReadFile(filepath.Join(product.Root(t), "docs/internals/security.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
