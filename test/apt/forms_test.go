@@ -280,3 +280,46 @@ func TestFilesAndPurgesThroughTheService(t *testing.T) {
 		m.As("alice", "reeve", "--yes", "purge", "ledger").Exits(4).Says("/var/opt/books")
 	})
 }
+
+func TestAPurgeDestroysOnlyWhatWasReviewed(t *testing.T) {
+	product.Long(t)
+	m := boot(t, bed.Debian13,
+		configured(pkg{Name: "ledger", Scripts: files{"postrm": `[ "$1" != purge ] || { test ! -e /var/opt/jam; rm -rf /var/opt/books /var/opt/later; }`}}),
+		// It fails only on the machine: the view has an empty /run.
+		configured(pkg{Name: "stubborn", Scripts: files{"postrm": `[ "$1" != purge ] || test ! -e /run/stubborn`}}))
+	// between runs a purge, and a script between its review and the yes.
+	between := func(m machine, script, names string) product.Result {
+		m.Write("/run/between.exp", `set timeout 120; set stty_init "cols 1000"; spawn reeve purge `+names+`
+			expect Apply?; exec sh -c {`+script+`}; send y\r; expect eof; exit [lindex [wait] 3]`)
+		return m.Run("expect", "-f", "/run/between.exp")
+	}
+	fresh := func(m machine) {
+		m.apt("install ledger stubborn")
+		m.Sh("echo edited >/etc/test/ledger.conf; mkdir -p /var/opt/books; echo 42 >/var/opt/books/2026")
+	}
+	m.step("an undo by time brings the configuration back", func(m machine) {
+		fresh(m)
+		m.Sh("rm -r /var/opt/books")
+		since := m.Sh("sleep 1; date -u +%FT%TZ; sleep 1")
+		m.do("purge ledger")
+		m.do("remove stubborn")
+		m.Answer(lines{"Apply?", "y"}, "reeve", "undo", "everything", "since", since).Exits(0).Says("put back the configuration of ledger")
+		m.Sh("grep -q edited /etc/test/ledger.conf")
+	})
+	m.step("a mount that the view lacks puts it in doubt", func(m machine) {
+		m.Sh("mkdir /srv/far; mount -t ramfs none /srv/far")
+		m.refuses(4, "purge ledger", "could not be tried on /srv/far")
+		m.Sh("umount /srv/far")
+	})
+	m.step("it stops if it can no longer be tried", func(m machine) {
+		fresh(m)
+		between(m, "touch /var/opt/jam", "ledger").Exits(1).Says("can no longer be tried")
+		m.Sh("rm /var/opt/jam; test -s /var/opt/books/2026")
+		m.has("ledger")
+	})
+	m.step("a failure midway brings back what was saved, and names the rest", func(m machine) {
+		between(m, "touch /run/stubborn; echo new >/var/opt/later", "ledger stubborn").Exits(1).Says("data in /var/opt/books is gone for good")
+		m.has("ledger", "stubborn")
+		m.Sh("grep -q edited /etc/test/ledger.conf; grep -q new /var/opt/later; test ! -e /var/opt/books")
+	})
+}

@@ -64,5 +64,8 @@ const (
 
 // Recoverable reports whether what is deleted can be had again, from a source or from what the change saves.
 func (t Target) Recoverable() bool {
-	return slices.Contains([]Target{Downloads, Orphans, Runtimes, Configuration, LogFiles, OtherFiles}, t)
+	return slices.Contains([]Target{Downloads, Orphans, Runtimes}, t) || t.Saved()
 }
+
+// Saved reports whether the change that deletes it keeps a copy.
+func (t Target) Saved() bool { return t == Configuration || t == LogFiles || t == OtherFiles }

@@ -12,6 +12,7 @@ import (
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
 	"reeve/internal/core/genome"
+	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/keeper/timeline"
 )
@@ -169,7 +170,7 @@ func (k *Keeper) targetEvents(request *change.Request, p *proposal, a action.Und
 		case why != "" && len(e.Moves) == 0:
 			stay = append(stay, fmt.Sprintf("%s stays: %s.", plain.Capital(called(e)), why))
 			continue
-		case len(past.Plan.Facts.Delete) > 0:
+		case slices.ContainsFunc(past.Plan.Facts.Delete, func(d host.Deletion) bool { return !d.Target.Saved() }):
 			stay = append(stay, fmt.Sprintf("The files that %s deleted cannot be had again.", called(e)))
 		}
 		if (a.Since == "" || a.Of != "" || a.By != "") && e.Change != nil { // later changes stay

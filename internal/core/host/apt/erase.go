@@ -16,7 +16,36 @@ import (
 // An erasure is a purge that the owner asked for. Unlike the purge in an undo, it deletes all that the packages' scripts do.
 type erasure struct {
 	Packages []string `json:"packages"`
-	Data     bool     `json:"data,omitzero"` // the review said that data goes for good
+	Data     []string `json:"data,omitempty"`     // the places where, by the review, data goes for good
+	Untried  bool     `json:"untried,omitzero"`   // the review said that more may go
+	Snapshot string   `json:"snapshot,omitempty"` // has what it saved; set once it is among those of several changes
+}
+
+// erasures returns the purges of a change, or of several that were folded into one, oldest first.
+func (d detail) erasures() []erasure {
+	if d.Erase == nil {
+		return d.Erased
+	}
+	own := *d.Erase
+	own.Snapshot = d.Work.ID
+	return []erasure{own}
+}
+
+// describeUnerase has an undo put back what its purges saved. Of two that saved one file, the earlier has the last word.
+func (d *draft) describeUnerase() {
+	stays := func(id string) bool { return d.arriving[id] != nil || d.db.Installed[id] != nil && !d.leaving[id] }
+	for _, was := range slices.Backward(d.undone.erasures()) {
+		const saved = "stays saved, for `reeve restore` with the number of the purge."
+		switch {
+		case len(was.Data) > 0:
+			d.warn("The data that the purge of %s deleted does not come back. Its configuration may be of no use without, and so %s", some(was.Packages), saved)
+		case d.rewinding() && !slices.ContainsFunc(was.Packages, stays):
+			d.warn("The configuration of %s %s", some(was.Packages), saved)
+		default:
+			d.detail.Unerase = append(d.detail.Unerase, was.Snapshot)
+			d.facts.Marks = append(d.facts.Marks, "put back the configuration of "+some(was.Packages))
+		}
+	}
 }
 
 // purged returns the packages that the request purges: those named, those that cannot stay without them, and those
@@ -51,13 +80,7 @@ func (d *draft) purged() []string {
 
 // describeErasure names what a purge destroys, as far as a rehearsal shows it.
 func (d *draft) describeErasure(ctx context.Context) error {
-	if was := d.undone.Erase; was != nil && was.Data {
-		d.warn("The data that the purge deleted does not come back. Its configuration may be of no use without, "+
-			"and so stays saved for `reeve restore %d`.", d.Undoing.ID)
-	} else if was != nil {
-		d.detail.Unerase = d.undone.Work.ID
-		d.facts.Marks = append(d.facts.Marks, "put back the configuration of "+some(was.Packages))
-	}
+	d.describeUnerase()
 	ids := d.purged()
 	if len(ids) == 0 {
 		return nil
@@ -96,7 +119,7 @@ func (d *draft) describeErasure(ctx context.Context) error {
 		d.warn("The scripts of %s may destroy more than is listed, data too: %s.", some(loss.Untried), loss.Why)
 		d.facts.Delete = append(d.facts.Delete, host.Deletion{Target: ident.Data, Name: "whatever else the scripts delete"})
 	}
-	d.detail.Erase = &erasure{Packages: ids, Data: len(data) > 0}
+	d.detail.Erase = &erasure{Packages: ids, Data: loss.Data, Untried: len(loss.Untried) > 0}
 	switch {
 	case len(data) > 0 && len(d.detail.Work.Moves) == 0:
 		d.facts.Irreversible = "what it deletes cannot be brought back"
@@ -112,14 +135,34 @@ func (d *draft) describeErasure(ctx context.Context) error {
 
 // erase carries out a purge, once its removal is sure to stay.
 func (b *backend) erase(ctx context.Context, d detail) (effects host.Effects, err error) {
-	err = b.stem.Do(ctx, &stem.Erase{Change: d.Work.ID, Packages: d.Erase.Packages, Data: d.Erase.Data}, &effects, func(host.Progress) {})
+	erase := &stem.Erase{Change: d.Work.ID, Packages: d.Erase.Packages, Data: d.Erase.Data, Untried: d.Erase.Untried}
+	err = b.stem.Do(ctx, erase, &effects, func(host.Progress) {})
 	return effects, cannot("purge "+some(d.Erase.Packages), err)
 }
 
-// unerase puts back what a purge saved. That comes before the packages, so that their services start with it.
-func (b *backend) unerase(ctx context.Context, d detail, report host.Report) error {
-	if d.Unerase == "" {
+// unerase puts back what purges saved. That comes before the packages, so that their services start with it.
+func (b *backend) unerase(ctx context.Context, report host.Report, snapshots ...string) error {
+	for _, id := range snapshots {
+		if err := b.stem.Do(ctx, &stem.RestoreFiles{ID: id, IfAny: true}, nil, report); err != nil {
+			return cannot("put the configuration back", err)
+		}
+	}
+	return nil
+}
+
+// rollBackErasure puts back what a purge that failed midway had saved, and returns what no rollback can bring back.
+func (b *backend) rollBackErasure(ctx context.Context, d detail, report host.Report) (outside []string) {
+	if d.Erase == nil || !stem.ErasureBegan(d.Work.ID) {
 		return nil
 	}
-	return cannot("put the configuration back", b.stem.Do(ctx, &stem.RestoreFiles{ID: d.Unerase, IfAny: true}, nil, report))
+	if err := b.unerase(ctx, report, d.Work.ID); err != nil {
+		outside = append(outside, plain.Sentence(err.Error()))
+	}
+	if len(d.Erase.Data) > 0 {
+		outside = append(outside, "The purge had begun. Whatever it destroyed of the data in "+plain.Line(some(d.Erase.Data))+" is gone for good.")
+	}
+	if d.Erase.Untried {
+		outside = append(outside, "The purge had begun, and may have deleted what could not be saved.")
+	}
+	return outside
 }

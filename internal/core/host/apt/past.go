@@ -77,6 +77,7 @@ func fold(changes []detail) detail {
 				all.Work.Settings = append(all.Work.Settings, t)
 			}
 		}
+		all.Erased = append(all.Erased, d.erasures()...)
 		all.Unmade, all.Lost = append(all.Unmade, d.Unmade...), append(all.Lost, d.Lost...)
 	}
 	for _, id := range sorted(moves) {

@@ -22,6 +22,7 @@ import (
 // A Loss is what a purge deletes, beyond the files that the packages' archives can bring again.
 type Loss struct {
 	Deletions []operation.Deletion `json:"deletions,omitempty"`
+	Data      []string             `json:"data,omitempty"`     // the folders and files that hold those which are data
 	Edited    []string             `json:"edited,omitempty"`   // the configuration files among them that have been changed
 	Accounts  []string             `json:"accounts,omitempty"` // that the scripts delete
 	Untried   []string             `json:"untried,omitempty"`  // the packages whose scripts may delete more,
@@ -176,6 +177,9 @@ func (d *doom) rehearse(ctx context.Context) error {
 			d.add(path)
 		}
 	}
+	if err == nil && len(diff.unseen) > 0 {
+		return fmt.Errorf("they could not be tried on %s", SomePaths(diff.unseen))
+	}
 	return err
 }
 
@@ -200,15 +204,20 @@ func (d *doom) targets() map[string]ident.Target {
 // loss sums the files up by folder. Every account can read a review, so it names nothing inside a closed one.
 func (d *doom) loss(untried string) Loss {
 	loss, sums := Loss{Edited: d.edited, Accounts: d.accounts, Why: untried}, map[operation.Deletion]int64{}
+	data := set{}
 	for path, target := range d.targets() {
-		name := d.roots[path]
+		name, place := d.roots[path], d.roots[path]
 		for dir := filepath.Dir(name); len(dir) > 1; dir = filepath.Dir(dir) {
 			if it := LookAt(dir); it != nil && it.Mode&0o004 == 0 {
-				name = "something in " + dir
+				name, place = "something in "+dir, dir
 			}
+		}
+		if place = strings.ToValidUTF8(place, "?"); target == ident.Data {
+			data[place] = true
 		}
 		sums[operation.Deletion{Target: target, Name: plain.Line(name)}] += d.files[path].size
 	}
+	loss.Data = sorted(data)
 	for deletion, bytes := range sums {
 		deletion.Bytes = bytes
 		loss.Deletions = append(loss.Deletions, deletion)
@@ -229,8 +238,20 @@ func (d *doom) loss(untried string) Loss {
 type Erase struct {
 	Change   string   `json:"change"`
 	Packages []string `json:"packages"`
-	// Data says that the owner agreed to lose data. Without it, any that has appeared since the review is saved too.
-	Data bool `json:"data,omitzero"`
+	// Data has the places whose data the owner agreed to lose. Data anywhere else is saved, or stops the purge.
+	// They only limit what is saved, and nothing is deleted for being among them.
+	Data []string `json:"data,omitempty"`
+	// Untried says that the owner agreed to a purge which could not be tried.
+	Untried bool `json:"untried,omitzero"`
+}
+
+// erasingFile names the last change whose purge was let loose on the machine.
+const erasingFile = stateDir + "/erasing"
+
+// ErasureBegan reports whether a change's purge has deleted anything, or may have.
+func ErasureBegan(change string) bool {
+	id, err := durable.Read(erasingFile, 256)
+	return err == nil && string(id) == change
 }
 
 func (*Erase) Name() string { return "apt.erase" }
@@ -238,6 +259,8 @@ func (*Erase) Name() string { return "apt.erase" }
 func (e *Erase) Validate() error {
 	if !MadeOf(e.Change, Upper+Digits) {
 		return errors.New("the change was not staged")
+	} else if len(e.Data) > maxWork || slices.ContainsFunc(e.Data, func(place string) bool { return len(place) < 2 }) {
+		return errors.New("it gives up too much data")
 	}
 	return (&Purge{e.Packages}).Validate()
 }
@@ -256,7 +279,9 @@ func (e *Erase) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	var effects operation.Effects
 	left := slices.DeleteFunc(slices.Clone(e.Packages), func(id string) bool { return db.Residue[id] == nil })
 	d := doomOf(db, left)
-	if err := d.rehearse(ctx); err != nil {
+	if err := d.rehearse(ctx); err != nil && !e.Untried {
+		return nil, fault.Failed("its scripts can no longer be tried first, as they were for the review: %w", err).Then("Ask again, for a new review.")
+	} else if err != nil {
 		d.expect()
 		effects.Notes = append(effects.Notes, fmt.Sprintf("What the purge deleted may not all have been saved: %v.", err))
 	}
@@ -265,7 +290,7 @@ func (e *Erase) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	for _, path := range sorted(d.files) {
 		switch {
 		case d.files[path].folder(), targets[path] == "" && targetAt(path) != ident.Configuration:
-		case e.Data && targets[path] == ident.Data:
+		case targets[path] == ident.Data && slices.ContainsFunc(e.Data, func(place string) bool { return under(path, place) }):
 			lost = append(lost, d.roots[path])
 		case !s.save(path) && LookAt(path) != nil:
 			return nil, fault.Failed("it would delete %s, and reeve cannot save that: it saves %d MiB at most", SomePaths([]string{path}), maxSaved>>20).
@@ -273,6 +298,9 @@ func (e *Erase) Perform(ctx context.Context, _ operation.Report) (any, error) {
 		}
 	}
 	if err := addToSnapshot(e.Change, s.saved.withFolders(d.files)); err != nil {
+		return nil, err
+	}
+	if err := durable.Write(erasingFile, []byte(e.Change), 0o644); err != nil {
 		return nil, err
 	}
 	if err := dpkg(ctx, d.names(), "--purge"); err != nil {

@@ -140,20 +140,53 @@ func (p *Peruse) Read(ctx context.Context, cacheDir string) (c Contents, err err
 	}
 	c.Entry += fmt.Sprintf("Filename: %s.deb\nSize: %d\nSHA256: %[1]s\n", p.Hash, info.Size())
 	covers, left := Covering(db.Installed[p.Package]), maxNames
-	return c, unpacked(ctx, f, "--fsys-tarfile", func(h *tar.Header, content io.Reader) error {
+	links, folders, resolve := set{}, set{}, realFolders()
+	err = unpacked(ctx, f, "--fsys-tarfile", func(h *tar.Header, content io.Reader) error {
 		name, mode := path.Join("/", h.Name), h.FileInfo().Mode()
-		if left -= len(name); left < 0 || len(c.Members) == maxMembers {
+		if left -= len(name); left < 0 || len(name) > 4096 || len(c.Members) >= maxMembers {
 			return fmt.Errorf("it holds more than the limit of %d files, or %d MiB of names", maxMembers, maxNames>>20)
+		} else if slices.Contains(strings.Split(h.Name, "/"), "..") || mode&os.ModeDevice != 0 {
+			return fmt.Errorf("%.60q is a device, or has .. in its name", h.Name)
+		}
+		// A file counts where the machine's own links would put it, too.
+		landing := path.Join(resolve(path.Dir(name)), path.Base(name))
+		if folders[path.Dir(landing)] = true; h.Typeflag == tar.TypeSymlink || h.Typeflag == tar.TypeLink {
+			links[landing] = true
 		}
 		if c.Covers = c.Covers || covers(name, mode); !mode.IsDir() {
 			c.Members = append(c.Members, Member{strings.ToValidUTF8(name, "?"), mode})
 		}
-		if strings.HasPrefix(name, "/etc/apt/sources.list") && len(c.Sources) < maxScript {
+		if !mode.IsDir() && landing != name && landing != "/usr"+name {
+			c.Members = append(c.Members, Member{strings.ToValidUTF8(landing, "?"), mode})
+		}
+		if strings.HasPrefix(landing, "/etc/apt/sources.list") && len(c.Sources) < maxScript {
 			text, _ := io.ReadAll(io.LimitReader(content, 64<<10))
 			c.Sources += strings.ToValidUTF8(string(text), "?") + "\n"
 		}
 		return nil
 	})
+	for folder := range folders {
+		for ; err == nil && folder != "/"; folder = path.Dir(folder) {
+			if links[folder] {
+				err = fault.Failed("the package is malformed: it puts files beneath its own link %.60q, so their place is not known", folder).Unchanged()
+			}
+		}
+	}
+	return c, err
+}
+
+// realFolders returns a function that resolves the links in as much of a folder's path as exists.
+func realFolders() (resolve func(dir string) string) {
+	known := map[string]string{"/": "/"}
+	return func(dir string) string {
+		if known[dir] == "" {
+			resolved, err := filepath.EvalSymlinks(dir)
+			if known[dir] = resolved; err != nil {
+				known[dir] = path.Join(resolve(path.Dir(dir)), path.Base(dir))
+			}
+		}
+		return known[dir]
+	}
 }
 
 // ReadControl returns the entry and the scripts of the package in a file.
@@ -162,10 +195,16 @@ func ReadControl(ctx context.Context, f *os.File) (c Contents, err error) {
 	c.Scripts = map[string]string{}
 	err = unpacked(ctx, f, "--ctrl-tarfile", func(h *tar.Header, content io.Reader) error {
 		name := path.Join("/", h.Name)[1:]
-		if !slices.Contains([]string{"control", "config", "preinst", "postinst", "prerm", "postrm"}, name) {
+		switch {
+		case name == "" && h.Typeflag == tar.TypeDir:
 			return nil
-		} else if h.Typeflag != tar.TypeReg || name == "control" && h.Size > maxScript {
-			return fmt.Errorf("its %s is not a plain file, or is too large", name)
+		case h.Typeflag != tar.TypeReg || strings.Contains(strings.TrimPrefix(h.Name, "./"), "/"):
+			// dpkg unpacks these with tar, and through a link one member could become another.
+			return fmt.Errorf("among its scripts, %.60q is not a plain file in the top folder", h.Name)
+		case name == "control" && h.Size > maxScript:
+			return errors.New("its description is too large")
+		case !slices.Contains([]string{"control", "config", "preinst", "postinst", "prerm", "postrm"}, name):
+			return nil
 		}
 		text, err := io.ReadAll(io.LimitReader(content, maxScript))
 		if name == "control" {
@@ -262,7 +301,7 @@ func unpacked(ctx context.Context, f *os.File, part string, each func(*tar.Heade
 	}
 	r.Close()
 	if err = cmp.Or(err, child.Wait()); err != nil && ctx.Err() == nil {
-		return fault.Failed("the package is damaged: %w", err).Then("Download it again.").Unchanged()
+		return fault.Failed("the package is damaged or malformed: %w", err).Then("Download it again.").Unchanged()
 	}
 	return err
 }

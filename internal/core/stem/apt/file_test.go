@@ -1,9 +1,12 @@
 package apt
 
 import (
+	"archive/tar"
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,4 +53,66 @@ func FuzzCleanEntry(f *testing.F) {
 			t.Errorf("got %q", entry)
 		}
 	})
+}
+
+// A member is NAME, or NAME>TARGET for a link.
+func packed(members ...string) string {
+	const control = "Package: aa\nVersion: 1\nArchitecture: all\n"
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	for _, member := range members {
+		if name, target, link := strings.Cut(member, ">"); link {
+			w.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: target})
+		} else {
+			w.WriteHeader(&tar.Header{Name: name, Size: int64(len(control))})
+			w.Write([]byte(control))
+		}
+	}
+	w.Close()
+	return out.String()
+}
+
+func TestNothingInAFileHidesBehindALink(t *testing.T) {
+	if !durable.Exists(DpkgDir + "/status") {
+		t.Skip("this machine has no dpkg")
+	}
+	door := t.TempDir() + "/door"
+	os.Symlink("/etc", door)
+	read := func(control, data string) (Contents, error) {
+		deb := "!<arch>\n"
+		for _, part := range [][2]string{{"debian-binary", "2.0\n"}, {"control.tar", control}, {"data.tar", data}} {
+			deb += fmt.Sprintf("%-16s%-12d%-6d%-6d%-8s%-10d`\n%s", part[0], 0, 0, 0, "100644", len(part[1]), part[1])
+		}
+		cache, peruse := t.TempDir(), Peruse{"aa", "00"}
+		os.Mkdir(FilesDir(cache), 0o700)
+		os.WriteFile(copyOf(cache, "00"), []byte(deb), 0o644)
+		return peruse.Read(t.Context(), cache)
+	}
+	c, err := read(packed("./control", "./postinst"), packed("./opt/a", "./opt/b>a", "."+door+"/sudoers.d/new/x"))
+	if err != nil || len(c.Scripts) != 1 || !slices.Contains(c.Members, Member{Name: "/etc/sudoers.d/new/x"}) {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	for name, parts := range map[string][2]string{
+		"a script through a link": {packed("./control", "./d>.", "./d/postinst"), packed("./a")},
+		"a script that is a link": {packed("./control", "./x", "./postinst>x"), packed("./a")},
+		"a file through a link":   {packed("./control"), packed("./opt/d>/etc", "./opt/d/sudoers.d/x")},
+		"a file before its link":  {packed("./control"), packed("./opt/d/sudoers.d/x", "./opt/d>/etc")},
+		"a way up":                {packed("./control"), packed("./opt/d/../x")},
+	} {
+		if c, err := read(parts[0], parts[1]); err == nil || !strings.Contains(err.Error(), "malformed") {
+			t.Errorf("%s: got %+v, %v", name, c, err)
+		}
+	}
+}
+
+func TestOnlyAWritableMountOfFilesMayHoldData(t *testing.T) {
+	got := dataMounts(`1 0 0:1 / /srv/nas rw - nfs4 far:/ rw
+2 0 0:2 / /boot/efi rw - vfat /dev/sda1 rw
+3 0 0:3 / /media/disc ro - iso9660 /dev/sr0 ro
+4 0 0:4 / /var/lib/docker/overlay2/a/merged rw - overlay overlay rw
+5 0 0:5 / /run/user/1000/gvfs rw - fuse.gvfsd-fuse gvfsd rw
+`)
+	if !slices.Equal(got, []string{"/srv/nas"}) {
+		t.Errorf("got %v", got)
+	}
 }

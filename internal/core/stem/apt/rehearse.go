@@ -33,6 +33,7 @@ const (
 type difference struct {
 	written items    // new, or not as the machine has it
 	deleted []string // each with all that is under it
+	unseen  []string // the mounts that may hold data, and that the view lacked
 }
 
 // withheld are the capabilities with which a script could reach past its view, to disks, modules or the clock.
@@ -48,7 +49,7 @@ func rehearse(ctx context.Context, without []string, args ...string) (diff diffe
 		var layers map[string]string
 		if err = privateStage(); err == nil {
 			defer unix.Unmount(stageDir, unix.MNT_DETACH)
-			layers, err = mountView()
+			layers, diff.unseen, err = mountView()
 		}
 		if err != nil {
 			err = fmt.Errorf("this machine allows no copy-on-write view to try its script on (%w)", err)
@@ -90,14 +91,14 @@ func scratch() []string { return []string{"/dev", "/proc", "/run", "/sys", "/tmp
 
 func under(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
 
-// mountView makes the view, and returns the folder that takes the writes to each mount.
-func mountView() (layers map[string]string, err error) {
+// mountView makes the view, and returns the folder that takes the writes to each mount, and the data mounts that it lacks.
+func mountView() (layers map[string]string, unseen []string, err error) {
 	table, err := os.ReadFile("/proc/thread-self/mountinfo")
 	if err == nil {
 		err = os.Mkdir(viewDir, 0o755)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	layers = map[string]string{}
 	for i, mount := range LocalMounts(string(table)) {
@@ -105,16 +106,17 @@ func mountView() (layers map[string]string, err error) {
 		if upper, err := overlay(mount, fmt.Sprint(stageDir, "/", i)); err == nil {
 			layers[mount] = upper
 		} else if mount == "/" || mount == "/etc" || under(DpkgDir, mount) {
-			return nil, err
+			return nil, nil, err
 		}
 	}
+	unseen = slices.DeleteFunc(dataMounts(string(table)), func(mount string) bool { return layers[mount] != "" })
 	for _, dir := range scratch() {
 		if LookAt(viewDir + dir).folder() {
 			err = errors.Join(err, unix.Mount("tmpfs", viewDir+dir, "tmpfs", 0, fmt.Sprint("size=", maxSaved)))
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, name := range []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"} {
 		err = errors.Join(err, os.WriteFile(viewDir+name, nil, 0o666), unix.Mount(name, viewDir+name, "", unix.MS_BIND, ""))
@@ -122,13 +124,37 @@ func mountView() (layers map[string]string, err error) {
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
 		err = errors.Join(err, os.Symlink("/proc/self/fd"+target, viewDir+"/dev/"+name))
 	}
-	return layers, errors.Join(err, durable.Mkdir(viewDir+"/run/lock", 0o777))
+	return layers, unseen, errors.Join(err, durable.Mkdir(viewDir+"/run/lock", 0o777))
 }
 
 // LocalMounts reads a mountinfo table for the root and the file systems on this machine's own disks, parents first.
 func LocalMounts(table string) []string {
 	local := strings.Fields("ext2 ext3 ext4 xfs btrfs bcachefs zfs f2fs jfs reiserfs tmpfs")
 	mounts := set{"/": true}
+	eachMount(table, func(mount, kind string, _ bool) {
+		if slices.Contains(local, kind) || mount == "/etc" || under(DpkgDir, mount) {
+			mounts[mount] = true
+		}
+	})
+	return sorted(mounts)
+}
+
+// dataMounts reads the table for the writable folders that may hold someone's files, wherever their disks are.
+func dataMounts(table string) []string {
+	hollow := strings.Fields("proc sysfs devtmpfs devpts cgroup cgroup2 mqueue nsfs rpc_pipefs binfmt_misc fuse.lxcfs overlay squashfs")
+	mounts, local := set{}, LocalMounts(table)
+	eachMount(table, func(mount, kind string, writable bool) {
+		// A mount of another's machine is not touched, since that may never answer.
+		file := slices.Contains(local, mount) && !LookAt(mount).folder()
+		if writable && !file && !slices.Contains(hollow, kind) && targetAt(mount+"/") != "" {
+			mounts[mount] = true
+		}
+	})
+	return sorted(mounts)
+}
+
+// eachMount calls visit with each line of a mountinfo table, but for those that a view has empty.
+func eachMount(table string, visit func(mount, kind string, writable bool)) {
 	for line := range strings.Lines(table) {
 		before, after, _ := strings.Cut(line, " - ")
 		kind, _, _ := strings.Cut(after, " ")
@@ -137,12 +163,10 @@ func LocalMounts(table string) []string {
 			continue
 		}
 		mount, err := strconv.Unquote(`"` + strings.ReplaceAll(fields[4], `"`, `\"`) + `"`) // a space is \040
-		if err == nil && (slices.Contains(local, kind) || mount == "/etc" || under(DpkgDir, mount)) &&
-			!slices.ContainsFunc(scratch(), func(dir string) bool { return under(mount, dir) }) {
-			mounts[mount] = true
+		if err == nil && !slices.ContainsFunc(scratch(), func(dir string) bool { return under(mount, dir) }) {
+			visit(mount, kind, len(fields) > 5 && strings.HasPrefix(fields[5], "rw"))
 		}
 	}
-	return sorted(mounts)
 }
 
 func overlay(mount, dir string) (upper string, err error) {
