@@ -25,7 +25,8 @@ type detail struct {
 	Lost     []string          `json:"lost,omitempty"`     // the packages whose configuration another program purged
 	Unmade   []grant.Item      `json:"unmade,omitempty"`   // the holds that left the record
 	Erase    *erasure          `json:"erase,omitzero"`
-	Unerase  string            `json:"unerase,omitempty"` // the snapshot of the purge that it undoes
+	Erased   []erasure         `json:"erased,omitempty"`  // those of several changes, when they are folded
+	Unerase  []string          `json:"unerase,omitempty"` // the snapshots of the purges that it undoes
 }
 
 // A record is what reeve did to this machine, and so may take away again.

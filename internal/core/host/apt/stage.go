@@ -62,7 +62,7 @@ func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Rep
 	if err != nil {
 		return effects, fault.From(err).WithCode(host.Untouched)
 	}
-	if err := b.unerase(ctx, d, report); err != nil || d.Work.Empty() {
+	if err := b.unerase(ctx, report, d.Unerase...); err != nil || d.Work.Empty() {
 		return effects, err
 	}
 	err = b.stem.Do(ctx, &stem.Apply{Work: d.Work}, &effects, report)
@@ -92,10 +92,14 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 
 func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
 	d, err := decode[detail](plan.Detail)
-	if err != nil || d.Work.ID == "" || d.Work.Empty() {
+	if err != nil || d.Work.ID == "" {
 		return effects, err
 	}
-	err = b.stem.Do(ctx, &stem.Restore{Work: d.Work}, &effects, report)
+	lost := b.rollBackErasure(ctx, d, report)
+	if !d.Work.Empty() {
+		err = b.stem.Do(ctx, &stem.Restore{Work: d.Work}, &effects, report)
+	}
+	effects.Outside = append(effects.Outside, lost...)
 	return effects, cannot("put the packages back", err)
 }
 
