@@ -92,9 +92,13 @@ func TestDevicesHaveTheirKindsNamesAndDrivers(t *testing.T) {
 }
 
 func TestFlatpakApplicationsAndSnapsAreFoundWithoutTheirRuntimes(t *testing.T) {
-	root := tree(t, "var/lib/flatpak/app/org.gimp.GIMP/current/active/metadata", "", "var/lib/flatpak/app/org.gone.App/x", "",
-		"home/.local/share/flatpak/app/org.own.App/current/active/metadata", "",
+	commit := strings.Repeat("a", 64)
+	apps := []string{"var/lib/flatpak/app/org.gimp.GIMP/x86_64/stable/", "home/.local/share/flatpak/app/org.own.App/x86_64/stable/"}
+	root := tree(t, apps[0]+commit+"/deploy", "flathub\x00", apps[1]+commit+"/deploy", "flathub\x00", "var/lib/flatpak/app/org.gone.App/x", "",
 		"snap/vlc/current/meta/snap.yaml", "name: vlc\nversion: '3.0'\n", "snap/core22/current/meta/snap.yaml", "name: core22\ntype: base\n")
+	for _, app := range apps {
+		os.Symlink(commit, root+"/"+app+"active")
+	}
 	var got []string
 	for _, p := range Applications(root, root+"/home") {
 		got = append(got, p.Format+" "+p.Name+p.Version)

@@ -2,8 +2,6 @@ package machine
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -94,27 +92,6 @@ type Generation struct {
 	Running bool      `json:"running"`
 	Booted  bool      `json:"booted"`
 	Default bool      `json:"default"`
-}
-
-// Applications returns the Flatpak applications, of the system and of a home, and the snaps below root.
-func Applications(root, home string) (all []Package) {
-	for _, dir := range []string{filepath.Join(root, "var/lib/flatpak"), filepath.Join(home, ".local/share/flatpak")} {
-		entries, _ := os.ReadDir(dir + "/app")
-		for _, entry := range entries {
-			if _, err := os.Stat(filepath.Join(dir, "app", entry.Name(), "current/active")); err == nil {
-				all = append(all, Package{Name: entry.Name(), Installed: true, Format: "flatpak"})
-			}
-		}
-	}
-	snaps, _ := filepath.Glob(filepath.Join(root, "snap/*/current/meta/snap.yaml"))
-	for _, file := range snaps {
-		meta := pairs(text(file), ": ")
-		if kind := meta["type"]; kind == "" || kind == "app" {
-			version, summary := strings.Trim(meta["version"], `'"`), strings.Trim(meta["summary"], `'"`)
-			all = append(all, Package{Name: meta["name"], Installed: true, Version: version, Summary: summary, Format: "snap"})
-		}
-	}
-	return all
 }
 
 // Remotes returns the system's sources of Flatpak applications.

@@ -175,6 +175,10 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.Sh("cp /srv/flathub.flatpakrepo /srv/flathub/repo")
 		m.is(was)
 	})
+	m.step("metadata cannot hide a permission", func(m machine) {
+		repo.Publish(m.Bed, repo.App("org.example.Sly", "Sly", "1.0", "\t[Context]", "filesystems=host;"))
+		m.try("install sly from flathub").Exits(1).Says("invisible characters")
+	})
 	m.step("a name means the package where that is installed", func(m machine) {
 		m.do("sudo flatpak remote-add --if-not-exists flathub https://dl.flathub.org/repo/flathub.flatpakrepo")
 		m.As("alice", "reeve", "plan", "install", "notes").Exits(0).Says("+ " + notes)
@@ -283,5 +287,11 @@ func TestSnapsAreSeenAndASyncGoesOnWithoutWhatCannotBeHad(t *testing.T) {
 		wish("hello = {}\nnowhere = {}\nneedy = {}\n\"python3Packages.numpy\" = {}\n[holds]\nnowhere = {}\n")
 		m.do("--json sync").Says(`"left_out":[`, "nowhere is left out: no source offers", "needy is left out", "python3Packages.numpy is left out")
 		m.do("status").Says("hello").Omits("Drift", "nowhere")
+
+		m.Must("dpkg", "--purge", "hello") // and no source has it any more
+		m.Write("/etc/apt/preferences.d/gone", "Package: hello\nPin: version *\nPin-Priority: -1\n")
+		wish("hello = {}\nvlc = {}\n")
+		m.do("sync").Says("+ vlc", "hello is left out").Omits("no longer managed")
+		m.do("status").Says("hello (missing)")
 	})
 }

@@ -38,23 +38,37 @@ func (m Machine) PlanSync(ctx context.Context, r Request, report host.Report) (*
 		case !partial:
 			return plan, err
 		}
+		known := len(left.Warnings)
+		leave := func(name, why string) {
+			left.LeftOut = append(left.LeftOut, name)
+			left.Warnings = append(left.Warnings, fmt.Sprintf("%s is left out: %s.", name, strings.TrimSuffix(why, ".")))
+		}
+		for _, name := range sets.Without(sets.Keys(lacks.Wanted), r.Lacking) {
+			r.Lacking = append(r.Lacking, name)
+			leave(name, lacks.Wanted[name])
+		}
+		// Each entry goes back to what the machine has, and so does its hold.
 		var without []genome.Difference
-		for _, key := range sets.Keys(lacks.Entries) {
-			without = append(without, genome.Difference{Key: key}, genome.Difference{Key: genome.Key{Section: holds(key.Section), Name: key.Name}})
-			left.LeftOut = append(left.LeftOut, key.Name)
-			left.Warnings = append(left.Warnings, fmt.Sprintf("%s is left out: %s.", key.Name, strings.TrimSuffix(lacks.Entries[key], ".")))
+		for _, d := range genome.Diff(r.Before, asked) {
+			why, lacked := lacks.Entries[d.Key]
+			if _, held := lacks.Entries[genome.Key{Section: heldIn(d.Section), Name: d.Name}]; lacked || held {
+				without = append(without, d)
+			}
+			if lacked {
+				leave(d.Name, why)
+			}
 		}
 		less, failure := asked.Revert(without)
-		if failure != nil || less.Digest() == asked.Digest() {
+		if failure != nil || len(left.Warnings) == known {
 			return nil, cmp.Or(failure, err)
 		}
 		asked, first = less, cmp.Or(first, err)
 	}
 }
 
-// holds names the section with the holds on another's entries, or the same.
-func holds(section string) string {
-	return cmp.Or(map[string]string{"packages": "holds", "flatpaks": "flatpak_holds"}[section], section)
+// heldIn names the section whose entries a section of holds concerns, or nothing.
+func heldIn(section string) string {
+	return map[string]string{"holds": "packages", "flatpak_holds": "flatpaks"}[section]
 }
 
 // besides adds to what the package manager has told the packages of other formats. One takes the place of a package

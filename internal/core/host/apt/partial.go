@@ -39,8 +39,13 @@ func (d *draft) unobtainable(ctx context.Context, failure error) error {
 			}
 		}
 	}
-	lacks := &host.Unobtainable{Err: failure, Entries: map[genome.Key]string{}}
+	lacks := &host.Unobtainable{Err: failure, Entries: map[genome.Key]string{}, Wanted: map[string]string{}}
+	before := wantedBy(d.db, d.Before)
 	for _, choice := range sorted(why) {
+		if before[choice] {
+			lacks.Wanted[choice] = why[choice]
+			continue
+		}
 		if d.After.Wants(key(choice)) {
 			lacks.Entries[genome.Key{Section: "packages", Name: choice}] = why[choice]
 		}
@@ -50,7 +55,7 @@ func (d *draft) unobtainable(ctx context.Context, failure error) error {
 			}
 		}
 	}
-	if len(lacks.Entries) == 0 {
+	if len(lacks.Entries)+len(lacks.Wanted) == 0 {
 		return failure
 	}
 	return lacks

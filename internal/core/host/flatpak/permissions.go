@@ -119,9 +119,16 @@ func permissions(b stem.Build) (all []string) {
 	return sets.Distinct(weighty, all)
 }
 
+// files reads an item as Flatpak does: a backslash quotes the next character, and the first colon begins the mode.
+// Any mode but "ro" may write.
 func files(item string) string {
-	place, readOnly := strings.CutSuffix(item, ":ro")
-	place = strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(place, ":rw"), ":create"), "/")
+	var path []byte
+	for ; item != "" && item[0] != ':'; item = item[min(1, len(item)):] {
+		if item = strings.TrimPrefix(item, `\`); item != "" {
+			path = append(path, item[0])
+		}
+	}
+	place, readOnly := strings.TrimRight(string(path), "/"), item == ":ro"
 	worded := cmp.Or(places()[place], "the files in "+cmp.Or(place, "/"))
 	switch {
 	case readOnly:

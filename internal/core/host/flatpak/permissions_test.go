@@ -12,13 +12,15 @@ import (
 
 func TestNoPermissionIsLeftOutOfAReview(t *testing.T) {
 	for metadata, want := range map[string]string{
-		"[Context]\nshared=network;\nfilesystems=home/;xdg-download:ro;":             "read and change all files in your home folder" + unconfined + "|read your Downloads folder|use the network",
-		"[Context]\nsockets=wayland\n[Other]\n[Context]\n sockets = pulseaudio;!x11": "play sound and use the microphone",
-		"[Context]\ndevices=if:all:!has-input-device;future;\npersistent=.x":         "use all devices, such as the camera|use devices=future",
-		"[Context]\nfilesystems=~/a\\;b:create;/:ro":                                 "read and change the files in ~/a;b|read the files in /",
-		"[Session Bus Policy]\norg.freedesktop.*=talk\na.b=none\nc.d=own":            "run any command as you" + unconfined + "|act as the session's service c.d",
-		"[System Bus Policy]\norg.freedesktop.UPower=talk":                           "talk to the system's service org.freedesktop.UPower",
-		"[Policy Tracker3]\ndbus:x=Audio;":                                           "use Policy Tracker3 dbus:x=Audio;",
+		"[Context]\nshared=network;\nfilesystems=home/;xdg-download:ro;":                   "read and change all files in your home folder" + unconfined + "|read your Downloads folder|use the network",
+		"[Context]\nsockets=wayland\n[Other]\n[Context]\n sockets = pulseaudio;!x11":       "play sound and use the microphone",
+		"[Context]\ndevices=if:all:!has-input-device;future;\npersistent=.x":               "use all devices, such as the camera|use devices=future",
+		"[Context]\nfilesystems=~/a\\;b:create;/:ro":                                       "read and change the files in ~/a;b|read the files in /",
+		"[Session Bus Policy]\norg.freedesktop.*=talk\na.b=none\nc.d=own":                  "run any command as you" + unconfined + "|act as the session's service c.d",
+		"\t[Context] \r\nfilesystems=host:ro\nfilesystems\u00a0=\nfilesystems\v=\n[a]b]=c": "use [a]b]=c|read all your files and the system's",
+		"[Context]\nfilesystems=ho\\\\me:x:ro":                                             "read and change all files in your home folder" + unconfined,
+		"[System Bus Policy]\norg.freedesktop.UPower=talk":                                 "talk to the system's service org.freedesktop.UPower",
+		"[Policy Tracker3]\ndbus:x=Audio;":                                                 "use Policy Tracker3 dbus:x=Audio;",
 	} {
 		b := stem.Build{Deployment: stem.Deployment{Ref: "app/a.b.c/x/1"}, Metadata: stem.ParseMetadata(metadata)}
 		if got := strings.Join(permissions(b), "|"); got != want {

@@ -72,6 +72,9 @@ func (d *draft) syncApps(ids []string) error {
 			if wishes[i].Remote == stem.Flathub {
 				d.flathub = d.in.State(stem.Flathub)
 			}
+		case answer.Why != "" && d.Before.Flatpaks[ids[i]] == d.After.Flatpaks[ids[i]]:
+			d.warn("%s is left out: %s.", ids[i], answer.Why)
+			d.facts.LeftOut = append(d.facts.LeftOut, ids[i])
 		case answer.Why != "":
 			lacks.Err = fault.Failed("cannot install %s: %s", ids[i], answer.Why).Unchanged()
 			lacks.Entries[genome.Key{Section: "flatpaks", Name: ids[i]}] = answer.Why

@@ -1,6 +1,7 @@
 package flatpak
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,34 @@ func TestLanguagesAreThoseThatFlatpakWouldTake(t *testing.T) {
 		if got := strings.Join(parseLanguages(text), " "); got != want {
 			t.Errorf("%q gives %q", text, got)
 		}
+	}
+}
+
+func TestMetadataCannotHideAPermissionBehindAnEscape(t *testing.T) {
+	const head = "\n[Application]\n"
+	for _, text := range []string{`\x09[Context]`, `filesystems\xA0=`, `a\\\u2028=`, `\U000E0001=`} {
+		if _, _, err := parseInfo(commit + head + text); err == nil {
+			t.Errorf("%s is accepted", text)
+		}
+	}
+	_, m, err := parseInfo(commit + head + `list=a\\;b;\\\\x`)
+	if got := m.List("Application", "list"); err != nil || !slices.Equal(got, []string{"a;b", `\x`}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestLinksAndCrowdsInAHomeHoldNothingUp(t *testing.T) {
+	dir := t.TempDir()
+	os.MkdirAll(dir+"/app", 0o755)
+	for i := range maxEntries + 1 {
+		if os.Symlink(".", fmt.Sprint(dir, "/app/a.b.c", i)); i == 1000 { // a thousand million paths, were they followed
+			if in, err := Read(dir); err != nil || len(in.Builds) > 0 {
+				t.Fatalf("got %v, %v", in, err)
+			}
+		}
+	}
+	if _, err := Read(dir); err == nil {
+		t.Error("there is no limit")
 	}
 }
 

@@ -59,28 +59,61 @@ func Read(dir string) (*Installation, error) {
 			}
 		}
 	}
-	for _, kind := range []string{"app", "runtime"} {
-		links, _ := filepath.Glob(filepath.Join(dir, kind, "*/*/*/active"))
-		for _, link := range links {
-			if b := deployed(dir, Ref(strings.TrimPrefix(filepath.Dir(link), dir+"/"))); b.check() == nil {
-				in.Builds[b.Ref] = b
-			}
-		}
+	w := walk{dir: dir, in: in}
+	if w.visit("app") && w.visit("runtime") {
+		return in, nil
 	}
-	return in, nil
+	return nil, fmt.Errorf("cannot read Flatpak's installation: %s passes the limit of %d entries or %d MiB of metadata", dir, maxEntries, maxBytes>>20)
+}
+
+// The limits on one installation. Root reads those in homes too, which are their people's to fill.
+const (
+	maxEntries = 10000
+	maxBytes   = 32 << 20
+)
+
+// A walk goes through the folders of refs, and follows no link to one.
+type walk struct {
+	dir            string
+	in             *Installation
+	entries, bytes int
+}
+
+// visit reports whether the walk is still within its limits.
+func (w *walk) visit(path string) bool {
+	if strings.Count(path, "/") == 3 {
+		w.deployed(Ref(path))
+		return w.bytes <= maxBytes
+	}
+	folder, err := os.OpenFile(filepath.Join(w.dir, path), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return true
+	}
+	entries, _ := folder.ReadDir(maxEntries + 1)
+	folder.Close()
+	w.entries += len(entries)
+	return w.entries <= maxEntries && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && !w.visit(path+"/"+e.Name()) })
 }
 
 // deployed reads one ref. Its link "active" names the commit, and then each language after a hyphen.
-func deployed(dir string, ref Ref) (b Build) {
-	active := filepath.Join(dir, string(ref), "active")
+func (w *walk) deployed(ref Ref) {
+	active := filepath.Join(w.dir, string(ref), "active")
 	target, _ := os.Readlink(active)
-	data, _ := readFile(active + "/deploy")
-	metadata, _ := readFile(active + "/metadata")
 	parts := strings.Split(target, "-")
-	b = parseDeploy(data)
+	if !isCommit(parts[0]) || strings.Contains(target, "/") {
+		return
+	}
+	data, unread := readFile(active + "/deploy")
+	metadata, err := readFile(active + "/metadata")
+	if w.bytes += len(data) + len(metadata); err != nil || unread != nil {
+		w.bytes += maxMetadata // as much may have been read
+	}
+	b := parseDeploy(data)
 	b.Ref, b.Commit, b.Metadata = ref, parts[0], ParseMetadata(string(metadata))
 	b.Languages = slices.DeleteFunc(parts[1:], func(part string) bool { return ident.CheckFlatpakWord(part) != nil })
-	return b
+	if b.check() == nil {
+		w.in.Builds[ref] = b
+	}
 }
 
 // parseDeploy reads the strings of a GVariant of the type (ssasta{sv}), which begins with the remote.

@@ -15,21 +15,23 @@ const maxMetadata = 1 << 20
 
 // ParseMetadata reads a key file as GLib does: a group may be opened again, and the last value of a key counts.
 func ParseMetadata(text string) Metadata {
+	const space = " \t\n\f\r" // GLib's, which has no vertical tab. Any other makes another key, which must not replace this one.
 	m := Metadata{}
 	var group map[string]string
 	for line := range strings.Lines(strings.ToValidUTF8(text, "?")) {
-		line = strings.TrimSpace(line)
+		line = strings.TrimLeft(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), space)
 		key, value, isPair := strings.Cut(line, "=")
+		header := strings.TrimRight(line, " \t")
 		switch {
 		case strings.HasPrefix(line, "#"):
-		case strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]"):
-			name := line[1 : len(line)-1]
+		case strings.HasPrefix(header, "[") && strings.IndexByte(header, ']') == len(header)-1:
+			name := header[1 : len(header)-1]
 			if m[name] == nil {
 				m[name] = map[string]string{}
 			}
 			group = m[name]
 		case isPair && group != nil:
-			group[strings.TrimSpace(key)] = strings.TrimSpace(value)
+			group[strings.TrimRight(key, space)] = strings.TrimLeft(value, space)
 		}
 	}
 	return m

@@ -84,7 +84,12 @@ func parseInfo(text string) (commit string, m Metadata, err error) {
 	if len(rest) > maxMetadata {
 		return "", nil, fmt.Errorf("its metadata is larger than the limit of %d bytes", maxMetadata)
 	}
-	if m = ParseMetadata(rest); !isCommit(commit) || m["Application"] == nil && m["Runtime"] == nil {
+	// Flatpak doubles each backslash, and prints a code for what is not visible. No build tool writes such
+	// characters, and they could make a line mean one thing here and another to Flatpak.
+	if codes := strings.ReplaceAll(rest, `\\`, ""); strings.Contains(codes, `\x`) || strings.Contains(strings.ToLower(codes), `\u`) {
+		return "", nil, errors.New("its metadata has invisible characters, so its permissions cannot be told")
+	}
+	if m = ParseMetadata(strings.ReplaceAll(rest, `\\`, `\`)); !isCommit(commit) || m["Application"] == nil && m["Runtime"] == nil {
 		return "", nil, errors.New("Flatpak gave no commit and metadata for it")
 	}
 	return commit, m, nil

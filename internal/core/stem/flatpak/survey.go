@@ -14,6 +14,7 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
 	"reeve/internal/core/stem/operation"
 )
@@ -40,7 +41,7 @@ type Wish struct {
 type Surveyed struct {
 	Answers []Answer `json:"answers"`  // one for each wish
 	Drivers []string `json:"drivers"`  // the graphics drivers in use
-	InHomes []Ref    `json:"in_homes"` // the system's runtimes that people's own installations use
+	InHomes []Ref    `json:"in_homes"` // the system's runtimes that people's own installations use; only with no wishes
 }
 
 // An Answer has the builds that a wish lacks, or says why it cannot be met.
@@ -81,11 +82,15 @@ func (s *Survey) Perform(ctx context.Context, report operation.Report) (any, err
 		}
 		return cmp.Or(ctx.Err(), err)
 	})
+	if len(s.Wishes) > 0 { // only a removal of runtimes asks about the homes
+		return out, err
+	}
+	refs := in.Refs()
 	homes, _ := filepath.Glob("/home/*")
 	for _, home := range append(homes, "/root") {
 		if own, err := Read(home + "/.local/share/flatpak"); err == nil {
 			for _, b := range own.Builds {
-				out.InHomes = append(out.InHomes, b.Uses(in.Refs(), nil)...)
+				out.InHomes = sets.Distinct(out.InHomes, b.Uses(refs, nil))
 			}
 		}
 	}
