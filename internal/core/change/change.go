@@ -81,6 +81,7 @@ type Request struct {
 	Before, After genome.Genome
 	Revision      string
 	Unattended    *host.Unattended
+	Lacking       []string
 	Account       string
 	Caller        int
 	Memory

@@ -86,6 +86,7 @@ func (row Row) request(r Request, plan *Plan) host.Request {
 	out := host.Request{
 		Action: narrow(r.Action), Before: r.Before.Clone(), After: plan.Genome.Clone(), Revision: r.Revision,
 		Record: r.of(row.Name), Planned: plan.Facts, Unattended: r.Unattended, Account: r.Account, Caller: r.Caller,
+		Lacking: r.Lacking,
 	}
 	for _, name := range slices.Backward(row.Reads) {
 		if record := r.of(name); len(record) > 0 {

@@ -74,6 +74,8 @@ type Request struct {
 	Before, After genome.Genome
 	// Revision, in an update, is the one of nixpkgs to build from. After names it too.
 	Revision string
+	// Lacking names the packages that a sync does not look for again: see Unobtainable.
+	Lacking []string
 	// Unattended is set for an automatic update.
 	Unattended *Unattended
 	// Account is the caller's.

@@ -53,7 +53,7 @@ func (d *draft) askGenome(ctx context.Context) error {
 	var missing []string
 	for _, id := range sorted(wantedBy(d.db, d.After)) {
 		switch {
-		case before[id] && !d.asked[id] && !d.syncing():
+		case before[id] && !d.asked[id] && (!d.syncing() || slices.Contains(d.Lacking, id)):
 		case d.db.Installed[id] != nil:
 			d.chose(id)
 		case d.install[id] != "": // an undo brings it back as it was
