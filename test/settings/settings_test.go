@@ -45,6 +45,7 @@ func TestTheHostNameChangesEverywhereAndComesBack(t *testing.T) {
 	const state = "cat /etc/hostname /etc/hosts; hostname; hostnamectl --static"
 
 	m.try("undo is exact", state, func(m machine) {
+		m.reeve("rename this computer to older").Exits(1).Says("gives the name older to 10.0.0.2")
 		m.reeve("rename this computer to atlas").Exits(0).Says("host name", "old → atlas", "at once")
 		m.Run("sh", "-c", "hostname; hostname -f; hostnamectl --static").Says("atlas\natlas.example.org\natlas\n")
 		m.As("nobody", "reeve", "show", "setting", "hostname", "--json").Says(`"hostname":"atlas"`)
@@ -78,6 +79,8 @@ func TestNoSettingShutsItsOwnerOut(t *testing.T) {
 	m.Sh("echo /usr/sbin/nologin >>/etc/shells; cp /bin/true /usr/bin/setupcon")
 	m.reeve("change my shell to nologin").Exits(2).Says("no login shell named nologin")
 	m.reeve("set the keyboard to Russian").Exits(3).Says("us,ru")
+	m.reeve("set the keyboard to et,us").Exits(3)
+	m.reeve("plan set the keyboard to us(chr)").Exits(0).Says("Try your password")
 }
 
 func TestSettingsBringTheirPackagesThroughTheService(t *testing.T) {
@@ -220,6 +223,19 @@ func TestASwapFileIsMadeResizedAndTakenAway(t *testing.T) {
 		m.reeve("undo").Exits(0)
 		m.Must("swapoff", "/swapfile")
 		m.reeve("status").Says("/swapfile is not in use")
+		m.reeve("undo").Exits(0)
+	})
+	m.Sh(`fallocate -l 16M /swap.img; chmod 600 /swap.img; mkswap -q /swap.img; swapon /swap.img
+		printf '\n/swap.img\tnone\tswap\tpri=5\t0\t0\n' >>/etc/fstab`)
+	m.try("the machine's own file comes back under its name", state, func(m machine) {
+		m.reeve("turn off swap").Exits(0).Says("/swap.img is deleted")
+		m.reeve("undo").Exits(0)
+	})
+	m.try("an undo that would harm is refused", state, func(m machine) {
+		m.reeve("set swap to 32M").Exits(0)
+		m.Sh("cp /etc/fstab /run/fstab; echo /second none swap >>/etc/fstab")
+		m.reeve("undo").Exits(1).Says("several swap files")
+		m.Sh("cat /run/fstab >/etc/fstab")
 		m.reeve("undo").Exits(0)
 	})
 }

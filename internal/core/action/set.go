@@ -12,7 +12,7 @@ func (a Set) check() error { return a.Setting.Check(a.Value) }
 
 func (a Set) ownersAlone() string {
 	if a.Setting.Root() != "" || a.Setting.Noun() == "" {
-		return ""
+		return a.Setting.OwnersAlone(a.Value)
 	}
 	return "it sets the " + a.Setting.Noun()
 }

@@ -1,6 +1,7 @@
 package ident
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,4 +47,31 @@ func SwapBytes(size string) int64 {
 		}
 	}
 	return 0
+}
+
+// OwnersAlone says why only the owner may give a setting this value, though others may give it another, or is "".
+func (s SystemSetting) OwnersAlone(value string) string {
+	first, _, _ := strings.Cut(value, ",")
+	switch layout, variant := Latin(first); {
+	case s == Hostname && strings.Contains(value, "."):
+		return "a host name with a domain hides whatever else has that name"
+	case s == Keyboard && value != "" && (!layout || !variant):
+		return "it sets a keyboard on which a password may be impossible to type"
+	}
+	return ""
+}
+
+// Latin reports whether one of XKB's layouts, such as "de(neo)", is known to have Latin letters, and its variant to keep them.
+func Latin(name string) (layout, variant bool) {
+	const (
+		layouts = "al at au az ba be br bw ca ch cm cn cz de dk ee epo es fi fo fr gb gh hr hu id ie is it jp ke kr latam lt lv md me ml mt " +
+			"ng nl no nz ph pl pt ro se si sk sn tg tm tr tw us vn za"
+		variants = "dvorak dvorak-intl dvp colemak colemak_dh workman intl alt-intl altgr-intl euro extd nodeadkeys deadtilde deadacute " +
+			"mac winkeys neo bepo oss azerty qwerty qwertz de fr eng"
+	)
+	name, varied, _ := strings.Cut(strings.TrimSuffix(name, ")"), "(")
+	if strings.HasPrefix(varied, "latin") || name == "in" && varied == "eng" {
+		return true, true
+	}
+	return slices.Contains(strings.Fields(layouts), name), varied == "" || slices.Contains(strings.Fields(variants), varied)
 }

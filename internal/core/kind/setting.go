@@ -48,5 +48,8 @@ func (settings) Judge(d genome.Difference, by Caller) (policy.Effect, error) {
 	if account := action.SystemSetting(d.Name).Account(); account != "" && account != by.Account {
 		return policy.Effect{OwnerOnly: "it changes another person's setting"}, nil
 	}
+	if why := action.SystemSetting(d.Name).OwnersAlone(entry[genome.Setting](d.After).Value); why != "" && !d.Goes() {
+		return policy.Effect{OwnerOnly: why}, nil
+	}
 	return granted(d, nil)
 }

@@ -24,3 +24,17 @@ func TestAnotherPersonsShellIsTheOwnersAlone(t *testing.T) {
 		t.Error("an action names an account")
 	}
 }
+
+func TestSomeValuesAreTheOwnersAlone(t *testing.T) {
+	for set, alone := range map[action.Set]bool{
+		{Setting: "hostname", Value: "security.debian.org"}: true, {Setting: "hostname", Value: "atlas"}: false,
+		{Setting: "keyboard", Value: "us(rus)"}: true, {Setting: "keyboard", Value: "brai"}: true, {Setting: "keyboard", Value: "ru,us"}: true,
+		{Setting: "keyboard", Value: "de(neo)"}: false, {Setting: "keyboard", Value: "us,ru"}: false,
+	} {
+		g, _ := Edit(genome.Genome{}, set, Caller{})
+		effect, _ := (settings{}).Judge(genome.Diff(genome.Genome{}, g)[0], Caller{})
+		if why := action.OwnersAlone(set); (why != "") != alone || (len(effect.Roots) == 0) != alone {
+			t.Errorf("%+v: %q, %+v", set, why, effect)
+		}
+	}
+}

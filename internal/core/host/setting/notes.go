@@ -54,16 +54,17 @@ func noteKeyboard(_ context.Context, a Asked, facts *host.Facts) error {
 		return strings.TrimSpace(line) != "" && strings.TrimSpace(line)[0] != '#'
 	})
 	note(facts, encrypted && !a.NixOS, "The disk's passphrase is typed in the old layout until the next upgrade of the kernel, and in the new one after that.")
-	// XKB's layouts that have no Latin letters, where an account's name and password may be impossible to type.
-	others := strings.Fields("af am ara bd bg bt by eg ge gr il in iq ir kg kh kz la lk ma mk mm mn mv np pk rs ru sy th tj ua uz")
-	latin := slices.ContainsFunc(strings.Split(a.To, ","), func(layout string) bool {
-		return !slices.Contains(others, layout[:strings.IndexByte(layout+"(", '(')]) || strings.Contains(layout, "(latin") || layout == "in(eng)"
-	})
-	if !latin && a.Request.Undoing == nil {
-		return fault.Refused("%s alone has no Latin letters, so you might not be able to log in", a.To).Then("Ask for us,%s, which has both.", a.To).Unchanged()
+	if a.Request.Undoing != nil {
+		return nil
 	}
-	note(facts, strings.Contains(a.To, ",") && a.Request.Undoing == nil, "The first layout is the one at login.")
-	note(facts, strings.Contains(a.To, ",") && a.Request.Undoing == nil && !a.NixOS, "Alt+Shift switches between them, unless another key is set for that.")
+	first, _, several := strings.Cut(a.To, ",")
+	latin, surely := ident.Latin(first)
+	if !latin {
+		return fault.Refused("%s may have no Latin letters, so you might not be able to log in", first).
+			Then("Ask for us,%s, which begins with them and has both.", first).Unchanged()
+	}
+	note(facts, !surely, "reeve cannot tell that %s has Latin letters. Try your password in it before you log out.", first)
+	note(facts, several, "The first layout is the one at login. Alt+Shift switches between them, unless another key is set for that.")
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 func hostname() Row {
 	return Row{
 		When: "The name changes at once, and in " + hostsFile + " too. Open terminals and running programs show the old one until they are restarted.",
-		Read: readHostname, write: writeHostname, files: withTargets(hostnameFile, hostsFile),
+		Read: readHostname, Check: checkHostname, write: writeHostname, files: withTargets(hostnameFile, hostsFile),
 		Lacks: func() string {
 			if resolves(text(hostsFile), readHostname()) {
 				return ""
@@ -48,6 +49,23 @@ func readHostname() string {
 		return lines[0][0]
 	}
 	return ""
+}
+
+// checkHostname refuses a name that the hosts file gives to another machine, which it would hide.
+func checkHostname(name string) error {
+	for line := range strings.Lines(text(hostsFile)) {
+		if resolves(line, name) && !loopback(line) && !resolves(line, readHostname()) {
+			return fault.Failed("%s gives the name %s to %s", hostsFile, name, plain.Clip(columns(line)[0], 60)).
+				Then("Choose another name, or take that line out.")
+		}
+	}
+	return nil
+}
+
+// loopback reports whether a line of the hosts file is for this machine, whatever network it is on.
+func loopback(line string) bool {
+	row := columns(line)
+	return len(row) > 0 && (strings.HasPrefix(row[0], "127.") || row[0] == "::1")
 }
 
 // writeHostname begins with the hosts file, so that the machine's name resolves once it is in use.
@@ -81,14 +99,14 @@ func resolves(hosts, name string) bool {
 	return false
 }
 
-// renamed returns a hosts file that has the new name where it had the old, with the same domain. Only a line that
-// has the old name itself is this machine's: old.example.org alone may be anybody's.
+// renamed returns a hosts file that has the new name where it had the old, with the same domain. Only a loopback
+// line that has the old name itself is this machine's: any other may be anybody's.
 func renamed(hosts, old, name string) string {
 	oldShort, _, _ := strings.Cut(old, ".")
 	short, _, qualified := strings.Cut(name, ".")
 	var b strings.Builder
 	for line := range strings.Lines(hosts) {
-		if old == "" || old == name || oldShort == "localhost" || !resolves(line, old) {
+		if old == "" || old == name || oldShort == "localhost" || !loopback(line) || !resolves(line, old) {
 			b.WriteString(line)
 			continue
 		}

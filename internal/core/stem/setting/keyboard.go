@@ -15,6 +15,7 @@ const (
 	keyboardFile = "/etc/default/keyboard" // which the console and the graphical login both read
 	xorgKeyboard = "/etc/X11/xorg.conf.d/00-keyboard.conf"
 	vconsole     = "/etc/vconsole.conf"
+	switchKey    = "grp:alt_shift_toggle"
 )
 
 func keyboard() Row {
@@ -29,7 +30,11 @@ func keyboard() Row {
 			When: "The layout takes effect on the text console and the login screen at the next boot." + passwords,
 			Options: func(value string) []Option {
 				layouts, variants := splitLayouts(value)
-				return []Option{{"services.xserver.xkb.layout", layouts}, {"services.xserver.xkb.variant", variants}, {"console.useXkbConfig", true}}
+				options := []Option{{"services.xserver.xkb.layout", layouts}, {"services.xserver.xkb.variant", variants}, {"console.useXkbConfig", true}}
+				if strings.Contains(layouts, ",") {
+					options = append(options, Option{"services.xserver.xkb.options", Joined(switchKey)})
+				}
+				return options
 			},
 			// The option's default says nothing of the console's own keymap, so the earlier value counts.
 			Value: func(string) string { return "" }, Unset: "us", Check: checkKeyboard,
@@ -139,7 +144,7 @@ func writeKeyboard(ctx context.Context, value string) error {
 	layouts, variants := splitLayouts(value)
 	file, err := editOf(keyboardFile, func(old string) string {
 		if options := variable(old, "XKBOPTIONS"); strings.Contains(layouts, ",") && !strings.Contains(options, "grp:") {
-			old = withVariable(old, "XKBOPTIONS", `"`+strings.TrimPrefix(options+",grp:alt_shift_toggle", ",")+`"`)
+			old = withVariable(old, "XKBOPTIONS", `"`+strings.TrimPrefix(options+","+switchKey, ",")+`"`)
 		}
 		return withVariable(withVariable(old, "XKBLAYOUT", `"`+layouts+`"`), "XKBVARIANT", `"`+variants+`"`)
 	})

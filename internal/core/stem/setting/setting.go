@@ -33,6 +33,10 @@ type Row struct {
 	keep    func() string
 	restore func(ctx context.Context, kept string) error
 
+	// back, if set, gives the row for the way back from what keep returned. It is for a value that files and restore
+	// cannot bring back by themselves, so a Check that fails stops the way back too.
+	back func(kept string) Row
+
 	// Apart says that on Debian a driver of its own plans, writes and inspects the setting, which then needs no write.
 	Apart bool
 	NixOS NixOS
@@ -55,11 +59,14 @@ type NixOS struct {
 	Check func(value string) error
 }
 
-// An Option is one assignment. Its Value is a bool, an int, a string, a Package, or a []any or map[string]any of those.
+// An Option is one assignment. Its Value is a bool, an int, a string, Joined, a Package, or a []any or map[string]any of those.
 type Option struct {
 	Name  string // its path, with dots
 	Value any
 }
+
+// Joined is a string that NixOS joins to the owner's own, so that the two do not conflict.
+type Joined string
 
 // A Package is an attribute of nixpkgs.
 type Package string
@@ -90,7 +97,7 @@ func (r Row) Spelt(value string) string {
 }
 
 // Restores reports whether the way back can bring back a value that could not be asked for.
-func (r Row) Restores() bool { return len(r.files) > 0 || r.restore != nil }
+func (r Row) Restores() bool { return r.back == nil && (len(r.files) > 0 || r.restore != nil) }
 
 // Has reports whether a value is wholly in force.
 func (r Row) Has(value string) bool { return r.Read() == value && (r.Lacks == nil || r.Lacks() == "") }

@@ -46,7 +46,8 @@ func TestTheStemTakesOnlyValuesOfASettingsForm(t *testing.T) {
 func TestOnlyTheMachinesOwnLinesOfTheHostsFileAreRenamed(t *testing.T) {
 	for _, c := range []struct{ hosts, old, name, want string }{
 		{"127.0.1.1\told\n", "old", "new", "127.0.1.1\tnew\n"},
-		{"192.0.2.1 old.example.org OLD # old\r\n", "old", "new", "192.0.2.1 new.example.org new # old\r\n"},
+		{"::1 old.example.org OLD # old\r\n", "old", "new", "::1 new.example.org new # old\r\n"},
+		{"192.0.2.1 old\n", "old", "new", "192.0.2.1 old\n127.0.1.1\tnew\n"},
 		{"127.0.1.1 old.lan old", "old.lan", "new.example.org", "127.0.1.1 new.example.org new"},
 		{"127.0.1.1 old\n", "old", "new.lan", "127.0.1.1 new\n127.0.1.1\tnew.lan new\n"},
 		{"192.0.2.1 old.example.org\n# 127.0.1.1 old", "old", "new", "192.0.2.1 old.example.org\n# 127.0.1.1 old\n127.0.1.1\tnew\n"},

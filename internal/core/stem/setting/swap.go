@@ -24,19 +24,31 @@ const (
 	spareDisk = 1 << 30 // stays free beside a new swap file
 )
 
-func swap() Row {
+func swap() Row { return swapAt(SwapFile()) }
+
+func swapAt(path string) Row {
 	return Row{
 		When: "It takes effect at once, and lasts across reboots.",
-		Read: readSwap, spell: spellSwap, Check: checkSwap, write: writeSwap, files: withTargets(fstab),
+		Read: readSwap, spell: spellSwap, files: withTargets(fstab),
+		Check: func(size string) error { return checkSwap(path, size) },
+		write: func(ctx context.Context, size string) error { return writeSwap(ctx, path, size) },
+		// A file that was deleted comes back under its own name, such as Ubuntu's /swap.img.
+		keep: func() string { return path },
+		back: func(was string) Row {
+			if was == "" || len(swapFiles(text(fstab))) > 0 {
+				return swap()
+			}
+			return swapAt(was)
+		},
 		Lacks: func() string {
-			if path := SwapFile(); readSwap() != "off" && !slices.Contains(ActiveSwap(), path) {
+			if readSwap() != "off" && !slices.Contains(ActiveSwap(), path) {
 				return path + " is not in use"
 			}
 			return ""
 		},
 		restore: func(ctx context.Context, _ string) error {
 			tell(ctx, "systemctl", "daemon-reload")
-			return durable.Remove(SwapFile() + ".new")
+			return durable.Remove(path + ".new")
 		},
 		NixOS: NixOS{
 			Unset: "off",
@@ -131,8 +143,8 @@ func checkRoom(path string, size int64) error {
 	return nil
 }
 
-func checkSwap(size string) error {
-	files, path := swapFiles(text(fstab)), SwapFile()
+func checkSwap(path, size string) error {
+	files := swapFiles(text(fstab))
 	info, err := os.Lstat(path)
 	resume := strings.TrimSpace(text("/sys/power/resume_offset"))
 	switch {
@@ -152,8 +164,7 @@ func checkSwap(size string) error {
 
 // writeSwap makes the new file beside the old, which goes only once the kernel has emptied it. At each step the
 // table of file systems lists any swap file that is there, so a repeat knows it for its own.
-func writeSwap(ctx context.Context, size string) (err error) {
-	path := SwapFile()
+func writeSwap(ctx context.Context, path, size string) (err error) {
 	if readSwap() != size && size != "off" {
 		defer os.Remove(path + ".new")
 		err = errors.Join(onlySwap(path), makeSwap(ctx, path+".new", ident.SwapBytes(size)))

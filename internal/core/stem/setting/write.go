@@ -51,6 +51,9 @@ func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	if err != nil {
 		return nil, fault.Failed("cannot read how the %s stood: %w", w.Setting.Noun(), err).WithCode(operation.Untouched)
 	}
+	if back != nil && row.back != nil {
+		row = row.back(back.Kept)
+	}
 	value := row.Spelt(w.Value)
 	writes := value != "" && (w.Back == "" || row.Read() != value)
 	if writes && row.Check != nil {
