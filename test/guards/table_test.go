@@ -15,6 +15,7 @@ func guards() []guard {
 	)
 	return []guard{
 		{6, "core/kind/setting.go", `account != by.Account`, "internal/core/kind TestAnotherPersonsShellIsTheOwnersAlone"},
+		{13, "core/kind/setting.go", `why != "" && !d.Goes()`, "internal/core/kind TestSomeValuesAreTheOwnersAlone"},
 		{13, "core/stem/setting/shell.go", `slices.Contains(closed, filepath.Base(row[0]))`, "test/settings TestNoSettingShutsItsOwnerOut"},
 		{13, "core/host/setting/notes.go", `!latin`, "test/settings TestNoSettingShutsItsOwnerOut"},
 		{1, "core/policy/decide.go", `effect.OwnerOnly != ""`, keeper + "TestInvariant1ASourceMovesOnlyForTheOwner"},
