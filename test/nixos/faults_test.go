@@ -45,6 +45,16 @@ func TestAChangeBesideTheOwnersConfiguration(t *testing.T) {
 		m.isAsIt(was)
 	})
 
+	m.try("a pending edit of SSH or the firewall counts as a change to them", func(m machine, t *testing.T) {
+		for line, want := range map[string]bool{`environment.etc.motd.text = "hi";`: false, `commands.firewall = "/bin/sleep infinity";`: true} {
+			m.edit(line)
+			if install, rebuild := m.plan("install hello").Access, m.plan("rebuild").Access; install != want || rebuild != want {
+				t.Errorf("after %s, an install says %v and a rebuild %v", line, install, rebuild)
+			}
+			restore()
+		}
+	})
+
 	m.try("a package in a person's profile is installed", func(m machine, t *testing.T) {
 		m.reeve("is cowsay installed").Exits(0).Says("cowsay 3.8 is installed for alice")
 		m.reeve("--yes install cowsay").Exits(0).Says("already installed", "alice's own profile")

@@ -64,7 +64,7 @@ func TestARebuildIsAChangeLikeAnyOther(t *testing.T) {
 		was := m.standing()
 		m.reeve("--yes --trial 1h rebuild").Exits(0)
 		m.Run("cat", "/boot/default").Says(first)
-		m.reeve("revert").Exits(0)
+		m.reeve("--yes revert").Exits(0)
 		m.isAsIt(was)
 		restore := m.keep()
 		m.Must("sed", "-i", "/alice/d", "/etc/nixos/configuration.nix")

@@ -3,6 +3,7 @@ package nixos
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -17,10 +18,21 @@ import (
 const maxEdits = 24
 
 // edits are the differences between two systems, each a phrase.
-type edits struct{ removals, others []string }
+type edits struct {
+	removals, others []string
+	access           bool // SSH or the firewall is among them
+}
+
+// admits reports whether a unit, or a file in /etc, says who can get in.
+func admits(name string) bool {
+	return slices.Contains(strings.Fields("sshd.service sshd.socket sshd@.service firewall.service nftables.service firewalld.service ssh/sshd_config"), name) ||
+		strings.HasPrefix(name, "ssh/authorized_keys.d/") || strings.HasPrefix(name, "firewalld/")
+}
 
 // note adds a thing that is, and will be, made from something or from nothing.
-func (e *edits) note(thing, now, next string) {
+func (e *edits) note(noun, name, now, next string) {
+	thing := noun + stem.Sentence(name)
+	e.access = e.access || now != next && admits(name)
 	switch {
 	case now == next:
 	case next == "":
@@ -40,14 +52,14 @@ func (e *edits) units(now, next map[string]stem.StorePath) {
 		return string(unit)
 	}
 	for _, name := range sets.Sorted(slices.Concat(sets.Keys(now), sets.Keys(next))) {
-		e.note("the unit "+stem.Sentence(name), source(now[name]), source(next[name]))
+		e.note("the unit ", name, source(now[name]), source(next[name]))
 	}
 }
 
 func (e *edits) files(now, next map[string]string) {
 	for _, name := range sets.Sorted(slices.Concat(sets.Keys(now), sets.Keys(next))) {
 		if name+"/" != strings.TrimPrefix(unitFolder, "etc/") && name != stem.StateName && !strings.Contains(next[name], "*") {
-			e.note("/etc/"+stem.Sentence(name), now[name], next[name])
+			e.note("/etc/", name, now[name], next[name])
 		}
 	}
 }
@@ -76,7 +88,8 @@ func (c comparison) pending(ctx context.Context, facts *host.Facts, present map[
 	}
 	// Packages come last, so that a long list of them hides no unit and nothing in /etc.
 	e.units(unitsIn(c.system), own.Units)
-	files := map[string]string{}
+	files := etcIn(c.system)
+	maps.DeleteFunc(files, func(name, _ string) bool { return !admits(name) }) // any other may have come by a pattern
 	for name := range own.Etc {
 		files[name], _ = os.Readlink(c.system.File("etc/" + name))
 	}
@@ -93,6 +106,7 @@ func (c comparison) pending(ctx context.Context, facts *host.Facts, present map[
 			return slices.Contains(asked, strings.Fields(strings.Replace(removal, "the unit ", "", 1))[1])
 		})
 	}
+	facts.Access = facts.Access || e.access
 	for _, removal := range e.removals {
 		facts.Drops = append(facts.Drops, strings.TrimPrefix(removal, "remove "))
 	}

@@ -145,8 +145,7 @@ func describeWhole(ctx context.Context, facts *host.Facts, from, to stem.StorePa
 	if part := unbooted(func(link string) stem.StorePath { return stem.PointedAt(to.File(link)) }); part != "" {
 		facts.Reboot = part + " changes"
 	}
-	facts.Access = slices.ContainsFunc([]string{"sshd.service", "sshd.socket", "sshd@.service", "firewall.service", "nftables.service"},
-		func(name string) bool { return unitIn(from, name).text != unitIn(to, name).text })
+	facts.Access = edits.access
 	facts.Units, err = switched(ctx, from, to)
 	return err
 }

@@ -62,7 +62,9 @@ func accountsIn(ctx context.Context, system stem.StorePath) (names []string) {
 		} `json:"users"`
 	}
 	text, _ := os.ReadFile(string(list))
-	json.Unmarshal(text, &declared)
+	if json.Unmarshal(text, &declared) == nil {
+		names = []string{}
+	}
 	for _, user := range declared.Users {
 		names = append(names, user.Name)
 	}
