@@ -105,6 +105,11 @@ func TestAVendorSuppliesOnlyWhatWasAskedFor(t *testing.T) {
 		w.updates()
 		w.Run("ls", "/etc/apt/trusted.gpg.d").Omits("maker", "reeve")
 
+		w.Write("/etc/apt/preferences", "Package: *\nPin: release a=stable\nPin-Priority: 900\n")
+		w.Run("apt-get", "-s", "full-upgrade").Exits(0).Says("0 upgraded")
+		w.Must("rm", "/etc/apt/preferences")
+		w.Run("apt-get", "-s", "-t", "stable", "full-upgrade").Exits(0).Says("0 upgraded")
+
 		w.vscode.publish("stable", w.vscode,
 			append(usurpers(), editor("2.0", w.vscode.address, w.vscode.key), pkg{Name: "code-helper", Version: "2.0"})...)
 		w.updates()

@@ -149,9 +149,13 @@ func (d *draft) addVendor(ctx context.Context, name action.SourceName, from stem
 	if len(packages) > 0 {
 		allowed = plain.Some(packages, 6) + ", and " + allowed
 	}
+	voucher := "Debian's list vouches for its address and key, and only the vendor"
+	if d.machine.ListUnchecked() {
+		voucher = "Its address and key are from the installed " + stem.ListPackage + ", which could not be checked against the archive. Only the vendor vouches"
+	}
 	c := host.SourceChange{Name: name, On: true, Where: v.Where(), Voucher: fmt.Sprintf(
-		"%s is a vendor's source (%s). Debian's list vouches for its address and key, and only the vendor for its packages, which install as root. "+
-			"It may supply only %s.", name, strings.TrimSuffix(v.Description, "."), allowed)}
+		"%s is a vendor's source (%s). %s for its packages, which install as root. It may supply only %s.",
+		name, strings.TrimSuffix(v.Description, "."), voucher, allowed)}
 	if v.Unfree {
 		c.Voucher += " Its software is not free."
 	}

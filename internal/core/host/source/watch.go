@@ -134,7 +134,7 @@ func (w watcher) Settle(ctx context.Context, part *host.Plan) (effects host.Effe
 func (w watcher) Rollback(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, err error) {
 	work, err := decode[watch](part)
 	if work.Tidy != nil && work.Tidy.Vendor != "" {
-		err = w.root.Do(ctx, work.Tidy, nil, report)
+		err = w.root.Do(ctx, work.Tidy, &effects, report)
 	}
 	if work.RemovesI386 {
 		err = errors.Join(err, w.root.Do(ctx, &stem.Architecture{On: true}, nil, report))

@@ -42,6 +42,11 @@ func (m *Machine) saysOfficial(e Entry) bool {
 	if release := m.release(e.prefixes()[0]); release != nil {
 		return slices.Contains([]string{"Debian", "Debian Backports", "Ubuntu"}, release["Origin"])
 	}
+	return tiedToArchive(e)
+}
+
+// tiedToArchive reports whether an entry names the distribution's key or one of its servers.
+func tiedToArchive(e Entry) bool {
 	key, server := e.Option("Signed-By"), site(e.Addresses[0])
 	return strings.Contains(key, "/debian-archive-") || strings.Contains(key, "/ubuntu-archive-") ||
 		strings.HasSuffix(server, ".debian.org") || strings.HasSuffix(server, "archive.ubuntu.com") || server == "ports.ubuntu.com"
@@ -109,12 +114,16 @@ func (m *Machine) InUse(name ident.SourceName) bool {
 // NoSuchPart is the fault for a part that the archive neither gives the machine nor could.
 func (m *Machine) NoSuchPart(name ident.SourceName) error {
 	if !slices.ContainsFunc(m.Official(), m.isBase) {
-		return fault.Failed("none of apt's sources is %s's own archive, so there is no mirror to take %s from", m.Distribution(), name).
-			Then("`reeve show sources` lists them, and `man sources.list` shows how to add it.")
+		return m.noMirror(string(name))
 	} else if m.Ubuntu() {
 		return fault.Usage("this machine's mirror has no %s", name).Then("Ubuntu's components are universe, restricted and multiverse.")
 	}
 	return fault.Usage("this machine's mirror has no %s", name).Then("Debian's components are contrib, non-free and non-free-firmware.")
+}
+
+func (m *Machine) noMirror(wanted string) error {
+	return fault.Failed("none of apt's sources is %s's own archive, so there is no mirror to take %s from", m.Distribution(), wanted).
+		Then("`reeve show sources` lists them, and `man sources.list` shows how to add it.")
 }
 
 func (m *Machine) archiveText(on, off []string) (text string, mode os.FileMode) {

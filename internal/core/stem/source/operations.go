@@ -56,11 +56,6 @@ func (s *Set) Perform(ctx context.Context, report operation.Report) (any, error)
 	if err := m.write(s.Settings); err != nil {
 		return nil, err
 	}
-	for name, setting := range s.Settings {
-		if setting.State != On {
-			os.RemoveAll(filepath.Join(asideDir, string(name)))
-		}
-	}
 	if m.forget(before); !s.Fetch {
 		return Unreached{}, nil
 	}

@@ -3,12 +3,10 @@ package source
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"reeve/internal/base/durable"
 	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
 	"reeve/internal/base/sets"
@@ -83,19 +81,11 @@ func (m *Machine) writePin(vendor Entry, asked, sole []string) error {
 	if len(sole) > 0 {
 		record(strings.Join(sole, ":any ")+":any", solePriority)
 	}
-	// A default release outranks a pin for "*", and a vendor can give its suite that name. It does not outrank a pattern.
-	if record("*", restPriority); m.hasDefaultRelease() {
-		record("*:any", restPriority)
-	}
+	// A record for "*" loses to a default release, to -t, and to an earlier one of the owner's such as "release a=stable",
+	// and a vendor can give its suite any name. A pattern outranks all of those.
+	record("*", restPriority)
+	record("*:any", restPriority)
 	return put(m.pinPath(vendor.Name), text, 0o644)
-}
-
-func (m *Machine) hasDefaultRelease() bool {
-	files, _ := filepath.Glob(filepath.Join(m.Root, Etc, "apt.conf.d/*"))
-	return slices.ContainsFunc(append(files, filepath.Join(m.Root, Etc, "apt.conf")), func(file string) bool {
-		text, _ := durable.Read(file, maxFile)
-		return strings.Contains(strings.ToLower(string(text)), "default-release")
-	})
 }
 
 // pin brings each vendor's pin up to date with the lists that apt has under those options.
@@ -116,6 +106,12 @@ func (m *Machine) pin(ctx context.Context, options []string) error {
 	return nil
 }
 
+// only returns the options that leave apt knowing one file of sources, and nothing of what is installed.
+func only(file string) []string {
+	return append(apt.Uncached(),
+		apt.Options("Dir::Etc::sourcelist="+file, "Dir::Etc::sourceparts=/dev/null", "Dir::State::status=/dev/null", "APT::Default-Release=")...)
+}
+
 // sole returns the packages that only a vendor has. One that is installed counts only if it is the vendor's own.
 func (m *Machine) sole(ctx context.Context, vendor Entry, db *apt.Database, options []string) (sole []string, err error) {
 	ask := func(args ...string) (string, error) {
@@ -124,8 +120,7 @@ func (m *Machine) sole(ctx context.Context, vendor Entry, db *apt.Database, opti
 		}.Output(ctx)
 		return string(out), apt.Explain(err, string(out))
 	}
-	alone := apt.Options("Dir::Etc::sourcelist="+vendor.File, "Dir::Etc::sourceparts=/dev/null", "Dir::State::status=/dev/null", "APT::Default-Release=")
-	out, err := ask(slices.Concat(alone, apt.Uncached(), []string{"pkgnames"})...)
+	out, err := ask(append(only(vendor.File), "pkgnames")...)
 	before := noted(m.pinPath(vendor.Name), soleLabel)
 	names := slices.DeleteFunc(sets.Sorted(strings.Fields(out)), func(name string) bool { return checkPackage(name) != nil })
 	if err != nil || len(names) == 0 {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/layout"
@@ -21,7 +25,7 @@ import (
 )
 
 const (
-	asideDir     = layout.State + "/apt/aside" // a folder for each vendor, for as long as it is on
+	asideDir     = layout.State + "/apt/aside" // a folder for each vendor. Nothing in it is deleted or overwritten.
 	censusFile   = layout.State + "/apt/trusted.json"
 	censusFormat = 1
 )
@@ -43,6 +47,7 @@ func census() (paths []string) {
 }
 
 // Census is the operation that notes which files of sources and keys there are, before packages move.
+// It serves one Tidy: what appears after that, as during a trial, is not the change's.
 type Census struct{}
 
 func (*Census) Name() string    { return "source.census" }
@@ -77,10 +82,12 @@ func (t *Tidy) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	before := m.listNames()
 	if t.Vendor != "" {
 		moved, err := t.takeFresh(m)
-		if err = cmp.Or(err, m.Reread()); err != nil {
+		if err != nil {
+			return nil, err
+		} else if err := cmp.Or(put(censusFile, "", 0), m.Reread()); err != nil {
 			return nil, err
 		} else if len(moved) > 0 {
-			effects.Notes = append(effects.Notes, fmt.Sprintf("The package wrote %s. reeve's own source for %s brings its updates, so that is set aside in %s.",
+			effects.Notes = append(effects.Notes, fmt.Sprintf("The package wrote %s. Only reeve's own source and key are to serve %s, so that is set aside in %s.",
 				plain.Line(plain.List(moved)), t.Vendor, filepath.Join(asideDir, string(t.Vendor))))
 		}
 	}
@@ -104,7 +111,13 @@ func (t *Tidy) takeFresh(m *Machine) (moved []string, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	fresh := sets.Without(census(), known)
+	began, ended := dpkgRun(durable.Modified(censusFile))
+	fresh := slices.DeleteFunc(sets.Without(census(), known), func(path string) bool {
+		var stat unix.Stat_t
+		err := unix.Lstat(path, &stat)
+		changed := time.Unix(stat.Ctim.Unix())
+		return err != nil || changed.Before(began) || changed.After(ended)
+	})
 	db, err := apt.ReadDatabase()
 	if err != nil || len(fresh) == 0 {
 		return nil, err
@@ -122,6 +135,35 @@ func (t *Tidy) takeFresh(m *Machine) (moved []string, err error) {
 	return m.setAside(fresh, filepath.Join(asideDir, string(t.Vendor)))
 }
 
+// dpkgRun returns when the first run of dpkg after a time began and ended. One that was cut short is not in the ledger yet,
+// and counts until dpkg's last sign of life.
+func dpkgRun(after time.Time) (began, ended time.Time) {
+	if ledger, err := apt.ReadLedger(); err == nil {
+		for _, run := range ledger.Changes {
+			if !run.Began.Before(after) && (began.IsZero() || run.Began.Before(began)) {
+				began, ended = run.Began, run.Ended
+			}
+		}
+	}
+	if began.IsZero() {
+		signs := []time.Time{durable.Modified(apt.DpkgDir + "/status"), durable.Modified(apt.DpkgDir + "/updates")}
+		return after, slices.MaxFunc(signs, time.Time.Compare)
+	}
+	return began, ended
+}
+
+// placeFor returns a path, with a number after it if a file with other content is there.
+func placeFor(path string, data []byte) string {
+	place := path
+	for n := 2; durable.Exists(place); n++ {
+		if old, err := durable.Read(place, maxFile); err == nil && bytes.Equal(old, data) {
+			break
+		}
+		place = fmt.Sprintf("%s.%d", path, n)
+	}
+	return place
+}
+
 // setAside moves files into a folder, apart from the keys of sources that stay.
 func (m *Machine) setAside(paths []string, dir string) (moved []string, err error) {
 	for _, path := range paths {
@@ -131,7 +173,7 @@ func (m *Machine) setAside(paths []string, dir string) (moved []string, err erro
 			continue
 		}
 		data, readErr := durable.Read(path, maxFile)
-		kept := filepath.Join(dir, path)
+		kept := placeFor(filepath.Join(dir, path), data)
 		if readErr == nil {
 			readErr = cmp.Or(durable.Mkdir(filepath.Dir(kept), 0o700), durable.Write(kept, data, 0o600))
 		}

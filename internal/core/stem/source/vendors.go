@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,18 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"reeve/internal/base/account"
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
-	"reeve/internal/base/process"
 	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
-	"reeve/internal/core/stem/apt"
-	"reeve/internal/core/stem/apt/lists"
-	"reeve/internal/core/stem/operation"
 )
 
 // Debian's list of vendors is a package, so the archive's signature covers its addresses and keys.
@@ -81,8 +74,6 @@ func ParseVendors(text string) map[ident.SourceName]map[string]string {
 	return all
 }
 
-func unpacked(cache string) string { return filepath.Join(cache, "apt", "vendors") }
-
 // debian is the release of Debian whose vendors fit the machine. Ubuntu's debian_version names the one that it came from.
 func (m *Machine) debian() string {
 	if !m.Ubuntu() {
@@ -91,19 +82,6 @@ func (m *Machine) debian() string {
 	data, _ := os.ReadFile(filepath.Join(m.Root, "etc/debian_version"))
 	name, _, _ := strings.Cut(strings.TrimSpace(string(data)), "/")
 	return name
-}
-
-// listDir is the machine's release in the list: in the package where that is installed, and otherwise in reeve's copy.
-func (m *Machine) listDir() string {
-	if installed := filepath.Join(m.Root, listData); durable.Exists(installed) {
-		return filepath.Join(installed, m.debian())
-	}
-	return filepath.Join(unpacked(m.Cache), listData, m.debian())
-}
-
-// ListDue reports whether the list of vendors should be fetched before it is used. Keys in it are renewed.
-func (m *Machine) ListDue() bool {
-	return !durable.Exists(filepath.Join(m.Root, listData)) && time.Since(durable.Modified(unpacked(m.Cache))).Abs() > 24*time.Hour
 }
 
 // Vendors returns the list's vendors for this release, or nothing where the list is not at hand.
@@ -263,40 +241,4 @@ func (m *Machine) vendorFlaw(name ident.SourceName) string {
 		return "Debian's list has another address or key for it"
 	}
 	return ""
-}
-
-// FetchList has apt download and verify the list of vendors, and unpacks it in a cache. It installs nothing.
-func FetchList(ctx context.Context, cache string, report operation.Report) error {
-	if apt.ListsDir(cache) == "" {
-		if _, err := lists.Fetch(ctx, lists.Dir(cache), report); err != nil {
-			return err
-		}
-	}
-	report(operation.Progress{Step: "Fetching Debian's list of vendors", Percent: -1})
-	work := unpacked(cache) + ".new"
-	if err := cmp.Or(os.RemoveAll(work), durable.Mkdir(work, 0o755)); err != nil {
-		return err
-	}
-	defer os.RemoveAll(work)
-	letAptWrite(work)
-	err := process.Command{
-		Program: "apt-get", Args: append(apt.Sourced(cache), "download", ListPackage), Dir: work, Env: process.ProxyEnv(), Timeout: time.Hour,
-	}.Run(ctx)
-	os.Chown(work, os.Geteuid(), -1)
-	archives, _ := filepath.Glob(work + "/*.deb")
-	if err != nil || len(archives) != 1 {
-		return fault.Failed("Debian's list of vendors, %s, cannot be had: %w", ListPackage, cmp.Or(apt.Explain(err, ""), os.ErrNotExist)).
-			Then("Check the network and run `sudo apt-get update`. On Ubuntu it is in universe: `reeve enable universe`.")
-	}
-	if err := (process.Command{Program: "dpkg-deb", Args: []string{"--extract", archives[0], work + "/files"}}).Run(ctx); err != nil {
-		return err
-	}
-	return cmp.Or(os.RemoveAll(unpacked(cache)), os.Rename(work+"/files", unpacked(cache)), os.Chtimes(unpacked(cache), time.Now(), time.Now()))
-}
-
-// letAptWrite gives a folder to the account as which root's apt downloads.
-func letAptWrite(dir string) {
-	if downloader, err := account.Named("_apt"); err == nil {
-		os.Chown(dir, int(downloader.UID), -1)
-	}
 }
