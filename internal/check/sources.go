@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/core/action"
+	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/internal/machine/dpkg"
 )
@@ -62,7 +63,7 @@ func (l *look) secondEntry(own dpkg.Definition, all []dpkg.Definition) {
 func (s source) offerOff(f Finding) Finding {
 	own := capture(s.Address, `(debian\.org|ubuntu\.com)`) != "" && slices.Contains(s.Parts, "main") && !strings.Contains(s.Suite, "-")
 	if !slices.Contains([]string{"source-dead", "source-cdrom", "source-key", "source-key-expired", "source-release"}, f.Code) ||
-		!s.Alone || s.Name == "" || own && f.Code != "source-release" {
+		f.Code == "source-key-expired" && f.Level != host.Problem || !s.Alone || s.Name == "" || own && f.Code != "source-release" {
 		return f
 	}
 	return f.then("%s To do without it, run `reeve disable source %s`.", f.Remedy, s.Name).fix(action.Source{Source: action.SourceName(s.Name), Off: true})
@@ -148,6 +149,14 @@ func (s source) key() (Finding, bool) {
 	}
 	if len(keys) == 0 || slices.ContainsFunc(keys, func(k dpkg.Key) bool { return k.Expires.IsZero() || k.Expires.After(s.Now) }) {
 		return Finding{}, false
+	}
+	// gpgv goes by the clock, and sqv by the time of the signature.
+	sqv := len(s.glob("/usr/lib/apt/methods/sqv", "/usr/bin/sqv")) == 2
+	for _, k := range keys {
+		if signed := dpkg.SignedAt([]byte(s.release), k.ID); sqv && !signed.IsZero() && signed.Before(k.Expires) {
+			return warning("source-key-expired", "The key of %s has expired. apt accepts the lists that were signed before then, and will refuse newer ones.", s.name).
+				seen("key "+k.ID, "expired on "+minute(k.Expires)).seen("its Release file", "was signed on "+minute(signed)).then(renew), true
+		}
 	}
 	return problem("source-key-expired", "The key of %s has expired.", s.name).seen("key "+keys[0].ID, "expired on "+minute(keys[0].Expires)).then(renew), true
 }

@@ -63,6 +63,16 @@ func Signers(signed []byte) (ids []string) {
 	return ids
 }
 
+// SignedAt returns when such a file says that a key signed it, or the zero time.
+func SignedAt(signed []byte, id string) (at time.Time) {
+	packets(signed, func(tag byte, body []byte) {
+		if s := readSignature(body); tag == 2 && s.issuer == id && s.made > 0 {
+			at = time.Unix(int64(s.made), 0)
+		}
+	})
+	return at
+}
+
 type signature struct {
 	class      byte
 	issuer     string
