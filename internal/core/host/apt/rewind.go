@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
+	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt"
 )
 
@@ -263,14 +264,14 @@ func (d *draft) nameLost(back []*retreat, lost set) error {
 	return nil
 }
 
-// describeRewind names what was added and stays, and what it means to have earlier versions.
+// describeRewind names what a rewind leaves of what was added, and says of any undo what it means to have earlier versions.
 func (d *draft) describeRewind(ctx context.Context) error {
-	if !d.rewinding() {
+	if d.Undoing == nil {
 		return nil
 	}
 	stay := slices.DeleteFunc(sorted(d.loose), func(id string) bool {
 		p := d.db.Installed[id]
-		return d.leaving[id] || p.Held() || stem.Vital(p, d.record.Packages[id].Brought) != ""
+		return !d.rewinding() || d.leaving[id] || p.Held() || stem.Vital(p, d.record.Packages[id].Brought) != ""
 	})
 	if len(stay) > 0 {
 		d.warn("Needed by other packages, and so left in place: %s.", some(stay))
@@ -278,13 +279,17 @@ func (d *draft) describeRewind(ctx context.Context) error {
 	older := slices.DeleteFunc(sorted(d.arriving), func(id string) bool {
 		return d.db.Installed[id] == nil || !newer(d.db.Version(id), d.arriving[id].Version)
 	})
-	offers, err := d.offers(ctx, older)
-	fixed := slices.DeleteFunc(slices.Clone(older), func(id string) bool { return offers[id].fix(d.arriving[id].Version, d.db.Version(id)) == "" })
+	// The lists lose a fix that has been superseded, so the change's own review counts too. Unreadable lists stop no undo.
+	offers, _ := d.offers(ctx, older)
+	fixed := slices.DeleteFunc(slices.Clone(older), func(id string) bool {
+		return offers[id].fix(d.arriving[id].Version, d.db.Version(id)) == "" &&
+			!slices.ContainsFunc(d.Undoing.Plan.Facts.Upgrade, func(p host.Package) bool { return p.Name == id && p.Security })
+	})
 	if len(fixed) > 0 {
 		d.warn("This takes back security fixes of %s.", some(fixed))
 	}
-	if len(older) > 0 {
+	if len(older) > 0 && d.rewinding() || len(fixed) > 0 {
 		d.warn("The next upgrade, an automatic one too, brings the newer versions again. `reeve hold %s` prevents that.", strings.Join(older[:min(len(older), 7)], " "))
 	}
-	return err
+	return nil
 }
