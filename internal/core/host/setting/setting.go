@@ -28,8 +28,9 @@ type driver struct {
 
 // detail has the keys of what the stem saves for this part, and saved for the one that it undoes.
 type detail struct {
-	Keep string `json:"keep"`
-	Back string `json:"back,omitempty"`
+	Keep   string  `json:"keep"`
+	Writes []write `json:"writes,omitempty"`
+	Undoes []write `json:"undoes,omitempty"`
 }
 
 func detailOf(part *host.Plan) (d detail) {
@@ -40,7 +41,7 @@ func detailOf(part *host.Plan) (d detail) {
 func (d driver) Plan(ctx context.Context, r host.Request, report host.Report) (_ *host.Plan, err error) {
 	wanted, keys := wantedBy(r), detail{Keep: rand.Text()}
 	if r.Undoing != nil {
-		keys.Back = detailOf(r.Undoing.Plan).Keep
+		keys.Undoes = detailOf(r.Undoing.Plan).Writes
 		for _, was := range r.Undoing.Plan.Facts.Settings {
 			wanted[was.Name] = was.From
 		}
@@ -54,6 +55,9 @@ func (d driver) Plan(ctx context.Context, r host.Request, report host.Report) (_
 		if err := planner.Describe(ctx, &part.Facts, name, wanted[name]); err != nil {
 			return nil, err
 		}
+	}
+	for _, s := range part.Facts.Settings {
+		keys.Writes = append(keys.Writes, write{s.Name, s.From, keys.Keep})
 	}
 	part.Detail, err = json.Marshal(keys)
 	return part, err
@@ -70,7 +74,8 @@ func (d driver) Activate(ctx context.Context, part *host.Plan, report host.Repor
 	keys := detailOf(part)
 	for i, s := range part.Facts.Settings {
 		var effects host.Effects
-		err := d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: writable(s.Name, s.To), Keep: keys.Keep, Back: keys.Back}, &effects, report)
+		back, later := keys.back(s)
+		err := d.stem.Do(ctx, &table.Write{Setting: s.Name, Value: writable(s.Name, s.To), Keep: keys.Keep, Back: back, Later: later}, &effects, report)
 		if all = all.And(effects); err != nil && i > 0 {
 			return all, fault.From(err).WithCode("") // the one before has touched the machine
 		} else if err != nil {

@@ -88,6 +88,22 @@ func finish(name ident.SystemSetting, key string, row Row) error {
 	return durable.Save(savedPath(name, key), savedFormat, s, 0o600)
 }
 
+// follow moves After on through later writes, for each file that nobody else has changed between them.
+func (s *saved) follow(name ident.SystemSetting, keys []string) error {
+	for _, key := range keys {
+		next, err := load(name, key)
+		if next == nil || err != nil {
+			return err
+		}
+		for path, sum := range s.After {
+			if next.Files[path].sum() == sum {
+				s.After[path] = next.After[path]
+			}
+		}
+	}
+	return nil
+}
+
 // untouched lists the saved files that nobody has changed since the write.
 func (s *saved) untouched(row Row) (paths []string) {
 	if s == nil {

@@ -22,12 +22,14 @@ type Write struct {
 	Keep string `json:"keep,omitempty"`
 	// Back is the Keep of the write that this one takes back.
 	Back string `json:"back,omitempty"`
+	// Later has the Keep of each write since that one, oldest first, which this takes back too.
+	Later []string `json:"later,omitempty"`
 }
 
 func (*Write) Name() string { return "setting.write" }
 
 func (w *Write) Validate() error {
-	for _, key := range []string{w.Keep, w.Back} {
+	for _, key := range append([]string{w.Keep, w.Back}, w.Later...) {
 		if key != "" && (len(key) > 64 || !plain.MadeOf(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567")) {
 			return fmt.Errorf("%.70q is not a key", key)
 		}
@@ -48,6 +50,9 @@ func (w *Write) Validate() error {
 func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	row := Of(w.Setting)
 	back, err := load(w.Setting, w.Back)
+	if err == nil && back != nil {
+		err = back.follow(w.Setting, w.Later)
+	}
 	if err != nil {
 		return nil, fault.Failed("cannot read how the %s stood: %w", w.Setting.Noun(), err).WithCode(operation.Untouched)
 	}
