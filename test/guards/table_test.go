@@ -87,6 +87,7 @@ func guards() []guard {
 		{9, "core/keeper/apply.go", `p.principal == policy.Owner`, keeper + "TestInvariant9OnlyTheOwnerKeeps"},
 		{6, "core/keeper/effect.go", `owned && k.Root(a) != ""`, keeper + "TestInvariant6OfSeveralActions"},
 		{6, "core/change/plan.go", `!slices.Contains(claimed, d.Section)`, "internal/core/change TestWhatNoDriverClaims"},
+		{7, "core/keeper/effect.go", `p.undoes != 0 && len(facts.Upgrade) > 0`, keeper + "TestInvariant7AnAgentsUndoOfAnUpgradeAsks"},
 		{7, "core/keeper/effect.go", `len(facts.Released) > 0`, keeper + "TestInvariant6OfSeveralActions"},
 		{9, "core/keeper/methods.go", `connectionOf(ctx).delegated()`, keeper + "TestInvariant1UnattendedAuthority"},
 		{10, "core/keeper/course/rollback.go", `c.Boot == bootID()`, keeper + "TestInvariant10"},

@@ -107,6 +107,7 @@ func effectOf(p *proposal, by kind.Caller) (policy.Effect, error) {
 		}
 	}
 	ask(len(facts.Displaced) > 0, "it removes %s, which the request did not name", plain.Some(facts.Displaced, 4))
+	ask(p.undoes != 0 && len(facts.Upgrade) > 0, "it goes back to earlier versions, which may lack security fixes")
 	ask(len(facts.Released) > 0, "it releases a hold")
 	for _, pkg := range facts.Remove {
 		ask(pkg.Foreign, "it removes what reeve did not install")
