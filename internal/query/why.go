@@ -84,7 +84,7 @@ func (a Asker) requests(changes []protocol.Change) (rows []Row) {
 	for _, c := range changes {
 		rows = append(rows, say("Change %d, %s: %s", c.ID, Minute(c.Time), c.Title))
 		if a.Audience == Person {
-			rows = append(rows, say("  %s asked %q (principal: %s)", c.Account, c.Request, c.Principal))
+			rows = append(rows, say("  %s asked %q%s", c.Account, c.Request, either(c.Principal == policy.Owner, "", " (chosen by "+string(c.Principal)+")")))
 		}
 	}
 	return rows
