@@ -169,7 +169,7 @@ func TestAProposalOfFormat1WaitsForADayEitherSideOfTheClock(t *testing.T) {
 		waiting, err := (&request.Session{Person: h.Person}).Proposed()
 		h.Must(err)
 		if waits {
-			agentWant(t, waiting, `[{"client":"editor","action":{"action":"install","packages":["hello"]},"time":"`+made+`"}]`)
+			agentWant(t, waiting, `[{"id":"2ZPWW2EKYHCQSON7UWPPZILCHZ","client":"editor","action":{"action":"install","packages":["hello"]},"time":"`+made+`"}]`)
 		} else {
 			agentWant(t, waiting, `[]`)
 		}

@@ -19,6 +19,9 @@ var valid = []string{
 	`{"action":"undo"}`,
 	`{"action":"undo","change":3}`,
 	`{"action":"follow"}`,
+	`{"action":"repair"}`,
+	`{"action":"port","port":443,"protocol":"tcp"}`,
+	`{"action":"source","source":"contrib","off":true}`,
 	`{"action":"rebuild","generation":4}`,
 	`{"action":"service","unit":"getty@tty1.service","verb":"restart"}`,
 	`{"action":"hold","packages":["vim"]}`,
@@ -123,7 +126,7 @@ func TestPackageNamesFollowTheirHostsRules(t *testing.T) {
 	for name, want := range map[string][2]bool{ // Debian, Nix
 		"g++": {true, true}, "0ad": {true, true}, "libfoo1.2": {true, true}, "a..b": {true, false}, "ab.": {true, false},
 		"kdePackages.ark": {false, true}, "_7zz": {false, true}, "r": {false, true},
-		"": {}, "-y": {}, ".a": {}, "a b": {}, "a/b": {}, "a=1": {}, "vim:i386": {}, "a*": {}, "${x}": {}, "é": {}, "a\n": {},
+		"": {}, "-y": {}, ".a": {}, "a b": {}, "a/b": {}, "a=1": {}, "vim:": {}, "a*": {}, "${x}": {}, "é": {}, "a\n": {},
 	} {
 		p, err := ParsePackage(name)
 		if got := [2]bool{p.IsDebian(), p.IsNix()}; got != want || (err == nil) != (want[0] || want[1]) {

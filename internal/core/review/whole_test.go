@@ -34,7 +34,7 @@ func TestManyDownloadsAreOneLineAndAllElseThatGoesIsNamed(t *testing.T) {
 			host.Deletion{Target: action.Downloads, Name: fmt.Sprint("/cache/", i), Bytes: 1000}, host.Deletion{Target: action.Logs, Name: fmt.Sprint("/log/", i)})
 	}
 	r := Make(Subject{Action: action.Clean{}, Plan: kind.Plan{Facts: facts}})
-	if len(r.Lines) != 11 || r.Lines[0] != (Line{"-", "9 files in /cache", "downloads, 9.0 kB"}) || len(r.Delete) != 19 || fmt.Sprint(r.Warnings) != "[This cannot be undone.]" {
+	if len(r.Lines) != 11 || r.Lines[0] != (Line{Mark: "-", Name: "9 files in /cache", Detail: "downloads, 9.0 kB"}) || len(r.Delete) != 19 || fmt.Sprint(r.Warnings) != "[This cannot be undone.]" {
 		t.Errorf("got %+v", r)
 	}
 }
