@@ -3,16 +3,11 @@ package machine
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"encoding/hex"
-	"errors"
-	"fmt"
-	"io/fs"
 	"net/netip"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
+
+	"reeve/internal/core/stem/observe"
 )
 
 // A Listener is a socket that waits for others.
@@ -40,14 +35,15 @@ func Listeners() ([]Listener, error) {
 
 func sockets() (all []Listener, err error) {
 	names := accounts{}
-	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
-		data, err := os.ReadFile("/proc/net/" + table)
-		if err != nil && (table == "tcp" || !errors.Is(err, fs.ErrNotExist)) { // a kernel may lack IPv6
-			return nil, fmt.Errorf("cannot list the sockets: %w", err)
+	table, err := observe.Network("self")
+	for _, s := range table {
+		if s.Waits() {
+			all = append(all, Listener{
+				Protocol: s.Protocol, Address: s.Local.Addr(), Port: int(s.Local.Port()), Account: names.name(int64(s.UID)), inode: s.Inode,
+			})
 		}
-		all = append(all, parseSockets(table[:3], string(data), names)...)
 	}
-	return all, nil
+	return all, err
 }
 
 // withPrograms adds the process of each socket, and sorts them.
@@ -64,25 +60,4 @@ func withPrograms(all []Listener, pids []int) []Listener {
 		return cmp.Or(a.Port-b.Port, strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address), a.PID-b.PID)
 	})
 	return slices.Compact(all)
-}
-
-// parseSockets reads one of the tables that proc_net(5) describes.
-func parseSockets(protocol, table string, names accounts) (found []Listener) {
-	waiting := map[string]string{"tcp": "0A", "udp": "07"}[protocol] // TCP_LISTEN, and TCP_CLOSE for one that is not connected
-	for line := range strings.Lines(table) {
-		f := strings.Fields(line)
-		if len(f) < 10 || f[3] != waiting {
-			continue
-		}
-		digits, hexPort, _ := strings.Cut(f[1], ":")
-		raw, _ := hex.DecodeString(digits)
-		for i := 0; i+4 <= len(raw); i += 4 { // each word is printed as a number
-			binary.NativeEndian.PutUint32(raw[i:], binary.BigEndian.Uint32(raw[i:]))
-		}
-		port, _ := strconv.ParseUint(hexPort, 16, 16)
-		if address, ok := netip.AddrFromSlice(raw); ok {
-			found = append(found, Listener{Protocol: protocol, Address: address.Unmap(), Port: int(port), Account: names.name(number(f[7])), inode: uint64(number(f[9]))})
-		}
-	}
-	return found
 }

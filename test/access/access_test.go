@@ -22,11 +22,14 @@ func TestALockOutRevertsByItself(t *testing.T) {
 		old("env -u SSH_CONNECTION -u SSH_CLIENT reeve keep").Exits(3).Says("older than the change")
 		m.Run("env", "SSH_CONNECTION=10.77.0.2 4000 "+server+" 22", "reeve", "keep").Exits(3).Says("not a remote login")
 		old("ssh 127.0.0.1 reeve keep").Exits(3).Says("from the machine itself")
-		m.ssh("root", "reeve keep").Exits(0)
+		// What a login forwards to the machine's own loopback is not the way that it came.
+		m.ssh("root", `for i in $(seq 20); do exec {fd}<>/dev/tcp/10.77.0.2/7000; read -n1 <&$fd; done; reeve keep`,
+			"-L", "10.77.0.2:7000:127.0.0.1:8080").Exits(0)
 		m.ended(protocol.Applied)
 	})
 
 	m.step("closing SSH's port shuts the client out until the trial ends", func(m machine) {
+		m.Sh("ufw deny 22") // which decides nothing while it comes after reeve's rule
 		was := m.rules()
 		m.ssh("root", "reeve --yes --trial 6s close port 22").Exits(0).Says("shuts out new SSH logins")
 		m.reaches(22, false)
@@ -151,6 +154,79 @@ func TestTheFirewall(t *testing.T) {
 		m.refusesOthers(`{"action":"several","actions":[{"action":"install","packages":["hello"]},{"action":"port","port":81}]}`,
 			`{"action":"setup","capability":"ssh-server"}`, `{"action":"remove","packages":["ufw"]}`, `{"action":"set","setting":"firewall","value":"on"}`)
 	})
+}
+
+func TestTheWayBack(t *testing.T) {
+	product.Long(t)
+	t.Parallel()
+	m := boot(t, false)
+	m.listen(8080)
+
+	m.step("a program of another account's is no SSH server, whatever its name", func(m machine) {
+		m.Sh(`cp "$(readlink -f /usr/bin/python3)" /usr/local/bin/dropbear`)
+		m.listenAs("alice", "/usr/local/bin/dropbear", 4444)
+		m.listenAs("root", "/usr/local/bin/dropbear", 4445)
+		m.reeve("--yes enable ufw").Exits(0).Says("no longer reach 4444/tcp (dropbear)")
+		m.reaches(4444, false)
+		m.reaches(4445, true)
+	})
+
+	m.step("a deleted rule comes back to its place in each family", func(m machine) {
+		m.Write("/etc/ufw/applications.d/two", "[Two]\ntitle=Two\ndescription=Two\nports=70/tcp|71/udp|72/tcp|73/udp\n")
+		m.Sh("ufw allow Two; ufw allow from fd00::1 to any port 9")
+		m.reeve("--yes open port 8080").Exits(0)
+		m.Sh("ufw deny from 10.9.0.0/16; ufw deny 8080")
+		was := m.rules()
+		for _, words := range []string{"close port 8080", "undo"} {
+			m.reeve("--yes --trial 1h " + words).Exits(0)
+			m.reaches(8080, false)
+			m.reeve("--yes undo").Exits(0)
+			m.reaches(8080, true)
+			if now := m.rules(); now != was {
+				m.t.Errorf("after %s, the rules are\n%s\nand were\n%s", words, now, was)
+			}
+		}
+		m.reeve("--yes close port 8080").Exits(0)
+		m.reeve("--yes undo").Exits(0)
+		if now := m.rules(); now != was {
+			m.t.Errorf("the rules are\n%s\nand were\n%s", now, was)
+		}
+	})
+
+	m.step("a way back that leaves the port shut says so", func(m machine) {
+		m.reeve("--yes --trial 1h close port 8080").Exits(0)
+		m.Sh("ufw prepend deny 8000:8100/tcp")
+		m.reeve("--yes undo").Says("port 8080/tcp is not open again")
+		m.ended(protocol.Broken)
+	})
+
+	m.step("so does one that the running SSH server has not taken", func(m machine) {
+		m.reeve("--yes --trial 1h disable ssh root login").Exits(0)
+		m.Write("/etc/ssh/sshd_config.d/slip.conf", "Prot 22\n")
+		m.reeve("--yes undo").Says("the running SSH server still goes by it", "Bad configuration option: Prot")
+		m.ended(protocol.Broken)
+		m.Sh("rm /etc/ssh/sshd_config.d/slip.conf; systemctl reload ssh")
+		m.Eventually("root gets in", func() bool { return m.ssh("root", "true").Code == 0 })
+	})
+
+	m.step("another firewall's package is the owner's, and on trial", func(m machine) {
+		m.Sh("apt-get -qq install nftables >/dev/null")
+		m.refusesOthers(`{"action":"remove","packages":["nftables"]}`)
+		m.ssh("root", "reeve plan remove nftables").Exits(0).Says("from a new connection")
+	})
+}
+
+func TestAnSSHServerFromNothing(t *testing.T) {
+	product.Long(t)
+	t.Parallel()
+	m := boot(t, false)
+	m.Sh("systemctl stop ssh; apt-get -qq purge openssh-server openssh-sftp-server >/dev/null; ! command -v sshd")
+	m.ssh("root", "true").Exits(255)
+	m.reeve("--yes set up an ssh server").Exits(0).Says("+ openssh-server")
+	m.ssh("root", "true").Exits(0)
+	m.reeve("--yes undo").Exits(0)
+	m.ssh("root", "true").Exits(255)
+	m.Sh("! command -v sshd")
 }
 
 // This one runs without the service, whose keeper then sees a trial out by itself.

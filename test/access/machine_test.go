@@ -88,8 +88,15 @@ func (m machine) reaches(port int, want bool) {
 	}
 }
 
-func (m machine) listen(port int) {
-	m.Must("systemd-run", "--quiet", "python3", "-c", fmt.Sprintf("import socket\ns = socket.create_server(('', %d))\nwhile True: s.accept()", port))
+func (m machine) listen(port int) { m.listenAs("root", "python3", port) }
+
+// listenAs starts a server that greets each client with one byte, and hangs up when the client does.
+func (m machine) listenAs(account, python string, port int) {
+	m.Must("systemd-run", "--quiet", "--uid", account, python, "-c", fmt.Sprintf(`import socket, threading
+def serve(c):
+  with c: c.send(b'.'); c.recv(1)
+s = socket.create_server(('', %d))
+while True: threading.Thread(target=serve, args=s.accept()[:1]).start()`, port))
 	m.Eventually("it listens", func() bool { return m.Must("ss", "-Hltn", fmt.Sprint("sport = ", port)) != "" })
 }
 

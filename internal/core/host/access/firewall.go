@@ -131,10 +131,16 @@ func (d *draft) reachable(port ident.Port) bool {
 
 func (d *draft) setRules(steps ...stem.SetRule) {
 	for _, to := range steps {
-		if was, _ := d.UFW.In(to.Slot); was.Verdict != to.Verdict {
-			d.Rules = append(d.Rules, step[stem.SetRule]{to, stem.SetRule{Slot: to.Slot, Verdict: was.Verdict}})
-			d.UFW.Table = d.UFW.With(to)
+		if was, _ := d.UFW.In(to.Slot); was.Verdict == to.Verdict {
+			continue
 		}
+		to.Open = nil // an undo's review says how the port comes out
+		back := d.UFW.Back(to)
+		first := !slices.ContainsFunc(d.Rules, func(s step[stem.SetRule]) bool { return s.Do.Port == to.Port })
+		if open := d.UFW.Is(to.Port, true); first && !d.UFW.Unseen && d.UFW.Is(to.Port, open) {
+			back.Open = &open
+		}
+		d.Rules, d.UFW.Table = append(d.Rules, step[stem.SetRule]{to, back}), d.UFW.With(to)
 	}
 }
 
@@ -174,7 +180,7 @@ func SSHPorts(ways stem.Ways, planned host.Facts) (ports []ident.Port) {
 		numbers = append(numbers, int(ways.Login.Local.Port()))
 	}
 	for _, l := range ways.Listeners {
-		if l.Port.Protocol() == "tcp" && (l.Program == "sshd" || l.Program == "dropbear") {
+		if l.Port.Protocol() == "tcp" && l.Is("sshd", "dropbear") {
 			numbers = append(numbers, l.Port.Number())
 		}
 	}
@@ -195,7 +201,7 @@ func Consequences(ways stem.Ways, facts host.Facts, on bool, open func(ident.Por
 	var shut, published []string
 	for _, l := range ways.Listeners {
 		name := l.Port.String()
-		if l.Program == "docker-proxy" || l.Program == "dockerd" {
+		if l.Is("docker-proxy", "dockerd") {
 			published = append(published, name)
 			continue
 		} else if l.Program != "" {

@@ -5,7 +5,9 @@ package access
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/sets"
@@ -104,15 +106,28 @@ func (d *draft) warn(format string, args ...any) {
 	d.facts.Warnings = append(d.facts.Warnings, fmt.Sprintf(format, args...))
 }
 
-func adds(f host.Facts, names ...string) bool {
-	return slices.ContainsFunc(f.Add, func(p host.Package) bool { return slices.Contains(names, p.Name) })
+func adds(f host.Facts, patterns ...string) bool    { return among(f.Add, patterns) }
+func removes(f host.Facts, patterns ...string) bool { return among(f.Remove, patterns) }
+
+func among(packages []host.Package, patterns []string) bool {
+	return slices.ContainsFunc(packages, func(p host.Package) bool {
+		name, _, _ := strings.Cut(p.Name, ":") // of any architecture
+		return matches(name, patterns)
+	})
 }
 
-func removes(f host.Facts, names ...string) bool {
-	return slices.ContainsFunc(f.Remove, func(p host.Package) bool { return slices.Contains(names, p.Name) })
+func matches(name string, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		is, _ := path.Match(pattern, name)
+		return is
+	})
 }
 
 func (d *draft) planLogins() error {
+	if len(d.undone.Logins) > 0 && d.SSH.Invalid != "" && !removes(d.Planned, "openssh-server") {
+		return fault.Failed("cannot undo a setting of SSH's: sshd rejects its configuration as it is: %s", d.SSH.Invalid).
+			Then("Correct that first.").Unchanged()
+	}
 	for _, was := range slices.Backward(d.undone.Logins) {
 		d.setLogin(was.Back.Setting, was.Back.Value)
 	}

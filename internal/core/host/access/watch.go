@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
+	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ident"
 	stem "reeve/internal/core/stem/access"
@@ -40,29 +42,43 @@ func routeOf(l stem.Login) host.Route {
 	return host.Network
 }
 
-func sshUnits() []string { return []string{"ssh", "sshd", "dropbear"} }
-
-func firewallUnits() []string {
-	return []string{"ufw", "firewall", "firewalld", "nftables", "iptables", "ip6tables", "netfilter-persistent", "ferm", "shorewall"}
+// servers and firewalls have the names of both packages and units, as patterns.
+func servers() []string {
+	return []string{"openssh-server", "ssh", "sshd", "ssh@*", "sshd@*", "dropbear", "dropbear-run", "dropbear@*", "tinysshd*", "lsh-server"}
 }
 
-// does reports whether the plan itself, and no package's script, does one of the verbs to one of the units.
+func firewalls() []string {
+	return []string{
+		"ufw", "firewall", "firewalld", "nftables", "netfilter-persistent", "iptables-persistent", "ipset-persistent", "ferm",
+		"shorewall", "shorewall6", "shorewall*-lite", "shorewall-init", "firehol", "arno-iptables-firewall", "uif", "pyroman",
+	}
+}
+
+// does reports whether the plan, or a package's script, does one of the verbs to one of the units or takes one along.
 func does(f host.Facts, units []string, verbs ...ident.Verb) bool {
+	named := func(unit string) bool { return matches(systemd.Bare(unit), units) }
 	return slices.ContainsFunc(f.Units, func(u host.UnitChange) bool {
-		return !u.Expected && slices.Contains(units, systemd.Bare(u.Unit)) && slices.Contains(verbs, u.Verb)
+		return slices.Contains(verbs, u.Verb) && (named(u.Unit) || slices.ContainsFunc(u.Dependents, named))
 	})
 }
 
 // touches leaves out upgrades and restarts, after which the same people can get in.
-func touches(f host.Facts) bool {
+func touches(r host.Request) bool {
+	f, all := r.Planned, slices.Concat(servers(), firewalls())
+	// Docker and others bring nftables along for its command. Its unit stays off, unless an earlier install left it on.
+	nftables, _ := action.ParsePackage("nftables")
+	_, asked := r.After.Packages[nftables]
+	if !asked && !durable.Exists("/etc/systemd/system/sysinit.target.wants/nftables.service") {
+		f.Add = slices.DeleteFunc(slices.Clone(f.Add), func(p host.Package) bool { return p.Name == "nftables" })
+	}
 	return f.Access || len(f.Ports) > 0 ||
 		slices.ContainsFunc(f.Settings, func(s host.SettingChange) bool { return slices.Contains(Settings(), s.Name) }) ||
-		adds(f, "openssh-server", "dropbear", "firewalld") || removes(f, "openssh-server", "dropbear", "firewalld", "ufw") ||
-		does(f, slices.Concat(sshUnits(), firewallUnits()), ident.Start, ident.Stop, ident.Enable, ident.Disable)
+		adds(f, all...) || removes(f, all...) ||
+		does(f, append(all, "iptables", "ip6tables"), ident.Start, ident.Stop, ident.Enable, ident.Disable)
 }
 
 func (w watch) Plan(ctx context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
-	if !touches(r.Planned) {
+	if !touches(r) {
 		return nil, nil
 	}
 	var ways stem.Ways
@@ -101,7 +117,7 @@ func lastWayIn(ways stem.Ways, f host.Facts) error {
 		return fault.Refused("cannot %s: %s", what, why).WithCode("only-way-in").Unchanged()
 	}
 	password, root := changeOf(f, ident.PasswordLogin), changeOf(f, ident.RootLogin)
-	replaced := adds(f, "dropbear") || does(f, sshUnits(), ident.Start, ident.Enable)
+	replaced := adds(f, servers()...) || does(f, servers(), ident.Start, ident.Enable)
 	asRoot := root != nil && ways.Login.UID == 0
 	switch {
 	case !replaced && (removes(f, "openssh-server") || does(f, []string{"ssh", "sshd"}, ident.Stop, ident.Disable)):

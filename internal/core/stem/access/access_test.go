@@ -10,10 +10,14 @@ import (
 
 	"reeve/internal/base/account"
 	"reeve/internal/core/ident"
+	"reeve/internal/core/stem/observe"
 )
 
 const someRules = `### tuple ### allow tcp 22 0.0.0.0/0 any 0.0.0.0/0 OpenSSH - in
 ### tuple ### limit tcp 8080 0.0.0.0/0 any 0.0.0.0/0 in comment=6d7920617070
+### tuple ### allow udp 53 0.0.0.0/0 any 0.0.0.0/0 in comment=7265657665
+### tuple ### deny tcp 22,22 0.0.0.0/0 any 0.0.0.0/0 in comment=7265657665
+### tuple ### deny any 53 0.0.0.0/0 any 0.0.0.0/0 in
 ### tuple ### deny any 8080 0.0.0.0/0 any 0.0.0.0/0 in
 ### tuple ### allow udp 6000:6010,53 0.0.0.0/0 any 0.0.0.0/0 in
 ### tuple ### allow_log tcp 22 0.0.0.0/0 any 0.0.0.0/0 in
@@ -52,12 +56,16 @@ func TestStepsReachTheirEndAndTheWayBackIsExact(t *testing.T) {
 		random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 		family := func() []Rule { return parseRules(strings.Join(lines[:random.IntN(len(lines))], "")) }
 		first := Table{Families: [][]Rule{family(), family()}, Lax: random.IntN(4) == 0}
+		for _, slot := range []Slot{{Port: port(t, "53/udp")}, {port(t, "22/tcp"), true}} {
+			if _, even := first.In(slot); !even { // reeve's own rules are in every family
+				first = first.With(SetRule{Slot: slot})
+			}
+		}
 		table, back := first, []SetRule{}
 		for range 3 {
 			p, open := port(t, []string{"22/tcp", "8080/tcp", "8080/udp", "53/udp"}[random.IntN(4)]), random.IntN(2) == 0
 			for _, step := range table.Steps(p, open) {
-				was, _ := table.In(step.Slot)
-				table, back = table.With(step), append([]SetRule{{step.Slot, was.Verdict}}, back...)
+				table, back = table.With(step), append([]SetRule{table.Back(step)}, back...)
 			}
 			if !table.Is(p, open) {
 				t.Fatalf("%s should be open: %v in %+v", p, open, table)
@@ -111,7 +119,8 @@ func TestTheFirstValueOutsideMatchCounts(t *testing.T) {
 func TestTheStemTakesNoOtherVerdictOrSetting(t *testing.T) {
 	slot := Slot{Port: port(t, "22/tcp")}
 	for _, op := range []interface{ Validate() error }{
-		&SetRule{Verdict: "allow"}, &SetRule{slot, "reset"}, &SetRule{slot, "allow_from"}, &SetLogin{Setting: ident.Firewall, Value: "on"},
+		&SetRule{Verdict: "allow"}, &SetRule{Slot: slot, Verdict: "reset"}, &SetRule{Slot: slot, Verdict: "allow_from"},
+		&SetRule{Slot: slot, Place: make(Place, 3)}, &SetLogin{Setting: ident.Firewall, Value: "on"},
 		&SetLogin{Setting: "../x"}, &SetLogin{Setting: ident.RootLogin, Value: "yes\nPort 1"}, &Survey{Caller: -1},
 	} {
 		if op.Validate() == nil {
@@ -128,7 +137,7 @@ func FuzzParsers(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		parseSockets("tcp", text)
+		observe.ParseSockets("tcp", text)
 		parseStat(text)
 		filteringTable([]byte(text))
 		filtersInput(text, false)

@@ -15,6 +15,7 @@ import (
 
 	"reeve/internal/base/account"
 	"reeve/internal/base/process"
+	"reeve/internal/core/stem/observe"
 )
 
 // A Login is how a process came to be on the machine. All of it is the kernel's
@@ -40,15 +41,22 @@ func IsSSHServer(program string) bool { return program == "sshd" || program == "
 
 // lets reports whether a program lets people in from elsewhere.
 func lets(program string) bool {
-	return IsSSHServer(program) || slices.Contains([]string{"dropbear", "mosh-server", "tailscaled", "telnetd", "in.telnetd"}, program)
+	return IsSSHServer(program) || slices.Contains([]string{"dropbear", "tinysshd", "mosh-server", "tailscaled", "telnetd", "in.telnetd"}, program)
 }
 
 // loginOf goes by a process's ancestors, which needs no logind; then by its session,
 // which tmux and nohup keep; and for a user's service, by that user's sessions.
 func loginOf(ctx context.Context, pid int) Login {
 	caller := readTask(pid)
-	for t, depth := caller, 0; t.pid > 1 && depth < 256; t, depth = readTask(t.parent), depth+1 {
-		if lets(t.name) {
+	var child task
+	for t, depth := caller, 0; t.pid > 1 && depth < 256; child, t, depth = t, readTask(t.parent), depth+1 {
+		if t.name == "tailscaled" {
+			// The daemon holds every connection itself, and starts a child for each login, which may keep its name.
+			if readTask(t.parent).name == t.name {
+				continue
+			}
+			return Login{Remote: true, UID: account.Behind(caller.uid, pid), Since: child.since()}
+		} else if lets(t.name) {
 			return connectionOf(t, Login{Remote: true, SSH: IsSSHServer(t.name) || t.name == "mosh-server", UID: t.uid})
 		}
 	}
@@ -78,21 +86,14 @@ func loginOf(ctx context.Context, pid int) Login {
 // connectionOf adds what is known of the connection that a server's process holds. It is as old as
 // the first process that held it: a second shell over a shared connection is no new connection.
 func connectionOf(t task, l Login) Login {
-	table, _ := sockets(fmt.Sprint(t.pid))
-	inodes := held(t.pid)
-	at := slices.IndexFunc(table, func(s socket) bool {
-		return s.protocol == "tcp" && s.state == established && slices.Contains(inodes, s.inode)
-	})
-	if at >= 0 && t.name != "tailscaled" { // whose sockets are not the login's
-		l.Peer, l.Local = table[at].peer, table[at].local
-		for t.parent > 1 && slices.Contains(held(t.parent), table[at].inode) {
+	table, _ := observe.Network(fmt.Sprint(t.pid))
+	if way, found := wayIn(table, held(t.pid), held(t.parent)); found {
+		l.Peer, l.Local = way.Peer, way.Local
+		for t.parent > 1 && slices.Contains(held(t.parent), way.Inode) {
 			t = readTask(t.parent)
 		}
 	}
-	var uptime unix.Timespec
-	if t.pid != 0 && unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
-		l.Since = time.Now().Add(t.started - time.Duration(uptime.Nano())).UTC()
-	}
+	l.Since = t.since()
 	return l
 }
 
@@ -102,6 +103,15 @@ type task struct {
 	uid         uint32
 	name        string
 	started     time.Duration // after boot
+}
+
+// since returns when the process started, or zero.
+func (t task) since() time.Time {
+	var uptime unix.Timespec
+	if t.pid == 0 || unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
+		return time.Time{}
+	}
+	return time.Now().Add(t.started - time.Duration(uptime.Nano())).UTC()
 }
 
 func readTask(pid int) task {

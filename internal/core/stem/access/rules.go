@@ -13,6 +13,7 @@ import (
 
 // A Rule is one of ufw's, for what comes in.
 type Rule struct {
+	ID       uint32       `json:"id"`
 	Verdict  string       `json:"verdict"` // allow, limit, deny or reject, perhaps with _log or _log-all
 	Protocol string       `json:"protocol"`
 	Ports    string       `json:"ports"` // "any", or a list such as "80,8000:8080"
@@ -46,7 +47,7 @@ func parseRules(text string) (rules []Rule) {
 		}
 		words, _ := hex.DecodeString(strings.TrimSpace(comment))
 		rules = append(rules, Rule{
-			Verdict: f[0], Protocol: f[1], Ports: f[2], From: from, Profile: len(f) > 7,
+			ID: ruleID(f[1:]...), Verdict: f[0], Protocol: f[1], Ports: f[2], From: from, Profile: len(f) > 7,
 			Narrow: direction != "in" || to.Bits() != 0 || f[4] != "any", Comment: strings.ToValidUTF8(string(words), "?"),
 		})
 	}
@@ -147,15 +148,21 @@ func (t Table) In(s Slot) (rule Rule, even bool) {
 // With returns the table as ufw would have it after a step.
 func (t Table) With(step SetRule) Table {
 	next := Table{Lax: t.Lax}
-	for _, rules := range t.Families {
+	for family, rules := range t.Families {
 		rules = slices.Clone(rules)
-		rule := Rule{Verdict: step.Verdict, Protocol: step.Port.Protocol(), Ports: step.ports(), From: prefix("0.0.0.0/0"), Comment: mark}
+		rule := Rule{
+			ID: ruleID(step.tuple(0)), Verdict: step.Verdict, Protocol: step.Port.Protocol(), Ports: step.ports(),
+			From: prefix("0.0.0.0/0"), Comment: mark,
+		}
+		place := slices.IndexFunc(rules, func(r Rule) bool { return step.Place.precedes(family, r) })
 		switch at := slices.IndexFunc(rules, step.holds); {
 		case step.Verdict == "":
 			rules = slices.DeleteFunc(rules, step.holds)
 		case at >= 0:
 			rules[at].Verdict = step.Verdict
-		case step.Front:
+		case place >= 0:
+			rules = slices.Insert(rules, place, rule)
+		case step.Front && step.Place == nil:
 			rules = slices.Insert(rules, 0, rule)
 		default:
 			rules = append(rules, rule)
@@ -185,7 +192,7 @@ func (t Table) Steps(port ident.Port, open bool) []SetRule {
 		tries = append(tries, own[:i+1])
 	}
 	if _, even := t.In(plain); even {
-		tries = append(tries, []SetRule{{plain, verdict}})
+		tries = append(tries, []SetRule{{Slot: plain, Verdict: verdict}})
 	}
 	for _, steps := range tries {
 		next := t
@@ -197,7 +204,7 @@ func (t Table) Steps(port ident.Port, open bool) []SetRule {
 		}
 	}
 	if rule, _ := t.In(front); rule.Verdict != "" { // others may have come before it since
-		return []SetRule{{front, ""}, {front, verdict}}
+		return []SetRule{{Slot: front}, {Slot: front, Verdict: verdict}}
 	}
-	return []SetRule{{front, verdict}}
+	return []SetRule{{Slot: front, Verdict: verdict}}
 }

@@ -179,10 +179,14 @@ func (s *SetLogin) Perform(ctx context.Context, _ operation.Report) (any, error)
 			return nil, errors.Join(err, failure)
 		}
 		return nil, fault.From(err).WithCode(operation.Untouched)
-	} else if err != nil { // a reload would end a server whose other files are broken
-		return nil, nil
 	}
-	if err := reload(ctx); err != nil {
+	reload := reloader(ctx)
+	if reload == nil {
+		return nil, nil
+	} else if err != nil { // a reload would end a server whose other files are broken
+		return nil, fault.Failed("reeve's file for %s is deleted, but the running SSH server still goes by it: %w", s.Setting.Noun(), err).
+			Then("Correct what `sudo sshd -t` reports, then run `sudo systemctl reload ssh`.")
+	} else if err := reload(); err != nil {
 		return nil, fault.Failed("cannot reload the SSH server: %w", err)
 	}
 	return nil, nil
@@ -199,6 +203,9 @@ func put(path string, text []byte) error {
 
 func (s *SetLogin) verify(ctx context.Context) error {
 	cannot := fmt.Sprintf("cannot turn %s %s", s.Setting.Noun(), s.Value)
+	if s.Value == "" {
+		cannot = "cannot reload it"
+	}
 	if _, err := sshd(ctx, "-t"); err != nil {
 		return fault.Failed("%s: `sshd -t` rejects the configuration: %w", cannot, err)
 	}
@@ -217,14 +224,14 @@ func (s *SetLogin) verify(ctx context.Context) error {
 	return failure
 }
 
-// reload has a server that runs read its files again. Open connections stay.
-func reload(ctx context.Context) error {
+// reloader returns the way to have the server read its files again, or nil where none runs. Open connections stay.
+func reloader(ctx context.Context) func() error {
 	if systemd.Running() && systemd.Systemctl("is-active", "--quiet", "ssh.service").Run(ctx) == nil {
-		return systemd.Systemctl("reload", "ssh.service").Run(ctx)
+		return func() error { return systemd.Systemctl("reload", "ssh.service").Run(ctx) }
 	}
 	text, _ := os.ReadFile("/run/sshd.pid")
 	if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 0 && readTask(pid).name == "sshd" {
-		return syscall.Kill(pid, syscall.SIGHUP)
+		return func() error { return syscall.Kill(pid, syscall.SIGHUP) }
 	}
 	return nil
 }

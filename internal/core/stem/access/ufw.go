@@ -100,6 +100,10 @@ func ufw(ctx context.Context, args ...string) (string, error) {
 type SetRule struct {
 	Slot
 	Verdict string `json:"verdict,omitempty"`
+	// Place is where a rule that was deleted comes back.
+	Place Place `json:"place,omitempty"`
+	// Open, on the last step of a port's way back, is what the whole table must then say of the port.
+	Open *bool `json:"open,omitzero"`
 }
 
 func (*SetRule) Name() string { return "access.rule" }
@@ -108,6 +112,8 @@ func (s *SetRule) Validate() error {
 	verb, log, _ := strings.Cut(s.Verdict, "_")
 	if s.Port == (ident.Port{}) {
 		return errors.New("it names no port")
+	} else if len(s.Place) > len(ufwRules()) || slices.ContainsFunc(s.Place, func(next []uint32) bool { return len(next) > maxNext }) {
+		return errors.New("it names no place in the table")
 	} else if s.Verdict != "" && (!slices.Contains([]string{"allow", "limit", "deny", "reject"}, verb) || !slices.Contains([]string{"", "log", "log-all"}, log)) {
 		return fmt.Errorf("%.20q is not a verdict", s.Verdict)
 	}
@@ -115,10 +121,22 @@ func (s *SetRule) Validate() error {
 }
 
 func (s *SetRule) Perform(ctx context.Context, _ operation.Report) (any, error) {
+	if err := s.set(ctx); err != nil || s.Open == nil || !installed("ufw") {
+		return nil, err
+	}
+	table, err := ReadTable()
+	if err == nil && !table.Is(s.Port, *s.Open) {
+		err = fault.Failed("port %s is not %s again: reeve's rule is as it was, but another now decides the port",
+			s.Port, map[bool]string{true: "open", false: "closed"}[*s.Open]).Then("`sudo ufw status numbered` lists the rules.")
+	}
+	return nil, err
+}
+
+func (s *SetRule) set(ctx context.Context) error {
 	table, err := ReadTable()
 	was, even := table.In(s.Slot)
 	if err != nil || even && was.Verdict == s.Verdict {
-		return nil, err
+		return err
 	}
 	spell := func(verdict string) []string {
 		return append(strings.Split(strings.TrimSuffix(verdict, "_"), "_"), s.ports()+"/"+s.Port.Protocol())
@@ -127,23 +145,29 @@ func (s *SetRule) Perform(ctx context.Context, _ operation.Report) (any, error) 
 	switch {
 	case s.Verdict == "":
 		args = append([]string{"delete"}, spell(was.Verdict)...)
-	case was.Verdict == "" && s.Front:
+	case was.Verdict == "" && s.Front && s.Place == nil:
 		args = slices.Concat([]string{"prepend"}, args, []string{"comment", mark})
 	case was.Verdict == "":
 		args = append(args, "comment", mark)
 	case was.Comment != "":
 		args = append(args, "comment", was.Comment)
 	}
-	if err = changeRule(ctx, args); err == nil {
+	if s.Verdict != "" && s.Place != nil {
+		err = s.reserve(len(table.Families))
+	}
+	if err == nil {
+		err = changeRule(ctx, args)
+	}
+	if err == nil {
 		table, err = ReadTable()
 	}
 	if now, _ := table.In(s.Slot); err == nil && now.Verdict != s.Verdict {
 		err = errors.New("ufw does not have it afterwards")
 	}
 	if err != nil {
-		return nil, fault.Failed("cannot change the firewall's rule for port %s: %w", s.Port, err)
+		return fault.Failed("cannot change the firewall's rule for port %s: %w", s.Port, err)
 	}
-	return nil, nil
+	return nil
 }
 
 // changeRule runs ufw. Where its file says that it is on and the kernel has none of its chains, as after

@@ -55,7 +55,11 @@ func (c *Controller) showChange(change *protocol.Change) {
 	case protocol.Applied:
 		item.Title = fmt.Sprintf("Done: change %d", change.ID)
 	case protocol.OnTrial:
-		item.Title = fmt.Sprintf("Change %d is reverted at %s unless you keep it in History", change.ID, change.Until.Local().Format(time.TimeOnly))
+		how := "keep it in History"
+		if change.Remote != "" {
+			how = "run `reeve keep` from a new connection"
+		}
+		item.Title = fmt.Sprintf("Change %d is reverted at %s unless you %s", change.ID, change.Until.Local().Format(time.TimeOnly), how)
 	default:
 		item.Kind = Note
 	}
