@@ -49,5 +49,8 @@ func (g Genome) since(k Key) int {
 			return 2
 		}
 	}
+	if k == (Key{"capabilities", "ssh-server"}) {
+		return 2
+	}
 	return sections()[k.Section].since
 }

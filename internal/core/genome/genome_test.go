@@ -159,3 +159,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestACapabilityThatFormat1LacksRaisesItsFile(t *testing.T) {
+	g := Genome{}.Clone()
+	g.Capabilities["ssh-server"] = g.Capabilities["none"]
+	files := g.Files()
+	if _, err := Parse(files); err != nil || !strings.Contains(string(files["sources.toml"]), "needs reeve 0.2.0") {
+		t.Errorf("%v: %s", err, files)
+	}
+}
