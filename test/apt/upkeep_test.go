@@ -10,6 +10,16 @@ import (
 	"reeve/test/product"
 )
 
+func TestTheCapNamesAnUndoWhoseSavedFilesItDeletes(t *testing.T) {
+	product.Long(t)
+	m := boot(t, bed.Debian13, configured(pkg{Name: "browser"}), pkg{Name: "one"}, pkg{Name: "two"})
+	m.do("install browser")
+	m.do("undo")
+	m.Sh(`cd /var/lib/reeve/apt; mkdir -p snapshots; truncate -s 300M "snapshots/$(cat begun).tar"`)
+	m.do("install one").Says("change 2 were deleted")
+	m.do("install two").Omits("were deleted")
+}
+
 func TestUpgradesHoldsAndTheirUndos(t *testing.T) {
 	eachRelease(t, func(t *testing.T, release bed.Release) {
 		old := []pkg{configured(pkg{Name: "browser", Version: "1.0"}), {Name: "libtls"}, {Name: "pinned"}, aptrepo.Service("ticker", "1.0", "/bin/sleep infinity")}

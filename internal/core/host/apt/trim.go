@@ -31,14 +31,14 @@ const (
 )
 
 // Trim returns the way to bring the kept archives and snapshots under their caps, and to say which undos that gives
-// up. standing gives the changes that could be undone, oldest first, and last the one that is ending.
-func Trim(root host.Stem) func(ctx context.Context, standing func() ([]host.Past, error)) ([]string, error) {
-	return func(ctx context.Context, standing func() ([]host.Past, error)) (notes []string, err error) {
+// up. all gives every change of packages, oldest first, and last the one that is ending.
+func Trim(root host.Stem) func(ctx context.Context, all func() ([]host.Past, error)) ([]string, error) {
+	return func(ctx context.Context, all func() ([]host.Past, error)) (notes []string, err error) {
 		archives, snapshots := keptIn(stem.KeptDir, ".deb", MaxArchives), keptIn(stem.SnapshotDir, ".tar", MaxSnapshots)
 		if archives.over <= 0 && snapshots.over <= 0 {
 			return nil, nil
 		}
-		pasts, err := standing()
+		pasts, err := all()
 		if err != nil {
 			return nil, err
 		}
@@ -60,7 +60,7 @@ func Trim(root host.Stem) func(ctx context.Context, standing func() ([]host.Past
 			}
 			snapshots.neededBy(did.Work.ID+".tar", past.ID, worth)
 			for _, m := range did.Work.Moves {
-				if (m.Removes() || m.Replaces()) && past.Plan.Facts.Irreversible == "" {
+				if (m.Removes() || m.Replaces()) && !past.Spent && past.Plan.Facts.Irreversible == "" {
 					archives.neededBy(m.From.Kept(), past.ID, worth)
 				}
 			}

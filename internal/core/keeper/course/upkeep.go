@@ -2,7 +2,9 @@ package course
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -54,16 +56,32 @@ func (k *Course) trim(ctx context.Context, c *history.Entry, plan *change.Plan) 
 	if k.Machine.Trim == nil || plan.View(change.Packages) == nil {
 		return
 	}
-	notes, err := k.Machine.Trim(ctx, func() (own []host.Past, err error) {
-		standing, err := k.Store.Pasts()
-		for _, past := range append(standing, change.Past{ID: c.ID, Plan: plan}) {
-			if view := past.Plan.View(change.Packages); view != nil && err == nil {
-				own = append(own, host.Past{ID: past.ID, Plan: view})
-			}
-		}
-		return own, err
-	})
+	notes, err := k.Machine.Trim(ctx, func() ([]host.Past, error) { return k.changesOfPackages(c, plan) })
 	if c.Notes = append(c.Notes, notes...); err != nil {
 		c.Notes = append(c.Notes, fmt.Sprintf("What is kept for undos is over its cap, and could not be cut back: %v.", err))
 	}
+}
+
+// changesOfPackages returns every change of packages, oldest first, and last the one that is ending. One that
+// no longer stands is among them, since it may have the only copy of the files that it saved.
+func (k *Course) changesOfPackages(ending *history.Entry, plan *change.Plan) (all []host.Past, err error) {
+	changes, err := k.Store.All()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		if c.ID == ending.ID {
+			continue
+		}
+		past, err := k.Store.Plan(c.ID)
+		if errors.Is(err, fs.ErrNotExist) && !c.Stands() {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if view := past.View(change.Packages); view != nil {
+			all = append(all, host.Past{ID: c.ID, Plan: view, Spent: !c.Stands()})
+		}
+	}
+	return append(all, host.Past{ID: ending.ID, Plan: plan.View(change.Packages)}), nil
 }
