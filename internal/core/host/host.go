@@ -99,6 +99,7 @@ type Past struct {
 	Title  string
 	Action action.Action
 	Plan   *Plan
+	Spent  bool // it no longer stands, and only its saved files are of use
 }
 
 // An Inquiry asks how the machine stands.

@@ -199,9 +199,12 @@ func (s Store) All() ([]*Entry, error) {
 // Standing returns the changes that an undo could take back, oldest first.
 func (s Store) Standing() ([]*Entry, error) {
 	changes, err := s.All()
-	return slices.DeleteFunc(changes, func(c *Entry) bool {
-		return c.Outcome != protocol.Applied || c.Undoes != 0 || c.UndoneBy != 0
-	}), err
+	return slices.DeleteFunc(changes, func(c *Entry) bool { return !c.Stands() }), err
+}
+
+// Stands reports whether a change is applied, and neither an undo nor undone.
+func (c *Entry) Stands() bool {
+	return c.Outcome == protocol.Applied && c.Undoes == 0 && c.UndoneBy == 0
 }
 
 // Pasts is standing, as a host sees it.
