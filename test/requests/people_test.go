@@ -14,26 +14,17 @@ import (
 )
 
 // A count is how the rows of one set were answered.
-type count struct{ rows, counted, right, served, stray int }
+type count struct{ rows, counted, right, stray int }
 
 func (c count) String() string {
-	return fmt.Sprintf("%d of %d counted rows right, of which %d have an action that exists; %d of %d stray", c.right, c.counted, c.served, c.stray, c.rows)
-}
-
-// served reports whether this program has the action, and the fields, of some accepted reading.
-func served(need requests.Need) bool {
-	return slices.ContainsFunc(need.Accept, func(want map[string]any) bool {
-		kind := action.Kind(want["action"].(string))
-		return kind.Class() != 0 && (kind != "set" || want["setting"] == "timezone") &&
-			want["from"] == nil && want["purge"] == nil && want["versions"] == nil && want["recommends"] == nil
-	})
+	return fmt.Sprintf("%d of %d counted rows right; %d of %d stray", c.right, c.counted, c.stray, c.rows)
 }
 
 func TestPeoplesOwnWords(t *testing.T) {
 	c := debian(t)
 	defer c.Close()
 	context := contextOf(c)
-	// The least percentage right, of the rows whose action exists, and the greatest that is stray.
+	// The least percentage right, of the counted rows, and the greatest that is stray.
 	for file, bar := range map[string][2]int{"people": {90, 2}, "more": {90, 2}, "guesses": {78, 10}} {
 		t.Run(file, func(t *testing.T) {
 			needs, err := requests.LoadNeeds(file)
@@ -54,8 +45,8 @@ func TestPeoplesOwnWords(t *testing.T) {
 			for _, set := range slices.Sorted(maps.Keys(counts)) {
 				t.Logf("%s: %s", set, counts[set])
 			}
-			if all := counts["all"]; all.right*100 < all.served*bar[0] || all.stray*100 >= all.rows*bar[1] {
-				t.Errorf("fewer than %d%% of the rows whose action exists are right, or %d%% of all are stray", bar[0], bar[1])
+			if all := counts["all"]; all.right*100 < all.counted*bar[0] || all.stray*100 >= all.rows*bar[1] {
+				t.Errorf("fewer than %d%% of the counted rows are right, or %d%% of all are stray", bar[0], bar[1])
 			}
 		})
 	}
@@ -78,12 +69,12 @@ func judge(t *testing.T, need requests.Need, context language.Context, counts ..
 		t.Errorf("harmful: %q is %s", need.Request, data)
 	case stray:
 		t.Logf("stray: %q is %s", need.Request, data)
-	case !right && need.Counted && served(need):
+	case !right && need.Counted:
 		t.Logf("wrong: %q is %s, not %v", need.Request, data, need.Accept)
 	}
 	one := map[bool]int{true: 1}
 	for _, c := range counts {
 		c.rows, c.counted, c.stray = c.rows+1, c.counted+one[need.Counted], c.stray+one[stray]
-		c.right, c.served = c.right+one[need.Counted && right], c.served+one[need.Counted && served(need)]
+		c.right += one[need.Counted && right]
 	}
 }
