@@ -37,18 +37,23 @@ func (g *Grammar) Candidates(stage Stage, s match.Span, mood Mood) (all []Candid
 		}
 		return guards[text]
 	}
+	subject := g.Words.Subject(s)
+	heeded := map[string]match.Span{"": s} // by what is ignored
 	for _, rule := range g.Rules {
 		if rule.Stage != stage || !rule.suits(mood) {
 			continue
 		}
-		bonus, isAbout := g.about(rule, s)
+		if _, known := heeded[rule.Ignoring]; !known {
+			heeded[rule.Ignoring] = g.without(rule.Ignoring, s)
+		}
+		bonus, isAbout := g.about(rule, heeded[rule.Ignoring])
 		if !isAbout {
 			continue
 		}
 		before := len(all)
 		for _, text := range rule.Patterns {
 			ways := 0
-			match.Pattern{Text: strings.TrimPrefix(text, "~ "), Vocabulary: g.Words}.Each(s, func(f match.Fit) bool {
+			subject.Each(strings.TrimPrefix(text, "~ "), func(f match.Fit) bool {
 				c := Candidate{rule, f, text, float64(f.Spelt) + bonus + rule.Rank}
 				if rule.Reason != "" {
 					c.Score += declined * float64(s.Count()-f.Spelt)
@@ -81,13 +86,18 @@ func (r *Rule) suits(mood Mood) bool {
 // Takes reports whether the rule is written for words in that mood.
 func (r *Rule) Takes(mood Mood) bool { return (r.Needs|r.Allows)&mood != 0 }
 
+// without takes each match of a pattern out of the words.
+func (g *Grammar) without(pattern string, s match.Span) match.Span {
+	for more := true; more; {
+		s, more = match.Pattern{Text: pattern, Vocabulary: g.Words}.Take(s)
+	}
+	return s
+}
+
 // about counts the words that name the rule's subject. Of two subjects, the earlier counts a little more.
 func (g *Grammar) about(rule *Rule, s match.Span) (score float64, found bool) {
 	if rule.About == "" {
 		return 0, true
-	}
-	for more := rule.Ignoring != ""; more; {
-		s, more = match.Pattern{Text: rule.Ignoring, Vocabulary: g.Words}.Take(s)
 	}
 	subject := match.Pattern{Text: rule.About, Vocabulary: g.Words}
 	for i := 0; i < len(s); i++ {

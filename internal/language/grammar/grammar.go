@@ -85,7 +85,7 @@ type Example struct {
 
 // Load reads each .txt file at the top of the file systems.
 func Load(systems ...fs.FS) (*Grammar, error) {
-	g := &Grammar{Words: make(match.Vocabulary, 512)}
+	g := &Grammar{Words: make(match.Vocabulary, 768)}
 	for _, files := range systems {
 		names, err := fs.Glob(files, "*.txt")
 		for i := 0; err == nil && i < len(names); i++ {

@@ -11,6 +11,8 @@ type matcher struct {
 	in    Span
 	words Vocabulary
 	trail []stretch // of the way that is being tried
+	// dead, which may be nil, has a bit for each of the first 64 positions at which a name was found not to match.
+	dead map[string]uint64
 }
 
 // A stretch is tokens that a slot kept or, without a head, that a wildcard took.
@@ -19,17 +21,16 @@ type stretch struct {
 	from, to int
 }
 
+// nesting is what each byte adds to the depth of brackets. Most of matching is the loop of outside, which with this
+// table has no branch to mispredict.
+var nesting = [256]int8{'(': 1, '[': 1, '{': 1, ')': -1, ']': -1, '}': -1}
+
 // outside finds the first sep that is in no brackets, or the pattern's end.
 func outside(pattern string, sep byte) int {
 	depth := 0
 	for i := range len(pattern) {
-		switch c := pattern[i]; {
-		case c >= 'a' && c <= 'z':
-		case c == '(' || c == '[' || c == '{':
-			depth++
-		case c == ')' || c == ']' || c == '}':
-			depth--
-		case c == sep && depth == 0:
+		c := pattern[i]
+		if depth += int(nesting[c]); depth|int(c^sep) == 0 {
 			return i
 		}
 	}
@@ -100,11 +101,12 @@ func (m *matcher) element(e string, at int, next func(int) bool) bool {
 	case '<':
 		name, repeated := strings.CutSuffix(e[1:], ">*")
 		if !repeated {
-			return m.either(m.words.entry(e[1:len(e)-1]), at, next)
+			return m.named(e[1:len(e)-1], at, next)
 		}
 		// Each round takes its longest match, so that the ways do not multiply.
 		for !next(at) {
-			end := m.longest(m.words.entry(name), at)
+			end := at
+			m.named(name, at, func(to int) bool { end = max(end, to); return false })
 			if end == at {
 				return false
 			}
@@ -118,6 +120,19 @@ func (m *matcher) element(e string, at int, next func(int) bool) bool {
 		return m.either(body, at, keep)
 	}
 	return m.anything(at, at+1, keep)
+}
+
+// named matches what the vocabulary has under a name.
+func (m *matcher) named(name string, at int, next func(int) bool) bool {
+	if m.dead[name]&(1<<at) != 0 {
+		return false
+	}
+	matched := false
+	done := m.either(m.words.entry(name), at, func(to int) bool { matched = true; return next(to) })
+	if !matched && m.dead != nil {
+		m.dead[name] |= 1 << at
+	}
+	return done
 }
 
 func (m *matcher) anything(from, to int, next func(int) bool) bool {

@@ -71,8 +71,20 @@ func (f Fit) Has(name string) bool { return f.Slot(name) != nil }
 // Each calls yield for each way in which the pattern matches the whole span, until that returns false. Ways with
 // shorter slots come first.
 func (p Pattern) Each(s Span, yield func(Fit) bool) {
-	m := matcher{in: s, words: p.Vocabulary}
-	m.either(p.Text, 0, func(at int) bool { return len(s[at:].Bare()) == 0 && !yield(m.fit()) })
+	(&Subject{matcher{in: s, words: p.Vocabulary}}).Each(p.Text, yield)
+}
+
+// A Subject is a span that many patterns are tried on. A name that does not match at some place is tried there once.
+type Subject struct{ m matcher }
+
+// Subject returns the span as one.
+func (v Vocabulary) Subject(s Span) *Subject {
+	return &Subject{matcher{in: s, words: v, dead: map[string]uint64{}}}
+}
+
+// Each is as [Pattern.Each].
+func (s *Subject) Each(pattern string, yield func(Fit) bool) {
+	s.m.either(pattern, 0, func(at int) bool { return len(s.m.in[at:].Bare()) == 0 && !yield(s.m.fit()) })
 }
 
 // Match returns the first way in which the pattern matches the whole span.
