@@ -76,13 +76,14 @@ func (d *draft) checkLater(did part) error {
 // bringBack returns to the builds that a change left: from what was kept, and otherwise from their remotes.
 func (d *draft) bringBack(did part) error {
 	kept := stem.Kept()
+	held := slices.DeleteFunc(slices.Clone(d.in.Masks), func(id string) bool { return did.Work.Masks[id] }) // those go too
 	var wishes []stem.Wish
 	for _, b := range did.Left {
 		now, installed := d.in.Builds[b.Ref]
 		replaced := slices.ContainsFunc(did.Work.Moves, func(m stem.Move) bool { return m.Ref() == b.Ref && m.To != nil })
 		switch {
 		case now.Commit == b.Commit || installed != replaced: // someone has since removed it, or installed it again
-		case installed && b.Ref.Covers(d.in.Masks) != "":
+		case installed && b.Ref.Covers(held) != "":
 			return fault.Refused("cannot take %s back: it is held", b.Ref.Name()).Then("To let it move, run `reeve release %s`.", b.Ref.ID()).Unchanged()
 		case d.in.State(b.Remote) != stem.On && (b.Remote != stem.Flathub || d.flathub != stem.On):
 			return fault.Failed("cannot bring %s back: its source %s is %s", b.Ref.Name(), b.Remote, d.in.State(b.Remote)).
