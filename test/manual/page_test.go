@@ -2,8 +2,9 @@ package manual
 
 import (
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,21 +15,35 @@ import (
 
 // A snippet is a code span, or a fenced or indented block.
 type snippet struct {
+	page     string
 	where    string // page and line
 	inline   bool
 	language string // of a fence
 	text     string
 }
 
-// snippets returns the code of README.md and of each page in docs/.
-func snippets(t *testing.T) (all []snippet) {
-	pages, _ := filepath.Glob(product.Root(t) + "/docs/*/*.md")
-	for _, page := range append([]string{product.Root(t) + "/README.md"}, pages...) {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
+// pages returns the text of README.md and of each page in docs/, by its path in the checkout.
+func pages(t *testing.T) map[string]string {
+	root := os.DirFS(product.Root(t))
+	all := map[string]string{}
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+		paths, _ := fs.Glob(root, pattern)
+		for _, path := range paths {
+			text, err := fs.ReadFile(root, path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all[path] = string(text)
 		}
-		all = append(all, scan(strings.TrimPrefix(page, product.Root(t)+"/"), string(text))...)
+	}
+	return all
+}
+
+// snippets returns the code of all pages.
+func snippets(t *testing.T) (all []snippet) {
+	texts := pages(t)
+	for _, page := range slices.Sorted(maps.Keys(texts)) {
+		all = append(all, scan(page, texts[page])...)
 	}
 	return all
 }
@@ -48,7 +63,7 @@ var (
 func scan(page, text string) (all []snippet) {
 	for _, at := range code.FindAllStringSubmatchIndex(text, -1) {
 		group := func(n int) string { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
-		s := snippet{where: fmt.Sprintf("%s:%d", page, 1+strings.Count(text[:max(at[4], at[6], at[8])], "\n"))}
+		s := snippet{page: page, where: fmt.Sprintf("%s:%d", page, 1+strings.Count(text[:max(at[4], at[6], at[8])], "\n"))}
 		switch {
 		case group(4) != "":
 			s.inline, s.text = true, strings.ReplaceAll(strings.Join(strings.Fields(group(4)), " "), `\|`, "|")

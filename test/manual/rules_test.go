@@ -50,7 +50,9 @@ sudo apt-get -qq install nginx docker firefox-esr`
 
 // placeholders are replaced in order. Each is a regular expression, and what it stands for.
 var placeholders = [][2]string{
-	{`^\./run `, "reeve --sudo "}, // which is what it runs once it has built; test/cli holds it to that
+	{`^\./run `, "reeve --sudo "},                             // which is what it runs once it has built; test/cli holds it to that
+	{`^make (\w+ (my|the) default)`, "reeve explain make $1"}, // a request, and nothing for make
+	{`install NAME`, "install htop"},
 	{`reeve …`, "reeve status"},
 	{`WORDS…`, "install htop"},
 	{`ARGV…`, "ls"},
@@ -101,6 +103,9 @@ var rules = []rule{
 	{line: `reeve remove`, exit: 2, says: "does not say what to remove", why: "the page names the request, and no package"},
 	{line: `reeve keep`, before: "reeve --yes --trial 5m install cowsay"},
 	{line: `reeve memory forget \d`, exit: 2, says: "cannot forget note 1: there is none", why: "a note takes a model that keeps one; test/agent has it"},
+	{line: `reeve hold`, exit: 2, says: "does not say what to hold", why: "the page names the request, and no package"},
+	{line: `reeve review --watch`, as: "timeout --foreground 1 %s || test $? = 124", says: "Waiting for other agents", why: "it runs until Ctrl-C"},
+	{line: `reeve turn on automatic .*|reeve set automatic .*`, after: "reeve --yes turn off automatic updates"},
 	{line: `reeve airgap on`, after: "reeve airgap off"},
 	{line: `reeve lock .*`, before: owned, after: "reeve --yes unlock packages"},
 	{line: `reeve unlock .*`, before: owned + "; reeve --yes lock packages"},
@@ -115,6 +120,9 @@ var rules = []rule{
 	{line: `reeve shell-hook fish \| source`, as: "reeve shell-hook fish", says: "fish_command_not_found", why: "the bed has no fish; test/catalogue runs the hook in one"},
 
 	{line: `reeve provider set .*`, after: noModel},
+	{line: `reeve provider speech .*`, after: "rm .config/reeve/speech.toml"},
+	{line: `reeve provider check`, before: withModel, after: noModel, exit: 1, says: "tool", why: "the scripted model calls no tool; test/model has one that does"},
+	{line: `reeve listen`, exit: 2, says: "no speech server is set", why: "the bed has no microphone; test/agent has a stand-in"},
 	{line: `reeve (ask|eval|provider key|.*--model --show-sent)\b.*`, before: withModel, after: noModel},
 
 	{line: `reeve dark mode`, exit: 1, says: "no GNOME or KDE Plasma session", why: "the bed has no desktop"},
