@@ -29,7 +29,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Use:   "eval FILE",
 		Short: "Score the model on a file of labelled requests",
 		Long: "Send each request of a JSON Lines file to the model, past the parser, and score the answers. " +
-			"Nothing is planned or changed. The file's form is in docs/models.md.",
+			"Nothing is planned or changed. The file's form is in docs/reference/models.md.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			rows, err := labelledRequests(args[0], hard)
