@@ -48,8 +48,9 @@ var scenes = map[string]scene{
 			echo '{"jsonrpc":"2.0","method":"notifications/initialized"}'
 			echo '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"propose","arguments":{"action":"install","packages":["jq"],"reason":"The test script calls jq."}}}'
 			grep -m 1 '"id":2' answers >proposed
+			true # until here, the server's input stays open
 		} | reeve mcp --client codex >answers
-		! grep isError proposed`}},
+		grep waiting proposed`}},
 }
 
 func TestEachTranscriptIsWhatTheTerminalShows(t *testing.T) {
