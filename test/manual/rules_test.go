@@ -126,6 +126,8 @@ var rules = []rule{
 	{line: `reeve listen`, exit: 2, says: "no speech server is set", why: "the bed has no microphone; test/agent has a stand-in"},
 	{line: `reeve (ask|eval|provider key|.*--model --show-sent)\b.*`, before: withModel, after: noModel},
 
+	{line: `reeve fix`, as: "echo 'bash: dig: command not found' | %s", why: "it reads a log from its input"},
+	{line: `reeve join the Wi-Fi .*`, exit: 1, says: "NetworkManager is not running", why: "the bed has no radio; internal/desktop/wifi has a mock"},
 	{line: `reeve dark mode`, exit: 1, says: "no GNOME or KDE Plasma session", why: "the bed has no desktop"},
 	{line: `reeve (plan )?rebuild`, exit: 1, says: "cannot rebuild", why: "only NixOS has a configuration to build; test/nixos has it"},
 	{line: `reeve follow`, exit: 2, says: "no generations to follow", why: "only NixOS has generations"},
