@@ -11,6 +11,8 @@ type Form struct {
 	Suite      action.Suite      `json:"suite,omitempty"`
 	File       action.Hash       `json:"file,omitempty"`
 	Recommends *bool             `json:"recommends,omitzero"`
+	// Font says that NixOS must also list it among the fonts. Its plan finds that out, and no action says it.
+	Font bool `json:"font,omitzero"`
 }
 
 // Place names where the package comes from. It is empty where that is left to the machine's sources.

@@ -193,7 +193,7 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 		}
 		if next.Refusal != nil {
 			return nil, refused(plan.Genome, *next.Refusal)
-		} else if next.Needs == nil && wall.keepSSH(next.Firewall()) {
+		} else if next.Needs == nil && (wall.keepSSH(next.Firewall()) || markFonts(plan, before, next.Managed)) {
 			continue
 		} else if next.Needs == nil {
 			break
@@ -236,6 +236,7 @@ func (b *backend) planSystem(ctx context.Context, plan *host.Plan, system stem.S
 	if err := (comparison{system, before, op.State, base, next}).describe(ctx, &plan.Facts); err != nil {
 		return nil, err
 	}
+	plan.Facts.Marks = append(plan.Facts.Marks, fontMarks(before, op.State)...)
 	return detail{
 		Write:   &stem.Write{From: before, To: op.State, Pin: pin},
 		Build:   &stem.Build{Derivation: next.Derivation, System: next.System, Previous: system},

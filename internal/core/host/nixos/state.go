@@ -1,6 +1,8 @@
 package nixos
 
 import (
+	"slices"
+
 	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
@@ -17,9 +19,11 @@ func stateOf(g genome.Genome) stem.State {
 	for name, setting := range g.Settings {
 		s.Settings[name] = setting.Value
 	}
-	for name, want := range g.Packages {
-		if !want.Absent {
-			s.Packages[name] = sets.Sorted(want.Unfree)
+	for _, name := range sets.Keys(g.Packages) {
+		if want := g.Packages[name]; !want.Absent {
+			if s.Packages[name] = sets.Sorted(want.Unfree); want.Font {
+				s.Fonts = append(s.Fonts, name)
+			}
 		}
 	}
 	return s
@@ -35,7 +39,7 @@ func genomeWith(s stem.State, g genome.Genome) genome.Genome {
 		g.Settings[name] = genome.Setting{Value: value}
 	}
 	for name, unfree := range s.Packages {
-		g.Packages[name] = genome.Want{Unfree: sets.Sorted(unfree), Until: wants[name].Until}
+		g.Packages[name] = genome.Want{Unfree: sets.Sorted(unfree), Until: wants[name].Until, Form: genome.Form{Font: slices.Contains(s.Fonts, name)}}
 	}
 	return g
 }

@@ -71,6 +71,7 @@ type Managed struct {
 	Attribute string    `json:"attribute"`
 	Path      StorePath `json:"path"`
 	Summary   string    `json:"summary"`
+	Use       `json:",inline"`
 }
 
 // A consent is to the licence of one package, for the sake of an attribute.
@@ -106,9 +107,9 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	defer nix.close()
 
 	set := e.State.Declarations()
-	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; options = %s; }",
+	function := fmt.Sprintf("(%s) { module = %s; stateHash = %s; attributes = %s; unfree = %s; accounts = %s; options = %s; use = %s; }",
 		describeSystem, e.State.Module(), quote(Hash(e.State.text())), list(set.Packages), list(set.Unfree),
-		list(slices.Concat(e.Accounts, accountsOf(e.State.Settings))), list(optionNames(e.State.Settings, e.Former)))
+		list(slices.Concat(e.Accounts, accountsOf(e.State.Settings))), list(optionNames(e.State.Settings, e.Former)), describeUse)
 	if len(function) >= maxArgument {
 		return nil, fault.Failed("cannot manage %d packages: reeve's module would pass the limit of %d KiB", len(set.Packages), maxArgument>>10).
 			Then("Declare some of them in your own configuration.").Unchanged()
@@ -139,7 +140,7 @@ func (e *Evaluate) Perform(ctx context.Context, report operation.Report) (any, e
 	if err := checkPaths(result.Derivation, result.System); err != nil {
 		return nil, fault.Failed("cannot evaluate the configuration: %w", err)
 	}
-	result.Warnings = sets.Sorted(result.Warnings)
+	result.Warnings = sets.Sorted(append(result.Warnings, e.State.idle(result.Managed)...))
 	if e.Estimate {
 		report(operation.Progress{Step: "Asking the binary caches", Percent: -1})
 		result.Estimate, err = nix.estimate(ctx, result.Derivation)

@@ -1,6 +1,6 @@
 # Describes the system that the owner's configuration gives when `module` stands
 # in for .reeve/managed.nix. diagnose.go reads what is traced and thrown here.
-{ module, stateHash, attributes, unfree, accounts, options }:
+{ module, stateHash, attributes, unfree, accounts, options, use }:
 system:
 let
   inherit (builtins) deepSeq elem filter hashString listToAttrs mapAttrs seq trace;
@@ -25,7 +25,7 @@ let
         inherit attribute;
         path = package.outPath;
         summary = package.meta.description or "";
-      };
+      } // use { inherit config lib attribute package; options = candidate.options or { }; };
     in
     if !lib.isDerivation package then throw "reeve-missing"
     else if package.meta.unfree or false && !elem (lib.getName package) unfree

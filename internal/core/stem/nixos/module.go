@@ -74,6 +74,7 @@ func (s State) Module() string {
 		}
 		b.WriteString("  ];\n")
 	}
+	b.WriteString(s.fontLines())
 	if len(set.Options)+len(set.Members)+len(s.Settings) > 0 {
 		b.WriteString("\n")
 	}

@@ -25,6 +25,7 @@ type State struct {
 	CacheKeys    map[string]entry.CacheKey           `json:"cache_keys,omitempty"`
 	Settings     map[ident.SystemSetting]string      `json:"settings,omitempty"`
 	Ports        map[ident.Port]entry.Opening        `json:"ports,omitempty"`
+	Fonts        []ident.Package                     `json:"fonts,omitempty"` // those of Packages, sorted
 }
 
 // Consents are the unfree packages that were agreed to for one package's sake.
@@ -44,6 +45,11 @@ func (s State) Validate() error {
 	for name := range s.Packages {
 		if !name.IsNix() {
 			return fmt.Errorf("%s is not the name of an attribute of nixpkgs", name)
+		}
+	}
+	for _, name := range s.Fonts {
+		if _, has := s.Packages[name]; !has {
+			return fmt.Errorf("the font %s is not among the packages", name)
 		}
 	}
 	for name := range s.Capabilities {

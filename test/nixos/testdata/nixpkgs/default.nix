@@ -39,6 +39,9 @@ rec {
   cowsay = package "cowsay" "3.8" { };
   htop = package "htop" "3.4" { };
   tools = { recurseForDerivations = true; jq = package "jq" "1.8" { }; };
+  inter = package "inter" "4.1" { } // { nativeBuildInputs = [ { name = "install-fonts-hook"; } ]; };
+  nginx = package "nginx" "1.28" { };
+  python3Packages.requests = package "python3.13-requests" "2.32" { } // { pythonModule = coreutils; };
   simple-scan = package "simple-scan" "48" { };
   bulky = package "bulky" "1.0" { script = "mkdir $out; head -c 3000000 /dev/zero >$out/bulk"; };
   cached = package "cached" "2.0" { needs = [ libcached ]; };

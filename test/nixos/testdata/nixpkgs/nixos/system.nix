@@ -35,6 +35,7 @@ let
 in
 {
   environment.systemPackages = [ pkgs.coreutils ];
+  environment.etc."fonts.conf".text = toString config.fonts.packages or [ ];
   environment.etc.members.text = each (config.users.groups or { }) (group: it: "${group}:${toString it.members}");
   environment.etc.set-environment.text = "export NIX_PATH=\"${nixPath}\"\n";
   environment.etc."nix.conf".text = "trusted-public-keys = ${toString config.nix.settings.trusted-public-keys or [ ]}";

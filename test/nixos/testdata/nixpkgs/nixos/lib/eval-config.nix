@@ -43,6 +43,7 @@ let
 in
 {
   inherit config;
+  options = import ../options.nix { inherit lib loaded; };
   _module.args = { inherit pkgs; };
   extendModules = more: import ./eval-config.nix { inherit modules modulesLocation revision; inherit (more) specialArgs; };
 }
