@@ -3,12 +3,20 @@
 
   inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
 
-  outputs = { nixpkgs, ... }: {
-    packages = nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" ] (system: {
-      default = import ./. { pkgs = nixpkgs.legacyPackages.${system}; };
-    });
+  outputs = { nixpkgs, ... }:
+    let eachSystem = nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" ]; in
+    {
+      packages = eachSystem (system: {
+        default = import ./. { pkgs = nixpkgs.legacyPackages.${system}; };
+        installer = (nixpkgs.lib.nixosSystem {
+          modules = [ ./packaging/nix/installer.nix { nixpkgs.hostPlatform = system; } ];
+        }).config.system.build.isoImage;
+      });
 
-    # The module builds reeve from the nixpkgs of the system that imports it.
-    nixosModules.default = ./packaging/nix/module.nix;
-  };
+      # The test's machine boots through a BIOS.
+      checks.x86_64-linux.vm = nixpkgs.legacyPackages.x86_64-linux.testers.runNixOSTest ./packaging/nix/vm-test.nix;
+
+      # The module builds reeve from the nixpkgs of the system that imports it.
+      nixosModules.default = ./packaging/nix/module.nix;
+    };
 }
