@@ -92,6 +92,11 @@ type Generation struct {
 	Running bool      `json:"running"`
 	Booted  bool      `json:"booted"`
 	Default bool      `json:"default"`
+	Version string    `json:"version,omitempty"` // of NixOS
+	Kernel  string    `json:"kernel,omitempty"`
+	// Change is the one of reeve's that made it, if any.
+	Change int    `json:"change,omitzero"`
+	Title  string `json:"title,omitempty"`
 }
 
 // Remotes returns the system's sources of Flatpak applications.

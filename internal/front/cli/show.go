@@ -49,7 +49,8 @@ func showOf(args []string) (q query.Show, err error) {
 			return bare, nil
 		}
 	}
-	if _, notTime := query.Since(q.Subject, time.Now()); q.Check() == nil && len(args) > 2 && (q.Topic != "history" || notTime != nil) {
+	if _, notTime := query.Since(q.Subject, time.Now()); q.Check() == nil && len(args) > 2 && (q.Topic != "history" || notTime != nil) &&
+		q.Topic != "generations" && q.Topic != "option" {
 		return q, errors.New("show takes one subject")
 	}
 	return q, q.Check()
