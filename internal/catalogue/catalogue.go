@@ -30,6 +30,7 @@ type Options struct {
 	File     string      // the output of `nix-env -qa --json --meta`; empty for the host's catalogue
 	CacheDir string      // where the index is kept; empty for the account's usual place
 	Offline  bool        // go by the lists that are there, and fetch none
+	Wait     bool        // build an index that is due, where the last one would otherwise serve
 	Report   host.Report // takes the progress of a build; may be nil
 }
 
@@ -92,6 +93,7 @@ type Catalogue struct {
 	table, files *store.Table
 	rebuild      func() (index, error) // nil once it has been used
 	err          error
+	outdated     bool // a newer index is being built
 
 	consult   func(context.Context, []string) map[string]knownName // nil where there is no apt to ask
 	consulted sync.Map                                             // a Match for each name that only apt knew

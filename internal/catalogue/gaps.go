@@ -43,8 +43,10 @@ func (c *Catalogue) Gaps() []Gap {
 // gap may have spoiled it. Only a package's own name is beyond that.
 func (c *Catalogue) Caveats(wanted ...string) (sentences []string) {
 	gaps := c.Gaps()
-	if len(gaps) == 0 || !slices.ContainsFunc(wanted, func(text string) bool { _, named := c.Lookup(text); return !named }) {
+	if len(gaps) == 0 && !c.outdated || !slices.ContainsFunc(wanted, func(text string) bool { _, named := c.Lookup(text); return !named }) {
 		return nil
+	} else if c.outdated {
+		return []string{Outdated}
 	}
 	for _, gap := range gaps {
 		sentences = append(sentences, gap.Message)

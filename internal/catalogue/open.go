@@ -45,6 +45,7 @@ type opener struct {
 	cache      string // this account's folder; empty where it has none
 	shared     string // root's, where that is another
 	update     bool   // fetch what can be fetched
+	hurried    bool   // an older index may serve while another process builds
 	damaged    bool   // what is saved is not to be used
 	unwritable error  // why what is built cannot be saved
 	report     host.Report
@@ -54,7 +55,8 @@ type opener struct {
 // Open returns the catalogue, building its index first if that is missing,
 // damaged or older than its sources. On apt, the first build fetches the lists.
 // An account other than root uses root's index while that is fresh. Where the
-// index cannot be saved, it is kept in memory.
+// index cannot be saved, it is kept in memory. On NixOS, where a build takes
+// minutes, the last index serves while another process makes the next.
 //
 // ctx also governs a later rebuild, should a query come upon damage.
 func Open(ctx context.Context, options Options) (*Catalogue, error) {
@@ -65,7 +67,7 @@ func Open(ctx context.Context, options Options) (*Catalogue, error) {
 // lists or reading every package set of nixpkgs.
 func Update(ctx context.Context, options Options) (*Catalogue, error) {
 	o := newOpener(options)
-	o.update = true
+	o.update, o.hurried = true, false
 	return o.open(ctx)
 }
 
@@ -95,7 +97,7 @@ func newOpener(options Options) *opener {
 	if options.File != "" {
 		o.origin = dumpFile(options.File)
 	} else if nixos.Present() {
-		o.origin = systemNixpkgs()
+		o.origin, o.hurried = systemNixpkgs(), !options.Wait && o.cache == ""
 	}
 	if o.report == nil {
 		o.report = func(host.Progress) {}
@@ -134,6 +136,9 @@ func stamp(identity string) store.Stamp {
 func (o *opener) open(ctx context.Context) (*Catalogue, error) {
 	x, err := o.fresh(ctx)
 	if x.Table == nil && err == nil {
+		if c := o.meanwhile(); c != nil {
+			return c, nil
+		}
 		x, err = o.build(ctx)
 	}
 	if err != nil {

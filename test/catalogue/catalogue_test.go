@@ -58,7 +58,19 @@ func TestSearchOnNixOSEvaluatesEachRevisionOnce(t *testing.T) {
 		b.As("bob", "reeve", "search", query).Exits(0).Says(want).Omits("Reading")
 	}
 	b.Sh("cp -r /mnt /srv/next; sed -i s/Weaves/Dyes/ /srv/next/default.nix; ln -sfn /srv/next " + channels + "/nixos")
-	b.Run("reeve", "search", "cloth").Exits(0).Says("Dyes cloth")
+	b.Sh("cp -p /var/cache/reeve/catalogue.index /srv/old")
+	// As on NixOS, the daemon serves every account.
+	b.Sh("install -dm755 /nix/var/nix/daemon-socket; systemctl stop nix-daemon.service; systemctl restart nix-daemon.socket")
+	for _, account := range []string{"bob", "root"} { // bob has only root's index so far
+		b.As(account, "reeve", "search", "cloth").Exits(0).Says("Weaves cloth", "is being built").Omits("Reading")
+		b.Eventually("the new index serves", func() bool {
+			return strings.Contains(b.As(account, "reeve", "search", "cloth").Exits(0).Stdout, "Dyes cloth")
+		})
+		b.As(account, "reeve", "search", "cloth").Exits(0).Omits("is being built")
+	}
+	b.Sh("cp -p /srv/old /var/cache/reeve/catalogue.index")
+	b.Run("reeve", "catalogue", "build").Exits(0).Says("has 3 packages")
+	b.Run("reeve", "search", "cloth").Exits(0).Says("Dyes cloth").Omits("is being built")
 }
 
 // A home is a folder in which commands run as an ordinary account, so that none touches root's cache.

@@ -22,13 +22,20 @@ func (a *app) catalogueCommands() []*cobra.Command {
 
 reeve does this by itself when the index is missing or its sources have changed.
 It changes no package, and leaves apt's own lists and configuration alone.`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.updateCatalogue(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.buildCatalogue(cmd.Context(), catalogue.Update) },
+	})
+	parent.AddCommand(&cobra.Command{
+		Use:   catalogue.BuildCommand,
+		Short: "Build the index if it is due, or wait for the build that is under way",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.buildCatalogue(cmd.Context(), catalogue.Open)
+		},
 	})
 	return []*cobra.Command{a.searchCommand(), a.fixCommand(), parent, a.shellHookCommand(), a.notFoundCommand()}
 }
 
-func (a *app) updateCatalogue(ctx context.Context) error {
-	c, err := catalogue.Update(ctx, catalogue.Options{Report: a.Progress})
+func (a *app) buildCatalogue(ctx context.Context, open func(context.Context, catalogue.Options) (*catalogue.Catalogue, error)) error {
+	c, err := open(ctx, catalogue.Options{Report: a.Progress, Wait: true})
 	if err != nil {
 		return err
 	}
