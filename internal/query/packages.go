@@ -318,30 +318,3 @@ func (a Asker) reboot(ctx context.Context, _ string) (v View, err error) {
 	}
 	return v, err
 }
-
-func (a Asker) generations(context.Context, string) (v View, err error) {
-	if a.Host.Generations == nil {
-		v.add("", row("This machine has no NixOS generations."))
-		v.Value = fields{"generations": []machine.Generation{}}
-		return v, nil
-	}
-	all := a.Host.Generations()
-	v.Value = fields{"generations": all}
-	v.add("", each(all, func(g machine.Generation) Row {
-		marks := []string{either(g.Running, "running", ""), either(g.Booted, "booted", ""), either(g.Default, "boots next", "")}
-		marks = slices.DeleteFunc(marks, func(mark string) bool { return mark == "" })
-		return row(fmt.Sprintf("%3d", g.Number), Minute(g.Time), strings.Join(marks, ", "))
-	})...)
-	return v, nil
-}
-
-func (a Asker) option(_ context.Context, name string) (View, error) {
-	if a.Host.Configuration == nil {
-		return View{}, fault.Usage("cannot show an option: only NixOS has them").Then("`reeve show setting` lists the settings.")
-	}
-	return View{}, notBuilt("an option").Then("`nixos-option %s` does.", plain.Line(name))
-}
-
-func notBuilt(what string) *fault.Error {
-	return fault.Failed("cannot show %s: that is not built yet", what).WithCode("not-built")
-}

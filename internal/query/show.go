@@ -42,8 +42,8 @@ func topics() []topic {
 		{"hardware", "[KIND]", "the devices, and their drivers", true, Asker.hardware},
 		{"setting", "[NAME]", "a setting's value", false, Asker.setting},
 		{"history", "[WHICH]", "changes, whoever made them, by time, package or number", false, Asker.changes},
-		{"generations", "", "the systems that NixOS can boot", false, Asker.generations},
-		{"option", "NAME", "a NixOS option (not built yet)", false, Asker.option},
+		{"generations", "[A [B]]", "the systems that NixOS can boot, or how two differ", false, Asker.generations},
+		{"option", "NAME", "a NixOS option, its value and where that is set; or words to search for", true, Asker.option},
 	}
 }
 
@@ -76,7 +76,9 @@ func (q Show) topic() (topic, bool) {
 func (q Show) Deed() string { return plain.Line("look at " + string(q.Topic) + " " + q.Subject) }
 
 func (q Show) Label() provenance.Label {
-	if t, _ := q.topic(); t.strangers {
+	if t, _ := q.topic(); t.name == "option" && optionPath(q.Subject) != nil { // values are what the owner's files say
+		return provenance.Label{Kind: provenance.File, Source: "of the NixOS configuration", Class: policy.Personal}
+	} else if t.strangers {
 		return provenance.Label{Kind: provenance.Log, Source: "on " + string(q.Topic), Class: policy.Machine}
 	}
 	return fact(policy.Machine)

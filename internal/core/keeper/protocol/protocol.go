@@ -205,6 +205,8 @@ type Moves struct {
 	Irreversible string `json:"irreversible,omitempty"`
 	// FormerZone is the time zone that it replaced, in which the package manager's logs were written until then.
 	FormerZone string `json:"former_zone,omitempty"`
+	// System is the store path of the NixOS system for which it would make a generation.
+	System string `json:"system,omitempty"`
 }
 
 // History is the reply to History and Why.

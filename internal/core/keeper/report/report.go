@@ -114,6 +114,7 @@ func (k Desk) History(_ context.Context, call *ipc.Call) (any, error) {
 		if in.Packages {
 			if plan, err := k.Store.Plan(c.ID); err == nil {
 				c.Packages = protocol.MovesOf(plan.Facts)
+				c.Packages.System = systemOf(plan)
 			}
 		}
 	}
