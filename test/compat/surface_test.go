@@ -132,7 +132,8 @@ func TestEveryNameInJSONTOMLAndVarlinkOfTheReleaseIsStillDeclared(t *testing.T) 
 		t.Fatal("the release's names were not found")
 	}
 	// These were only stored, never shown, and the history's test undoes changes that have them.
-	unread := []string{`json:"alone`, `json:"hostless`}
+	// The last passed only between reeve and the reeve-agent that it starts.
+	unread := []string{`json:"alone`, `json:"hostless`, `json:"unreasoned`}
 	for _, name := range lacking(old, append(declared(product.Root(t)), unread...)) {
 		t.Errorf("nothing declares %s any more", name)
 	}

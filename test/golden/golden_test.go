@@ -81,7 +81,7 @@ func TestReevePrintsWhatItsTranscriptsHold(t *testing.T) {
 
 func TestEveryCommandHasItsJSONInTheTranscript(t *testing.T) {
 	// These print a script, a protocol or their input, or are run by a login or a shell.
-	exempt := []string{"completion", "help", "shell-hook", "mcp", "scrub", "theme-restore", "command-not-found"}
+	exempt := []string{"completion", "help", "shell-hook", "mcp", "scrub", "theme-restore", "updates-notice", "command-not-found"}
 	transcript := read(t, "json.txt")
 	for _, cmd := range commands(cli.Commands())[1:] {
 		words := strings.Fields(cmd.CommandPath())[1:]
