@@ -12,12 +12,12 @@ import (
 
 func TestTheCapNamesAnUndoWhoseSavedFilesItDeletes(t *testing.T) {
 	product.Long(t)
-	m := boot(t, bed.Debian13, configured(pkg{Name: "browser"}), pkg{Name: "one"}, pkg{Name: "two"})
+	m := boot(t, bed.Debian13, configured(pkg{Name: "browser"}), pkg{Name: "alpha"}, pkg{Name: "beta"})
 	m.do("install browser")
 	m.do("undo")
 	m.Sh(`cd /var/lib/reeve/apt; mkdir -p snapshots; truncate -s 300M "snapshots/$(cat begun).tar"`)
-	m.do("install one").Says("change 2 were deleted")
-	m.do("install two").Omits("were deleted")
+	m.do("install alpha").Says("change 2 were deleted")
+	m.do("install beta").Omits("were deleted")
 }
 
 func TestUpgradesHoldsAndTheirUndos(t *testing.T) {
