@@ -57,10 +57,6 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 		return nil, err
 	}
 	if pin == nil && stateOf(plan.Genome).Equal(before) && !unrecorded(request) {
-		if request.Undoing == nil && slices.Contains(action.Each(request.Action), action.Action(action.Rebuild{})) {
-			request.Action, request.After = action.Rebuild{}, request.Before // all else was as asked already
-			return b.planWhole(ctx, plan, system, request, report)
-		}
 		return plan, nil
 	}
 	return b.planSystem(ctx, plan, system, before, pin, request, report)

@@ -33,15 +33,10 @@ func (b *backend) planWhole(ctx context.Context, plan *host.Plan, system stem.St
 		}
 		return planBuilt(ctx, plan, request, stem.Build{System: undone.Build.Previous, Previous: system}, 0)
 	}
-	rebuild, alone := request.Action.(action.Rebuild)
-	switch {
-	case !slices.ContainsFunc(action.Each(request.Action), func(a action.Action) bool { return a.Kind() == rebuild.Kind() }):
+	rebuild, asked := request.Action.(action.Rebuild)
+	if !asked {
 		return nil, nil
-	case !alone && slices.ContainsFunc(action.Each(request.Action), func(a action.Action) bool { return a.Kind() == rebuild.Kind() && a != rebuild }):
-		return nil, fault.Usage("cannot switch to a generation and change it in one request").Then("Ask for the generation first.")
-	case !alone || rebuild.Generation == 0 && !stateOf(request.Before).Equal(stateOf(request.After)):
-		return nil, nil // any other change builds the owner's edits too
-	case rebuild.Generation > 0:
+	} else if rebuild.Generation > 0 {
 		target := stem.SystemOf(rebuild.Generation)
 		if target == "" {
 			return nil, fault.Usage("there is no generation %d", rebuild.Generation).Then("`reeve show generations` lists them.")
