@@ -130,10 +130,12 @@ var rules = []rule{
 	{line: `reeve join the Wi-Fi .*`, exit: 1, says: "NetworkManager is not running", why: "the bed has no radio; internal/desktop/wifi has a mock"},
 	{line: `reeve dark mode`, exit: 1, says: "no GNOME or KDE Plasma session", why: "the bed has no desktop"},
 	{line: `reeve (plan )?rebuild`, exit: 1, says: "cannot rebuild", why: "only NixOS has a configuration to build; test/nixos has it"},
+	{line: `reeve show option .*`, exit: 2, says: "only NixOS has them", why: "test/nixos has options to show"},
 	{line: `reeve follow`, exit: 2, says: "no generations to follow", why: "only NixOS has generations"},
 	{line: `reeve install the AppImage .*`, exit: 1, says: "cannot find the AppImage of owner/name", why: "the bed cannot reach GitHub; test/appimage has a mock"},
 	{line: `reeve model .*`, exit: 1, says: "no update channel is configured", why: "it takes a signed channel, which test/channel has"},
 
+	{line: `reeve setup --recover`, as: "%s --help", why: "the page names the way, and no key"},
 	{line: `reeve setup --(rotate|recover) .*`, last: 1, before: "rm -f next next.pub; ssh-keygen -q -t ed25519 -N '' -f next"},
 	{line: `rm /var/lib/reeve/agent-key|install .* /etc/reeve/channel-root.json`, last: 1},
 	{line: `systemctl stop .*|mv .*journal.*`, last: 2},
@@ -143,6 +145,7 @@ var rules = []rule{
 
 	{line: `make .*`, check: makeKnows, why: "it builds or tests the checkout, which the bed does not have"},
 	{line: `go test .*|ansible-playbook .*`, check: pathsExist, why: "it is another test of this suite, or is run by test/fleet"},
+	{line: `nix build \.#.*`, check: flakeHas, why: "it takes nixpkgs and a binary cache"},
 	{line: `gnome-extensions enable .*`, check: extensionExists, why: "the bed has no GNOME Shell"},
 	{line: `colmena apply.*|scp reference:.*`, check: func(*testing.T, []string) string { return "" }, why: "it needs NixOS machines, and is not reeve's"},
 }
@@ -171,6 +174,15 @@ func pathsExist(t *testing.T, words []string) string {
 func extensionExists(t *testing.T, words []string) string {
 	if r := product.Run(t, exec.Command("grep", "-rF", `"uuid": "`+words[2]+`"`, product.Root(t)+"/packaging")); r.Code != 0 {
 		return "No extension in packaging/ has that UUID."
+	}
+	return ""
+}
+
+// flakeHas checks that flake.nix defines the output that a command builds.
+func flakeHas(t *testing.T, words []string) string {
+	flake, err := os.ReadFile(filepath.Join(product.Root(t), "flake.nix"))
+	if output := strings.TrimPrefix(words[2], ".#"); err != nil || !strings.Contains(string(flake), " "+output+" = ") {
+		return "flake.nix has no output " + output + "."
 	}
 	return ""
 }
