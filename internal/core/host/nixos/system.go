@@ -38,6 +38,10 @@ func etcIn(system stem.StorePath) map[string]string {
 		if name+"/" == strings.TrimPrefix(unitFolder, "etc/") && entry.IsDir() {
 			return fs.SkipDir
 		} else if source, err := os.Readlink(system.File("etc/" + name)); err == nil {
+			// A folder of links, such as tmpfiles.d, is built again whole when one of them changes.
+			if behind, err := os.Readlink(source); err == nil && stem.Holder(behind) != "" {
+				source = behind
+			}
 			sources[name] = source
 		}
 		return nil
