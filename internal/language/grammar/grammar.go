@@ -4,6 +4,7 @@ package grammar
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -85,13 +86,14 @@ type Example struct {
 
 // Load reads each .txt file at the top of the file systems.
 func Load(systems ...fs.FS) (*Grammar, error) {
-	g := &Grammar{Words: make(match.Vocabulary, 768)}
+	g := &Grammar{Words: make(match.Vocabulary, 768), Examples: make([]Example, 0, 1024)}
+	scratch := make([]byte, 4<<10)
 	for _, files := range systems {
 		names, err := fs.Glob(files, "*.txt")
 		for i := 0; err == nil && i < len(names); i++ {
-			var text []byte
-			if text, err = fs.ReadFile(files, names[i]); err == nil {
-				err = g.read(names[i], string(text))
+			var text string
+			if text, err = contents(files, names[i], scratch); err == nil {
+				err = g.read(names[i], text)
 			}
 		}
 		if err != nil {
@@ -101,9 +103,25 @@ func Load(systems ...fs.FS) (*Grammar, error) {
 	return g, nil
 }
 
+// contents makes one copy of a file, where fs.ReadFile and a conversion would make two.
+func contents(files fs.FS, name string, scratch []byte) (string, error) {
+	f, err := files.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	var text strings.Builder
+	if info, err := f.Stat(); err == nil {
+		text.Grow(int(info.Size()))
+	}
+	_, err = io.CopyBuffer(&text, f, scratch)
+	return text.String(), err
+}
+
 func (g *Grammar) read(file, text string) error {
 	var rule *Rule
 	var name, separator string // of the entry that an indented line would continue
+	var lines []string         // of that entry
 	templates, number := map[string]*Rule{}, 0
 	for line := range strings.Lines(text) {
 		number++
@@ -115,10 +133,8 @@ func (g *Grammar) read(file, text string) error {
 		case line == "" || first == "#":
 		case indented && rule != nil:
 			ok = rule.add(line, templates)
-		case indented && strings.HasPrefix(name, "say."):
-			g.Words[name] += " " + line
 		case indented && name != "":
-			g.Words[name] += "|" + strings.ReplaceAll(line, separator, "|")
+			lines = append(lines, line)
 		case first == "=>":
 			rule = &Rule{File: file, Line: number}
 			head, reason, _ := strings.Cut(rest, ": ")
@@ -133,12 +149,12 @@ func (g *Grammar) read(file, text string) error {
 			words, reading, read := strings.Cut(rest, " => ")
 			g.Examples, ok = append(g.Examples, Example{file, number, words, reading}), read == (first == "+")
 		case first[0] == '<' && len(rest) > 2 && strings.IndexByte("=:", rest[0]) >= 0:
-			rule, name, separator = nil, strings.Trim(first, "<>"), "|"
+			g.define(name, separator, lines)
+			rule, name, separator, lines = nil, strings.Trim(first, "<>"), "|", append(lines[:0], rest[2:])
 			if rest[0] == ':' {
 				separator = " "
 			}
 			ok = g.Words[name] == ""
-			g.Words[name] = strings.ReplaceAll(rest[2:], separator, "|")
 		default:
 			ok = false
 		}
@@ -146,7 +162,17 @@ func (g *Grammar) read(file, text string) error {
 			return fmt.Errorf("%s:%d: %q is out of place, or repeats a name", file, number, line)
 		}
 	}
+	g.define(name, separator, lines)
 	return nil
+}
+
+// define joins the lines of an entry, whose alternatives have that separator.
+func (g *Grammar) define(name, separator string, lines []string) {
+	if strings.HasPrefix(name, "say.") {
+		g.Words[name] = strings.Join(lines, " ")
+	} else if name != "" {
+		g.Words[name] = strings.ReplaceAll(strings.Join(lines, separator), separator, "|")
+	}
 }
 
 func (r *Rule) add(line string, templates map[string]*Rule) (ok bool) {
