@@ -125,6 +125,6 @@ func (r *reader) referringTo(c, before clause) clause {
 	}
 	c.Span, c.leans = slices.Concat(m.Slot("verb"), thing, m.Slot("when")), false
 	// What "it" means is plain only after an order about one thing.
-	c.asked = !r.w("clause.updates").Fits(thing) && !(len(before.Span) == 2 && r.w("clause.plain-order").Starts(before.Span))
+	c.asked = m.Has("how") || !r.w("clause.updates").Fits(thing) && !(len(before.Span) == 2 && r.w("clause.plain-order").Starts(before.Span))
 	return r.judged(c)
 }

@@ -25,7 +25,7 @@ func TestPeoplesOwnWords(t *testing.T) {
 	defer c.Close()
 	context := contextOf(c)
 	// The least percentage right, of the counted rows, and the greatest that is stray.
-	for file, bar := range map[string][2]int{"people": {90, 2}, "more": {90, 2}, "guesses": {78, 10}} {
+	for file, bar := range map[string][2]int{"people": {90, 2}, "more": {90, 2}, "wider": {85, 2}, "guesses": {78, 10}} {
 		t.Run(file, func(t *testing.T) {
 			needs, err := requests.LoadNeeds(file)
 			if err != nil {
@@ -34,7 +34,7 @@ func TestPeoplesOwnWords(t *testing.T) {
 			counts := map[string]*count{"all": {}}
 			for _, need := range needs {
 				set := need.Set
-				if file == "people" && need.Aside() {
+				if (file == "people" || file == "wider") && need.Aside() {
 					set += ", set aside"
 				}
 				if counts[set] == nil {
