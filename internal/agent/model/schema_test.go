@@ -33,7 +33,7 @@ func TestEveryActionCanBeSaidUnderTheSchema(t *testing.T) {
 		"appimage": `,"repository":"a/b","remove":false`, "wifi": `,"ssid":"Café"`, "bluetooth": `,"device":"mouse"`,
 		"calendar": `,"title":"Tea","start":"2027-03-10T15:00","minutes":30`, "search": `,"query":"pdf"`,
 		"hyprland": `,"setting":"blur","value":false,"workspace":0,"move":false,"dispatch":""`,
-		"repair": "", "question": "", "refuse": "", "unclear": "",
+		"repair":   "", "question": "", "refuse": "", "unclear": "",
 	}
 	schema := Schema(Actions(), nil)
 	for _, a := range Actions() {

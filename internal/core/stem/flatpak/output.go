@@ -90,7 +90,7 @@ func parseInfo(text string) (commit string, m Metadata, err error) {
 		return "", nil, errors.New("its metadata has invisible characters, so its permissions cannot be told")
 	}
 	if m = ParseMetadata(strings.ReplaceAll(rest, `\\`, `\`)); !isCommit(commit) || m["Application"] == nil && m["Runtime"] == nil {
-		return "", nil, errors.New("Flatpak gave no commit and metadata for it")
+		return "", nil, errors.New("flatpak gave no commit and metadata for it")
 	}
 	return commit, m, nil
 }
