@@ -47,6 +47,12 @@ func TestChangesWithAFlakeInAHome(t *testing.T) {
 		m.reeve("doctor").Says("configuration names .reeve/managed.nix", "Nix daemon answers")
 	})
 
+	m.try("an option is set in the owner's folder, which a stranger cannot read", func(m machine, t *testing.T) {
+		const option = "users.users.alice.isNormalUser"
+		m.As("alice", "reeve", "show", "option", option).Exits(0).Says("true", "/home/alice/nixos/configuration.nix")
+		m.As("bob", "reeve", "show", "option", option).Exits(1).Says("permission denied")
+	})
+
 	m.try("install leaves files of the owner's, from which nixos-rebuild builds the same system", func(m machine, t *testing.T) {
 		m.reeve("--yes install hello").Exits(0).Omits("Your own edits")
 		if system := m.Must("readlink", "/run/current-system"); m.rebuild() != system {

@@ -39,7 +39,7 @@ func TestRealNixpkgsEvaluatesTheInstallerAndTheVMTest(t *testing.T) {
 
 	// The template goes through Perl, as in nixos-generate-config, and must then be a system with reeve.
 	m.Write("/srv/generate.pl", "print <<EOF;\n"+evaluate("live.system.nixos-generate-config.configuration")+"EOF\n")
-	m.Sh(`mkdir /srv/new; cd /srv/new; perl /srv/generate.pl >configuration.nix; ln -s /srv/reeve reeve
+	m.Sh(`mkdir /srv/new; cd /srv/new; perl /srv/generate.pl >configuration.nix; cp -r /srv/reeve reeve
 		echo '{ nixpkgs.hostPlatform = "x86_64-linux"; boot.loader.systemd-boot.enable = true;
 			fileSystems."/" = { device = "/dev/sda1"; fsType = "ext4"; }; }' >hardware-configuration.nix`)
 	installed := evaluate(`with (nixosSystem { modules = [ /srv/new/configuration.nix ]; }).config; toString [

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/base/fault"
 	"reeve/internal/base/sets"
 )
 
@@ -51,7 +54,9 @@ type Sample struct {
 // It is no operation of the stem, so it tells nobody what they could not read.
 func ReadOptions(ctx context.Context, path []string) (found Options, err error) {
 	c, err := Configured()
-	if err != nil {
+	if _, closed := os.ReadDir(usualFolder); err != nil && errors.Is(closed, fs.ErrPermission) { // it only looked empty
+		return found, fault.Failed("cannot read the NixOS configuration: %w", closed).Then("Ask as its owner, or with sudo.")
+	} else if err != nil {
 		return found, err
 	}
 	nix, err := newClient(c)
