@@ -51,6 +51,8 @@ func guards() []guard {
 		{12, "core/keeper/automatic/judge.go", `!f.Empty()`, "internal/core/keeper/automatic TestAnAutomaticUpdateIsAnUpgrade"},
 		{2, "core/policy/decide.go", `who == Owner && tainted`, decide},
 		{2, "core/keeper/effect.go", `p.connection.tainted.Load()`, keeper + "TestInvariant2TaintIsOneWay"},
+		{4, "query/optionvalue.go", `secretName.MatchString(name)`, "internal/query TestAValueUnderASecretsName"},
+		{11, "query/show.go", `optionPath(q.Subject) != nil`, "internal/query TestAnOptionsValueIsLabelled"},
 		{11, "query/probe.go", `a.Audience != Person`, "internal/query TestOnlyThePersonHasPacketsSent"},
 		{2, "core/keeper/person.go", `connectionOf(ctx).delegated()`, keeper + "TestTheAgentsConnectionRunsNoDaemonsCheck"},
 		{3, "core/stem/observe/daemon.go", `info.Sys().(*syscall.Stat_t).Nlink != 1`, "internal/core/stem/observe TestAFileIsNotReadThroughALink"},
