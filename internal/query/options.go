@@ -63,13 +63,11 @@ func (a Asker) option(ctx context.Context, subject string) (v View, err error) {
 	path := optionPath(subject)
 	found, err := nixos.ReadOptions(ctx, path)
 	if err != nil {
-		return v, err
+		return v, a.evaluationFault(err)
 	}
-	// An error may quote the configuration, so only the person is told it.
 	if found.Spoiled != nil {
 		left := either(found.All == nil, "Values are left out", "Only the names of options were searched")
-		why := either(a.Audience == Person, fault.From(found.Spoiled).Message, "not all of the configuration evaluates")
-		v.miss("%s: %s.", left, why)
+		v.miss("%s: %s.", left, fault.From(a.evaluationFault(found.Spoiled)).Message)
 	}
 	if found.All != nil {
 		v.addFound(subject, len(path) > 1, searchOptions(found.All, subject))
@@ -96,6 +94,14 @@ func (a Asker) option(ctx context.Context, subject string) (v View, err error) {
 		v.add("", say("%s has no options any more.", optionName(path...)))
 	}
 	return v, nil
+}
+
+// evaluationFault keeps Nix's words, which may quote the configuration's values, for the person.
+func (a Asker) evaluationFault(err error) error {
+	if a.Audience != Person {
+		return fault.Failed("cannot read or evaluate all of the configuration").Then("`reeve show option` tells the person why.")
+	}
+	return err
 }
 
 func optionOf(path []string, o nixos.Option) Option {

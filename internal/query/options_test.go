@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,15 @@ func TestAnOptionsValueIsLabelledAsTheOwnersFile(t *testing.T) {
 	} {
 		if label := (Show{Topic: "option", Subject: subject}).Label(); label.Class != class || label.Trusted() {
 			t.Errorf("%q has the label %+v", subject, label)
+		}
+	}
+}
+
+func TestOnlyThePersonIsToldNixsError(t *testing.T) {
+	quoting := errors.New(`Definition values: "sesame"`)
+	for audience, told := range map[Audience]bool{Person: true, Agent: false, Client: false} {
+		if err := (Asker{Audience: audience}).evaluationFault(quoting); strings.Contains(err.Error(), "sesame") != told {
+			t.Errorf("audience %d is told %q", audience, err)
 		}
 	}
 }
