@@ -12,11 +12,11 @@ import (
 )
 
 // findFlake looks in the person's home for the flake that the system is built from.
-// Unasked, it takes only the one flake there that names this machine.
+// A clone of a stranger's can name this machine too, so under --yes, where nobody confirms the link, it takes none.
 func (a Admin) findFlake(in Setup, rules policy.Policy) (string, error) {
 	host, _ := os.Hostname()
 	all, named := nixos.FlakesIn(a.session.Person.Home, cmp.Or(rules.NixOS.Name, host))
-	if len(named) == 1 {
+	if len(named) == 1 && !in.Yes {
 		return named[0], nil
 	} else if len(all) > 0 && !in.Yes {
 		n, err := a.front.Choose("This system is built from a flake. Which is it?", append(slices.Clone(all), "another"))

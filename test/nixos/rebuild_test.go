@@ -87,6 +87,15 @@ func TestARebuildIsAChangeLikeAnyOther(t *testing.T) {
 		m.reeve("--yes undo").Exits(0).Says("+ hello")
 		m.isAsIt(was)
 	})
+
+	m.try("a generation does not replace a module that was rewritten", func(m machine, t *testing.T) {
+		product.Long(t)
+		m.Write("/etc/nixos/.reeve/managed.nix", "{ mine = true; }")
+		was := m.standing()
+		m.reeve("--yes go back to generation 2").Exits(1).Says("not what reeve wrote")
+		m.Run("cat", "/etc/nixos/.reeve/managed.nix").Says("mine = true")
+		m.isAsIt(was)
+	})
 }
 
 const twoHosts = `{
@@ -115,12 +124,14 @@ func TestAFlakeOfSeveralHostsThatIsKeptInAHome(t *testing.T) {
 	first, desk := build("bed"), build("desk")
 	m.Sh(`nix-env -p /nix/var/nix/profiles/system --set ` + first + `; ` + first + `/bin/switch-to-configuration switch`)
 
-	m.try("the installer's old configuration is refused, and setup finds the flake", func(m machine, t *testing.T) {
+	m.try("the installer's old configuration is refused, and unattended setup must be told the flake", func(m machine, t *testing.T) {
 		m.reeve("--yes rebuild").Exits(1).Says("was not built from /etc/nixos", "reeve setup")
 		m.Sh(`cp -r ` + folder + ` /home/alice/copy`)
 		m.reeve("--yes setup").Exits(1).Says("cannot tell which flake", "/home/alice/copy", "--flake")
-		m.Sh(`rm -r /home/alice/copy; test ! -e /etc/nixos/.reeve`)
-		m.reeve("--yes setup").Exits(0).Says("link /etc/nixos/flake.nix", "add ../../.reeve/bed/managed.nix to the imports")
+		m.Sh(`rm -r /home/alice/copy`)
+		m.reeve("--yes setup").Exits(1).Says(folder, "--flake")
+		m.Sh(`test ! -e /etc/nixos/.reeve; test ! -L /etc/nixos/flake.nix`)
+		m.reeve("--yes setup --flake "+folder).Exits(0).Says("link /etc/nixos/flake.nix", "add ../../.reeve/bed/managed.nix to the imports")
 		m.reeve("--yes setup --flake " + folder).Exits(0).Omits("link /etc/nixos")
 	})
 

@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,12 +51,13 @@ func (m Machine) Fold(pasts []Past) (*Plan, error) {
 	}
 	folded := &Plan{}
 	for _, row := range m.Rows {
-		part, last, found := Part{Driver: row.Name}, 0, false
+		part, found := Part{Driver: row.Name}, false
+		var ids []int
 		var details []jsontext.Value
 		for _, past := range pasts {
 			if view := past.Plan.View(row.Name); view != nil {
 				if part.Facts, found = view.Facts.And(part.Facts), true; len(view.Detail) > 0 {
-					details, last = append(details, view.Detail), past.ID
+					details, ids = append(details, view.Detail), append(ids, past.ID)
 				}
 			}
 		}
@@ -67,11 +69,14 @@ func (m Machine) Fold(pasts []Past) (*Plan, error) {
 			part.Detail, err = folder.Fold(details)
 		} else if len(details) > 1 {
 			err = fault.Refused("cannot go back that far in one change: %d changes concern the %s", len(details), row.Name).
-				WithCode("depended-on").Then("Undo the last of them first, with `reeve undo %d`.", last).Unchanged()
+				WithCode("depended-on").Then("Undo the last of them first, with `reeve undo %d`.", ids[len(ids)-1]).Unchanged()
 		} else if len(details) == 1 {
 			part.Detail = details[0]
 		}
-		if err != nil {
+		if alone, is := errors.AsType[host.Unfoldable](err); is {
+			return nil, fault.Refused("cannot go back that far in one change: change %d %s", ids[alone.Index], alone.Why).
+				WithCode("depended-on").Then("Undo what came after it, and then run `reeve undo %d`.", ids[alone.Index]).Unchanged()
+		} else if err != nil {
 			return nil, err
 		}
 		folded.Parts = append(folded.Parts, part)

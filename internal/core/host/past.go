@@ -19,6 +19,14 @@ type Folder interface {
 	Fold(details []jsontext.Value) (jsontext.Value, error)
 }
 
+// Unfoldable is Fold's error for a change that can only be undone alone.
+type Unfoldable struct {
+	Index int    // among the details
+	Why   string // what that change did: "replaced the whole system"
+}
+
+func (u Unfoldable) Error() string { return "one of the changes " + u.Why }
+
 // A Chronicler is a driver that knows what other programs have done to its packages, and can take that back.
 // It can also take back one package's share of a change, which an action.Undo then names.
 type Chronicler interface {

@@ -84,6 +84,7 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 				Then("Something in the configuration overrides /etc/%s. Take that out.", stem.StateName)
 		}
 	}
+	d.Write.Unseen = d.Build == nil || d.Build.Derivation == ""
 	return b.stem.Do(ctx, d.Write, nil, report)
 }
 

@@ -20,7 +20,8 @@ const maxEdits = 24
 // edits are the differences between two systems, each a phrase.
 type edits struct {
 	removals, others []string
-	access           bool // SSH or the firewall is among them
+	rights           []string // additions and changes that bear on who can get in, or do what
+	access           bool     // SSH or the firewall is among them
 }
 
 // admits reports whether a unit, or a file in /etc, says who can get in.
@@ -29,18 +30,28 @@ func admits(name string) bool {
 		strings.HasPrefix(name, "ssh/authorized_keys.d/") || strings.HasPrefix(name, "firewalld/")
 }
 
+// empowers reports whether a file in /etc says who may act as root, or through reeve.
+func empowers(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return name == "reeve/policy.toml" || slices.Contains(strings.Fields("sudoers sudoers.d sudoers-rs doas.conf polkit-1 pam.d"), top)
+}
+
 // note adds a thing that is, and will be, made from something or from nothing.
 func (e *edits) note(noun, name, now, next string) {
 	thing := noun + stem.Sentence(name)
 	e.access = e.access || now != next && admits(name)
+	list := &e.others
+	if admits(name) || empowers(name) {
+		list = &e.rights
+	}
 	switch {
 	case now == next:
 	case next == "":
 		e.removals = append(e.removals, "remove "+thing)
 	case now == "":
-		e.others = append(e.others, "add "+thing)
+		*list = append(*list, "add "+thing)
 	default:
-		e.others = append(e.others, "change "+thing)
+		*list = append(*list, "change "+thing)
 	}
 }
 
@@ -64,12 +75,12 @@ func (e *edits) files(now, next map[string]string) {
 	}
 }
 
-// list has the removals first, and never cuts those short.
+// list has the removals and what bears on rights first, and never cuts those short.
 func (e *edits) list() []string {
 	if len(e.others) > maxEdits {
-		return slices.Concat(e.removals, e.others[:maxEdits], []string{fmt.Sprintf("and %d more that add or change", len(e.others)-maxEdits)})
+		return slices.Concat(e.removals, e.rights, e.others[:maxEdits], []string{fmt.Sprintf("and %d more that add or change", len(e.others)-maxEdits)})
 	}
-	return slices.Concat(e.removals, e.others)
+	return slices.Concat(e.removals, e.rights, e.others)
 }
 
 // pending says how the configuration differs from the running system even

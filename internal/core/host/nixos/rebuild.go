@@ -122,16 +122,7 @@ func describeWhole(ctx context.Context, facts *host.Facts, from, to stem.StorePa
 			facts.Upgrade = append(facts.Upgrade, p)
 		}
 	}
-	had, has := accountsIn(ctx, from), accountsIn(ctx, to)
-	if had != nil && has != nil {
-		for _, name := range sets.Without(has, had) {
-			facts.Marks = append(facts.Marks, "add the account "+stem.Sentence(name))
-		}
-		for _, name := range sets.Without(had, has) {
-			facts.Drops = append(facts.Drops, "the account "+stem.Sentence(name))
-			facts.Marks = append(facts.Marks, "remove the account "+stem.Sentence(name))
-		}
-	}
+	describeAccounts(facts, rosterIn(ctx, from), rosterIn(ctx, to))
 	var edits edits
 	edits.units(unitsIn(from), unitsIn(to))
 	edits.files(etcIn(from), etcIn(to))

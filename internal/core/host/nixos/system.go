@@ -1,14 +1,9 @@
 package nixos
 
 import (
-	"context"
 	"io/fs"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	stem "reeve/internal/core/stem/nixos"
 )
@@ -47,32 +42,6 @@ func etcIn(system stem.StorePath) map[string]string {
 		return nil
 	})
 	return sources
-}
-
-// accountsIn returns the accounts that a built system declares, or nil where it does not say.
-// The list is a file that its activation script reads or, under userborn, a unit.
-func accountsIn(ctx context.Context, system stem.StorePath) (names []string) {
-	script, _ := os.ReadFile(system.File("activate"))
-	list := stem.StorePath(regexp.MustCompile(stem.Store + `\w+-users-groups\.json`).Find(script))
-	if unit := unitsIn(system)["userborn.service"]; list == "" && unit != "" {
-		needs, _ := stem.Related(ctx, "--requisites", unit)
-		if i := slices.IndexFunc(needs, func(p stem.StorePath) bool { return p.Name() == "userborn.json" }); i >= 0 {
-			list = needs[i]
-		}
-	}
-	var declared struct {
-		Users []struct {
-			Name string `json:"name"`
-		} `json:"users"`
-	}
-	text, _ := os.ReadFile(string(list))
-	if json.Unmarshal(text, &declared) == nil {
-		names = []string{}
-	}
-	for _, user := range declared.Users {
-		names = append(names, user.Name)
-	}
-	return names
 }
 
 // bootParts lists the links of a system that only a reboot brings into use.

@@ -37,11 +37,11 @@ func (n *client) cache() string {
 	return filepath.Join(n.home, ".cache")
 }
 
-// evaluate runs an evaluation. One that fails for a download is tried again with a copy
+// evaluate runs an evaluation. One that fails for a download may be tried again with a copy
 // of what root has fetched, because nixos-rebuild would go on with that.
 func (n *client) evaluate(ctx context.Context, command process.Command) ([]byte, error) {
 	out, err := command.Output(ctx)
-	if n.as == nil || !strings.Contains(nixError(err), "unable to download") || filepath.Dir(n.cache()) != caches {
+	if !n.mayBorrow(err) || filepath.Dir(n.cache()) != caches {
 		return out, err
 	}
 	borrowed, failure := os.MkdirTemp(caches, "borrowed-")
@@ -59,6 +59,12 @@ func (n *client) evaluate(ctx context.Context, command process.Command) ([]byte,
 		}
 	}
 	return out, err
+}
+
+// mayBorrow holds only for the evaluator. Root's cache can have private sources, and tokens in
+// addresses, and a person who owns the configuration can make a download fail at will.
+func (n *client) mayBorrow(err error) bool {
+	return n.as != nil && n.as.Uid == evaluator && strings.Contains(nixError(err), "unable to download")
 }
 
 // borrow copies root's record of downloads into dir, which is closed to the client until all is there.

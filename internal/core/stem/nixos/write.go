@@ -1,7 +1,11 @@
 package nixos
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/core/stem/operation"
@@ -15,6 +19,8 @@ type Write struct {
 	Pin  *Move `json:"pin,omitempty"`
 	// Back takes back whatever part of the same write was made, and touches nothing else.
 	Back bool `json:"back,omitzero"`
+	// Unseen says that no evaluation has looked at the module, which may then be replaced only if it is From's or To's.
+	Unseen bool `json:"unseen,omitzero"`
 }
 
 func (*Write) Name() string { return "nixos.write" }
@@ -36,11 +42,20 @@ func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return nil, w.in(ctx, c)
+}
+
+func (w *Write) in(ctx context.Context, c Configuration) (err error) {
 	if w.Pin != nil && !w.Back && !c.pinned(w.Pin.From) && !c.pinned(w.Pin.To) {
-		return nil, fault.Failed("cannot move nixpkgs: it has moved since the review").Then("Ask for the upgrade again.")
+		return fault.Failed("cannot move nixpkgs: it has moved since the review").Then("Ask for the upgrade again.")
 	}
-	onDisk, _ := c.Read(c.module)
+	onDisk, unread := c.Read(c.module)
 	want := w.To.Module()
+	if w.Unseen && !w.Back && !errors.Is(unread, fs.ErrNotExist) && onDisk != want && onDisk != w.From.Module() {
+		return cmp.Or[error](unread, fault.Failed("cannot replace %s: it is not what reeve wrote for this system", filepath.Join(c.Folder, c.module)).
+			WithCode("nixos-edited").
+			Then("If you edited it, move what you added into your own files and delete it. Then, or if it is another host's, run `sudo reeve setup`."))
+	}
 	if w.Back && onDisk == want {
 		want = w.From.Module()
 	} else if w.Back {
@@ -48,7 +63,7 @@ func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	}
 	if onDisk != want {
 		if err := c.replace(c.module, want); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	switch {
@@ -58,5 +73,5 @@ func (w *Write) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	case !w.Back:
 		err = c.repin(ctx, *w.Pin)
 	}
-	return nil, err
+	return err
 }

@@ -1,0 +1,3 @@
+package admin
+
+import _ "reeve/test/apart"
