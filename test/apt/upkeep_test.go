@@ -187,7 +187,7 @@ func TestAnAdoptedMachineCanBeMadeAgainElsewhere(t *testing.T) {
 	fresh.do("--json sync /root/export").Says(`"nothing_to_do":true`)
 
 	fresh.Sh("dpkg -P editor; apt-mark unhold pinned")
-	fresh.Run("reeve", "status").Says("editor is not installed", "pinned is not held")
+	fresh.Run("reeve", "status").Says("editor is no longer installed", "pinned is no longer held")
 	fresh.do("sync")
 	fresh.is(m.state())
 }

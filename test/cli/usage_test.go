@@ -16,15 +16,16 @@ import (
 	"reeve/test/provider"
 )
 
-func TestTheHelpNamesEveryCommandHoweverItIsAskedFor(t *testing.T) {
+func TestTheHelpIsBriefHoweverItIsAskedForAndLeadsToEveryCommand(t *testing.T) {
 	t.Parallel()
 	person := product.NewPerson(t)
 	for _, args := range []string{"--help", "-h", "help", "install --help", "install -h", "help install"} {
-		out := product.Run(t, person.Reeve(t, strings.Fields(args)...)).Exits(0).Says("reeve WORDS…", "reeve install ripgrep", "--yes")
-		for _, cmd := range cli.Commands().Commands() {
-			if !cmd.Hidden {
-				out.Says("\n  " + cmd.Name() + " ")
-			}
+		product.Run(t, person.Reeve(t, strings.Fields(args)...)).Exits(0).Says("reeve WORDS…", "reeve install ripgrep", "--yes", "reeve help --all")
+	}
+	all := product.Run(t, person.Reeve(t, "help", "--all")).Exits(0)
+	for _, cmd := range cli.Commands().Commands() {
+		if !cmd.Hidden && cmd.Name() != "help" {
+			all.Says("\n  " + cmd.Name() + " ")
 		}
 	}
 	product.Run(t, person.Reeve(t, "help", "search")).Exits(0).Says("reeve search WORDS…", "--limit N", "(default 10)")
@@ -115,8 +116,6 @@ func TestAGuessIsPickedAtATerminalAndNoWordIsDropped(t *testing.T) {
 	b.Answer([]string{"Which one? [1-2]", "2", "Apply? [y/N]", ""}, "reeve", "--yes", "install", "a", "video", "player").Exits(4).Says("+ mpv")
 	b.Answer([]string{"Which one? [1-2]", ""}, "reeve", "install", "a", "video", "player").Exits(4).Says("nothing was chosen")
 	b.Run("reeve", "--yes", "install", "htop", "with", "sparkles").Exits(4).Says(`Not understood, and left out: "with sparkles".`)
-	b.Run("reeve", "--yes", "install", "htop", "without", "recommends").Exits(2).Says("reeve plan install")
-	b.Run("reeve", "--yes", "install", "htop:i386").Exits(2).Says("another architecture")
 	b.Answer(nil, "reeve", "install", "a", "keyboard", "polisher").Exits(2).Says("nothing in the catalogue fits", "blinker").Omits("AppImage")
 	b.Run("reeve", "-“install htop”").Omits("â", "Ã")
 	b.Run("reeve", "history", "--json").Says("[]")

@@ -225,7 +225,7 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.has(notes, "3.0")
 		m.has(draw, "2.0")
 		m.do("status hello").Says("is installed")
-		m.do("status").Omits("Drift")
+		m.do("status").Omits("Changed without reeve")
 	})
 	var removal string
 	m.step("a clean spares what anyone uses", func(m machine) {
@@ -286,7 +286,7 @@ func TestSnapsAreSeenAndASyncGoesOnWithoutWhatCannotBeHad(t *testing.T) {
 		wish := func(lines string) { m.Write("/var/lib/reeve/genome/packages.toml", "[packages]\n"+lines) }
 		wish("hello = {}\nnowhere = {}\nneedy = {}\n\"python3Packages.numpy\" = {}\n[holds]\nnowhere = {}\n")
 		m.do("--json sync").Says(`"left_out":[`, "nowhere is left out: no source offers", "needy is left out", "python3Packages.numpy is left out")
-		m.do("status").Says("hello").Omits("Drift", "nowhere")
+		m.do("status").Says("hello").Omits("Changed without reeve", "nowhere")
 
 		m.Must("dpkg", "--purge", "hello") // and no source has it any more
 		m.Write("/etc/apt/preferences.d/gone", "Package: hello\nPin: version *\nPin-Priority: -1\n")

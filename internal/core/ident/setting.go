@@ -40,7 +40,7 @@ func settings() map[SystemSetting]settingRow {
 		RootLogin:     {noun: "SSH root login", form: choiceForm("on", "off")},
 
 		Timezone:         {noun: "time zone", root: "desktop", form: wordForm("/_+-", "a name such as Europe/Berlin")},
-		AutomaticUpdates: {noun: "automatic updating", form: choiceForm("off", "security", "all")},
+		AutomaticUpdates: {noun: "scope of automatic updates", form: choiceForm("off", "security", "all")},
 		TimeSync:         {noun: "time sync", root: "services", form: choiceForm("on", "off")},
 		Hostname:         {noun: "host name", root: "services", form: hostnameForm()},
 		Locale:           {noun: "language", root: "desktop", form: wordForm("_.@-", "a locale such as en_GB.UTF-8")},

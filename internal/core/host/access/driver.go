@@ -128,14 +128,14 @@ func (driver) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Status, 
 		switch {
 		case !set:
 		case name != ident.Firewall && stem.LoginNow(name) != entry.Value:
-			drift("The %s is no longer %s, as reeve set it.", name.Noun(), entry.Value)
+			drift("The %s is no longer %s, as reeve set it. `reeve sync` sets it again.", name.Noun(), entry.Value)
 		case name == ident.Firewall && stem.OnOrOff(stem.UFWEnabled()) != entry.Value:
-			drift("The firewall is no longer %s, as reeve set it.", entry.Value)
+			drift("The firewall is no longer %s, as reeve set it. `reeve sync` sets it again.", entry.Value)
 		case name == ident.Firewall && entry.Value == "on" && systemd.Running():
 			units, _ := systemd.Show(ctx, "ufw.service")
 			// A unit that has never changed its state was not stopped: `ufw enable` does without it.
 			if slices.ContainsFunc(units, func(u systemd.Unit) bool { return !u.Enabled() || !u.Up() && u.Changed != 0 }) {
-				drift("The firewall's service, ufw.service, has been stopped or disabled.")
+				drift("The firewall's service, ufw.service, has been stopped or disabled. `reeve turn on the firewall` starts it.")
 			}
 		}
 	}
@@ -145,7 +145,7 @@ func (driver) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Status, 
 	table, unseen := stem.ReadTable()
 	for _, port := range sets.Keys(g.Ports) {
 		if open := !g.Ports[port].Closed; unseen == nil && !table.Is(port, open) {
-			drift("Port %s is no longer %s, as reeve left it.", port, host.OpenOrClosed(open))
+			drift("Port %s is no longer %s, as reeve left it. `reeve sync` puts that back.", port, host.OpenOrClosed(open))
 		}
 	}
 	return status, nil

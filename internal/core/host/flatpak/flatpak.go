@@ -154,7 +154,7 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 			status.Packages = append(status.Packages, state(id, in.Apps(id)))
 		}
 		if len(in.Apps(id)) == 0 {
-			drift("The Flatpak application %s is not installed, though the genome wants it.", id)
+			drift("The Flatpak application %s is no longer installed. `reeve sync` brings it back.", id)
 		}
 	}
 	for _, app := range in.Apps("") {
@@ -164,11 +164,11 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 			hold.Managed = managed
 			status.Holds = append(status.Holds, hold)
 		} else if managed {
-			drift("%s is not held, though the genome holds it.", id)
+			drift("%s is no longer held. `reeve sync` holds it again.", id)
 		}
 	}
 	if source, listed := g.FlatpakSources[stem.Flathub]; listed && source.Off == (in.State(stem.Flathub) == stem.On) {
-		drift("Flathub is %s, though the genome says otherwise.", in.State(stem.Flathub))
+		drift("Flathub is %s, which is not as reeve left it. `reeve sync` puts that back.", in.State(stem.Flathub))
 	}
 	return status, nil
 }

@@ -186,12 +186,12 @@ func (d driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, 
 		switch {
 		case name == action.Flathub:
 		case off && (len(m.Called(name)) > 0 || name == action.I386 && m.InUse(name)):
-			say("The source %s is on again, though reeve switched it off.", name)
+			say("The source %s is on again, though reeve switched it off. `reeve sync` does that again.", name)
 		case off:
 		case now != stem.On && !ownersHas(m, name):
-			say("The source %s is off, though the genome has it on.", name)
+			say("The source %s is no longer on. `reeve sync` turns it on again.", name)
 		case now == stem.On && m.Flaw(name) != "":
-			say("The source %s is not as reeve set it: %s.", name, m.Flaw(name))
+			say("The source %s is not as reeve set it: %s. `reeve sync` puts that right.", name, m.Flaw(name))
 		}
 	}
 	return status, nil
