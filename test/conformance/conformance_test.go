@@ -241,6 +241,9 @@ func TestEveryKindConforms(t *testing.T) {
 	t.Parallel()
 	m := boot(t)
 	for _, k := range kind.All() {
+		if len(k.Sections()) == 0 {
+			continue // a whole NixOS system, which leaves nothing in the genome: test/nixos has its undo and its rollback
+		}
 		ok := t.Run(reflect.TypeOf(k).Name(), func(t *testing.T) {
 			e, given := examples()[k.Sections()[0]]
 			if !given {

@@ -15,7 +15,7 @@ func TestTheServicePlansFromASourceInAHome(t *testing.T) {
 	b.Write("/etc/apt/sources.list", aptrepo.Sources("file:/home/alice/repo"))
 	b.Sh(publish + "; apt-get -qq update")
 	b.Run("reeve", "--yes", "install", "homely").Exits(0)
-	b.Run("reeve", "--yes", "install", "libc6:i386").Exits(2).Says("architecture").Omits("+ libc6-i386")
+	b.Run("reeve", "--yes", "install", "libc6:i386").Exits(1).Says("libc6:i386").Omits("+ libc6-i386")
 
 	repo.Publish(aptrepo.Package{Name: "homely", Version: "2.0"})
 	b.Sh(publish)

@@ -158,7 +158,7 @@ func TestAnotherAgentLeavesOnlySoManyProposals(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "propose", Arguments: map[string]any{"action": "undo"}})
+	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "propose", Arguments: map[string]any{"action": "undo", "change": 1}})
 	if err != nil || !result.IsError || !strings.Contains(result.Content[0].(*sdk.TextContent).Text, "16 of your proposals") {
 		t.Errorf("got %+v, %v", result, err)
 	}
