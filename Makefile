@@ -41,7 +41,7 @@ lint: needs
 	git grep -lzIE '^#!.*(/| )(ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.txt*' ':!*.nix' | xargs -0 shellcheck
 
 guards: beds
-	$(GO) test ./test/guards -count=1 -timeout 60m -v -remove
+	REEVE_LONG=1 $(GO) test ./test/guards -count=1 -timeout 180m -v -remove
 
 # Each fuzz target in turn, for FUZZTIME.
 FUZZTIME ?= 3m

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 // A standing is how one package stands: its version, or none, and whether it is held.
@@ -123,6 +124,7 @@ func (m *model) undo(name string) {
 }
 
 func TestChangesAndUndosAmongPlainAptsEndAsTheModelSays(t *testing.T) {
+	product.Long(t)
 	var packages []pkg
 	for i := range 3 + *rounds {
 		for _, version := range []string{"1.0", "2.0"} {

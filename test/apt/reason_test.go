@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 func TestAFailureGivesItsReasonAndAWayOut(t *testing.T) {
+	product.Long(t)
 	old := []pkg{
 		{Name: "grumpy", Scripts: files{"postinst": "seq -f 'chatter %g.' 40; echo 'port 25 is taken' >&2; exit 3"}},
 		{Name: "chatty", Scripts: files{"postinst": "echo all is well here"}}, {Name: "sulky", Scripts: files{"postinst": "exit 1", "prerm": "[ ! -e /run/stuck ]"}},

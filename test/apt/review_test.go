@@ -11,6 +11,7 @@ import (
 	"reeve/test/aptrepo"
 	"reeve/test/archive"
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 // facts returns what the review of a request would be made from.
@@ -107,6 +108,7 @@ func TestRealPackagesAreDescribedAsTheyAre(t *testing.T) {
 }
 
 func TestTheReviewNamesGrantsRebootsAndUnits(t *testing.T) {
+	product.Long(t)
 	with := func(name, version string, paths ...string) pkg {
 		p := pkg{Name: name, Version: version, Files: files{}}
 		for _, path := range paths {

@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 func TestSeveralActionsArePlannedAsOne(t *testing.T) {
+	product.Long(t)
 	all := []pkg{
 		{Name: "alpha"}, {Name: "beta"}, {Name: "gamma", Depends: "beta"}, {Name: "epsilon"}, {Name: "direnv"},
 		{Name: "needy", Depends: "beta"}, {Name: "rival", Fields: lines{"Conflicts: alpha"}},

@@ -87,6 +87,7 @@ func capturer() pkg {
 }
 
 func TestCapabilitiesOwnAShareOfTheirPackagesAndGroups(t *testing.T) {
+	product.Long(t)
 	cups := aptrepo.Service("cups", "1.0", "/bin/sleep infinity")
 	docker := pkg{Name: "docker.io", Files: map[string]string{
 		"/usr/lib/systemd/system/docker.service": "[Service]\nType=exec\nExecStart=/missing\n[Install]\nWantedBy=multi-user.target\n",
@@ -169,6 +170,7 @@ func TestATryEndsButLeavesWhatHasComeToDependOnIt(t *testing.T) {
 }
 
 func TestAnAdoptedMachineCanBeMadeAgainElsewhere(t *testing.T) {
+	product.Long(t)
 	m := boot(t, bed.Debian12, pkg{Name: "editor", Depends: "libtext"}, pkg{Name: "libtext"}, pkg{Name: "pinned"}, pkg{Name: "pinned", Version: "2.0"}, pkg{Name: "direnv"})
 	m.Sh("apt-get -qq install editor pinned=1.0; apt-mark hold pinned")
 	before := m.state()

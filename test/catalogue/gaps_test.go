@@ -10,6 +10,7 @@ import (
 	"reeve/test/aptrepo"
 	"reeve/test/bed"
 	"reeve/test/installed"
+	"reeve/test/product"
 )
 
 func tool(name, command string) aptrepo.Package {
@@ -107,6 +108,7 @@ func TestTheCatalogueIsNeverLessThanApts(t *testing.T) {
 }
 
 func TestTheServiceInstallsFromASourceInAHome(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	first, second := tool("homemade", "hmd"), tool("homespun", "hsp")
 	repo := aptrepo.New(t, first)

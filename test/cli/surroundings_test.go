@@ -8,9 +8,11 @@ import (
 
 	"reeve/test/aptrepo"
 	"reeve/test/bed"
+	"reeve/test/product"
 )
 
 func TestTheSurroundingsMakeNoDifference(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	packages := []aptrepo.Package{{Name: "htop", Summary: "an interactive viewer of processes, with a summary that no narrow terminal holds"}}
 	var parts []string

@@ -30,7 +30,7 @@ type example struct {
 	before  string // makes ready for it
 	holds   string // succeeds once the machine has it; empty where only the genome changes
 	drifts  string // takes it away behind reeve's back
-	// needs, if set, installs what the kind needs. That takes long.
+	// needs, if set, installs what the kind needs.
 	needs func(*bed.Bed)
 }
 
@@ -248,8 +248,10 @@ func TestEveryKindConforms(t *testing.T) {
 			e, given := examples()[k.Sections()[0]]
 			if !given {
 				t.Fatal("it has no example")
-			} else if e.needs != nil {
+			} else if !slices.Contains([]string{"packages", "settings", "ports", "themes"}, k.Sections()[0]) {
 				product.Long(t)
+			}
+			if e.needs != nil {
 				e.needs(m.For(t))
 			}
 			machine{m.For(t), t}.conforms(e, k.Sections()[0] == "settings")

@@ -266,6 +266,7 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 }
 
 func TestSnapsAreSeenAndASyncGoesOnWithoutWhatCannotBeHad(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	packages := aptrepo.New(t, aptrepo.Package{Name: "hello"}, aptrepo.Package{Name: "vlc"}, aptrepo.Package{Name: "needy", Depends: "missing"})
 	m := machine{bed.Boot(t, bed.Options{Flags: []string{packages.Flag()}}), t}

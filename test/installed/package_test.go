@@ -12,6 +12,7 @@ import (
 )
 
 func TestThePackageTakesOverUpgradesItselfAndLeavesTheRecords(t *testing.T) {
+	product.Long(t)
 	t.Parallel()
 	repo := aptrepo.New(t, append(named("before", "after"), withPostinst("restarter", "systemctl restart reeve-keeper"))...)
 	b := bed.Boot(t, bed.Options{Release: bed.Debian12, Flags: []string{repo.Flag(), Flag(t)}})
