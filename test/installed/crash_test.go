@@ -6,6 +6,7 @@ import (
 
 	"reeve/internal/core/keeper/protocol"
 	"reeve/test/aptrepo"
+	"reeve/test/product"
 )
 
 // A mishap befalls a change at one step.
@@ -102,6 +103,7 @@ func TestAShutdownLetsDpkgFinishAndTheNextBootRollsBack(t *testing.T) {
 }
 
 func TestAFullDiskDelaysTheRecordsAndLosesNothing(t *testing.T) {
+	product.Long(t)
 	befall(t, []mishap{
 		{download, protocol.Failed}, {configure, protocol.RolledBack},
 		{gate, protocol.RolledBack}, {commit, protocol.Applied}, {rollback, protocol.RolledBack},

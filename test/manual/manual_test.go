@@ -27,6 +27,7 @@ import (
 )
 
 func TestEachCommandOfTheManualWorks(t *testing.T) {
+	product.Long(t)
 	all := snippets(t)
 	t.Parallel()
 	// A command that stands on several pages counts for the first, so the guide comes last.
@@ -52,9 +53,6 @@ func TestEachCommandOfTheManualWorks(t *testing.T) {
 	slices.SortStableFunc(commands, func(a, b command) int { return a.last - b.last })
 	for i, c := range commands {
 		t.Run(c.where, func(t *testing.T) {
-			if strings.HasPrefix(c.where, "docs/guide/") { // the README and the reference have its like
-				product.Long(t)
-			}
 			if i%5 == 0 { // alice types faster than the keeper allows an account, and a new keeper counts afresh
 				m.For(t).Must("sh", "-c", "! systemctl -q is-active reeve-keeper.service || systemctl restart reeve-keeper.service")
 			}

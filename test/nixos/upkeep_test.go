@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"reeve/internal/core/action"
+	"reeve/test/product"
 )
 
 const nextRelease = `{ version = "2.0"; kernel = "6.18"; }`
 
 func TestUpkeepWithAChannel(t *testing.T) {
+	product.Long(t)
 	m := withChannel(t)
 	m.reeve("--yes install hello").Exits(0)
 

@@ -27,6 +27,7 @@ func bootReal(t *testing.T, packages ...aptrepo.Package) (machine, *aptrepo.Repo
 func (m machine) pid(unit string) string { return m.Must("systemctl", "show", "-P", "MainPID", unit) }
 
 func TestADaemonsOwnCheckComesBeforeAReloadOrARestart(t *testing.T) {
+	product.Long(t)
 	m, _ := bootReal(t)
 	m.Sh(`mkdir -p /etc/nginx/sites-enabled; DEBIAN_FRONTEND=noninteractive apt-get -qq install nginx apache2 haproxy bind9 nftables >/dev/null
 		sed -i 's/^Listen 80/Listen 8080/' /etc/apache2/ports.conf

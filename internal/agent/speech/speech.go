@@ -47,7 +47,7 @@ func Record(ctx context.Context, enough <-chan struct{}) ([]byte, error) {
 		return missing == nil
 	})
 	if at < 0 {
-		return nil, fault.Failed("cannot listen: none of parec, pw-record and arecord is installed").Then("Try `reeve install arecord`.")
+		return nil, fault.Failed("cannot listen: none of parec, pw-record and arecord is installed").Then("Try `reeve install alsa-utils`.")
 	}
 	argv := strings.Fields(recorders()[at])
 	var heard bytes.Buffer
