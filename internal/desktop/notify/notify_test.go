@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/godbus/dbus/v5"
+
+	"reeve/test/product"
 )
 
 type server struct{ bodies chan string }
@@ -24,10 +26,10 @@ func (s server) Notify(_ string, _ uint32, _, _, body string, _ []string, _ map[
 func TestANoteStaysTextAndAClickOpensIt(t *testing.T) {
 	dir := t.TempDir()
 	os.Chmod(dir, 0o700)
-	daemon := exec.CommandContext(t.Context(), "dbus-daemon", "--session", "--print-address", "--address=unix:path="+dir+"/bus")
+	daemon := exec.CommandContext(t.Context(), product.Need(t, "dbus-daemon"), "--session", "--print-address", "--address=unix:path="+dir+"/bus")
 	out, _ := daemon.StdoutPipe()
 	if err := daemon.Start(); err != nil {
-		t.Skip("no dbus-daemon: ", err)
+		t.Fatal(err)
 	}
 	t.Cleanup(func() { daemon.Wait() })
 	address, _ := bufio.NewReader(out).ReadString('\n')
