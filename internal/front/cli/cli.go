@@ -139,7 +139,8 @@ func (a *app) root() *cobra.Command {
 		a.updateCommands(),
 		a.noticeCommands(),
 	)...)
-	root.InitDefaultHelpCmd()
+	checkUsage(root)
+	root.InitDefaultHelpCmd() // after that, which would have it take no arguments
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "help" {
 			cmd.Flags().BoolVar(&a.allHelp, "all", false, "list every command and flag")
@@ -147,6 +148,5 @@ func (a *app) root() *cobra.Command {
 			cmd.ValidArgs, cmd.ValidArgsFunction = nil, complete
 		}
 	}
-	checkUsage(root)
 	return root
 }
