@@ -11,6 +11,7 @@ import (
 
 	"pault.ag/go/debian/version"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/machine"
 )
 
@@ -67,13 +68,13 @@ func (l *look) fstab() {
 			continue
 		}
 		optional := e.has("nofail") || e.has("x-systemd.automount")
-		f := either(optional, warning, problem)("fstab-entry", "%s cannot be mounted: %s.", either(e.kind == "swap", "The swap", cmp.Or(e.folder, e.source)), why).
+		f := plain.Either(optional, warning, problem)("fstab-entry", "%s cannot be mounted: %s.", plain.Either(e.kind == "swap", "The swap", cmp.Or(e.folder, e.source)), why).
 			seen(fmt.Sprint("/etc/fstab:", e.line), e.source+" "+e.folder+" "+e.kind).on(files("/etc/fstab")). // its options may hold a password
-			then("Correct that line (`lsblk -f` lists the disks) or take it out.%s", either(optional, "", " Without nofail, it can hold up or stop the next boot."))
+			then("Correct that line (`lsblk -f` lists the disks) or take it out.%s", plain.Either(optional, "", " Without nofail, it can hold up or stop the next boot."))
 		if lacksHelper {
 			f = f.then("Run `reeve install %s`.", helper).fix(install(helper))
 		}
-		either(optional, l.hint, l.found)(f)
+		plain.Either(optional, l.hint, l.found)(f)
 	}
 }
 
@@ -115,7 +116,7 @@ func (l *look) slowUnits() {
 		return
 	}
 	took := func(p machine.Properties) time.Duration {
-		return either(p.Moment("ActiveEnter") > 0, p.Moment("ActiveEnter"), p.Moment("InactiveEnter")) - p.Moment("InactiveExit")
+		return plain.Either(p.Moment("ActiveEnter") > 0, p.Moment("ActiveEnter"), p.Moment("InactiveEnter")) - p.Moment("InactiveExit")
 	}
 	var booted time.Duration
 	for _, p := range units {

@@ -13,6 +13,7 @@ import (
 
 	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
+	"reeve/internal/base/sets"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
@@ -235,7 +236,7 @@ func install(names ...string) action.Action {
 
 // control is nil where reeve does not act on such a unit.
 func control(verb action.Verb, name string) action.Action {
-	if unit, err := action.ParseUnit(name); err == nil && matches(name, "*.service", "*.socket", "*.timer", "*.path") {
+	if unit, err := action.ParseUnit(name); err == nil && sets.Matches(name, "*.service", "*.socket", "*.timer", "*.path") {
 		return action.Service{Unit: unit, Verb: verb}
 	}
 	return nil

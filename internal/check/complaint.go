@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/core/stem/observe"
@@ -59,7 +60,7 @@ func placeIn(lines []string) (file, line, text string) {
 	for i, said := range lines {
 		for form, re := range forms {
 			m := re.FindStringSubmatch(said)
-			if m == nil || matches(path.Base(m[1+form]), "*.py", "*.js", "*.go", "*.c", "*.rs") || regexp.MustCompile(`(?i)\bwarn(ing)?\b|deprecated`).MatchString(said) {
+			if m == nil || sets.Matches(path.Base(m[1+form]), "*.py", "*.js", "*.go", "*.c", "*.rs") || regexp.MustCompile(`(?i)\bwarn(ing)?\b|deprecated`).MatchString(said) {
 				continue
 			} else if _, err := os.Stat(m[1+form]); os.IsNotExist(err) {
 				continue

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/stem/observe"
 	"reeve/internal/machine"
 )
 
 func dated(r machine.Record) string {
 	line, _, _ := strings.Cut(r["MESSAGE"], "\n")
-	return minute(r.Time()) + " " + line
+	return plain.Minute(r.Time()) + " " + line
 }
 
 func (l *look) kernelErrors() {
@@ -48,7 +49,7 @@ func (l *look) kernelErrors() {
 		sought = append(sought, row.what)
 		re := regexp.MustCompile(row.pattern)
 		said := slices.DeleteFunc(slices.Clone(log), func(r machine.Record) bool { return !re.MatchString(r["MESSAGE"]) })
-		f := either(row.code == "disk-errors", problem, warning)(row.code, "The kernel has logged %s in the last week.", row.what).then("%s", row.remedy)
+		f := plain.Either(row.code == "disk-errors", problem, warning)(row.code, "The kernel has logged %s in the last week.", row.what).then("%s", row.remedy)
 		for _, r := range last(said, 3) {
 			f = f.seen("the kernel", dated(r))
 		}
@@ -110,7 +111,7 @@ func (l *look) lastBoots() {
 		if slices.ContainsFunc(log, func(r machine.Record) bool { return r["MESSAGE_ID"] == stopped || r["MESSAGE_ID"] == shutdown }) {
 			continue
 		}
-		f := warning("boot-unclean", "The machine stopped without shutting down, at about %s.", minute(log[len(log)-1].Time())).
+		f := warning("boot-unclean", "The machine stopped without shutting down, at about %s.", plain.Minute(log[len(log)-1].Time())).
 			then("It lost power, froze or was reset. If its last messages show no cause, suspect the power, the heat or the memory.")
 		l.found(f.seen("that boot's log", last(l.lines(strings.Join(messages(log), "\n")), 3)...))
 	}

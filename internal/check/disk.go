@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/machine"
@@ -66,7 +68,7 @@ func (l *look) space() {
 			l.found(l.crowded(problem("disk-inodes", "%s cannot take more files: it has run out of inodes.", m.Path).
 				seen(m.Path, fmt.Sprintf("%d of %d inodes used", m.InodesUsed, m.Inodes), usage), m).then("Delete small files that are not needed."))
 		case m.Percent() >= 98 && m.Free < 256<<20:
-			l.found(l.filling(problem(either(m.Path == "/boot", "disk-boot-full", "disk-space"), "%s is full.", m.Path).seen(m.Path, usage), m))
+			l.found(l.filling(problem(plain.Either(m.Path == "/boot", "disk-boot-full", "disk-space"), "%s is full.", m.Path).seen(m.Path, usage), m))
 		case m.Path == "/boot" && m.Free < 100<<20 && m.Percent() >= 60 && len(l.glob("/boot/vmlinuz-*")) > 0:
 			l.found(l.filling(warning("disk-boot-full", "/boot has too little room for another kernel.").seen(m.Path, usage), m))
 		case m.Percent() >= 95 && m.Free < 1<<30, m.Percent() >= 90 && l.asked == "disk":
@@ -143,7 +145,7 @@ func (l *look) crowded(f Finding, m machine.Mount) Finding {
 }
 
 func (l *look) held() {
-	sight := either(l.Discreet, new(machine.Sight), l.sight) // the service names other accounts' files only to the person
+	sight := plain.Either(l.Discreet, new(machine.Sight), l.sight) // the service names other accounts' files only to the person
 	all, err := sight.HeldOpen(l.ctx)
 	l.failed(err)
 	for _, m := range l.mounts() {
@@ -151,8 +153,8 @@ func (l *look) held() {
 			if h.Device != device(m.Path) || h.Bytes < min(m.Size/10, either[int64](l.asked == "", 1<<30, 50<<20)) {
 				continue
 			}
-			f := either(m.Percent() >= 98, problem, warning)("disk-held", "%s of %s is taken by a deleted file that %s holds open.", size(h.Bytes), m.Path, h.Name).
-				seen(either(l.Discreet, "a file", h.Path), fmt.Sprintf("is deleted, and open in process %d", h.PID)).then("The space comes back when process %d ends.", h.PID)
+			f := plain.Either(m.Percent() >= 98, problem, warning)("disk-held", "%s of %s is taken by a deleted file that %s holds open.", size(h.Bytes), m.Path, h.Name).
+				seen(plain.Either(l.Discreet, "a file", h.Path), fmt.Sprintf("is deleted, and open in process %d", h.PID)).then("The space comes back when process %d ends.", h.PID)
 			if h.Unit != "" {
 				f = f.then("`reeve restart %s` frees it.", h.Unit).fix(control(action.Restart, h.Unit)).on(about{units: []string{h.Unit}})
 			}
@@ -165,7 +167,7 @@ func (l *look) readOnly() {
 	entries := l.fstabEntries()
 	for line := range strings.Lines(l.text("/proc/self/mounts")) {
 		f := strings.Fields(line)
-		if len(f) < 4 || !strings.HasPrefix(f[0], "/dev/") || matches(f[2], "squashfs", "iso9660", "udf", "erofs") {
+		if len(f) < 4 || !strings.HasPrefix(f[0], "/dev/") || sets.Matches(f[2], "squashfs", "iso9660", "udf", "erofs") {
 			continue
 		}
 		options := strings.Split(f[3], ",")

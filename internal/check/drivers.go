@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/catalogue/hardware"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
@@ -57,10 +58,10 @@ func (l *look) offer(f Finding, pkg string, components ...string) Finding {
 		}
 	}
 	packages := []string{pkg}
-	if headers := "linux-headers-" + l.kernel(); matches(pkg, "*-dkms", "nvidia-driver") && !l.installed(headers) {
+	if headers := "linux-headers-" + l.kernel(); sets.Matches(pkg, "*-dkms", "nvidia-driver") && !l.installed(headers) {
 		packages = append(packages, headers) // without which its module is not built
 	}
-	return f.then("Run `reeve install %s`%s, and restart.", strings.Join(packages, " "), either(len(off) > 0, ", which turns on "+plain.List(off)+" first", "")).
+	return f.then("Run `reeve install %s`%s, and restart.", strings.Join(packages, " "), plain.Either(len(off) > 0, ", which turns on "+plain.List(off)+" first", "")).
 		fix(append(steps, install(packages...))...)
 }
 
@@ -75,7 +76,7 @@ func (l *look) firmwareKind(line, pkg string) string {
 		"graphics": {"*-graphics"}, "sound": {"*-sof-*", "*-sound", "*-cirrus"},
 		"wifi": {"*wifi", "*-realtek", "*-atheros", "*-brcm*", "*-b43*", "*-mediatek", "*-libertas", "*-bnx2*"},
 	} {
-		if matches(pkg, packages...) {
+		if sets.Matches(pkg, packages...) {
 			return kind
 		}
 	}
@@ -123,7 +124,7 @@ func (l *look) firmware() {
 	}
 	for _, line := range messages(log) {
 		device, _, _ := strings.Cut(line, ": ")
-		if name := file(line); name != "" && !matches(path.Base(name), "iwl-debug*", "regulatory.db*", "*cal-*", "*.txt", "*.clm_blob", "*.txcap_blob") {
+		if name := file(line); name != "" && !sets.Matches(path.Base(name), "iwl-debug*", "regulatory.db*", "*cal-*", "*.txt", "*.clm_blob", "*.txcap_blob") {
 			failures[device] = append(failures[device], line)
 		} else if capture(line, `(?i)(direct-loading firmware|loaded firmware version|firmware ver|finished loading.*firmware)`) != "" {
 			delete(failures, device)
@@ -152,7 +153,7 @@ func (l *look) firmware() {
 // module returns the one that modules.alias has for a device.
 func (s *survey) module(d machine.Device) string {
 	for line := range strings.Lines(s.text("/lib/modules/" + s.kernel() + "/modules.alias")) {
-		if f := strings.Fields(line); len(f) == 3 && slices.ContainsFunc(d.Modalias, func(alias string) bool { return matches(alias, f[1]) }) {
+		if f := strings.Fields(line); len(f) == 3 && slices.ContainsFunc(d.Modalias, func(alias string) bool { return sets.Matches(alias, f[1]) }) {
 			return f[2]
 		}
 	}
@@ -174,7 +175,7 @@ func (l *look) devices() {
 			l.hint(l.nvidia(warning("driver-nvidia", "%s runs on nouveau, which is much slower than NVIDIA's own driver.", name).seen(d.Address, "is "+d.ID), d))
 		}
 		// Broadcom's cards bind to a bridge, whether or not a driver then takes the radio behind it.
-		bridged := len(d.Drivers) == 1 && matches(d.Drivers[0], "*-pci-bridge") && len(l.glob("/sys/class/ieee80211/*")) == 0
+		bridged := len(d.Drivers) == 1 && sets.Matches(d.Drivers[0], "*-pci-bridge") && len(l.glob("/sys/class/ieee80211/*")) == 0
 		if len(d.Drivers) > 0 && !bridged {
 			continue
 		}
@@ -187,7 +188,7 @@ func (l *look) devices() {
 		case banned:
 			f = f.seen(place, "blacklists "+module).then("Take that out, and run `sudo modprobe %s`.", module)
 		case packaged && l.apt != nil && (p.Driver() || !l.installed(p.Name) && !l.installed("linux-firmware")):
-			f = l.offer(f.seen(p.Name, "has the "+either(p.Driver(), "driver", "firmware")+" for "+d.ID), p.Name, p.Component)
+			f = l.offer(f.seen(p.Name, "has the "+plain.Either(p.Driver(), "driver", "firmware")+" for "+d.ID), p.Name, p.Component)
 		case module != "":
 			f = f.seen("modules.alias", "names the module "+module).then("Run `sudo modprobe %s`. `reeve show logs kernel` shows why it does not take the device.", module)
 		default:

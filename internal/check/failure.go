@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/base/account"
+	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
@@ -179,7 +180,7 @@ func (u *patient) rival(l machine.Listener) Finding {
 		who = "a program of " + l.Account + "'s"
 	}
 	f := u.down("service-port", "port %d is in use by %s", l.Port, cmp.Or(unit, who)).
-		seen(fmt.Sprintf("%d/%s", l.Port, l.Protocol), "is held by "+who+either(l.PID == 0, "", fmt.Sprintf(" (process %d)", l.PID)))
+		seen(fmt.Sprintf("%d/%s", l.Port, l.Protocol), "is held by "+who+plain.Either(l.PID == 0, "", fmt.Sprintf(" (process %d)", l.PID)))
 	if unit == "" {
 		return f.then("End that program or give one of them another port, then run %s.", u.start())
 	}
@@ -198,11 +199,11 @@ func (u *patient) ended() (Finding, bool) {
 	if len(words) == 0 {
 		words = last(u.said, 4)
 	}
-	f := u.down(either(u.looping(), "service-crash-loop", "service-failed"), "it ended with status %d", status)
+	f := u.down(plain.Either(u.looping(), "service-crash-loop", "service-failed"), "it ended with status %d", status)
 	remedy := "`reeve show logs %s` has its log. Mend the cause, then run %s."
 	switch result, signal := u.p["Result"], unix.SignalName(syscall.Signal(status)); {
 	case result == "timeout":
-		f = u.down("service-timeout", "it did not %s in time", either(len(grep(u.told, `(?i)stop.* timed out`)) > 0, "stop", "become ready")).
+		f = u.down("service-timeout", "it did not %s in time", plain.Either(len(grep(u.told, `(?i)stop.* timed out`)) > 0, "stop", "become ready")).
 			seen(u.p["Id"], "Type="+u.p["Type"]+", TimeoutStartSec="+u.p["TimeoutStartUSec"])
 	case result == "watchdog":
 		f = u.down("service-watchdog", "it stopped answering systemd's watchdog")

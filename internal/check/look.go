@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -192,22 +191,8 @@ func capture(text, pattern string) string {
 	return ""
 }
 
-func matches(name string, patterns ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name)
-		return ok
-	})
-}
-
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 func last[T any](items []T, n int) []T  { return items[max(len(items)-n, 0):] }
-
-func either[T any](is bool, a, b T) T {
-	if is {
-		return a
-	}
-	return b
-}
 
 func number(text string) int64 {
 	n, _ := strconv.ParseInt(text, 10, 64)
@@ -215,5 +200,3 @@ func number(text string) int64 {
 }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
-
-func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }

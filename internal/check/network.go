@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/machine"
 )
@@ -22,7 +23,7 @@ func (l *look) network() {
 	var present, up, linked, addressed []string
 	for _, i := range all {
 		// Containers' interfaces lead nowhere, and the kernel makes a tunnel's whether or not it is used.
-		if i.Flags&net.FlagLoopback != 0 || matches(i.Name, "docker*", "veth*", "virbr*", "br-*", "lxcbr*", "podman*", "sit0", "tunl0", "ip6tnl0") {
+		if i.Flags&net.FlagLoopback != 0 || sets.Matches(i.Name, "docker*", "veth*", "virbr*", "br-*", "lxcbr*", "podman*", "sit0", "tunl0", "ip6tnl0") {
 			continue
 		}
 		present = append(present, i.Name)
@@ -109,7 +110,7 @@ func (l *look) nameServer() {
 		f = problem(f.Code, "Names cannot be looked up: the system is set not to ask a name server.").seen("/etc/nsswitch.conf", "hosts:"+hosts).
 			on(files("/etc/nsswitch.conf")).then("Add dns to that line.")
 	case len(listed) == 0 && !answers(netip.AddrFrom4([4]byte{127, 0, 0, 1})): // which the C library asks when none is listed
-		f = f.seen(file, either(l.gone(file), "is missing, or a link that leads nowhere", "has no nameserver line"))
+		f = f.seen(file, plain.Either(l.gone(file), "is missing, or a link that leads nowhere", "has no nameserver line"))
 	case len(listed) > 0 && !slices.ContainsFunc(listed, answers):
 		f = problem(f.Code, "Names cannot be looked up: the name server is this machine, and none runs here.").on(files(file)).
 			seen(file, "nameserver "+listed[0].String()).seen("53/udp", "has no listener there").then("Start that server, or name another in %s.", file)

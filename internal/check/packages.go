@@ -44,7 +44,7 @@ func (l *look) dpkgState() {
 		if !held {
 			continue
 		}
-		f := warning("apt-busy", "The packages are in use by %s (process %d).", either(p.Name == "", "another program", p.Name), p.PID).
+		f := warning("apt-busy", "The packages are in use by %s (process %d).", plain.Either(p.Name == "", "another program", p.Name), p.PID).
 			seen(lock, "is locked").then("Wait until it has finished. Do not delete the lock.")
 		if capture(l.text(fmt.Sprint("/proc/", p.PID, "/status")), `State:\s+(T)`) != "" {
 			f = f.seen(p.Name, "is suspended, as by Ctrl-Z").then("Bring it back with `fg` in its terminal, or with `sudo kill -CONT %d`.", p.PID)
@@ -113,8 +113,8 @@ func (l *look) aptFiles() {
 		if at := capture(line, `(?:line|entry) (\d+)|/etc/apt/\S+:(\d+)`); at != "" && !strings.HasSuffix(file, ".sources") { // there it counts stanzas
 			origin += ":" + at
 		}
-		code := either(strings.Contains(file, "apt.conf"), "apt-setting-malformed", "source-malformed")
-		l.found(problem(code, "apt cannot read its %s: an entry is malformed, or contradicts another.", either(code == "source-malformed", "sources", "settings")).
+		code := plain.Either(strings.Contains(file, "apt.conf"), "apt-setting-malformed", "source-malformed")
+		l.found(problem(code, "apt cannot read its %s: an entry is malformed, or contradicts another.", plain.Either(code == "source-malformed", "sources", "settings")).
 			seen(origin, line[3:]).on(files(file)).then("Correct that entry or take it out, then run `sudo apt-get update`."))
 	}
 	for _, line := range grep(lines, `^W: .*configured multiple times`) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/language/pasted/apterror"
 	"reeve/internal/machine"
@@ -92,7 +94,7 @@ func (s *survey) weighPrinted(r *Report) {
 		}
 		means, place := senseOf(c.Code), s.placeOf(c.Subject, c.Suite)
 		bears := func(f Finding) bool {
-			return matches(f.Code, strings.Fields(means.findings)...) &&
+			return sets.Matches(f.Code, strings.Fields(means.findings)...) &&
 				(place.Origin == "" || slices.ContainsFunc(f.Evidence, func(e Evidence) bool { return e.Origin == place.Origin }))
 		}
 		at := slices.IndexFunc(told, bears)
@@ -149,7 +151,7 @@ func (s *survey) fromPrinted(c apterror.Complaint, means sense, place Evidence) 
 	if address && place.Origin == "" {
 		return over.seen(strings.TrimSpace(machine.Anonymous(c.Subject)+" "+c.Suite), "is not among apt's sources")
 	}
-	subject := cmp.Or(place.Text, c.Subject, either(strings.HasPrefix(means.code, "source-") || means.code == "lists-stale", "a source", "a package"))
+	subject := cmp.Or(place.Text, c.Subject, plain.Either(strings.HasPrefix(means.code, "source-") || means.code == "lists-stale", "a source", "a package"))
 	fill := strings.NewReplacer("{}", subject)
 	f = problem(means.code, "%s", fill.Replace(means.cause)).then("%s", fill.Replace(means.remedy)).seen(place.Origin, place.Text)
 	if file, _, _ := strings.Cut(place.Origin, ":"); file != "" {

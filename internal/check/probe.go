@@ -59,7 +59,7 @@ func (w way) names() (all []string) {
 	for _, server := range w.servers {
 		all = append(all, "the name server "+server.String())
 	}
-	for _, host := range either(w.proxied, nil, w.hosts) {
+	for _, host := range plain.Either(w.proxied, nil, w.hosts) {
 		all = append(all, host.Hostname())
 	}
 	return all
@@ -174,7 +174,7 @@ func (l *look) hostsAnswer(hosts []*url.URL, names *net.Resolver) bool {
 		return true
 	}
 	errs := together(l.ctx, hosts, func(ctx context.Context, u *url.URL) error {
-		conn, err := (&net.Dialer{Resolver: names}).DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), either(u.Scheme == "http", "80", "443"))))
+		conn, err := (&net.Dialer{Resolver: names}).DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), plain.Either(u.Scheme == "http", "80", "443"))))
 		if err == nil {
 			conn.Close()
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/core/action"
 	"reeve/internal/machine"
@@ -29,8 +30,8 @@ func (l *look) obstacle(program string, folders []string) (Finding, bool) {
 	var fs unix.Statfs_t
 	switch target, _ := os.Readlink(program); {
 	case os.IsNotExist(err):
-		f := problem("program-missing", "the program %s is missing", program).seen(program, either(target == "", "does not exist", "is a link to "+target+", which leads nowhere"))
-		if l.owner(program) == "" && matches(path.Dir(program), ".", "/usr/*bin", "/*bin") {
+		f := problem("program-missing", "the program %s is missing", program).seen(program, plain.Either(target == "", "does not exist", "is a link to "+target+", which leads nowhere"))
+		if l.owner(program) == "" && sets.Matches(path.Dir(program), ".", "/usr/*bin", "/*bin") {
 			f.lacks = wanted.Thing{Kind: wanted.Command, Name: path.Base(program)}
 		}
 		return mend(f, "Put it there, or correct the path.")
@@ -59,7 +60,7 @@ func (l *look) obstacle(program string, folders []string) (Finding, bool) {
 			then("Run `sed -i 's/\\r$//' %s`.", program)
 	case lack.Kind == "interpreter":
 		f = problem("program-interpreter", "%s needs %s, which is missing", program, lack.Name).seen(program, "names it as its interpreter").then("Install that.")
-		f.lacks = wanted.Thing{Kind: either(strings.Contains(lack.Name, ".so"), wanted.File, wanted.Command), Name: path.Base(lack.Name)}
+		f.lacks = wanted.Thing{Kind: plain.Either(strings.Contains(lack.Name, ".so"), wanted.File, wanted.Command), Name: path.Base(lack.Name)}
 	case lack.Kind == "version":
 		f = problem("program-too-new", "%s needs a newer %s than this system has", program, lack.Name).seen(lack.By, "needs "+lack.Version).
 			then("Fetch a build for this release, or for an older one.")
@@ -106,7 +107,7 @@ func (l *look) program() {
 		}
 	} else if !onPath {
 		l.found(warning("program-path", "%s is installed, but its folder is not on this account's PATH.", name).seen(program, "is the program").
-			then("Run it as %s%s.", program, either(strings.Contains(program, "sbin/"), ", or with sudo", "")))
+			then("Run it as %s%s.", program, plain.Either(strings.Contains(program, "sbin/"), ", or with sudo", "")))
 	}
 	l.about = files(program)
 	if f, wrong := l.obstacle(program, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))); wrong {
@@ -158,7 +159,7 @@ func (l *look) locate(name string) (program string, onPath bool) {
 	}
 	own := filepath.SplitList(os.Getenv("PATH"))
 	for i, folder := range append(own, "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/usr/games", "/snap/bin", os.Getenv("HOME")+"/.local/bin") {
-		if l.Discreet && !matches(folder, "/bin", "/sbin", "/usr/*bin", "/usr/local/*bin", "/usr/games", "/snap/bin", "/run/current-system/sw/bin", "/run/wrappers/bin") {
+		if l.Discreet && !sets.Matches(folder, "/bin", "/sbin", "/usr/*bin", "/usr/local/*bin", "/usr/games", "/snap/bin", "/run/current-system/sw/bin", "/run/wrappers/bin") {
 			continue
 		}
 		for _, file := range []string{filepath.Join(folder, name), filepath.Join(folder, strings.ToLower(name))} {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/catalogue/wanted"
 	"reeve/internal/machine"
 )
@@ -76,7 +77,7 @@ func (s *survey) touching(a about, changes []Change, since time.Time) (found []C
 	for _, c := range changes {
 		c.Moves = slices.DeleteFunc(slices.Clone(c.Moves), func(m machine.Move) bool {
 			name, _, _ := strings.Cut(m.Name, ":")
-			return !matches(name, names...)
+			return !sets.Matches(name, names...)
 		})
 		// A change to a unit moves no package, and has the unit's name in its title.
 		named := c.ID != 0 && slices.ContainsFunc(strings.Fields(c.Title), func(word string) bool {

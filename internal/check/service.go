@@ -11,6 +11,7 @@ import (
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/stem/observe"
 	"reeve/internal/core/stem/systemd"
@@ -55,7 +56,7 @@ func troubled(ctx context.Context) (names []string, err error) {
 
 func (l *look) failedUnits(patterns ...string) {
 	listed, err := l.troubled()
-	names := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !matches(name, patterns...) })
+	names := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !sets.Matches(name, patterns...) })
 	if len(names) > maxUnits {
 		l.found(problem("service-failed", "%d more units have failed.", len(names)-maxUnits).
 			seen("systemd", plain.Some(names[maxUnits:], 20)).then("`reeve diagnose service NAME` examines one."))
@@ -166,7 +167,7 @@ func (u *patient) start() string {
 }
 
 func (u *patient) verb() action.Verb {
-	return either(u.p["ActiveState"] == "active" || u.p["ActiveState"] == "activating", action.Restart, action.Start)
+	return plain.Either(u.p["ActiveState"] == "active" || u.p["ActiveState"] == "activating", action.Restart, action.Start)
 }
 
 func (u *patient) looping() bool {
@@ -177,7 +178,7 @@ func (u *patient) looping() bool {
 
 // down words a cause as the reason why the unit does not run.
 func (u *patient) down(code, format string, args ...any) Finding {
-	state := either(u.looping(), "keeps failing", either(u.p["Type"] == "oneshot" && u.p["ActiveState"] == "failed", "has failed", "is down"))
+	state := plain.Either(u.looping(), "keeps failing", plain.Either(u.p["Type"] == "oneshot" && u.p["ActiveState"] == "failed", "has failed", "is down"))
 	return problem(code, "%s %s: %s.", u.name, state, fmt.Sprintf(format, args...))
 }
 
@@ -262,7 +263,7 @@ func (u *patient) unloadable() (Finding, bool) {
 		return Finding{}, false
 	case "masked":
 		return u.down("service-masked", "it is masked, so nothing can start it").seen(cmp.Or(u.p["FragmentPath"], "systemd"), "masks it").
-			then("Run `sudo systemctl unmask %s%s`, then %s.", either(u.p["UnitFileState"] == "masked-runtime", "--runtime ", ""), u.p["Id"], u.start()), true
+			then("Run `sudo systemctl unmask %s%s`, then %s.", plain.Either(u.p["UnitFileState"] == "masked-runtime", "--runtime ", ""), u.p["Id"], u.start()), true
 	case "not-found":
 		return u.down("service-unknown", "its unit file is gone").seen("systemd", u.p["Id"]+" is not found").
 			then("Install its package again, or forget it with `sudo systemctl reset-failed %s`.", u.p["Id"]), true
@@ -277,7 +278,7 @@ func (u *patient) failedDependency() (Finding, bool) {
 		return Finding{}, false
 	}
 	names := strings.Fields(strings.NewReplacer(`\\`, `\`, `"`, "").Replace(u.p["Requires"] + " " + u.p["Requisite"] + " " + u.p["BindsTo"]))
-	needed, err := machine.ReadProperties(u.ctx, slices.DeleteFunc(names, func(name string) bool { return matches(name, "*.slice", "sysinit.target") })...)
+	needed, err := machine.ReadProperties(u.ctx, slices.DeleteFunc(names, func(name string) bool { return sets.Matches(name, "*.slice", "sysinit.target") })...)
 	u.failed(err)
 	for _, p := range needed {
 		other := u.admit(p, u.depth+1)
@@ -330,7 +331,7 @@ func (u *patient) idle() (Finding, bool) {
 		u.well = fmt.Sprintf("a failure of %s, which runs once and ends", u.name)
 		return Finding{}, false
 	}
-	f := u.down("service-stopped", "%s", either(len(u.told) > 0, "it was stopped or ended by itself, with no error", "nothing has started it"))
+	f := u.down("service-stopped", "%s", plain.Either(len(u.told) > 0, "it was stopped or ended by itself, with no error", "nothing has started it"))
 	f = f.seen(u.p["Id"], "is inactive").seen("systemd", last(u.told, 2)...).then("%s starts it.", u.start())
 	if u.p["UnitFileState"] == "disabled" {
 		f = f.seen(u.p["Id"], "is not set to start at boot").then("%s starts it, and `reeve enable %s` has it start at boot.", u.start(), u.name)
@@ -348,7 +349,7 @@ func (u *patient) stuck() (Finding, bool) {
 	if strings.HasPrefix(u.p["SubState"], "auto-restart") { // it has ended well, and is meant to run again
 		return Finding{}, false
 	}
-	return warning("service-busy", "%s is still %s.", u.name, either(u.p["ActiveState"] == "deactivating", "stopping", "starting")).
-		seen(u.p["Id"], u.p["SubState"]+" since "+minute(machine.When(u.p.Moment("StateChange")))).seen(u.from, last(u.said, 3)...).
+	return warning("service-busy", "%s is still %s.", u.name, plain.Either(u.p["ActiveState"] == "deactivating", "stopping", "starting")).
+		seen(u.p["Id"], u.p["SubState"]+" since "+plain.Minute(machine.When(u.p.Moment("StateChange")))).seen(u.from, last(u.said, 3)...).
 		then("`systemctl list-jobs` shows what waits for it."), true
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
@@ -103,12 +104,12 @@ func (s source) clock() (Finding, bool) {
 	}
 	if made := date("Date"); made.After(s.Now.Add(15 * time.Hour)) { // more than any time zone explains
 		return problem("clock-wrong", "This machine's clock is behind, so apt takes its sources for not valid yet.").
-			seen("the clock", minute(s.Now)).seen("its Release file", "is dated "+minute(made)).
+			seen("the clock", plain.Minute(s.Now)).seen("its Release file", "is dated "+plain.Minute(made)).
 			then("Set the clock: `sudo timedatectl set-ntp true` keeps it right."), true
 	}
 	until := date("Valid-Until")
 	return warning("source-expired", "The lists of %s have expired: they are old, or this machine's clock is ahead.", s.name).
-		seen("its Release file", "was valid until "+minute(until)).seen("the clock", minute(s.Now)).
+		seen("its Release file", "was valid until "+plain.Minute(until)).seen("the clock", plain.Minute(s.Now)).
 		then("If the clock is right, run `sudo apt-get update`. If that does not help, the source is no longer kept up."), !until.IsZero() && until.Before(s.Now) && s.asked != ""
 }
 
@@ -155,10 +156,10 @@ func (s source) key() (Finding, bool) {
 	for _, k := range keys {
 		if signed := dpkg.SignedAt([]byte(s.release), k.ID); sqv && !signed.IsZero() && signed.Before(k.Expires) {
 			return warning("source-key-expired", "The key of %s has expired. apt accepts the lists that were signed before then, and will refuse newer ones.", s.name).
-				seen("key "+k.ID, "expired on "+minute(k.Expires)).seen("its Release file", "was signed on "+minute(signed)).then(renew), true
+				seen("key "+k.ID, "expired on "+plain.Minute(k.Expires)).seen("its Release file", "was signed on "+plain.Minute(signed)).then(renew), true
 		}
 	}
-	return problem("source-key-expired", "The key of %s has expired.", s.name).seen("key "+keys[0].ID, "expired on "+minute(keys[0].Expires)).then(renew), true
+	return problem("source-key-expired", "The key of %s has expired.", s.name).seen("key "+keys[0].ID, "expired on "+plain.Minute(keys[0].Expires)).then(renew), true
 }
 
 func (s source) unfetched() (Finding, bool) {
@@ -173,7 +174,7 @@ func (s source) unfetched() (Finding, bool) {
 	// Each update makes and removes files in partial, whether it succeeds or not.
 	if tried := durable.Modified(s.at(lists.System + "/partial")); len(fetched) > 0 && tried.After(durable.Modified(s.at(s.File))) {
 		return problem("source-dead", "apt could not fetch %s: it is gone or out of reach, or its key is unknown.", s.name).
-			seen(lists.System, "has nothing from it, though apt was at work there at "+minute(tried)).then(mend), true
+			seen(lists.System, "has nothing from it, though apt was at work there at "+plain.Minute(tried)).then(mend), true
 	}
 	return warning("source-unfetched", "apt has not fetched the lists of %s, so it does not know its packages.", s.name).
 		seen(lists.System, "has nothing from it").then("Run `sudo apt-get update`."), s.asked != ""

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/machine"
 )
 
@@ -34,7 +35,7 @@ func (l *look) load() {
 
 	slices.SortFunc(processes, func(a, b machine.Process) int { return cmp.Compare(b.Private+b.Swapped, a.Private+a.Swapped) })
 	if err == nil && (memory.Available*10 < memory.Total || swapped > 1<<20 || waiting("memory") >= 10) {
-		f := problem("memory-short", "The memory is short%s.", either(swapped > 0, ", and the machine is swapping", "")).
+		f := problem("memory-short", "The memory is short%s.", plain.Either(swapped > 0, ", and the machine is swapping", "")).
 			seen("/proc/meminfo", fmt.Sprintf("%s of %s available, %s in swap", size(memory.Available), size(memory.Total), size(memory.SwapUsed)))
 		for _, p := range first(processes, 3) {
 			f = f.seen(who(p), size(p.Private+p.Swapped))
@@ -59,7 +60,7 @@ func (l *look) load() {
 	if share := waiting("io"); share >= 25 || len(workers) > 0 && workers[0].Disk > 50<<20 {
 		f := warning("disk-busy", "The disk is busy.").seen("/proc/pressure/io", fmt.Sprintf("programs waited for it %d%% of the time", share))
 		for _, w := range first(workers, 3) {
-			f = f.seen(who(w.Process), either(w.Disk > 0, size(w.Disk)+" a second", ""))
+			f = f.seen(who(w.Process), plain.Either(w.Disk > 0, size(w.Disk)+" a second", ""))
 		}
 		if l.found(f.then(remedy)); os.Geteuid() != 0 {
 			l.miss("How much other accounts' programs use the disk was not seen: that takes sudo.")

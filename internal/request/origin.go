@@ -44,7 +44,7 @@ func isSource(name action.SourceName) bool {
 func (s *Session) readElsewhere(ctx context.Context, words string, c language.Context, first language.Reading) language.Reading {
 	lacked := append(guessedFor(first), first.Missing...)
 	for word := range strings.FieldsSeq(strings.ToLower(words)) {
-		if known.InArchive(word) && !slices.Contains(action.Names(packagesOf(first.Action)), word) {
+		if known.InArchive(word) && !slices.Contains(action.Names(action.AllPackagesOf(first.Action)), word) {
 			lacked = sets.Distinct(lacked, []string{word})
 		}
 	}
@@ -80,7 +80,7 @@ func (s *Session) readElsewhere(ctx context.Context, words string, c language.Co
 	}
 	second, err := language.Read(words, c)
 	if err == nil && found && installs(second.Action) && (second.Exact || len(second.Guesses)+len(second.Missing) < len(lacked)) {
-		for _, p := range packagesOf(second.Action) {
+		for _, p := range action.AllPackagesOf(second.Action) {
 			second.Notes = append(second.Notes, besides[p.String()]...)
 		}
 		first = second
@@ -93,13 +93,6 @@ func (s *Session) readElsewhere(ctx context.Context, words string, c language.Co
 		}
 	}
 	return first
-}
-
-func packagesOf(a action.Action) (all []action.Package) {
-	for _, part := range action.Each(a) {
-		all = append(all, action.PackagesOf(part)...)
-	}
-	return all
 }
 
 func installs(a action.Action) bool {

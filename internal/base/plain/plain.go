@@ -5,6 +5,7 @@ package plain
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -58,6 +59,17 @@ func Some(words []string, limit int) string {
 	}
 	return List(words)
 }
+
+// Either picks one of two, as between two wordings.
+func Either[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}
+
+// Minute shows a time as every front end does.
+func Minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Capital begins s with a capital letter.
 func Capital(s string) string {

@@ -28,6 +28,12 @@ func Find(name string) (string, error) {
 	return "", fault.Failed("cannot run %s: it is not installed", name).WithCode(Missing)
 }
 
+// Installed reports whether the system has that program.
+func Installed(name string) bool {
+	_, err := Find(name)
+	return err == nil
+}
+
 // Sibling returns the absolute path of one of reeve's own files: beside the
 // running program, or in ../libexec/reeve.
 func Sibling(name string) (string, error) {

@@ -4,6 +4,7 @@ package sets
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 )
@@ -19,4 +20,12 @@ func Keys[K comparable, V any](m map[K]V) []K {
 // Without returns what is in list and not in other.
 func Without[T comparable](list, other []T) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(other, item) })
+}
+
+// Matches reports whether name fits any of the patterns, which are those of path.Match.
+func Matches(name string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		fits, _ := path.Match(pattern, name)
+		return fits
+	})
 }

@@ -62,6 +62,14 @@ func Join(actions ...Action) Action {
 	return several
 }
 
+// AllPackagesOf returns the packages that an action, or any part of it, names.
+func AllPackagesOf(a Action) (packages []Package) {
+	for _, part := range Each(a) {
+		packages = append(packages, PackagesOf(part)...)
+	}
+	return packages
+}
+
 // Each is the opposite of Join.
 func Each(a Action) (actions []Action) {
 	several, ok := a.(Several)

@@ -25,6 +25,9 @@ const (
 	Problem = operation.Problem
 )
 
+// Quiet is the Report for work that nobody watches.
+func Quiet(Progress) {}
+
 // A Stem has operations performed, one at a time.
 type Stem interface {
 	// Do waits for the operation, and decodes its result into result unless

@@ -36,14 +36,12 @@ func (k *Keeper) events(ctx context.Context) (_ []timeline.Event, unread []strin
 	return slices.DeleteFunc(timeline.Merge(changes, runs), func(e timeline.Event) bool { return !e.Happened() }), unread, err
 }
 
-func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
-
 // called names an event in a sentence.
 func called(e timeline.Event) string {
 	if e.Change != nil {
 		return fmt.Sprintf("change %d (%s)", e.Change.ID, e.Title())
 	}
-	return plain.Line(fmt.Sprintf("%s's change of %s (%s)", e.Run.By, minute(e.Time), e.Title()))
+	return plain.Line(fmt.Sprintf("%s's change of %s (%s)", e.Run.By, plain.Minute(e.Time), e.Title()))
 }
 
 // laterRun says how to take back another program's change, if that is the newest of all.
@@ -67,7 +65,7 @@ func (k *Keeper) targetFound(ctx context.Context, request *change.Request, p *pr
 	}
 	p.notes = append(p.notes, unread...)
 	if len(events) > 0 && a.Since != "" && a.Of == "" && a.By == "" && a.Time().Before(events[0].Time) {
-		p.notes = append(p.notes, fmt.Sprintf("The history begins at %s. What was done before that is not known.", minute(events[0].Time)))
+		p.notes = append(p.notes, fmt.Sprintf("The history begins at %s. What was done before that is not known.", plain.Minute(events[0].Time)))
 	}
 	name := a.Package.String()
 	found := slices.DeleteFunc(events, func(e timeline.Event) bool {
@@ -80,11 +78,11 @@ func (k *Keeper) targetFound(ctx context.Context, request *change.Request, p *pr
 		return e.Time.Before(a.Time()) || !e.Is(a.Of, name)
 	})
 	if a.Since != "" && a.Of == "" && len(found) > 0 {
-		p.reach.name = "Go back to " + minute(a.Time())
+		p.reach.name = "Go back to " + plain.Minute(a.Time())
 		if name != "" {
-			p.reach.name = fmt.Sprintf("Take %s back to %s", name, minute(a.Time()))
+			p.reach.name = fmt.Sprintf("Take %s back to %s", name, plain.Minute(a.Time()))
 		} else if a.By != "" {
-			p.reach.name = plain.Line(fmt.Sprintf("Undo the changes of %s since %s", a.By, minute(a.Time())))
+			p.reach.name = plain.Line(fmt.Sprintf("Undo the changes of %s since %s", a.By, plain.Minute(a.Time())))
 		}
 		return k.targetEvents(request, p, a, found)
 	}
@@ -133,7 +131,7 @@ func noSuchChange(a action.Undo) error {
 		what = append(what, "by", a.By)
 	}
 	if a.Since != "" {
-		what = append(what, "since", minute(a.Time()))
+		what = append(what, "since", plain.Minute(a.Time()))
 	}
 	return nothingToUndo("there is no %s to undo", strings.Join(what, " "))
 }

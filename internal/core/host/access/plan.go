@@ -5,7 +5,6 @@ package access
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -112,14 +111,7 @@ func removes(f host.Facts, patterns ...string) bool { return among(f.Remove, pat
 func among(packages []host.Package, patterns []string) bool {
 	return slices.ContainsFunc(packages, func(p host.Package) bool {
 		name, _, _ := strings.Cut(p.Name, ":") // of any architecture
-		return matches(name, patterns)
-	})
-}
-
-func matches(name string, patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		is, _ := path.Match(pattern, name)
-		return is
+		return sets.Matches(name, patterns...)
 	})
 }
 

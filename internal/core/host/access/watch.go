@@ -7,6 +7,7 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/ident"
@@ -56,7 +57,7 @@ func firewalls() []string {
 
 // does reports whether the plan, or a package's script, does one of the verbs to one of the units or takes one along.
 func does(f host.Facts, units []string, verbs ...ident.Verb) bool {
-	named := func(unit string) bool { return matches(systemd.Bare(unit), units) }
+	named := func(unit string) bool { return sets.Matches(systemd.Bare(unit), units...) }
 	return slices.ContainsFunc(f.Units, func(u host.UnitChange) bool {
 		return slices.Contains(verbs, u.Verb) && (named(u.Unit) || slices.ContainsFunc(u.Dependents, named))
 	})

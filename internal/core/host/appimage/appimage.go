@@ -96,8 +96,6 @@ func (d driver) step(ctx context.Context, plan *host.Plan, report host.Report, o
 	return d.stem.Do(ctx, operation(p), nil, report)
 }
 
-func quiet(host.Progress) {}
-
 func (d driver) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
 	return d.step(ctx, plan, report, func(p part) host.Operation {
 		maps.DeleteFunc(p.After, func(r action.Repository, _ genome.AppImage) bool {
@@ -108,7 +106,7 @@ func (d driver) Stage(ctx context.Context, plan *host.Plan, report host.Report) 
 }
 
 func (d driver) Unstage(ctx context.Context, plan *host.Plan) error {
-	return d.step(ctx, plan, quiet, func(p part) host.Operation { return &stem.Show{Images: p.Before, Prune: true} })
+	return d.step(ctx, plan, host.Quiet, func(p part) host.Operation { return &stem.Show{Images: p.Before, Prune: true} })
 }
 
 func (d driver) Activate(ctx context.Context, plan *host.Plan, report host.Report) (host.Effects, error) {
@@ -117,7 +115,7 @@ func (d driver) Activate(ctx context.Context, plan *host.Plan, report host.Repor
 
 // Settle deletes the old files, which a rollback would have needed.
 func (d driver) Settle(ctx context.Context, plan *host.Plan) (host.Effects, error) {
-	return host.Effects{}, d.step(ctx, plan, quiet, func(p part) host.Operation { return &stem.Show{Images: p.After, Prune: true} })
+	return host.Effects{}, d.step(ctx, plan, host.Quiet, func(p part) host.Operation { return &stem.Show{Images: p.After, Prune: true} })
 }
 
 func (d driver) Rollback(ctx context.Context, plan *host.Plan, _ host.Report) (host.Effects, error) {

@@ -35,9 +35,9 @@ func TestADeletedAppImageComesBackOnlyWhenItIsAskedFor(t *testing.T) {
 		if asked.Remove {
 			delete(after.AppImages, asked.Repository)
 		}
-		plan, err := h.Plan(t.Context(), host.Request{Action: asked, Before: before, After: after}, quiet)
+		plan, err := h.Plan(t.Context(), host.Request{Action: asked, Before: before, After: after}, host.Quiet)
 		if err == nil {
-			err = h.Stage(t.Context(), plan, quiet)
+			err = h.Stage(t.Context(), plan, host.Quiet)
 		}
 		if err != nil || !slices.Equal(got, want) || len(plan.Facts.Add) != len(want) {
 			t.Errorf("%+v: it fetches %v, want %v (%v)", asked, got, want, err)

@@ -97,15 +97,13 @@ func (d driver) do(ctx context.Context, plan *host.Plan, report host.Report, ope
 	return e, d.stem.Do(ctx, op, nil, report)
 }
 
-func quiet(host.Progress) {}
-
 func (d driver) Stage(ctx context.Context, plan *host.Plan, report host.Report) error {
 	_, err := d.do(ctx, plan, report, func(p part) host.Operation { return &stem.Fetch{Work: p.Work} })
 	return err
 }
 
 func (d driver) Unstage(ctx context.Context, plan *host.Plan) error {
-	_, err := d.back(ctx, plan, quiet, func(w stem.Work) stem.Work { return stem.Work{Flathub: w.Reverse().Flathub} })
+	_, err := d.back(ctx, plan, host.Quiet, func(w stem.Work) stem.Work { return stem.Work{Flathub: w.Reverse().Flathub} })
 	return err
 }
 
@@ -114,7 +112,7 @@ func (d driver) Activate(ctx context.Context, plan *host.Plan, report host.Repor
 }
 
 func (d driver) Settle(ctx context.Context, plan *host.Plan) (host.Effects, error) {
-	return d.do(ctx, plan, quiet, func(p part) host.Operation { return &stem.Tidy{Moves: p.Work.Moves, Keep: p.Keep, Forget: p.Forget} })
+	return d.do(ctx, plan, host.Quiet, func(p part) host.Operation { return &stem.Tidy{Moves: p.Work.Moves, Keep: p.Keep, Forget: p.Forget} })
 }
 
 func (d driver) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (host.Effects, error) {

@@ -54,11 +54,9 @@ func detailOf(plan *host.Plan) (d detail, err error) {
 	return d, nil
 }
 
-func quiet(host.Progress) {}
-
 func (b *backend) Fingerprint(ctx context.Context) (string, error) {
 	var files string
-	err := b.stem.Do(ctx, &stem.Digest{}, &files, quiet)
+	err := b.stem.Do(ctx, &stem.Digest{}, &files, host.Quiet)
 	generation, _ := os.Readlink(stem.SystemProfile)
 	running, byDefault := stem.Behind(stem.RunningLink), stem.Behind(stem.SystemProfile)
 	return stem.Hash(fmt.Sprintln(files, running, generation, byDefault, stem.Behind(stem.RootChannels))), err
@@ -94,7 +92,7 @@ func (b *backend) Unstage(ctx context.Context, plan *host.Plan) error {
 		return err
 	}
 	d.Write.Back = true
-	return errors.Join(b.stem.Do(ctx, d.Write, nil, quiet), b.stem.Do(ctx, &stem.Release{}, nil, quiet))
+	return errors.Join(b.stem.Do(ctx, d.Write, nil, host.Quiet), b.stem.Do(ctx, &stem.Release{}, nil, host.Quiet))
 }
 
 func (b *backend) Activate(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
@@ -129,11 +127,11 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 		return effects, err
 	}
 	if now := stem.Behind(stem.SystemProfile); now == d.Default || now == d.Build.System {
-		if err := b.stem.Do(ctx, &stem.Activate{System: d.Build.System, Boot: true, Generation: d.Target}, nil, quiet); err != nil {
+		if err := b.stem.Do(ctx, &stem.Activate{System: d.Build.System, Boot: true, Generation: d.Target}, nil, host.Quiet); err != nil {
 			return effects, err
 		}
 	}
-	return effects, b.stem.Do(ctx, &stem.Release{}, nil, quiet)
+	return effects, b.stem.Do(ctx, &stem.Release{}, nil, host.Quiet)
 }
 
 func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Report) (effects host.Effects, err error) {
@@ -170,7 +168,7 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 	}
 	if err != nil { // both systems stay in the store, for another try, but nothing may build the rejected one again
 		d.Write.Back = true
-		return effects, errors.Join(err, b.stem.Do(ctx, d.Write, nil, quiet))
+		return effects, errors.Join(err, b.stem.Do(ctx, d.Write, nil, host.Quiet))
 	}
 	return effects, b.Unstage(ctx, plan)
 }

@@ -24,7 +24,7 @@ func (b *backend) Check(ctx context.Context) []host.Finding {
 		return found // a change has come far enough to prove the rest, and its build may hold the stem for hours
 	}
 	var more stem.Findings
-	if err := b.stem.Do(ctx, &stem.Examine{}, &more, quiet); err != nil {
+	if err := b.stem.Do(ctx, &stem.Examine{}, &more, host.Quiet); err != nil {
 		more.Add("nixos-configuration", "", err)
 	}
 	return append(found, more...)

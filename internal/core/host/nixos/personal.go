@@ -15,7 +15,7 @@ import (
 func (b *backend) personal(ctx context.Context, name string) (map[string]string, error) {
 	var profiles []stem.StorePath
 	if op := (&stem.Personal{Account: name}); op.Validate() == nil {
-		if err := b.stem.Do(ctx, op, &profiles, quiet); err != nil {
+		if err := b.stem.Do(ctx, op, &profiles, host.Quiet); err != nil {
 			return nil, err
 		}
 	}

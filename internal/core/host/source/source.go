@@ -144,7 +144,7 @@ func (d driver) Stage(ctx context.Context, part *host.Plan, report host.Report) 
 }
 
 func (d driver) Unstage(ctx context.Context, part *host.Plan) error {
-	return d.putBack(ctx, part, false, func(host.Progress) {})
+	return d.putBack(ctx, part, false, host.Quiet)
 }
 
 func (d driver) Activate(ctx context.Context, part *host.Plan, report host.Report) (effects host.Effects, err error) {

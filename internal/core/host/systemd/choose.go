@@ -48,7 +48,7 @@ func choose(ctx context.Context, name string) (Unit, error) {
 		return unit, err
 	}
 
-	known, err := knownNames(ctx)
+	known, err := Names(ctx)
 	if err != nil {
 		return Unit{}, err
 	}
@@ -94,8 +94,8 @@ func first(ctx context.Context, names []string) (Unit, bool, error) {
 	return Unit{}, false, err
 }
 
-// knownNames lists the units that have a file, and those in memory, such as instances.
-func knownNames(ctx context.Context) (names []string, err error) {
+// Names lists the units that have a file, and those in memory, such as instances.
+func Names(ctx context.Context) (names []string, err error) {
 	for _, verb := range []string{"list-unit-files", "list-units"} {
 		out, err := stem.Systemctl(verb, "--all", "--plain", "--no-legend", "--full").Output(ctx)
 		if err != nil {

@@ -12,9 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"reeve/internal/core/keeper/book"
-	"reeve/internal/core/keeper/history"
-
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
@@ -22,6 +19,8 @@ import (
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
 	"reeve/internal/core/journal"
+	"reeve/internal/core/keeper/book"
+	"reeve/internal/core/keeper/history"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/reserve"
 )
@@ -66,8 +65,6 @@ type Order struct {
 	Report  host.Report
 	Reached func(protocol.Change) // it is on record as staging, and then as activating
 }
-
-func quiet(host.Progress) {}
 
 // CarryOut makes a change. The caller holds the lock. An error means that the
 // records could not be kept; how the change itself ended is its Outcome.

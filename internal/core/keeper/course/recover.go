@@ -5,10 +5,9 @@ import (
 	"errors"
 	"os"
 
-	"reeve/internal/core/keeper/history"
-
 	"reeve/internal/core/change"
 	"reeve/internal/core/host"
+	"reeve/internal/core/keeper/history"
 	"reeve/internal/core/keeper/protocol"
 )
 
@@ -29,7 +28,7 @@ func (k *Course) resume(ctx context.Context) (*history.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, report := context.WithoutCancel(ctx), host.Report(quiet)
+	ctx, report := context.WithoutCancel(ctx), host.Report(host.Quiet)
 	rebooted := c.Boot != bootID()
 	if _, err := os.Stat(k.turnedBack(c)); err == nil && c.Outcome != protocol.RollingBack {
 		c.TurnBack("it could not be completed, and the disk was full")

@@ -194,8 +194,3 @@ func assignments(text string) map[string]string {
 	}
 	return all
 }
-
-func installed(program string) bool {
-	_, err := process.Find(program)
-	return err == nil
-}

@@ -86,7 +86,7 @@ func filteringTable(ruleset []byte) string {
 	refuses := map[string]bool{}
 	for _, o := range all.Objects {
 		// iptables keeps its rules here too, in chains with its own names, and is asked about them itself.
-		if c := o.Chain; c.Hook == "input" && !bystander(c.Table) && (c.Name != "INPUT" || c.Family == "inet" || !installed("iptables")) {
+		if c := o.Chain; c.Hook == "input" && !bystander(c.Table) && (c.Name != "INPUT" || c.Family == "inet" || !process.Installed("iptables")) {
 			name := fmt.Sprint(c.Family, " ", c.Table)
 			hooked, refuses[name] = append(hooked, name), refuses[name] || c.Policy == "drop"
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/base/process"
 	"reeve/internal/core/ident"
 )
 
@@ -100,7 +101,7 @@ func valueIn(values map[string][]string, setting ident.SystemSetting) string {
 
 // LoginNow reads one of SSH's settings from the files that this account can read. It is off without a server.
 func LoginNow(setting ident.SystemSetting) string {
-	if !installed("sshd") {
+	if !process.Installed("sshd") {
 		return "off"
 	}
 	return valueIn(effective(directives(sshConfig, false, 0)), setting)

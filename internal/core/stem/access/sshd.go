@@ -35,7 +35,7 @@ type SSH struct {
 }
 
 func readSSH(ctx context.Context, login Login) (s SSH) {
-	if s.Installed = installed("sshd"); !s.Installed {
+	if s.Installed = process.Installed("sshd"); !s.Installed {
 		return s
 	}
 	values, err := sshdSays(ctx)
@@ -171,7 +171,7 @@ func (s *SetLogin) Perform(ctx context.Context, _ operation.Report) (any, error)
 	if s.Value != "" {
 		text = []byte(dropInText(s.Setting, s.Value))
 	}
-	if err = put(path, text); err != nil || !installed("sshd") && s.Value == "" {
+	if err = put(path, text); err != nil || !process.Installed("sshd") && s.Value == "" {
 		return nil, err
 	}
 	if err = s.verify(ctx); err != nil && s.Value != "" {

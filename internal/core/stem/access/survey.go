@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/base/process"
 	"reeve/internal/core/stem/operation"
 )
 
@@ -51,7 +52,7 @@ func (s *Survey) Perform(ctx context.Context, _ operation.Report) (_ any, err er
 	if ways.Rival, err = rival(ctx, ways.UFW.Loaded); err != nil {
 		return nil, err
 	}
-	ways.Docker = durable.Exists("/run/docker.sock") || installed("dockerd")
+	ways.Docker = durable.Exists("/run/docker.sock") || process.Installed("dockerd")
 	ways.Listeners, err = listeners()
 	return ways, err
 }

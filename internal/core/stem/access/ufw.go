@@ -46,7 +46,7 @@ func settingsIn(path string) map[string]string {
 
 // UFWEnabled reports whether ufw is there and set to be on. It needs no root.
 func UFWEnabled() bool {
-	return installed("ufw") && strings.EqualFold(settingsIn(ufwSwitch)["ENABLED"], "yes")
+	return process.Installed("ufw") && strings.EqualFold(settingsIn(ufwSwitch)["ENABLED"], "yes")
 }
 
 // ReadTable reads ufw's rules, which takes root's UID and no more.
@@ -66,7 +66,7 @@ func ReadTable() (t Table, err error) {
 }
 
 func readUFW(ctx context.Context) (u UFW, err error) {
-	u = UFW{Installed: installed("ufw"), Enabled: UFWEnabled(), AtBoot: true}
+	u = UFW{Installed: process.Installed("ufw"), Enabled: UFWEnabled(), AtBoot: true}
 	if u.Table, err = ReadTable(); errors.Is(err, fs.ErrPermission) {
 		u.Unseen, u.Loaded = true, u.Enabled
 		return u, nil
@@ -121,7 +121,7 @@ func (s *SetRule) Validate() error {
 }
 
 func (s *SetRule) Perform(ctx context.Context, _ operation.Report) (any, error) {
-	if err := s.set(ctx); err != nil || s.Open == nil || !installed("ufw") {
+	if err := s.set(ctx); err != nil || s.Open == nil || !process.Installed("ufw") {
 		return nil, err
 	}
 	table, err := ReadTable()
@@ -198,7 +198,7 @@ func (*SetFirewall) Name() string    { return "access.firewall" }
 func (*SetFirewall) Validate() error { return nil }
 
 func (s *SetFirewall) Perform(ctx context.Context, _ operation.Report) (any, error) {
-	if !s.On && !installed("ufw") {
+	if !s.On && !process.Installed("ufw") {
 		return nil, nil
 	}
 	_, err := ufw(ctx, "--force", map[bool]string{true: "enable", false: "disable"}[s.On])

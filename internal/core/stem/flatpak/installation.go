@@ -35,10 +35,7 @@ type Remote struct {
 }
 
 // Present reports whether the machine has the program flatpak.
-func Present() bool {
-	_, err := process.Find("flatpak")
-	return err == nil
-}
+func Present() bool { return process.Installed("flatpak") }
 
 // Read reads the installation in dir. One that does not exist is empty.
 func Read(dir string) (*Installation, error) {

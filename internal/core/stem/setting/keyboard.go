@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/base/process"
 	"reeve/internal/core/ident"
 )
 
@@ -23,7 +24,7 @@ func keyboard() Row {
 	return Row{
 		When: "The layout takes effect at once on the text console and on your own GNOME desktop, and elsewhere at the next boot." + passwords,
 		Read: readKeyboard, Check: checkKeyboard, write: writeKeyboard,
-		Needs:   func(string) []string { return unless(installed("setupcon"), "console-setup") },
+		Needs:   func(string) []string { return unless(process.Installed("setupcon"), "console-setup") },
 		files:   withTargets(keyboardFile, xorgKeyboard, vconsole),
 		restore: func(ctx context.Context, _ string) error { return loadKeyboard(ctx) },
 		NixOS: NixOS{
@@ -160,7 +161,7 @@ func writeKeyboard(ctx context.Context, value string) error {
 
 // loadKeyboard compiles the keymap that the console gets at boot, and loads it where there is a console.
 func loadKeyboard(ctx context.Context) error {
-	if !installed("setupcon") {
+	if !process.Installed("setupcon") {
 		return nil // an undo has removed it
 	}
 	_, err := run(ctx, "setupcon", "--keyboard-only", "--save-only")

@@ -13,6 +13,7 @@ import (
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
+	"reeve/internal/base/process"
 	"reeve/internal/base/sets"
 )
 
@@ -220,7 +221,7 @@ func (c choice) check(name string) error {
 	} else if len(offered) > 0 {
 		has = "This machine has " + plain.List(offered) + "."
 	}
-	if installed(name) {
+	if process.Installed(name) {
 		return fault.Usage("%s is not among the programs that offer themselves as the system's %s", name, c.what).Then("%s", has)
 	} else if slices.Contains(c.known.commands(), name) {
 		return fault.Usage("%s is not installed", name).Then("Install it first. %s", has)

@@ -119,11 +119,6 @@ func run(ctx context.Context, program string, args ...string) (string, error) {
 	return string(out), err
 }
 
-func installed(program string) bool {
-	_, err := process.Find(program)
-	return err == nil
-}
-
 // unless returns the packages, or none if the machine has what they bring.
 func unless(has bool, packages ...string) []string {
 	if has {
