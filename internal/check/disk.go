@@ -150,7 +150,7 @@ func (l *look) held() {
 	l.failed(err)
 	for _, m := range l.mounts() {
 		for _, h := range first(all, 5) {
-			if h.Device != device(m.Path) || h.Bytes < min(m.Size/10, either[int64](l.asked == "", 1<<30, 50<<20)) {
+			if h.Device != device(m.Path) || h.Bytes < min(m.Size/10, plain.Either[int64](l.asked == "", 1<<30, 50<<20)) {
 				continue
 			}
 			f := plain.Either(m.Percent() >= 98, problem, warning)("disk-held", "%s of %s is taken by a deleted file that %s holds open.", size(h.Bytes), m.Path, h.Name).
