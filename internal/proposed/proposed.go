@@ -4,6 +4,7 @@ package proposed
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -75,23 +76,37 @@ func Of(person account.Account) Tray {
 
 func (t Tray) ended() string { return filepath.Join(t.dir, "ended") }
 
+// load reads one proposal, and returns nil where the folder has none of that ID.
+func load(dir, id string) (*Proposal, error) {
+	path := filepath.Join(dir, id+".json")
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || strings.Contains(id, "/") {
+		return nil, nil
+	}
+	var p Proposal
+	switch err := durable.Load(path, format, &p); {
+	case errors.Is(err, fs.ErrNotExist): // another review has just answered it
+		return nil, nil
+	case err != nil:
+		return nil, fault.Failed("%w", err).Then("Move that file away to go on without the proposal that it holds.")
+	case p.Action.Action == nil:
+		return nil, nil
+	}
+	p.ID, p.path = id, path
+	return &p, nil
+}
+
 func read(dirs ...string) (all []Proposal, err error) {
 	for _, dir := range sets.Distinct(dirs) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			var p Proposal
 			id, ours := strings.CutSuffix(entry.Name(), ".json")
-			if !ours || !entry.Type().IsRegular() {
+			if !ours || slices.ContainsFunc(all, func(other Proposal) bool { return other.ID == id }) {
 				continue
 			}
-			path := filepath.Join(dir, entry.Name())
-			switch err := durable.Load(path, format, &p); {
-			case errors.Is(err, fs.ErrNotExist): // another review has just answered it
-			case err != nil:
-				return nil, fault.Failed("%w", err).Then("Move that file away to go on without the proposal that it holds.")
-			case p.Action.Action != nil && !slices.ContainsFunc(all, func(other Proposal) bool { return other.ID == id }):
-				p.ID, p.path = id, path
-				all = append(all, p)
+			if p, err := load(dir, id); err != nil {
+				return nil, err
+			} else if p != nil {
+				all = append(all, *p)
 			}
 		}
 	}
@@ -110,23 +125,21 @@ func (t Tray) Waiting() ([]Proposal, error) {
 	return slices.DeleteFunc(all, func(p Proposal) bool { return p.older(life) }), err
 }
 
-// Find returns one of a client's proposals, with its State set.
+// Find returns one of a client's proposals, with its State set. It reads no other, as a client that waits asks often.
 func (t Tray) Find(client, id string) (Proposal, error) {
-	// In this order, one that ends meanwhile is seen in one place or the other.
-	open, err := t.unanswered()
-	ended, endedErr := read(t.ended())
-	if err = errors.Join(err, endedErr); err != nil {
-		return Proposal{}, err
-	}
-	for _, p := range slices.Concat(ended, open) {
-		if p.ID != id || p.Client != client {
-			continue
-		} else if p.State == "" && p.older(life) {
+	// The ended ones come first, since they have the last word, and again last, for one that ends meanwhile.
+	for _, dir := range slices.Concat([]string{t.ended(), t.dir}, t.others, []string{t.ended()}) {
+		switch p, err := load(dir, id); {
+		case err != nil:
+			return Proposal{}, err
+		case p == nil || p.Client != client:
+		case p.State == "" && p.older(life):
 			p.State = Expired
-		} else if p.State == "" {
-			p.State = Waiting
+			return *p, nil
+		default:
+			p.State = cmp.Or(p.State, Waiting)
+			return *p, nil
 		}
-		return p, nil
 	}
 	return Proposal{}, fault.Usage("you have no proposal %.40q", id).Then("reeve remembers a proposal for a week.")
 }
@@ -135,6 +148,13 @@ func (t Tray) Find(client, id string) (Proposal, error) {
 // Otherwise it fails if there is no room for another.
 func (t Tray) Twin(p Proposal) (*Proposal, error) {
 	waiting, err := t.Waiting()
+	if err != nil {
+		return nil, err
+	}
+	return p.twin(waiting)
+}
+
+func (p Proposal) twin(waiting []Proposal) (*Proposal, error) {
 	waiting = slices.DeleteFunc(waiting, func(other Proposal) bool { return other.Client != p.Client })
 	wanted, _ := action.Encode(p.Action.Action)
 	for _, other := range waiting {
@@ -142,10 +162,10 @@ func (t Tray) Twin(p Proposal) (*Proposal, error) {
 			return &other, nil
 		}
 	}
-	if err == nil && len(waiting) >= MaxWaiting {
-		err = fault.Refused("%d of your proposals are already waiting for the person", MaxWaiting)
+	if len(waiting) >= MaxWaiting {
+		return nil, fault.Refused("%d of your proposals are already waiting for the person", MaxWaiting)
 	}
-	return nil, err
+	return nil, nil
 }
 
 // Leave keeps a proposal, unless its twin waits, and returns the one that stands. One with an End does not wait.
@@ -155,8 +175,11 @@ func (t Tray) Leave(p Proposal) (_ Proposal, fresh bool, err error) {
 		return p, false, err
 	}
 	defer unlock()
-	t.sweep()
-	if twin, err := t.Twin(p); err != nil {
+	waiting, err := t.sweep()
+	if err != nil {
+		return p, false, err
+	}
+	if twin, err := p.twin(waiting); err != nil {
 		return p, false, err
 	} else if twin != nil && p.State == "" {
 		return *twin, false, nil
@@ -201,12 +224,14 @@ func (t Tray) end(p Proposal, end End) error {
 	return durable.Remove(p.path)
 }
 
-// sweep forgets what is old. What it cannot remove is tried again the next time.
-func (t Tray) sweep() {
-	open, _ := t.unanswered()
+// sweep forgets what is old, and returns what still waits. What it cannot remove is tried again the next time.
+func (t Tray) sweep() (waiting []Proposal, err error) {
+	open, err := t.unanswered()
 	for _, p := range open {
 		if p.older(life) {
 			t.end(p, End{State: Expired})
+		} else {
+			waiting = append(waiting, p)
 		}
 	}
 	ended, _ := read(t.ended())
@@ -215,4 +240,5 @@ func (t Tray) sweep() {
 			os.Remove(p.path)
 		}
 	}
+	return waiting, err
 }

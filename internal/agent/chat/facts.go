@@ -16,6 +16,7 @@ import (
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/process"
+	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/fence"
 	"reeve/internal/core/tool/provenance"
@@ -128,27 +129,22 @@ func (c *Conversation) space(ctx context.Context) (string, error) {
 
 // units lists the services that run, have failed or keep being started again.
 func units(ctx context.Context) (string, error) {
-	list, err := process.Command{Program: "systemctl", Args: strings.Fields("show --property=Id,ActiveState,SubState,NRestarts *.service")}.Output(ctx)
+	all, err := systemd.Show(ctx, "*.service")
 	var lines []string
-	for block := range strings.SplitSeq(string(list), "\n\n") {
-		unit := map[string]string{}
-		for line := range strings.Lines(block) {
-			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			unit[key] = value
-		}
+	for _, unit := range all {
 		// An instance's name and a description can come from a device.
-		name, _, instance := strings.Cut(unit["Id"], "@")
+		name, _, instance := strings.Cut(unit.Name, "@")
 		if instance {
 			name += "@"
 		}
-		line := name + " " + unit["SubState"]
-		if strings.HasPrefix(unit["SubState"], "auto-restart") {
+		line := name + " " + unit.Sub
+		if strings.HasPrefix(unit.Sub, "auto-restart") {
 			line = name + " has ended, and waits to be started again"
 		}
-		if restarts := unit["NRestarts"]; restarts != "0" && restarts != "" {
-			line += " (restarts so far: " + restarts + ")"
+		if unit.Restarts > 0 {
+			line += fmt.Sprintf(" (restarts so far: %d)", unit.Restarts)
 		}
-		if name != "" && unit["ActiveState"] != "inactive" && unit["SubState"] != "exited" {
+		if unit.Active != "inactive" && unit.Sub != "exited" {
 			lines = append(lines, line+"\n")
 		}
 	}

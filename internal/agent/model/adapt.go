@@ -13,8 +13,7 @@ import (
 
 // adapt returns r in a form that the endpoint takes, whatever its wire format.
 func (e Endpoint) adapt(r Request) Request {
-	// Ollama's cloud ignores a schema without a word.
-	if r.Schema != nil && (e.has(Schemaless) || e.Kind == Ollama && !e.Local) {
+	if r.Schema != nil && !e.takesSchema() {
 		r.System += "\nAnswer with one JSON value and nothing else. This is its JSON Schema: " + string(r.Schema)
 		r.Schema = nil
 	}
@@ -26,6 +25,9 @@ func (e Endpoint) adapt(r Request) Request {
 	}
 	return r
 }
+
+// takesSchema is false for Ollama's cloud too, which ignores one without a word.
+func (e Endpoint) takesSchema() bool { return !e.has(Schemaless) && (e.Kind != Ollama || e.Local) }
 
 // filler is the one argument that a tool without any is said to take.
 const filler = "unused"
@@ -55,7 +57,7 @@ func (r Request) withoutFiller(calls []Call) {
 // greedy reports whether r is sent with a temperature of 0, which helps a small model to fill in a schema.
 // Hosted reasoning models reject any temperature.
 func (e Endpoint) greedy(r Request) bool {
-	return e.adapt(r).Schema != nil && e.Local && !e.has(Thinks)
+	return r.Schema != nil && e.takesSchema() && e.Local && !e.has(Thinks)
 }
 
 // smallestCut is the least that a server leaves of a prompt that it cuts, in tokens.

@@ -104,9 +104,10 @@ func midStream(event []byte) error {
 
 // Failure is the fault for a reply whose status is not 200.
 func (e Endpoint) Failure(r Request, status int, body []byte) error {
-	switch quirk := e.quirk(r, status, body); {
-	case quirk != nil && !overflowed(body):
-		return quirk
+	rejected := fault.Failed("cannot ask the model: the provider rejects the request with status %d%s", status, quote(body))
+	switch quirk := (rejection{e, r, status, body}).quirk(); {
+	case quirk != "":
+		return rejected.WithCode(string(quirk))
 	case status >= 300 && status < 400:
 		return fault.Failed("cannot ask the model: the provider redirects elsewhere, and reeve follows no redirect").
 			Then("Give its final address with `reeve provider set … --url URL`.")
@@ -137,5 +138,5 @@ func (e Endpoint) Failure(r Request, status int, body []byte) error {
 		}
 		return failed
 	}
-	return fault.Failed("cannot ask the model: the provider rejects the request with status %d%s", status, quote(body))
+	return rejected
 }

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"slices"
-
-	"reeve/internal/base/fault"
-)
+import "slices"
 
 // A Quirk is a way in which a server or a model differs from what is tried first. It is learnt from
 // a failure, whose code it is, and the request is then made again with the quirk in its Endpoint.
@@ -19,21 +15,39 @@ const (
 	Thinks           Quirk = "thinking-model" // which loops at a temperature of 0; see assembly.think
 )
 
-type quirkRow struct {
-	Quirk
-	notice  string
-	phrases []string // of the complaint that shows it
+// A rejection is a server's answer to a request that it does not take.
+type rejection struct {
+	Endpoint
+	request Request
+	status  int
+	body    []byte
 }
 
-// quirks is the table. Of the rows that fit a complaint, the first that has not been tried counts.
+func (r rejection) openAISays(phrases ...string) bool {
+	return r.Kind == OpenAI && mentions(r.body, phrases...)
+}
+
+type quirkRow struct {
+	Quirk
+	notice string
+	shows  func(rejection) bool
+}
+
+// quirks is the table. Of the rows that a rejection shows, the first that has not been tried counts.
 func quirks() []quirkRow {
 	return []quirkRow{
-		{Responses, "", []string{"v1/responses"}},
-		{Unreasoned, "This model takes tools only with its reasoning off, so it goes without.", []string{"function tools with reasoning_effort"}},
-		{CompletionTokens, "", []string{"use 'max_completion_tokens'", "use max_completion_tokens", "use `max_completion_tokens`"}},
-		{Schemaless, "This server takes no JSON schema, so the model is only asked to keep to it.",
-			[]string{"response_format", "json_schema", "output_config", "structured output"}},
-		{Thinks, "", nil},
+		{Responses, "", func(r rejection) bool { return r.openAISays("v1/responses") }},
+		{Unreasoned, "This model takes tools only with its reasoning off, so it goes without.", func(r rejection) bool {
+			// A gateway may pass on the advice to use the Responses API, and have no such route.
+			return r.status == 404 && r.has(Responses) || r.openAISays("function tools with reasoning_effort")
+		}},
+		{CompletionTokens, "", func(r rejection) bool {
+			return r.openAISays("use 'max_completion_tokens'", "use max_completion_tokens", "use `max_completion_tokens`")
+		}},
+		{Schemaless, "This server takes no JSON schema, so the model is only asked to keep to it.", func(r rejection) bool {
+			return r.request.Schema != nil && mentions(r.body, "response_format", "json_schema", "output_config", "structured output")
+		}},
+		{Thinks, "", func(rejection) bool { return false }}, // a reply shows it
 	}
 }
 
@@ -58,20 +72,15 @@ func (e *Endpoint) Learn(code string) (notice string, learnt bool) {
 
 func (e Endpoint) has(q Quirk) bool { return slices.Contains(e.Quirks, q) }
 
-// quirk returns the fault for a rejection that a quirk would mend, or nil.
-func (e Endpoint) quirk(r Request, status int, body []byte) error {
-	rejected := fault.Failed("cannot ask the model: the provider rejects the request with status %d%s", status, quote(body))
-	if status == 404 && e.has(Responses) && !e.has(Unreasoned) { // a gateway passed the advice on, and has no such route
-		return rejected.WithCode(string(Unreasoned))
+// quirk returns the one that would mend the rejection, if any would.
+func (r rejection) quirk() Quirk {
+	if !slices.Contains([]int{400, 404, 422}, r.status) || overflowed(r.body) {
+		return ""
 	}
 	for _, row := range quirks() {
-		concerns := e.Kind == OpenAI
-		if row.Quirk == Schemaless {
-			concerns = r.Schema != nil
-		}
-		if (status == 400 || status == 404 || status == 422) && concerns && !e.has(row.Quirk) && mentions(body, row.phrases...) {
-			return rejected.WithCode(string(row.Quirk))
+		if !r.has(row.Quirk) && row.shows(r) {
+			return row.Quirk
 		}
 	}
-	return nil
+	return ""
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/agent/planner"
-	"reeve/internal/agent/provider"
-	"reeve/internal/base/account"
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/catalogue"
@@ -76,11 +74,7 @@ type miss struct {
 }
 
 func (a *app) evaluate(ctx context.Context, rows []score.Row, catalogueFile string) error {
-	person, err := account.Person()
-	if err != nil {
-		return err
-	}
-	settings, err := provider.Load(person)
+	person, settings, err := personsModel()
 	if err != nil {
 		return err
 	}
@@ -92,7 +86,7 @@ func (a *app) evaluate(ctx context.Context, rows []score.Row, catalogueFile stri
 	// No profile and no genome: a score should not depend on the machine that took it.
 	session := planner.NewSession(planner.Input{
 		Now: score.Now(), Person: person, Catalogue: func() (*catalogue.Catalogue, error) { return c, nil },
-		Badge: func(badge egress.Badge) { a.notef("%s", badge) }, Notice: func(sentence string) { a.notef("%s", sentence) },
+		Badge: front{app: a}.Badge, Notice: front{app: a}.Tell,
 	})
 	defer session.Close()
 

@@ -13,7 +13,6 @@ import (
 	"reeve/internal/agent/provider"
 	"reeve/internal/base/account"
 	"reeve/internal/base/fault"
-	"reeve/internal/core/egress"
 )
 
 func (a *app) providerCommands() []*cobra.Command {
@@ -148,17 +147,20 @@ func (a *app) showProvider(person account.Account) error {
 	return nil
 }
 
-func (a *app) checkProvider(cmd *cobra.Command, _ []string) error {
-	person, err := account.Person()
-	if err != nil {
-		return err
+func personsModel() (person account.Account, settings provider.Settings, err error) {
+	if person, err = account.Person(); err == nil {
+		settings, err = provider.Load(person)
 	}
-	settings, err := provider.Load(person)
+	return person, settings, err
+}
+
+func (a *app) checkProvider(cmd *cobra.Command, _ []string) error {
+	person, settings, err := personsModel()
 	if err != nil {
 		return err
 	}
 	m, err := confined.Start(cmd.Context(), confined.Options{Person: person, Settings: settings,
-		Badge: func(badge egress.Badge) { a.notef("%s", badge) }, Notice: func(sentence string) { a.notef("%s", sentence) }})
+		Badge: front{app: a}.Badge, Notice: front{app: a}.Tell})
 	if err != nil {
 		return err
 	}
