@@ -105,9 +105,18 @@ func Make(s Subject) Review {
 
 func (s Subject) nothing() bool { return s.Undoes == 0 && s.Facts.Empty() && len(s.Diff) == 0 }
 
-func (s Subject) summary() string {
-	f := s.Facts
-	var costs, sentences []string
+// SummaryWith is the summary with the disk's free space beside what the change takes of it.
+func (r Review) SummaryWith(free int64) string {
+	cost := costsOf(r.Facts)
+	if rest, ok := strings.CutPrefix(r.Summary, cost); ok && r.DiskBytes > 0 {
+		return cost + " (" + size(free) + " free)" + rest
+	}
+	return r.Summary
+}
+
+// costsOf begins a summary.
+func costsOf(f host.Facts) string {
+	var costs []string
 	if f.DownloadBytes > 0 {
 		costs = append(costs, "download "+size(f.DownloadBytes))
 	}
@@ -116,8 +125,14 @@ func (s Subject) summary() string {
 	} else if f.DiskBytes < 0 {
 		costs = append(costs, "disk -"+size(-f.DiskBytes))
 	}
-	if text := strings.Join(costs, ", "); text != "" {
-		sentences = append(sentences, plain.Sentence(text))
+	return plain.Capital(strings.Join(costs, ", "))
+}
+
+func (s Subject) summary() string {
+	f := s.Facts
+	var sentences []string
+	if costs := costsOf(f); costs != "" {
+		sentences = append(sentences, costs+".")
 	}
 	if f.Empty() && !s.Personal {
 		sentences = append(sentences, "Only reeve's own records change.")

@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/base/plain"
@@ -50,20 +49,20 @@ func (a *app) showReview(f *os.File, r review.Review) {
 	if r.Summary != "" && len(r.Lines) == 0 {
 		a.write(f, "", "\n%s", indent(r.Summary)) // it may be a diff
 	} else if r.Summary != "" {
-		a.prosef(f, "", "\n%s", indent(r.Summary+room(r)))
+		a.prosef(f, "", "\n%s", indent(summaryOf(r)))
 	}
 	if !warned {
 		warn()
 	}
 }
 
-// room says how much is free on the disk that a change would fill.
-func room(r review.Review) string {
+// summaryOf also says how much is free on the disk that a change would fill.
+func summaryOf(r review.Review) string {
 	var disk unix.Statfs_t
-	if r.DiskBytes <= 0 || unix.Statfs(hosts.This().Store, &disk) != nil {
-		return ""
+	if unix.Statfs(hosts.This().Store, &disk) != nil {
+		return r.Summary
 	}
-	return " The disk has " + humanize.Bytes(disk.Bavail*uint64(disk.Bsize)) + " free."
+	return r.SummaryWith(int64(disk.Bavail) * int64(disk.Bsize))
 }
 
 // showDependencies returns the number of rows that it took.
@@ -142,7 +141,7 @@ func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "
 
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (a *app) showChange(c *protocol.Change) {
-	a.printf("")
+	a.gap()
 	for _, line := range query.Aftermath(*c) {
 		a.prosef(a.out, "", "%s", line)
 	}

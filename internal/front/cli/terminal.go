@@ -25,6 +25,7 @@ type terminal struct {
 	in, out, errOut *os.File
 	json            bool
 	lost            error // why some of the result could not be written
+	begun           bool  // a line has been written
 
 	mu       sync.Mutex
 	printed  bool   // the JSON value has been written
@@ -34,6 +35,13 @@ type terminal struct {
 
 // printf writes one line of a result.
 func (t *terminal) printf(format string, args ...any) { t.write(t.out, "", format, args...) }
+
+// gap parts what follows from what came before, if anything did.
+func (t *terminal) gap() {
+	if t.begun {
+		t.printf("")
+	}
+}
 
 // notef writes a message.
 func (t *terminal) notef(format string, args ...any) { t.prosef(t.errOut, "", format, args...) }
@@ -52,6 +60,7 @@ const (
 // write writes one line, in colour where the stream is a terminal that wants it.
 func (t *terminal) write(f *os.File, s style, format string, args ...any) {
 	t.endProgress()
+	t.begun = true
 	text := plain.Text(fmt.Sprintf(format, args...))
 	if s != "" && capable(f) && os.Getenv("NO_COLOR") == "" {
 		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
