@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"reeve/internal/front/cli"
+	"reeve/internal/front/quick"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() { os.Exit(quick.Main(os.Args)) }

@@ -3,7 +3,9 @@ package admin
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/base/ipc"
 	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
@@ -100,7 +103,7 @@ func addConfiguration(tree *export.Tree, locate func(policy.Policy) string) erro
 	if err := tree.Copy("nixos", folder); err != nil || isFile(filepath.Join(folder, "flake.lock")) {
 		return err
 	}
-	self, err := os.Executable()
+	self, err := process.Sibling("reeve")
 	if source := filepath.Join(filepath.Dir(self), "../share/reeve/source"); isFile(filepath.Join(source, "go.mod")) {
 		return tree.Copy("reeve", source)
 	}
@@ -149,6 +152,8 @@ func readExport(dir string) (*protocol.Export, error) {
 	for _, name := range genome.FileNames() {
 		if e.Files[name], err = read("genome/" + name); err != nil {
 			return nil, err
+		} else if e.Files[name] == "" && !strings.Contains(manifest, fmt.Sprintf("%x  genome/%s", sha256.Sum256(nil), name)) {
+			return nil, fmt.Errorf("genome/%s is empty, and was not when it was exported", name)
 		}
 	}
 	if e.Signature, err = read(signatureFile); err != nil && !errors.Is(err, fs.ErrNotExist) {

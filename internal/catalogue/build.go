@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"reeve/internal/base/plain"
 	"reeve/internal/catalogue/knowledge"
@@ -56,9 +57,13 @@ func buildInto(rows *store.Rows, host string, set source.Set) {
 		b.rows.Add(keyUnread+name, []byte("1"))
 	}
 	b.learn()
+	var aside sync.WaitGroup
+	defer aside.Wait()
+	aside.Go(func() { // these read nothing that the rest write
+		b.writeEntries()
+		b.writeCommands()
+	})
 	b.writeTerms()
-	b.writeEntries()
-	b.writeCommands()
 	b.writePurposes()
 	b.writeAliases(set.Aliases)
 }

@@ -15,7 +15,6 @@ import (
 	"reeve/internal/catalogue/source"
 	"reeve/internal/catalogue/store"
 	"reeve/internal/catalogue/wanted"
-	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 )
 
@@ -27,11 +26,14 @@ const (
 
 // Options say which catalogue to open.
 type Options struct {
-	File     string      // the output of `nix-env -qa --json --meta`; empty for the host's catalogue
-	CacheDir string      // where the index is kept; empty for the account's usual place
-	Offline  bool        // go by the lists that are there, and fetch none
-	Wait     bool        // build an index that is due, where the last one would otherwise serve
-	Report   host.Report // takes the progress of a build; may be nil
+	File     string // the output of `nix-env -qa --json --meta`; empty for the host's catalogue
+	CacheDir string // where the index is kept; empty for the account's usual place
+	Offline  bool   // go by the lists that are there, and fetch none
+	Wait     bool   // build an index that is due, where the last one would otherwise serve
+	// Seeking, if set, are the words of the one search that it is opened for. On a new machine the lists at hand may then
+	// answer, while another process fetches the rest.
+	Seeking string
+	Report  host.Report // takes the progress of a build; may be nil
 }
 
 // An Entry is one package.
@@ -143,6 +145,14 @@ func (c *Catalogue) Lookup(name string) (Entry, bool) {
 	return Entry{}, false
 }
 
+// Has reports whether a name is a package's own, as far as the index and Consult know.
+func (c *Catalogue) Has(name string) bool {
+	if match, ok := c.told(name); ok && match.Exact && match.Name == name {
+		return true
+	}
+	return ask(c, func(x index) bool { return len(x.named(name)) > 0 || x.inUnreadSet(name) })
+}
+
 // Providers returns the packages that ship a command, best first.
 func (c *Catalogue) Providers(command string) []Entry {
 	return ask(c, func(x index) []Entry { return x.entries(x.providers(command), MaxResults) })
@@ -170,9 +180,7 @@ func (c *Catalogue) Resolve(text string, hint Hint) Match {
 		return match
 	}
 	return ask(c, func(x index) Match {
-		// The keeper verifies every attribute, so a full name needs no entry here.
-		set, _, nested := strings.Cut(text, ".")
-		if _, err := action.ParsePackage(text); nested && err == nil && len(x.Get(keyUnread+set)) > 0 {
+		if x.inUnreadSet(text) {
 			return Match{Entry: Entry{Name: text}, Found: true, Exact: true, How: ByName}
 		}
 		f := x.query(text).resolve(hint)

@@ -18,8 +18,7 @@ func (c *Catalogue) Consult(ctx context.Context, missing, guessed []string) bool
 	if c.consult == nil {
 		return false
 	}
-	if ask(c, func(x index) bool { return x.Get(keyUnseen) != nil }) ||
-		slices.ContainsFunc(c.Gaps(), func(g Gap) bool { return g.Lack == LacksPackages }) {
+	if c.MayLackPackages() {
 		missing = slices.Concat(missing, guessed)
 	}
 	names := slices.DeleteFunc(slices.Clone(missing), func(name string) bool {
@@ -53,6 +52,12 @@ func (c *Catalogue) Consult(ctx context.Context, missing, guessed []string) bool
 		c.consulted.Store(name, match)
 	}
 	return len(matches) > 0
+}
+
+// MayLackPackages reports whether apt may know a package that the catalogue does not.
+func (c *Catalogue) MayLackPackages() bool {
+	return ask(c, func(x index) bool { return x.Get(keyUnseen) != nil }) ||
+		slices.ContainsFunc(c.Gaps(), func(g Gap) bool { return g.Lack == LacksPackages })
 }
 
 // told returns what Consult has learnt of a name.

@@ -21,7 +21,7 @@ const rivalry = 0.5
 // fitting returns the best packages for the query's purpose that reach a floor, and are close to the first. Those
 // that are listed for a well-known purpose need no floor.
 func (q *query) fitting(least float64) (ids []id) {
-	hits, known := q.rank(q.needs, 2*(maxOthers+1)), q.purpose(q.needs)
+	hits, known := q.best(2*(maxOthers+1)), q.purpose(q.needs)
 	if len(known) == 0 && q.mended { // a corrected word and a ranking are two guesses, one upon the other
 		return nil
 	}

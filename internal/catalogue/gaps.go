@@ -15,7 +15,8 @@ type Lack string
 // The lacks.
 const (
 	LacksPackages     Lack = "packages"
-	LacksFiles        Lack = "files" // commands among them
+	LacksFiles        Lack = "files"          // commands among them
+	DeclinedFiles     Lack = "declined-files" // the same, by choice
 	LacksDescriptions Lack = "descriptions"
 )
 
@@ -25,8 +26,13 @@ type Gap struct {
 	Message string `json:"message"` // a whole sentence
 }
 
-// Mend is what to do about any Gap.
-const Mend = "reeve tries again when apt's lists next change. `reeve catalogue update` tries now, and says what fails."
+// Mend says what to do about it.
+func (g Gap) Mend() string {
+	if g.Lack == DeclinedFiles {
+		return "`reeve catalogue update --contents` fetches them."
+	}
+	return "reeve tries again when apt's lists next change. `reeve catalogue update` tries now, and says what fails."
+}
 
 // Gaps returns what the catalogue is known to lack.
 func (c *Catalogue) Gaps() []Gap {
@@ -42,16 +48,24 @@ func (c *Catalogue) Gaps() []Gap {
 // Caveats returns the sentences that go with an answer for those words, where a
 // gap may have spoiled it. Only a package's own name is beyond that.
 func (c *Catalogue) Caveats(wanted ...string) (sentences []string) {
-	gaps := c.Gaps()
-	if len(gaps) == 0 && !c.outdated || !slices.ContainsFunc(wanted, func(text string) bool { _, named := c.Lookup(text); return !named }) {
+	unnamed := slices.DeleteFunc(slices.Clone(wanted), func(text string) bool { _, named := c.Lookup(text); return named })
+	if len(unnamed) == 0 {
 		return nil
 	} else if c.outdated {
 		return []string{Outdated}
 	}
-	for _, gap := range gaps {
-		sentences = append(sentences, gap.Message)
+	var declined []string
+	for _, gap := range c.Gaps() {
+		if gap.Lack != DeclinedFiles {
+			sentences = append(sentences, gap.Message)
+		} else if slices.ContainsFunc(unnamed, func(text string) bool { return !strings.Contains(text, " ") }) { // as a command or a file is
+			declined = []string{gap.Message + " " + gap.Mend()}
+		}
 	}
-	return append(sentences, "`reeve catalogue update` tries again.")
+	if len(sentences) > 0 {
+		sentences = append(sentences, "`reeve catalogue update` tries again.")
+	}
+	return append(sentences, declined...)
 }
 
 func encodeGaps(gaps []Gap) (b []byte) {

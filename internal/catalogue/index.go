@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reeve/internal/catalogue/store"
+	"reeve/internal/core/action"
 )
 
 // An index reads the rows that build wrote. Any method may panic with store.ErrDamaged.
@@ -63,4 +64,11 @@ func (x index) synonyms(term string) []string {
 		return strings.Fields(string(group))
 	}
 	return []string{term}
+}
+
+// inUnreadSet reports whether a name may be in a package set whose members are not listed. The keeper verifies every attribute.
+func (x index) inUnreadSet(name string) bool {
+	set, _, nested := strings.Cut(name, ".")
+	_, err := action.ParsePackage(name)
+	return nested && err == nil && len(x.Get(keyUnread+set)) > 0
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"reeve/internal/base/account"
 	"reeve/internal/base/process"
 	"reeve/internal/core/host"
 )
@@ -58,9 +59,10 @@ func (o *opener) startBuilder() bool {
 		return false
 	}
 	defer null.Close()
+	me := account.Account{UID: uint32(os.Geteuid())}
 	child, err := process.Command{
 		Program: program, Args: []string{"catalogue", BuildCommand}, Stdout: null, Stderr: null, Survives: true, Timeout: process.Forever,
-		Env: []string{"XDG_CACHE_HOME=" + filepath.Dir(o.cache)},
+		Env: append(process.ProxyEnv(), "XDG_CACHE_HOME="+filepath.Dir(o.cache), "XDG_CONFIG_HOME="+filepath.Dir(me.ConfigDir())),
 	}.Start(context.Background())
 	if err != nil {
 		return false

@@ -46,6 +46,7 @@ type opener struct {
 	shared     string // root's, where that is another
 	update     bool   // fetch what can be fetched
 	hurried    bool   // an older index may serve while another process builds
+	seeking    string // Options.Seeking
 	damaged    bool   // what is saved is not to be used
 	unwritable error  // why what is built cannot be saved
 	report     host.Report
@@ -71,6 +72,15 @@ func Update(ctx context.Context, options Options) (*Catalogue, error) {
 	return o.open(ctx)
 }
 
+// Fresh returns what Open would where that has nothing to fetch or build, and otherwise nil. It writes nothing.
+func Fresh(ctx context.Context) *Catalogue {
+	x, _ := newOpener(Options{}).fresh(ctx)
+	if x.Table == nil {
+		return nil
+	}
+	return &Catalogue{table: x.Table, files: x.files}
+}
+
 // Existing returns the host's newest index as it stands, fresh or not. It never
 // builds, fetches or writes anything.
 func Existing() (*Catalogue, error) {
@@ -90,7 +100,7 @@ func Existing() (*Catalogue, error) {
 }
 
 func newOpener(options Options) *opener {
-	o := &opener{origin: systemApt(), cache: options.CacheDir, report: options.Report}
+	o := &opener{origin: systemApt(), cache: options.CacheDir, seeking: options.Seeking, report: options.Report}
 	if options.Offline {
 		o.origin = aptLists{system: lists.System}
 	}
@@ -137,6 +147,8 @@ func (o *opener) open(ctx context.Context) (*Catalogue, error) {
 	x, err := o.fresh(ctx)
 	if x.Table == nil && err == nil {
 		if c := o.meanwhile(); c != nil {
+			return c, nil
+		} else if c = o.sketch(ctx); c != nil {
 			return c, nil
 		}
 		x, err = o.build(ctx)
@@ -212,7 +224,9 @@ func (o *opener) build(ctx context.Context) (index, error) {
 	if x, err := o.fresh(ctx); x.Table != nil || err != nil { // the fetch may have brought nothing new
 		return x, err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(buildGC))
+	if o.file() != sketchIndex { // which is small, and is waited for
+		defer debug.SetGCPercent(debug.SetGCPercent(buildGC))
+	}
 	rows := store.NewRows(o.cache)
 	defer rows.Close()
 	var x index
@@ -227,6 +241,7 @@ func (o *opener) build(ctx context.Context) (index, error) {
 	if o.unwritable != nil {
 		o.warn("The catalogue could not be saved, so it will be built again next time: %v", o.unwritable)
 	}
+	o.dropSketch()
 	return x, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"reeve/internal/catalogue/store"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
+	stem "reeve/internal/core/stem/apt/lists"
 )
 
 const indexing = "Indexing packages"
@@ -33,8 +34,11 @@ func systemApt() aptLists { return aptLists{lists.System, lists.Refresh} }
 
 func (aptLists) file() string { return hostIndex }
 
+// declined reports whether a choice has no Contents because they are not wanted.
+func declined(c lists.Choice) bool { return !lists.Has(c.Files, lists.Contents) && stem.Declined() }
+
 func identify(c lists.Choice) string {
-	identity := fmt.Appendln(nil, c.Lacking.UnixNano())
+	identity := fmt.Appendln(nil, c.Lacking.UnixNano(), declined(c))
 	for _, f := range c.Files {
 		identity = fmt.Appendln(identity, f.Path, f.Size, f.Modified.UnixNano())
 	}
@@ -71,7 +75,7 @@ func (a aptLists) due(own string, c lists.Choice) bool {
 		return false
 	case tried.IsZero(), tried.After(now.Add(time.Hour)), since(lists.SourcesChanged()):
 		return true
-	case !lists.Has(c.Files, lists.Contents) && now.Sub(tried) > 24*time.Hour:
+	case !lists.Has(c.Files, lists.Contents) && now.Sub(tried) > 24*time.Hour && !stem.Declined():
 		return true
 	}
 	// An update that brings nothing new still passes through "partial".
@@ -113,6 +117,11 @@ func (a aptLists) read(ctx context.Context, o *opener, rows *store.Rows, x *inde
 	if err != nil {
 		return "", err
 	}
+	return a.index(ctx, o, choice, rows, x)
+}
+
+// index is read, for those lists.
+func (a aptLists) index(ctx context.Context, o *opener, choice lists.Choice, rows *store.Rows, x *index) (string, error) {
 	progress := func(percent int) { o.report(host.Progress{Step: indexing, Percent: percent * 6 / 10}) }
 	progress(0)
 	var aside errgroup.Group
@@ -133,7 +142,11 @@ func (a aptLists) read(ctx context.Context, o *opener, rows *store.Rows, x *inde
 		rows.Add(keyFiles, x.files.Stamp[:])
 		damaged(func() { unreadable = append(unreadable, contentsIn(x.files, keyUnreadable)...) })
 	}
-	rows.Add(keyGaps, encodeGaps(describeGaps(choice.Gaps(), unreadable)))
+	gaps := describeGaps(choice.Gaps(), unreadable)
+	if declined(choice) {
+		gaps = append(gaps, Gap{DeclinedFiles, "Contents are turned off, so the catalogue may not know which package has a command or a file."})
+	}
+	rows.Add(keyGaps, encodeGaps(gaps))
 	if theirs, _ := lists.Find(a.system); !lists.Has(theirs, lists.Packages) {
 		rows.Add(keyUnseen, []byte("1"))
 	}

@@ -27,6 +27,9 @@ type query struct {
 	text, folded string
 	needs        []need
 	mended       bool // a word of needs is not as it was typed
+
+	ranked []hit // the best for the needs
+	depth  int   // that they were asked for to
 }
 
 // naming returns a query that can only be looked up by name.
@@ -39,6 +42,15 @@ func (x index) query(text string) *query {
 	q := x.naming(text)
 	q.needs, q.mended = x.needs(text)
 	return q
+}
+
+// best is rank for the query's needs, which several ways of reading it ask for.
+func (q *query) best(limit int) []hit {
+	if limit > q.depth {
+		q.depth = max(limit, 2*(maxOthers+1))
+		q.ranked = q.rank(q.needs, q.depth)
+	}
+	return slices.Clip(q.ranked[:min(len(q.ranked), limit)])
 }
 
 // resolve tries each way of reading the query, from the surest.
@@ -158,7 +170,7 @@ func (q *query) bySpelling() (f finding) {
 }
 
 func (q *query) fullyMet() bool {
-	top := q.rank(q.needs, 1)
+	top := q.best(1)
 	return len(top) > 0 && top[0].covered > 0.99 && top[0].score > 0.1
 }
 
@@ -179,7 +191,7 @@ func (q *query) search(limit int) []id {
 	switch {
 	case f.exact && len(q.purpose(q.needs)) > 0 && q.Get(keyStanding)[f.ids[0]] < famous:
 		// Whoever searches for "calculator" wants the good ones, whatever has that name.
-		for _, h := range q.rank(q.needs, 2) {
+		for _, h := range q.best(2) {
 			ids = append(ids, h.id)
 		}
 		ids = append(ids, f.ids[0])
@@ -194,7 +206,7 @@ func (q *query) search(limit int) []id {
 	}
 	providers := q.providers(q.text)
 	ids = slices.Concat(ids, providers[:min(len(providers), 3)])
-	hits := q.rank(q.needs, limit)
+	hits := q.best(limit)
 	for _, h := range hits {
 		if h.covered > 0.3 && h.covered >= hits[0].covered/2 {
 			ids = append(ids, h.id)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -122,19 +123,22 @@ func indexLine(s lists.Stanza, part string) string {
 	return strings.Join([]string{l.name, l.part, l.version, l.summary, l.depends}, "\t") + "\n"
 }
 
-// listedOff returns the index as it was last fetched. Some of its parts may have been turned on since.
-func (f *Finder) listedOff() []listed {
-	if f.indexed {
-		return f.index
+// listedOff yields the lines of the index that hold some text, as it was last fetched. Some of its parts may have been turned on since.
+func (f *Finder) listedOff(holding string) iter.Seq[listed] {
+	if !f.indexed {
+		text, _ := os.ReadFile(f.offDir() + "/index")
+		f.index, f.indexed = string(text), true
 	}
-	f.index, f.indexed = nil, true
-	text, _ := os.ReadFile(f.offDir() + "/index")
-	for line := range strings.Lines(string(text)) {
-		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(fields) == 5 {
-			f.index = append(f.index, listed{fields[0], fields[1], fields[2], fields[3], fields[4]})
+	return func(yield func(listed) bool) {
+		for line := range strings.Lines(f.index) {
+			if !strings.Contains(line, holding) {
+				continue
+			}
+			if v := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(v) == 5 && !yield(listed{v[0], v[1], v[2], v[3], v[4]}) {
+				return
+			}
 		}
 	}
-	return f.index
 }
 
 func (f *Finder) stillOff(l listed) bool {
@@ -143,9 +147,10 @@ func (f *Finder) stillOff(l listed) bool {
 }
 
 func (f *Finder) findOff(name string) (listed, bool) {
-	all := f.listedOff()
-	if i := slices.IndexFunc(all, func(l listed) bool { return l.name == name && f.stillOff(l) }); i >= 0 {
-		return all[i], true
+	for l := range f.listedOff(name + "\t") {
+		if l.name == name && f.stillOff(l) {
+			return l, true
+		}
 	}
 	return listed{}, false
 }
@@ -205,7 +210,7 @@ func (f *Finder) searchOff(ctx context.Context, query string) []Offer {
 	terms := strings.Fields(strings.ToLower(query))
 	name := strings.Join(terms, "-")
 	var named, described []listed
-	for _, l := range f.listedOff() {
+	for l := range f.listedOff(plain.Either(len(terms) == 1, name, "")) { // only several words are sought in the summaries
 		lacks := func(term string) bool {
 			return !strings.Contains(l.name, term) && !strings.Contains(strings.ToLower(l.summary), term)
 		}

@@ -67,7 +67,7 @@ type Finder struct {
 	Report    host.Report
 
 	machine *source.Machine
-	index   []listed // of the parts of the archive that are off
+	index   string // of the parts of the archive that are off
 	indexed bool
 }
 
@@ -106,13 +106,7 @@ func (f *Finder) Search(ctx context.Context, query string) (all []Offer) {
 }
 
 // Has reports whether the machine's own sources have a package.
-func (f *Finder) Has(name string) bool {
-	if _, listed := f.Catalogue.Lookup(name); listed {
-		return true
-	}
-	found := f.Catalogue.Resolve(name, catalogue.Any) // apt may have been asked
-	return found.Exact && found.Name == name
-}
+func (f *Finder) Has(name string) bool { return f.Catalogue.Has(name) }
 
 func (f *Finder) own(_ context.Context, name string) []Offer {
 	p := known.Named(name)

@@ -121,8 +121,8 @@ type Asker struct {
 // A Catalogue is what queries need of the index of packages.
 type Catalogue interface {
 	Catalogue(context.Context) (*catalogue.Catalogue, error)
-	// Search also returns a sentence for each gap that may have spoiled the answer.
-	Search(ctx context.Context, c *catalogue.Catalogue, words string, limit int) ([]catalogue.Entry, []string)
+	// Search follows Catalogue. It also returns a sentence for each gap that may have spoiled the answer.
+	Search(ctx context.Context, words string, limit int) ([]catalogue.Entry, []string)
 }
 
 // Ask answers a query.

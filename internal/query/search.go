@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"reeve/internal/base/fault"
-	"reeve/internal/base/plain"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
+	"reeve/internal/search"
 )
 
 // Search finds packages. The value of its view is a []catalogue.Entry.
@@ -44,7 +44,7 @@ func (q Search) answer(ctx context.Context, a Asker) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	found, notes := a.Index.Search(ctx, c, q.Query, cmp.Or(q.Limit, 10))
+	found, notes := a.Index.Search(ctx, q.Query, cmp.Or(q.Limit, search.Shown))
 	v := Found(found)
 	switch {
 	case a.Audience == Person:
@@ -63,8 +63,6 @@ func Found(entries []catalogue.Entry) View {
 		v.Notes = []string{"Nothing matches."}
 		return v
 	}
-	v.Sections = []Section{{Brief: true, Rows: each(entries, func(e catalogue.Entry) Row {
-		return row(e.Name, plain.Clip(e.Version, 20), either(e.Origin == "", "", "["+e.Origin+"] ")+plain.Line(e.Summary))
-	})}}
+	v.Sections = []Section{{Brief: true, Rows: each(entries, func(e catalogue.Entry) Row { return row(search.Cells(e)...) })}}
 	return v
 }

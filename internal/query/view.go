@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/base/tabular"
 )
 
 // A View is an answer, in words and as a value. A front end lays it out, and adds no word to it.
@@ -91,29 +91,13 @@ func (v *View) add(title string, rows ...Row) {
 // Text is the row's cells on one line, with nothing between them but gap.
 func (r Row) Text(gap string) string { return strings.Join(r.Cells, gap) }
 
+func (s Section) cells() [][]string { return each(s.Rows, func(r Row) []string { return r.Cells }) }
+
 // Widths returns the width of each column, in characters. A row's last cell is in none.
-func (s Section) Widths() map[int]int {
-	widths := map[int]int{}
-	for _, r := range s.Rows {
-		for i, cell := range r.Cells[:len(r.Cells)-1] {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
-		}
-	}
-	return widths
-}
+func (s Section) Widths() map[int]int { return tabular.Widths(s.cells()) }
 
 // Columns returns each row as the cells that lead it, lined up, and its last cell.
-func (s Section) Columns() (lines [][2]string) {
-	widths := s.Widths()
-	for _, r := range s.Rows {
-		lead, last := "", len(r.Cells)-1
-		for i, cell := range r.Cells[:last] {
-			lead += fmt.Sprintf("%-*s  ", widths[i], cell)
-		}
-		lines = append(lines, [2]string{lead, r.Cells[last]})
-	}
-	return lines
-}
+func (s Section) Columns() [][2]string { return tabular.Lines(s.cells()) }
 
 // Text is the view in few characters, for a model. A view without words is its value.
 func (v View) Text() string {

@@ -5,33 +5,22 @@ import (
 	"strings"
 
 	"reeve/internal/base/fault"
-	"reeve/internal/base/plain"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/language"
+	"reeve/internal/search"
 )
 
-// Search is the catalogue's search, which asks apt before it finds nothing. It
-// also returns a sentence for each gap that may have spoiled the answer.
-func (s *Session) Search(ctx context.Context, c *catalogue.Catalogue, query string, limit int) ([]catalogue.Entry, []string) {
-	found, name := c.Search(query, limit), []string{strings.ToLower(query)}
-	if c.Unindexed(query) {
-		s.front.Progress(host.Progress{Step: "Looking through every package's files", Percent: -1})
-		if owners, err := c.Scan(ctx, query, limit); err != nil {
-			return found, []string{plain.Sentence(err.Error())}
-		} else if len(owners) > 0 {
-			found = owners
-		}
-	}
-	var missing []string
-	if len(found) == 0 {
-		missing = name
-	}
-	if c.Consult(ctx, missing, name) {
-		return s.withOtherOrigins(ctx, query, c.Search(query, limit), limit), nil
-	}
-	return s.withOtherOrigins(ctx, query, found, limit), c.Caveats(name...)
+// Search looks in the catalogue and in the other origins. It also returns a sentence for each gap that may have spoiled the answer.
+func (s *Session) Search(ctx context.Context, words string, limit int) ([]catalogue.Entry, []string) {
+	return s.search(ctx, words, limit).Find(ctx, s.front.Progress)
+}
+
+// search is for a session whose catalogue is open.
+func (s *Session) search(ctx context.Context, words string, limit int) search.Search {
+	others := s.origins(ctx)
+	return search.Search{Words: words, Limit: limit, Catalogue: s.catalogue, Others: others}
 }
 
 // parse is language.Read, which asks apt before it gives up on a name, and notes
@@ -46,8 +35,8 @@ func (s *Session) parse(ctx context.Context, words string, known language.Contex
 	}
 	reading = s.readElsewhere(ctx, words, known, reading)
 	wanted := append(guessedFor(reading), reading.Missing...)
-	if search, ok := reading.Action.(action.Search); ok {
-		wanted = append(wanted, search.Query)
+	if sought, ok := reading.Action.(action.Search); ok {
+		wanted = append(wanted, sought.Query)
 	}
 	reading.Notes = append(reading.Notes, s.catalogue.Caveats(wanted...)...)
 	return reading, nil
@@ -74,7 +63,7 @@ func (s *Session) checkCatalogue(ctx context.Context) (findings []host.Finding) 
 	}
 	for _, gap := range c.Gaps() {
 		findings = append(findings, host.Finding{
-			Code: "catalogue-" + string(gap.Lack), Level: host.Notice, Message: strings.TrimSuffix(gap.Message, "."), Remedy: catalogue.Mend,
+			Code: "catalogue-" + string(gap.Lack), Level: host.Notice, Message: strings.TrimSuffix(gap.Message, "."), Remedy: gap.Mend(),
 		})
 	}
 	if len(findings) == 0 {

@@ -19,6 +19,8 @@ import (
 	"reeve/internal/desktop/theme"
 	"reeve/internal/language"
 	"reeve/internal/query"
+	"reeve/internal/recent"
+	"reeve/internal/search"
 )
 
 // An Outcome is what came of a request. One of its fields is set.
@@ -73,9 +75,9 @@ func (s *Session) Perform(ctx context.Context, words string, reading language.Re
 	}
 	job.Action = &action.Box{Action: reading.Action}
 	s.TellGuesses(reading)
-	if search, ok := reading.Action.(action.Search); ok && len(reading.Results) > 0 {
-		reading.Results = s.withOtherOrigins(ctx, search.Query, reading.Results, max(len(reading.Results), 10))
-		s.Mention(reading.Results[0].Name)
+	if sought, ok := reading.Action.(action.Search); ok && len(reading.Results) > 0 {
+		reading.Results = s.search(ctx, sought.Query, max(len(reading.Results), search.Shown)).WithOthers(ctx, reading.Results)
+		recent.Mention(s.Person, reading.Results[0].Name)
 		return Outcome{View: new(query.Found(reading.Results))}, nil
 	}
 	out, err := s.Do(ctx, job)
@@ -181,7 +183,7 @@ func (s *Session) Preview(ctx context.Context, job Job) (review.Review, error) {
 
 func (s *Session) mentionOne(packages []action.Package) {
 	if len(packages) == 1 {
-		s.Mention(packages[0].String())
+		recent.Mention(s.Person, packages[0].String())
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"reeve/internal/hosts"
 	"reeve/internal/proposed"
 	"reeve/internal/query"
+	"reeve/internal/recent"
 )
 
 // A Front is the person's side of a session.
@@ -54,6 +55,7 @@ type Options struct {
 	Model, NoModel bool      // always, or never, ask the model
 	ShowSent       io.Writer // takes what would go to the model, in place of the model
 	Catalogue      string    // a file to read in place of the host's catalogue
+	Seeking        string    // the words of a search that is the session's only request
 	Now            time.Time // zero for the present
 }
 
@@ -99,7 +101,7 @@ func (s *Session) Close() {
 // Catalogue returns the catalogue, which stays the session's to close.
 func (s *Session) Catalogue(ctx context.Context) (_ *catalogue.Catalogue, err error) {
 	if s.catalogue == nil {
-		s.catalogue, err = catalogue.Open(ctx, catalogue.Options{File: s.Options.Catalogue, Report: s.front.Progress})
+		s.catalogue, err = catalogue.Open(ctx, catalogue.Options{File: s.Options.Catalogue, Seeking: s.Options.Seeking, Report: s.front.Progress})
 	}
 	return s.catalogue, err
 }
@@ -127,7 +129,7 @@ func (s *Session) Ask(ctx context.Context, audience query.Audience, q query.Quer
 	}
 	v, err := asker.Ask(ctx, q)
 	if found, _ := v.Value.([]catalogue.Entry); len(found) > 0 && audience == query.Person {
-		s.Mention(found[0].Name)
+		recent.Mention(s.Person, found[0].Name)
 	}
 	return v, err
 }

@@ -4,19 +4,18 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"reeve/internal/agent/planner"
 	"reeve/internal/agent/provider"
-	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host/systemd"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/language"
+	"reeve/internal/recent"
 )
 
 // Understand reads words: with the parser and, where that cannot and the
@@ -60,7 +59,7 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 	parsed := reading
 	reading, err = planner.Read(ctx, words, planner.Input{
 		Now: known.Now, Catalogue: known.Catalogue, Installed: known.Installed,
-		Genome: managed().Genome, Recent: s.recent(), Profile: planner.MachineProfile(),
+		Genome: managed().Genome, Recent: recent.Package(s.Person), Profile: planner.MachineProfile(),
 		Person: s.Person, Badge: s.front.Badge, Notice: s.front.Tell, ShowOnly: s.Options.ShowSent,
 	})
 	if _, unclear := reading.Action.(action.Unclear); unclear {
@@ -110,33 +109,5 @@ func (s *Session) installed(ctx context.Context) func(string) bool {
 			}
 		}
 		return answers[name]
-	}
-}
-
-// A mention is the one package that "it" may mean to a model, for an hour.
-type mention struct {
-	Package action.Package `json:"package"`
-	Time    time.Time      `json:"time"`
-}
-
-func (s *Session) mentionFile() string { return filepath.Join(s.Person.CacheDir(), "recent.json") }
-
-func (s *Session) recent() action.Package {
-	var m mention
-	if !s.IsPerson() || durable.Load(s.mentionFile(), 1, &m) != nil || time.Since(m.Time).Abs() > time.Hour {
-		return action.Package{}
-	}
-	return m.Package
-}
-
-// Mention notes the package that a request was about. It keeps nothing for a
-// person who has no model, and root writes nothing in a person's home.
-func (s *Session) Mention(name string) {
-	p, err := action.ParsePackage(name)
-	if err != nil || !s.IsPerson() {
-		return
-	}
-	if _, err := provider.Load(s.Person); err == nil && durable.Mkdir(s.Person.CacheDir(), 0o700) == nil {
-		durable.Save(s.mentionFile(), 1, mention{p, time.Now()}, 0o600)
 	}
 }

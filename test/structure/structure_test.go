@@ -97,9 +97,18 @@ func TestTheStemLinksNothingThatPlansOrUnpacksAList(t *testing.T) {
 		for _, path := range deps {
 			own := strings.TrimPrefix(path, "reeve/internal/core/")
 			if under(own, "host", "change", "kind", "action", "policy", "keeper", "stem/launch") || own == "genome" ||
-				under(path, "github.com/klauspost/compress", "github.com/pierrec", "github.com/ulikunitz") {
+				under(path, "compress", "github.com/pierrec") {
 				t.Errorf("%s links %s", name, path)
 			}
+		}
+	}
+}
+
+// Each of these costs a search its share of the start.
+func TestReeveItselfLinksLittle(t *testing.T) {
+	for _, path := range list(t, "Deps", "./cmd/reeve")["reeve/cmd/reeve"] {
+		if under(path, "net/http", "github.com/spf13", "github.com/godbus", "reeve/internal/query", "reeve/internal/language", "reeve/internal/core/keeper") {
+			t.Errorf("reeve links %s", path)
 		}
 	}
 }

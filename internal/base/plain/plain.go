@@ -27,15 +27,31 @@ func Text(s string) string {
 }
 
 // Line is Text on one line: each run of white space becomes one space.
-func Line(s string) string { return Text(strings.Join(strings.Fields(s), " ")) }
+func Line(s string) string {
+	if isLine(s) {
+		return s
+	}
+	return Text(strings.Join(strings.Fields(s), " "))
+}
+
+// isLine reports whether s is printable ASCII with single spaces inside it, as most text is.
+func isLine(s string) bool {
+	last := byte(' ')
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' || s[i] == ' ' && last == ' ' {
+			return false
+		}
+		last = s[i]
+	}
+	return last != ' '
+}
 
 // Clip is Line, cut to at most limit characters with an ellipsis.
 func Clip(s string, limit int) string {
-	runes := []rune(Line(s))
-	if len(runes) <= limit {
-		return string(runes)
+	if s = Line(s); utf8.RuneCountInString(s) <= limit {
+		return s
 	}
-	return string(runes[:max(limit-1, 0)]) + "…"
+	return string([]rune(s)[:max(limit-1, 0)]) + "…"
 }
 
 // Hidden reports whether r acts on the display instead of appearing on it.

@@ -34,18 +34,28 @@ func Installed(name string) bool {
 	return err == nil
 }
 
-// Sibling returns the absolute path of one of reeve's own files: beside the
-// running program, or in ../libexec/reeve.
-func Sibling(name string) (string, error) {
+// Folders returns where reeve's own files are: beside the running program, and in the other of PREFIX/bin and PREFIX/libexec/reeve.
+func Folders() ([]string, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	dir := filepath.Dir(self)
-	if path := first([]string{dir, filepath.Join(dir, "../libexec/reeve")}, name); path != "" {
+	if prefix, private := strings.CutSuffix(dir, "/libexec/reeve"); private {
+		return []string{dir, prefix + "/bin"}, nil
+	}
+	return []string{dir, filepath.Join(dir, "../libexec/reeve")}, nil
+}
+
+// Sibling returns the absolute path of one of reeve's own files.
+func Sibling(name string) (string, error) {
+	dirs, err := Folders()
+	if err != nil {
+		return "", err
+	} else if path := first(dirs, name); path != "" {
 		return path, nil
 	}
-	return "", fault.Failed("cannot find %s beside %s", name, self).WithCode(Missing).
+	return "", fault.Failed("cannot find %s in %s", name, dirs[0]).WithCode(Missing).
 		Then("Build every program with `make`, or install reeve again.")
 }
 

@@ -2,18 +2,21 @@ package words
 
 import "math/bits"
 
+// MaxTyped is the length in bytes of the longest word that a Speller takes.
+const MaxTyped = 64
+
 // A Speller measures how far words are from one that may be misspelt.
 type Speller struct {
-	typed   string
+	length  int
 	letters uint32
-	rows    [3][]int
+	places  [256]uint64 // of each byte in the typed word, a bit each
 }
 
-// NewSpeller returns a Speller for the word as it was typed.
+// NewSpeller returns a Speller for the word as it was typed, which has from 1 to MaxTyped bytes.
 func NewSpeller(typed string) *Speller {
-	s := &Speller{typed: typed, letters: letters([]byte(typed))}
-	for i := range s.rows {
-		s.rows[i] = make([]int, len(typed)+1)
+	s := &Speller{length: len(typed), letters: letters([]byte(typed))}
+	for i := range len(typed) {
+		s.places[typed[i]] |= 1 << i
 	}
 	return s
 }
@@ -27,29 +30,22 @@ func letters(word []byte) (set uint32) {
 
 // Distance counts the bytes to add, drop, replace or swap with a neighbour to
 // reach word. Where that passes limit, it returns some number that does.
+//
+// It keeps a column of the usual table as the places where it rises and falls, a bit each: Myers's method, with Hyyrö's swaps.
 func (s *Speller) Distance(word []byte, limit int) int {
 	// Each letter that only one of the two has costs an edit.
 	if set := letters(word); max(bits.OnesCount32(set&^s.letters), bits.OnesCount32(s.letters&^set)) > limit {
 		return limit + 1
 	}
-	typed := s.typed
-	older, old, row := s.rows[0], s.rows[1], s.rows[2]
-	for j := range old {
-		old[j] = j
+	var falls, level, before uint64
+	rises := ^uint64(0)
+	for _, b := range word {
+		same := s.places[b]
+		swapped := (same &^ level) << 1 & before
+		level = ((same&rises + rises) ^ rises) | same | falls | swapped
+		grows, shrinks := (falls|^(level|rises))<<1|1, (level&rises)<<1
+		rises, falls, before = shrinks|^(level|grows), level&grows, same
 	}
-	for i, b := range word {
-		row[0] = i + 1
-		for j := range len(typed) {
-			cost := old[j]
-			if b != typed[j] {
-				cost = min(cost, old[j+1], row[j]) + 1
-				if i > 0 && j > 0 && b == typed[j-1] && word[i-1] == typed[j] {
-					cost = min(cost, older[j-1]+1)
-				}
-			}
-			row[j+1] = cost
-		}
-		older, old, row = old, row, older
-	}
-	return old[len(typed)]
+	column := ^uint64(0) >> (MaxTyped - s.length)
+	return len(word) + bits.OnesCount64(rises&column) - bits.OnesCount64(falls&column)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reeve/internal/base/fault"
-	"reeve/internal/base/plain"
-	"reeve/internal/catalogue"
+	"reeve/internal/base/process"
+	"reeve/internal/front/quick"
 )
 
 // A shellHook is how one shell is told what to do with a command that it cannot find.
@@ -75,7 +74,7 @@ func lastingPath() (string, error) {
 	if path, err := exec.LookPath(os.Args[0]); err == nil {
 		return filepath.Abs(path)
 	}
-	return os.Executable()
+	return process.Sibling("reeve")
 }
 
 func (a *app) notFoundCommand() *cobra.Command {
@@ -85,50 +84,8 @@ func (a *app) notFoundCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ArbitraryArgs,
 		RunE: func(_ *cobra.Command, args []string) error {
-			a.notef("%s", notFoundAdvice(strings.Join(args, " ")))
-			return exitCode(127)
+			a.notef("%s", quick.NotFound(strings.Join(args, " ")))
+			return exitCode(quick.NotFoundCode)
 		},
 	}
-}
-
-// notFoundAdvice is the shell's own complaint, and what to do about it.
-func notFoundAdvice(command string) string {
-	complaint := plain.Clip(command, 200) + ": command not found"
-	if command == "" || strings.Contains(command, "/") {
-		return complaint
-	}
-	for _, dir := range []string{"/usr/bin", "/usr/sbin", "/usr/games", "/run/current-system/sw/bin"} {
-		if info, err := os.Stat(filepath.Join(dir, command)); err == nil && info.Mode().IsRegular() {
-			return fmt.Sprintf("%s\nIt is installed in %s, which is not on your PATH.", complaint, dir)
-		}
-	}
-	var providers []catalogue.Entry
-	c, err := catalogue.Existing()
-	if err == nil {
-		defer c.Close()
-		providers = c.Providers(command)
-		err = c.Err()
-	}
-	switch {
-	case err != nil:
-		return complaint + "\nRun `reeve catalogue update`, and reeve will say which package has it."
-	case len(providers) == 0:
-		for _, gap := range c.Gaps() {
-			if gap.Lack != catalogue.LacksDescriptions {
-				complaint += "\n" + gap.Message
-			}
-		}
-		return complaint
-	case len(providers) == 1:
-		return fmt.Sprintf("%s\nIt is in %s: %s\n  reeve install %[2]s", complaint, providers[0].Name, providers[0].Summary)
-	}
-	const shown = 5
-	advice := fmt.Sprintf("%s\nIt is in %d packages:", complaint, len(providers))
-	for _, e := range providers[:min(len(providers), shown)] {
-		advice += "\n  reeve install " + e.Name
-	}
-	if len(providers) > shown {
-		advice += "\n  …"
-	}
-	return advice
 }

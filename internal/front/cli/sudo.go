@@ -9,7 +9,7 @@ import (
 
 // elevate replaces this process with the same command under sudo. It returns only if it cannot.
 func elevate(args []string) {
-	self, err := os.Executable()
+	self, err := process.Sibling("reeve")
 	if err != nil {
 		return
 	}

@@ -107,6 +107,9 @@ func (t *terminal) printJSON(value any) error {
 
 // Progress is a host.Report: a bar on a terminal, and otherwise a line for each step.
 func (t *terminal) Progress(p host.Progress) {
+	if p.Note != "" {
+		t.notef("%s", p.Note)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !capable(t.errOut) {

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"unicode/utf8"
 
-	"reeve/internal/base/plain"
+	"reeve/internal/base/tabular"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
@@ -47,16 +46,13 @@ func (a *app) showSection(section query.Section) {
 		margin = "  "
 		a.write(a.out, bold, "%s", section.Title)
 	}
-	columns := width(a.out)
+	screen := width(a.out)
 	for i, line := range section.Columns() {
 		row, lead, last := section.Rows[i], margin+line[0], line[1]
-		switch room := columns - utf8.RuneCountInString(lead); {
-		case !section.Brief || columns == 0:
+		if section.Brief && screen > 0 {
+			a.printf("%s", tabular.Fit(lead, last, screen))
+		} else {
 			a.showRow(row.Tone, lead, last)
-		case room >= 24:
-			a.printf("%s%s", lead, plain.Clip(last, room))
-		default:
-			a.printf("%s\n  %s", plain.Clip(lead, columns), plain.Clip(last, columns-2))
 		}
 		for _, more := range row.More {
 			a.showRow(more.Tone, margin+"     ", more.Text("  "))

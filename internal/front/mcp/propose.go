@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -150,7 +149,7 @@ func openReview(desktop session.Session) {
 	if window, err := process.Sibling("reeve-window"); err == nil && desktop.Launch(window, "--review") == nil {
 		return
 	}
-	if self, err := os.Executable(); err == nil && desktop.Launch("xdg-terminal-exec", self, "review") != nil {
+	if self, err := process.Sibling("reeve"); err == nil && desktop.Launch("xdg-terminal-exec", self, "review") != nil {
 		desktop.Launch("x-terminal-emulator", "-e", self, "review")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"sync"
 
 	"reeve/internal/catalogue/words"
 	"reeve/internal/core/action"
@@ -49,7 +50,17 @@ func All() (all []Product) {
 }
 
 // Named returns the product of that name, or the zero Product.
-func Named(name string) Product { return first(func(p Product) bool { return p.IsCalled(name) }) }
+func Named(name string) Product {
+	if !Mentions(name) {
+		return Product{}
+	}
+	return first(func(p Product) bool { return p.IsCalled(name) })
+}
+
+// Mentions reports whether some words may be a product's name, or a part of one. Every search asks, so it reads no row.
+func Mentions(text string) bool { return strings.Contains(folded(), words.Fold(text)) }
+
+var folded = sync.OnceValue(func() string { return words.Fold(table) })
 
 // From returns the first product that a vendor has, or the zero Product.
 func From(vendor action.SourceName) Product {

@@ -37,9 +37,11 @@ us.zoom.Zoom zoom
 
 // WellKnown returns the ID on Flathub of a well-known application, or "".
 func WellKnown(word string) string {
+	squeezed := squeeze(word)
 	for line := range strings.Lines(wellKnown) {
-		if names := strings.Fields(line); len(names) > 0 && (strings.EqualFold(names[0], word) || slices.Contains(names[1:], squeeze(word))) {
-			return names[0]
+		id, names, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if id != "" && strings.EqualFold(id, word) || strings.Contains(names, squeezed) && slices.Contains(strings.Fields(names), squeezed) {
+			return id
 		}
 	}
 	return ""

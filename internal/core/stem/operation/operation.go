@@ -33,6 +33,7 @@ type Progress struct {
 	Step    string `json:"step"`             // such as "Downloading"
 	Detail  string `json:"detail,omitempty"` // such as a package's name
 	Percent int    `json:"percent"`          // -1 where it is not known
+	Note    string `json:"note,omitempty"`   // sentences that stay on the screen
 }
 
 // A Report takes progress. It is never nil, and does not block.

@@ -3,7 +3,6 @@
 package fence
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"reeve/internal/base/account"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/layout"
+	"reeve/internal/base/process"
 	"reeve/internal/core/policy"
 )
 
@@ -28,7 +28,7 @@ type Fence struct {
 	home      string
 	groups    []Group
 	protected *List
-	programs  string              // the folder of reeve's own executable
+	programs  []string            // the folders of reeve's own programs
 	spelled   map[Access][]string // the roots as the policy has them
 	real      map[Access][]string // and with their links followed
 }
@@ -42,9 +42,7 @@ func New(person account.Account, p policy.Policy) *Fence {
 		f.groups = append(f.groups, Group{What: "on the owner's list", Patterns: p.ProtectedPaths})
 	}
 	f.protected = NewList(f.home, f.groups)
-	if self, err := os.Executable(); err == nil {
-		f.programs = filepath.Dir(self)
-	}
+	f.programs, _ = process.Folders()
 	for access, roots := range map[Access][]string{
 		Read:  append(slices.Clone(p.FilesystemRead), layout.State+"/genome"),
 		Write: p.FilesystemWrite,
@@ -128,7 +126,7 @@ func (f *Fence) judge(asked, path string, access Access, roots []string) error {
 	switch what := f.protected.Covers(path); {
 	case what != "":
 		return fault.Refused("cannot %s %s: %s protected (%s)", access, f.Short(asked), subject, what)
-	case access == Write && (filepath.Dir(path) == f.programs && strings.HasPrefix(filepath.Base(path), "reeve") ||
+	case access == Write && (slices.Contains(f.programs, filepath.Dir(path)) && strings.HasPrefix(filepath.Base(path), "reeve") ||
 		slices.ContainsFunc(system(), func(dir string) bool { return inside(dir) && !(Within(f.home, dir) && inside(f.home)) })):
 		return fault.Refused("cannot write %s: %s part of the system, which changes only through a reviewed action", f.Short(asked), subject)
 	case !slices.ContainsFunc(roots, inside):

@@ -26,9 +26,6 @@ type Choice struct {
 	system, own string
 }
 
-// smallContents is the size in bytes up to which a suite's Contents are fetched whenever its Packages change.
-const smallContents = 8 << 20
-
 // Choose picks among the lists in apt's folder and in one of reeve's. It reads none of them.
 func Choose(system, own string) (Choice, error) {
 	c := Choice{system: system, own: own, Lacking: durable.Modified(stem.LackingFile(own))}
@@ -55,7 +52,7 @@ func Choose(system, own string) (Choice, error) {
 			outdated = append(outdated, f)
 		}
 		if size := contents[stem.SuiteOf(f.Name())]; f.Kind == Packages && f.Size > 0 {
-			c.Behind = c.Behind || !have || f.Modified.After(mine.Modified) && size > 0 && size <= smallContents
+			c.Behind = c.Behind || !have || f.Modified.After(mine.Modified) && size > 0 && size < stem.LargeContents
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {

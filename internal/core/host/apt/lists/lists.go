@@ -2,18 +2,20 @@
 package lists
 
 import (
+	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-	"github.com/ulikunitz/xz"
 
+	"reeve/internal/base/process"
 	stem "reeve/internal/core/stem/apt/lists"
 )
 
@@ -80,17 +82,23 @@ func (f File) read(read func(io.Reader) error) error {
 		text = lz4.NewReader(file)
 	case ".gz":
 		text, err = gzip.NewReader(file)
-	case ".xz":
-		text, err = xz.NewReader(file)
-	case ".zst":
-		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(file); err == nil {
-			defer decoder.Close()
-			text = decoder
-		}
+	case ".xz", ".zst": // apt keeps a list so only where it is told to
+		return throughApt(f.Path, read)
 	}
 	if err != nil {
 		return err
 	}
+	return read(text)
+}
+
+// throughApt has apt unpack a list.
+func throughApt(path string, read func(io.Reader) error) error {
+	text, w := io.Pipe()
+	defer text.Close()
+	go func() {
+		w.CloseWithError(process.Command{
+			Program: "/usr/lib/apt/apt-helper", Args: []string{"cat-file", path}, Stdout: w, Timeout: time.Hour, MaxOutput: math.MaxInt64,
+		}.Run(context.Background()))
+	}()
 	return read(text)
 }

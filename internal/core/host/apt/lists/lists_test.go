@@ -2,6 +2,7 @@ package lists
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -12,14 +13,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-	"github.com/ulikunitz/xz"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt/lists"
+	"reeve/test/product"
 )
 
 func write(t *testing.T, path, text string) []byte {
@@ -31,10 +30,11 @@ func write(t *testing.T, path, text string) []byte {
 		w = gzip.NewWriter(&b)
 	case ".lz4":
 		w = lz4.NewWriter(&b)
-	case ".xz":
-		w, _ = xz.NewWriter(&b)
-	case ".zst":
-		w, _ = zstd.NewWriter(&b)
+	case ".xz", ".zst":
+		name := map[string]string{".xz": "xz", ".zst": "zstd"}[filepath.Ext(path)]
+		pack := exec.Command(product.Need(t, "/usr/lib/apt/apt-helper"), "-o", "Apt-Helper::Cat-File::Compress="+name, "cat-file")
+		pack.Stdin = strings.NewReader(text)
+		text = product.Run(t, pack).Exits(0).Stdout
 	}
 	if w == nil {
 		b.WriteString(text)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
@@ -29,11 +31,12 @@ const fetching = "Fetching package lists"
 type fetcher struct {
 	dir        string
 	options    []string
+	step       string
 	report     operation.Report
 	complaints []string
 }
 
-// Fetch has apt fetch and verify the Packages, Translation-en, Contents and
+// Fetch has apt fetch and verify the Packages, Translation-en, Contents (unless Declined) and
 // DEP-11 files of the system's sources into dir, an absolute path that is
 // reeve's own. It needs no root, leaves the system's lists and configuration
 // alone, and runs none of apt's hooks. A list that fails costs no other, and its
@@ -48,7 +51,7 @@ func Fetch(ctx context.Context, dir string, report operation.Report, options ...
 	}
 	defer unlock()
 	began := time.Now()
-	err = f.update(ctx)
+	err = f.updateAll(ctx)
 	// Without its Release, no part of a source can be had.
 	if err == nil && slices.ContainsFunc(f.complaints, func(c string) bool { return !strings.Contains(c, "Release") }) {
 		err = f.updateApart(ctx)
@@ -71,6 +74,22 @@ func Fetch(ctx context.Context, dir string, report operation.Report, options ...
 			Then("Check the network and the sources in /etc/apt, then run `reeve catalogue update`.")
 	}
 	return f.complaints, nil
+}
+
+// updateAll says first how large the Contents are, where they are large. That takes a Release.
+func (f *fetcher) updateAll(ctx context.Context) error {
+	if len(ReadReleases(System)) == 0 && len(ReadReleases(f.dir)) == 0 && !Declined() {
+		if err := f.update(ctx, targets("")...); err != nil || len(f.complaints) > 0 && len(ReadReleases(f.dir)) == 0 {
+			return err
+		}
+	}
+	if size := ContentsSize(System, f.dir); size >= LargeContents && !Declined() {
+		amount := humanize.Bytes(uint64(size))
+		f.step = fetching + " and Contents"
+		f.report(operation.Progress{Step: f.step, Percent: -1,
+			Note: "The lists of every package's files (Contents) are " + amount + " to fetch. " + WithoutContents})
+	}
+	return f.update(ctx)
 }
 
 // FetchPackages is Fetch for the Packages alone. Having none in the end is no failure.
@@ -97,7 +116,7 @@ func begin(ctx context.Context, dir string, report operation.Report, options []s
 		unlock()
 		return nil, nil, err
 	}
-	return &fetcher{dir: dir, report: report, options: slices.Concat([]string{"-c", conf, "-o", "Dir::State::lists=" + dir}, options)}, unlock, nil
+	return &fetcher{dir: dir, step: fetching, report: report, options: slices.Concat([]string{"-c", conf, "-o", "Dir::State::lists=" + dir}, options)}, unlock, nil
 }
 
 const target = "Acquire::IndexTargets::deb::"
@@ -124,19 +143,41 @@ func takeTurn(ctx context.Context, dir string) (unlock func(), err error) {
 	}
 }
 
-// update runs apt once. What apt could not fetch is a complaint, and no error.
-func (f *fetcher) update(ctx context.Context, settings ...string) error {
-	args := append(slices.Clone(f.options), "-o", "APT::Status-Fd=1")
+// args returns apt's options, with those settings.
+func (f *fetcher) args(declined bool, settings ...string) []string {
+	if declined {
+		settings = slices.Concat(settings, []string{target + "Contents-deb::DefaultEnabled=false", target + "Contents-deb-legacy::DefaultEnabled=false"})
+	}
+	args := slices.Clone(f.options)
 	for _, setting := range settings {
 		args = append(args, "-o", setting)
 	}
+	return args
+}
+
+// update runs apt, and begins again without Contents should they be declined meanwhile.
+func (f *fetcher) update(ctx context.Context, settings ...string) error {
+	if !Declined() {
+		wanted, stop := untilDeclined(ctx)
+		defer stop()
+		if err := f.run(wanted, f.args(false, settings...)); context.Cause(wanted) != errDeclined {
+			return err
+		}
+		f.dropPartial()
+	}
+	f.step = fetching
+	return f.run(ctx, f.args(true, settings...))
+}
+
+// run runs apt once. What apt could not fetch is a complaint, and no error.
+func (f *fetcher) run(ctx context.Context, args []string) error {
 	err := process.Command{
-		Program: "apt-get", Args: append(args, "-q", "update"), Env: process.ProxyEnv(), Timeout: time.Hour,
+		Program: "apt-get", Args: append(args, "-o", "APT::Status-Fd=1", "-q", "update"), Env: process.ProxyEnv(), Timeout: time.Hour,
 		Stdout: process.Lines(func(line []byte) {
 			// dlstatus:ITEM:PERCENT:MESSAGE
 			if fields := strings.SplitN(string(line), ":", 4); len(fields) == 4 && fields[0] == "dlstatus" {
 				percent, _ := strconv.ParseFloat(fields[2], 64)
-				f.report(operation.Progress{Step: fetching, Percent: int(percent)})
+				f.report(operation.Progress{Step: f.step, Percent: int(percent)})
 			}
 		}),
 		Stderr: process.Lines(func(line []byte) {
@@ -149,14 +190,18 @@ func (f *fetcher) update(ctx context.Context, settings ...string) error {
 		}),
 	}.Run(ctx)
 	if _, exited := errors.AsType[*process.ExitError](err); exited {
-		// apt would resume these, and date them by today, after which the mirror's next ones would seem no newer.
-		left, _ := os.ReadDir(filepath.Join(f.dir, "partial"))
-		for _, entry := range left {
-			os.Remove(filepath.Join(f.dir, "partial", entry.Name()))
-		}
+		f.dropPartial()
 		return nil
 	}
 	return err
+}
+
+// dropPartial deletes what apt would resume, and date by today, after which the mirror's next lists would seem no newer.
+func (f *fetcher) dropPartial() {
+	left, _ := os.ReadDir(filepath.Join(f.dir, "partial"))
+	for _, entry := range left {
+		os.Remove(filepath.Join(f.dir, "partial", entry.Name()))
+	}
 }
 
 // updateApart fetches one sort of list at a time, since apt drops the whole of a

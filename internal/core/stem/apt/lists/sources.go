@@ -24,7 +24,7 @@ type Source struct {
 
 // sources asks apt what it would fetch. It is empty where apt cannot say.
 func (f *fetcher) sources(ctx context.Context) []Source {
-	out, err := process.Command{Program: "apt-get", Args: append(slices.Clone(f.options), "--print-uris", "update")}.Output(ctx)
+	out, err := process.Command{Program: "apt-get", Args: append(f.args(Declined()), "--print-uris", "update")}.Output(ctx)
 	if err != nil {
 		return nil
 	}

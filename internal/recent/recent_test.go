@@ -1,4 +1,4 @@
-package request
+package recent
 
 import (
 	"bytes"
@@ -13,12 +13,12 @@ import (
 // A bubble's clock starts at the time that the sample has.
 func TestARecentPackageOfFormat1LastsAnHourWhicheverWayTheClockMoves(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	s := &Session{Person: account.Account{UID: uint32(os.Geteuid())}}
+	person := account.Account{UID: uint32(os.Geteuid())}
 	sample, err := os.ReadFile("testdata/format-1/recent.json")
 	if err != nil {
 		t.Fatal(err)
 	}
-	os.Mkdir(s.Person.CacheDir(), 0o700)
+	os.Mkdir(person.CacheDir(), 0o700)
 	for _, c := range []struct {
 		old, new string
 		later    time.Duration
@@ -29,12 +29,12 @@ func TestARecentPackageOfFormat1LastsAnHourWhicheverWayTheClockMoves(t *testing.
 		{"2000-", "2001-", 0, ""},
 		{`"format": 1`, `"format": 2`, 0, ""},
 	} {
-		if err := os.WriteFile(s.mentionFile(), bytes.Replace(sample, []byte(c.old), []byte(c.new), 1), 0o600); err != nil {
+		if err := os.WriteFile(file(person), bytes.Replace(sample, []byte(c.old), []byte(c.new), 1), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		synctest.Test(t, func(t *testing.T) {
 			time.Sleep(c.later)
-			if got := s.recent().String(); got != c.want {
+			if got := Package(person).String(); got != c.want {
 				t.Errorf("%+v: got %q", c, got)
 			}
 		})
