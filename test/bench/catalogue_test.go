@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"reeve/internal/base/layout"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/host/apt/lists"
 	"reeve/test/bed"
@@ -83,8 +85,38 @@ func BenchmarkSearch(b *testing.B) {
 	}
 	_, mb := s.cost("search", "markdown", "editor")
 	figure(b, "%.0f MB resident", mb)
-	times := alternate(25, nil, func() { s.run(0, s.reeve, "--version") }, func() { s.run(0, s.reeve, "search", "ripgrep") })
-	compare(b, "a search, for starting the process and printing its version", times[0], times[1])
+	empty := s.home + "/empty"
+	os.WriteFile(empty+".go", []byte("package main\nfunc main() {}\n"), 0o644)
+	product.Run(b, exec.Command("go", "build", "-o", empty, empty+".go")).Exits(0)
+	times := alternate(51, nil, func() { s.run(0, empty) }, func() { s.run(0, s.reeve, "search", "ripgrep") },
+		func() { s.run(0, s.reeve, "--version") }, func() { s.run(0, s.reeve+"-cli", "--version") })
+	compare(b, "an empty Go program, for a search", times[1], times[0])
+	compare(b, "reeve-cli by itself, for printing the version", times[2], times[3])
+}
+
+// The account is new each time. What is then fetched in the background is waited for, and not timed.
+func BenchmarkFirstSearch(b *testing.B) {
+	if _, err := os.Stat(layout.Cache + "/catalogue.index"); err == nil {
+		b.Skip("root's index would serve")
+	}
+	s := searcher{b: b, reeve: filepath.Join(product.Dir(b), "reeve")}
+	product.Need(b, "apt-cache")
+	building := false
+	settle := func() {
+		if building {
+			s.run(0, s.reeve, "catalogue", "build")
+		}
+		s.home, building = product.NewPerson(b).Home, false
+	}
+	times := alternate(3, settle,
+		func() {
+			building = true
+			s.run(0, s.reeve, "search", "markdown", "editor").Says("retext", "in the background")
+		},
+		func() {
+			s.run(0, "apt-cache", "-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache=", "search", "markdown", "editor")
+		})
+	compare(b, "apt-cache search without its cache, for the first search", times[0], times[1])
 }
 
 func BenchmarkIndexBuild(b *testing.B) {

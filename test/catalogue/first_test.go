@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,7 +27,7 @@ func newSlowMirror(t *testing.T, b *bed.Bed) *slowMirror {
 	m, repo := &slowMirror{open: make(chan struct{})}, aptrepo.New(t, tool("seeker", "skr"))
 	suite, name := repo.Dir+"/dists/stable/", "main/Contents-"+runtime.GOARCH
 	small, _ := os.ReadFile(suite + name)
-	large := append(bytes.Repeat([]byte("usr/share/doc/seeker/"+strings.Repeat("x", 66)+" misc/seeker\n"), 90_000), small...)
+	large := slices.Concat(small, bytes.Repeat([]byte("usr/share/doc/seeker/"+strings.Repeat("x", 66)+" misc/seeker\n"), 90_000))
 	entry := func(list []byte) []byte { return fmt.Appendf(nil, "%x %d %s\n", sha256.Sum256(list), len(list), name) }
 	release, _ := os.ReadFile(suite + "Release")
 	if os.WriteFile(suite+name, large, 0o644) != nil || os.WriteFile(suite+"Release", bytes.Replace(release, entry(small), entry(large), 1), 0o644) != nil {
@@ -57,7 +58,7 @@ func TestTheFirstSearchDoesNotWaitForContents(t *testing.T) {
 	b.As("alice", "reeve", "search", "seeker").Exits(0).Says("seeker", behind, "9.0 MB", without)
 	b.Eventually("the fetch begins", func() bool { return m.asked.Load() > 0 })
 	b.As("alice", "reeve", "catalogue", "update", "--no-contents").Exits(0).Says("has 1 package", "turned off", "with sudo").Omits("could not")
-	b.As("alice", "reeve", "search", "skr").Exits(0).Says("Nothing matches", "turned off", "--contents`").Omits("Fetching", "tries again")
+	b.As("alice", "reeve", "search", "skr").Exits(0).Says("Nothing matches", "turned off", "--contents`").Omits("Indexing", "tries again")
 	b.As("alice", "reeve", "search", "seeker").Exits(0).Omits(behind, "turned off")
 	b.As("alice", "reeve", "doctor").Says("catalogue-declined-files", "--contents`")
 

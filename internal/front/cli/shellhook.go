@@ -84,7 +84,7 @@ func (a *app) notFoundCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ArbitraryArgs,
 		RunE: func(_ *cobra.Command, args []string) error {
-			a.notef("%s", quick.NotFound(strings.Join(args, " ")))
+			a.write(a.errOut, "", "%s", quick.NotFound(strings.Join(args, " ")))
 			return exitCode(quick.NotFoundCode)
 		},
 	}
