@@ -1,6 +1,7 @@
 package dpkg
 
 import (
+	"encoding/base64"
 	"os"
 	"os/exec"
 	"slices"
@@ -46,4 +47,19 @@ func TestKeysAndSignersAreReadAsGnuPGWroteThem(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzAKeyringIsReadTheSameInItsArmour(f *testing.F) {
+	// A key, and a signature that names an issuer and a time. Neither has any key material.
+	f.Add([]byte("\x98\x06\x04\x5e\x0b\xe1\x00\x16" + "\xc2\x18\x04\x13\x16\x08\x00\x06\x05\x02\x5e\x0b\xe1\x00\x00\x0a\x09\x10issuerID"))
+	f.Add([]byte("\xc6\xff\xff\xff\xff\xff\x04\x00"))
+	f.Fuzz(func(t *testing.T, ring []byte) {
+		if len(ring) == 0 || ring[0] < 0x80 || strings.HasPrefix(string(ring), "\ufeff") {
+			ring = append([]byte("\xb4\x00"), ring...) // an empty packet, by which it is not taken for text
+		}
+		armoured := []byte("-----BEGIN PGP PUBLIC KEY BLOCK-----\r\n\r\n" + base64.StdEncoding.EncodeToString(ring) + "\r\n=sum0\r\n-----END")
+		if !slices.Equal(Keys(ring), Keys(armoured)) || !slices.Equal(Signers(ring), Signers(armoured)) {
+			t.Errorf("%v signed by %v, and in armour %v signed by %v", Keys(ring), Signers(ring), Keys(armoured), Signers(armoured))
+		}
+	})
 }
