@@ -168,3 +168,18 @@ func TestBadKeyLeavesTheOldOne(t *testing.T) {
 		t.Errorf("text with the key: %v", err)
 	}
 }
+
+func TestSpeechGoesToNoServerThatItsFileDoesNotName(t *testing.T) {
+	p := person(t)
+	for text, want := range map[string]string{
+		"": "", "format = 1\nmodel = 'tiny'\n": "", "url = ''\n": "",
+		"url = 'http://127.0.0.1:8080/v1'\r\n": "http://127.0.0.1:8080/v1",
+	} {
+		if err := write(p, speechName, []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		if s, err := LoadSpeech(p); s.URL != want || (want == "") != (err != nil && strings.Contains(err.Error(), "has no url")) {
+			t.Errorf("%q gives %+v, %v", text, s, err)
+		}
+	}
+}

@@ -58,6 +58,8 @@ func LoadSpeech(person account.Account) (s Speech, err error) {
 	path := filepath.Join(person.ConfigDir(), speechName)
 	if err = durable.DecodeTOML(path, data, &s); s.Format > format {
 		return s, fault.Failed("cannot read %s: a newer reeve wrote it (format %d)", path, s.Format).WithCode(newer)
+	} else if err == nil && s.URL == "" { // a model's default is OpenAI's, and nobody chose to send their voice there
+		err = errors.New(path + " has no url")
 	} else if err == nil {
 		s, err = s.complete()
 	}
