@@ -247,7 +247,7 @@ func (e Entry) flip(name ident.SourceName) error {
 
 // Anonymous returns an address without its account, password and query.
 func Anonymous(address string) string {
-	if u, err := url.Parse(address); err == nil && u.User == nil && u.RawQuery == "" {
+	if u, err := url.Parse(address); err == nil && u.User == nil && u.RawQuery == "" && u.Fragment == "" { // "me:12#a@b" parses too
 		return address
 	}
 	if scheme, rest, found := strings.Cut(address, "://"); found { // a password may hold a question mark

@@ -26,7 +26,7 @@ func FuzzAnEntryIsWrittenAsItWasRead(f *testing.F) {
 }
 
 func FuzzAnAddressIsShownWithoutItsPassword(f *testing.F) {
-	for _, seed := range []string{"word", "a@b", "a?b", "a/b", "a#b", "%zz", "12", "a b"} {
+	for _, seed := range []string{"word", "a@b", "a?b", "a/b", "a#b", "12#b", "#", "%zz", "12", "a b"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, password string) {
