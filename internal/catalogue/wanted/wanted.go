@@ -46,7 +46,8 @@ const (
 func In(text string) []Thing {
 	r := reader{rules: rules()}
 	for line := range strings.FieldsFuncSeq(text[:min(len(text), MaxText)], func(c rune) bool { return c == '\n' || c == '\r' }) {
-		if r.line(uncoloured(line[:min(len(line), maxLine)])); len(r.found) >= MaxThings {
+		line = strings.ReplaceAll(line[:min(len(line), maxLine)], "\u00a0", " ") // as in a copy from a web page
+		if r.line(uncoloured(line)); len(r.found) >= MaxThings {
 			return r.found[:MaxThings]
 		}
 	}

@@ -44,7 +44,7 @@ func TestRealLogsNameWhatWasMissingAndNothingOptional(t *testing.T) {
 	}
 	for name, want := range want {
 		log, err := os.ReadFile("testdata/" + name + ".log")
-		for _, text := range []string{string(log), strings.ReplaceAll(string(log), "\n", "\r\n")} {
+		for _, text := range []string{string(log), strings.ReplaceAll(string(log), "\n", "\r\n"), strings.ReplaceAll(string(log), " ", "\u00a0")} {
 			if got := listed(text); got != want || err != nil {
 				t.Errorf("%s: got %q, %v", name, got, err)
 			}

@@ -5,7 +5,6 @@ package score
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -44,6 +43,9 @@ func Parse(data []byte) ([]Row, error) {
 		}
 		if row.Action.Class() == 0 {
 			return nil, fmt.Errorf("cannot read the labelled request on line %d: there is no action %q", i+1, row.Action)
+		}
+		if strings.TrimSpace(row.Request) == "" {
+			return nil, fmt.Errorf("cannot read the labelled request on line %d: it has no \"request\"", i+1)
 		}
 		rows = append(rows, row)
 	}
@@ -162,19 +164,6 @@ func (r Report) Harmful() Report { return r.Where(func(o Outcome) bool { return 
 
 // Accuracy is the share of outcomes that are right, and 0 where there are none.
 func (r Report) Accuracy() float64 { return float64(len(r)-len(r.Wrong())) / float64(max(len(r), 1)) }
-
-// ByAction groups the outcomes by their labelled action, in the order of its name.
-func (r Report) ByAction() []Report {
-	groups := map[action.Kind]Report{}
-	for _, o := range r {
-		groups[o.Row.Action] = append(groups[o.Row.Action], o)
-	}
-	var reports []Report
-	for _, kind := range slices.Sorted(maps.Keys(groups)) {
-		reports = append(reports, groups[kind])
-	}
-	return reports
-}
 
 // String gives the totals on one line.
 func (r Report) String() string {

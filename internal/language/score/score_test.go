@@ -14,7 +14,8 @@ func TestRowsAreReadAsAnEditorSavesThem(t *testing.T) {
 			t.Errorf("%q: got %v, %v", saved, got, err)
 		}
 	}
-	for _, wrong := range []string{`{"request": "x", "action": "frob"}`, `{"requets": "x"}`, "{\"request\": \"caf\xe9\", \"action\": \"undo\"}"} {
+	for _, wrong := range []string{`{"request": "x", "action": "frob"}`, `{"requets": "x"}`, `{"action": "undo"}`, `{"request": null, "action": "undo"}`,
+		"{\"request\": \"caf\xe9\", \"action\": \"undo\"}"} {
 		if _, err := Parse([]byte(clean + "\n" + wrong)); err == nil || !strings.Contains(err.Error(), "line 3") {
 			t.Errorf("%q: got %v", wrong, err)
 		}

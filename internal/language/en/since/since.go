@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/machine"
 )
 
@@ -65,11 +66,11 @@ func timeAgo(phrase string, now time.Time) (time.Time, bool) {
 	}
 	switch unit := m[2]; {
 	case unit == "month" || unit == "year":
-		return now.AddDate(0, -n*either(unit == "year", 12, 1), 0), n > 0
+		return now.AddDate(0, -n*plain.Either(unit == "year", 12, 1), 0), n > 0
 	case unit[0] == 'd' || unit[0] == 'w':
-		return now.AddDate(0, 0, -n*either(unit[0] == 'w', 7, 1)), n > 0
+		return now.AddDate(0, 0, -n*plain.Either(unit[0] == 'w', 7, 1)), n > 0
 	default:
-		return now.Add(-time.Duration(n) * either(unit[0] == 'h', time.Hour, time.Minute)), n > 0
+		return now.Add(-time.Duration(n) * plain.Either(unit[0] == 'h', time.Hour, time.Minute)), n > 0
 	}
 }
 
@@ -87,19 +88,12 @@ func dated(phrase string, now time.Time) (time.Time, bool) {
 		case t.Year() > 0:
 		case strings.Contains(layout, "Jan"):
 			t = time.Date(now.Year(), t.Month(), t.Day(), 0, 0, 0, 0, now.Location())
-			t = t.AddDate(either(t.After(now), -1, 0), 0, 0)
+			t = t.AddDate(plain.Either(t.After(now), -1, 0), 0, 0)
 		default:
 			t = time.Date(now.Year(), now.Month(), now.Day(), t.Hour(), t.Minute(), 0, 0, now.Location())
-			t = t.AddDate(0, 0, either(t.After(now), -1, 0))
+			t = t.AddDate(0, 0, plain.Either(t.After(now), -1, 0))
 		}
 		return t, true
 	}
 	return now, false
-}
-
-func either[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
 }
