@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,11 +39,13 @@ func (aptLists) file() string { return hostIndex }
 func declined(c lists.Choice) bool { return !lists.Has(c.Files, lists.Contents) && stem.Declined() }
 
 func identify(c lists.Choice) string {
-	identity := fmt.Appendln(nil, c.Lacking.UnixNano(), declined(c))
+	sum, line := sha256.New(), fmt.Appendln(nil, c.Lacking.UnixNano(), declined(c))
 	for _, f := range c.Files {
-		identity = fmt.Appendln(identity, f.Path, f.Size, f.Modified.UnixNano())
+		sum.Write(line)
+		line = fmt.Appendln(line[:0], f.Path, f.Size, f.Modified.UnixNano())
 	}
-	return string(identity)
+	sum.Write(line)
+	return string(sum.Sum(nil))
 }
 
 // borrowed is a link in a person's cache folder to root's lists, while those serve.

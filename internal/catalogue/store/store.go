@@ -4,7 +4,8 @@
 //
 // All numbers are little-endian and 32 bits wide. The file holds:
 //
-//	body    each key and its value; then a slot (key offset, value offset) for each key, and one more
+//	body    each key and its value; then a slot (key offset, value offset) for each key, and one more;
+//	        then a signpost, the first 8 bytes, for every 64th key
 //	sums    a CRC-32 for each block of the body
 //	footer  magic, format, number of keys, length of the body, stamp, checksum of these
 package store
@@ -23,11 +24,15 @@ import (
 
 const (
 	magic      = "reevecat"
-	format     = 2
+	format     = 3
 	stampAt    = len(magic) + 12
 	footerSize = stampAt + len(Stamp{}) + 4
 	slotSize   = 8
 	blockSize  = 1024
+
+	// Each page that a search touches costs it a fault, so it reads the few pages of signposts before any key.
+	postSize  = 8
+	postEvery = 64
 )
 
 // A Stamp identifies what a table was made from.
@@ -46,17 +51,26 @@ func appendNumbers(b []byte, numbers ...int) []byte {
 
 func number(b []byte) int { return int(binary.LittleEndian.Uint32(b)) }
 
+func postsSize(count int) int { return (count + postEvery - 1) / postEvery * postSize }
+
+// start is the beginning of a key, as a number that sorts as the keys do.
+func start[T string | []byte](key T) uint64 {
+	var b [postSize]byte
+	copy(b[:], key)
+	return binary.BigEndian.Uint64(b[:])
+}
+
 func sumsSize(body int) int { return (body + blockSize - 1) / blockSize * 4 }
 
 // A Table is an open file. It is not safe for concurrent use.
 type Table struct {
 	Stamp Stamp
 
-	count      int
-	slots      int // where they begin
-	body, sums []byte
-	checked    []uint64 // a bit for each block
-	mapping    []byte
+	count        int
+	slots, posts int // where they begin
+	body, sums   []byte
+	checked      []uint64 // a bit for each block
+	mapping      []byte
 }
 
 // Decode returns the table in a file's bytes, which it keeps.
@@ -71,13 +85,14 @@ func Decode(file []byte) (*Table, error) {
 		return nil, ErrDamaged
 	}
 	count, size := number(footer[len(magic)+4:]), number(footer[len(magic)+8:])
-	if size < 0 || end != size+sumsSize(size) || count < 0 || count >= size/slotSize {
+	if size < 0 || end != size+sumsSize(size) || count < 0 || count >= (size-postsSize(count))/slotSize {
 		return nil, ErrDamaged
 	}
 	return &Table{
 		Stamp:   Stamp(footer[stampAt:]),
 		count:   count,
-		slots:   size - (count+1)*slotSize,
+		slots:   size - postsSize(count) - (count+1)*slotSize,
+		posts:   size - postsSize(count),
 		body:    file[:size],
 		sums:    file[size:end],
 		checked: make([]uint64, size/blockSize/64+1),
@@ -140,8 +155,13 @@ func (t *Table) Keys(prefix string) iter.Seq[string] {
 	}
 }
 
+// seek returns the place of the first key that is not before that one.
 func (t *Table) seek(key string) int {
-	return sort.Search(t.count, func(i int) bool { return string(t.key(i)) >= key })
+	sought, posts := start(key), postsSize(t.count)/postSize
+	post := func(i int) uint64 { return binary.BigEndian.Uint64(t.read(t.posts+i*postSize, t.posts+(i+1)*postSize)) }
+	from := max(sort.Search(posts, func(i int) bool { return post(i) >= sought })-1, 0) * postEvery
+	to := min(sort.Search(posts, func(i int) bool { return post(i) > sought })*postEvery, t.count)
+	return from + sort.Search(to-from, func(i int) bool { return string(t.key(from+i)) >= key })
 }
 
 func (t *Table) key(i int) []byte {

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -92,4 +93,22 @@ func TestAnyChangedByteOrCutIsFound(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(encode(Stamp{}, map[string][]byte{"a": {1}, "b": {2}}))
 	f.Fuzz(func(t *testing.T, file []byte) { readAll(t, file, map[string][]byte{"a": nil, "z": nil}) })
+}
+
+func TestKeysAreFoundAmongManyThatBeginAlike(t *testing.T) {
+	rows := map[string][]byte{}
+	for i := range 1000 {
+		rows[fmt.Sprint([]string{"", "eightlong", "short", "z\x00"}[i%4], i)] = fmt.Append(nil, i)
+	}
+	table, _ := Decode(encode(Stamp{}, rows))
+	for key, want := range rows {
+		if got := table.Get(key); !bytes.Equal(got, want) || table.Get(key+"\x00") != nil {
+			t.Fatalf("%q: got %q", key, got)
+		}
+	}
+	for prefix, want := range map[string]int{"": 1000, "eight": 250, "eightlong": 250, "short": 250, "z": 250, "f": 0, "zz": 0} {
+		if got := len(slices.Collect(table.Keys(prefix))); got != want {
+			t.Errorf("%d keys begin with %q, want %d", got, prefix, want)
+		}
+	}
 }

@@ -48,11 +48,9 @@ func NewRows(dir string) *Rows { return &Rows{dir: dir, runSize: runSize} }
 func (r *Rows) Add(key string, value []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var start [8]byte
-	copy(start[:], key)
 	at := len(r.records)
 	r.records = append(append(appendNumbers(r.records, len(key), len(value)), key...), value...)
-	r.places = append(r.places, place{binary.BigEndian.Uint64(start[:]), uint32(at), uint32(len(r.records))})
+	r.places = append(r.places, place{start(key), uint32(at), uint32(len(r.records))})
 	if len(r.records) >= r.runSize {
 		r.endRun()
 	}
@@ -161,16 +159,20 @@ func (r *Rows) Write(w io.Writer, stamp Stamp) error {
 	r.endRun()
 	r.records, r.places = nil, nil
 	body := summer{out: bufio.NewWriterSize(w, 256<<10)}
-	var slots, last []byte
+	var slots, posts, last []byte
 	err := r.merge(func(key, value []byte) {
 		if slots == nil || !bytes.Equal(key, last) {
+			if len(slots)/slotSize%postEvery == 0 {
+				posts = binary.BigEndian.AppendUint64(posts, start(key))
+			}
 			slots, last = appendNumbers(slots, body.size, body.size+len(key)), append(last[:0], key...)
 			body.write(key)
 		}
 		body.write(value)
 	})
 	count := len(slots) / slotSize
-	if body.write(appendNumbers(slots, body.size, body.size)); body.size > math.MaxInt32 {
+	body.write(appendNumbers(slots, body.size, body.size))
+	if body.write(posts); body.size > math.MaxInt32 {
 		return errors.New("the index is larger than the limit of 2 GiB")
 	}
 	if body.size%blockSize != 0 {
