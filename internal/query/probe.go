@@ -18,13 +18,20 @@ func (Probe) Label() provenance.Label { return Diagnose{}.Label() }
 func (Probe) Check() error            { return nil }
 
 func (Probe) answer(ctx context.Context, a Asker) (View, error) {
-	if a.Audience != Person {
-		return View{}, fault.Refused("only the person can have packets sent off the machine")
-	} else if airgapped() {
-		return View{}, fault.Refused("cannot test the network: the airgap is on").Then("`reeve airgap off` lowers it.")
+	if err := a.mayProbe(); err != nil {
+		return View{}, err
 	}
 	a.probing = true
 	return Diagnose{Area: "network"}.answer(ctx, a)
+}
+
+func (a Asker) mayProbe() error {
+	if a.Audience != Person {
+		return fault.Refused("only the person can have packets sent off the machine")
+	} else if airgapped() {
+		return fault.Refused("cannot test the network: the airgap is on").Then("`reeve airgap off` lowers it.")
+	}
+	return nil
 }
 
 func airgapped() bool {

@@ -10,6 +10,9 @@ import (
 
 func TestOnlyThePersonHasPacketsSent(t *testing.T) {
 	for _, audience := range []Audience{Agent, Client} {
+		if (Asker{Audience: audience}).mayProbe() == nil {
+			t.Fatalf("audience %d may", audience) // before this test sends any itself
+		}
 		if _, err := (Asker{Audience: audience}).Ask(t.Context(), Probe{}); err == nil || !strings.Contains(err.Error(), "only the person") {
 			t.Errorf("audience %d got %v", audience, err)
 		}

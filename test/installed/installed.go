@@ -33,7 +33,7 @@ func Deb(t testing.TB) string {
 	product.Need(t, "dpkg-deb")
 	root, bin := product.Root(t), product.Dir(t)
 	built.Do(func() {
-		_, built.err = product.Shared(fmt.Sprintf("deb-%.4x", sha256.Sum256([]byte(root))), func(dir string) error {
+		_, built.err = product.Shared(fmt.Sprintf("deb-%.4x", sha256.Sum256([]byte(bin))), func(dir string) error {
 			out, err := exec.Command("make", "-s", "-C", root, "--old-file=all", "deb", "BIN="+bin, "DIST="+dir, "DEB_COMPRESSION=none").CombinedOutput()
 			found, _ := filepath.Glob(dir + "/reeve_*.deb")
 			if err != nil || len(found) == 0 {

@@ -84,12 +84,12 @@ var built struct {
 }
 
 // Dir builds every program, once for the test process, and returns their
-// folder, which any account can read.
+// folder, which any account can read. Programs that GOFLAGS builds another way, as test/guards does, have another.
 func Dir(t testing.TB) string {
 	t.Helper()
 	root := Root(t)
 	built.Do(func() {
-		built.dir, built.err = Shared(fmt.Sprintf("bin-%.4x", sha256.Sum256([]byte(root))), func(dir string) error {
+		built.dir, built.err = Shared(fmt.Sprintf("bin-%.4x", sha256.Sum256([]byte(root+os.Getenv("GOFLAGS")))), func(dir string) error {
 			if out, err := exec.Command("make", "-s", "-C", root, "BIN="+dir).CombinedOutput(); err != nil {
 				return fmt.Errorf("%w\n%s", err, out)
 			}

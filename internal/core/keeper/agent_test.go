@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"reeve/internal/base/account"
 	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/change"
@@ -157,12 +158,18 @@ func TestInvariant1OnlyTheOwnerHasAnUpdatePlannedOrUndone(t *testing.T) {
 
 func TestSomeThingsAskAtEveryLevel(t *testing.T) {
 	r := trusted(t)
+	me, err := account.Lookup(uint32(os.Geteuid()))
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, amend := range map[string]func(*host.Facts){
 		"service":  func(f *host.Facts) { f.Add[0].Service = true },
 		"set-id":   func(f *host.Facts) { f.Add[0].SetID = true },
 		"foreign":  func(f *host.Facts) { f.Remove = []host.Package{{Name: "ed", Foreign: true}} },
 		"unfree":   func(f *host.Facts) { f.Unfree = []string{"vim"} },
-		"group":    func(f *host.Facts) { f.Groups = []host.Membership{{Group: "docker", Join: true}} },
+		"group":    func(f *host.Facts) { f.Groups = []host.Membership{{Account: me.Name, Group: "docker", Join: true}} },
+		"another":  func(f *host.Facts) { f.Groups = []host.Membership{{Account: "not-" + me.Name, Group: "lp"}} },
+		"sandbox":  func(f *host.Facts) { f.Add[0].Permissions = []string{"all files"} },
 		"listener": func(f *host.Facts) { f.Units = []host.UnitChange{{Unit: "ssh.service", Sensitive: true}} },
 		"deletion": func(f *host.Facts) { f.Delete = []host.Deletion{{Name: "generation 1"}} },
 		"option":   func(f *host.Facts) { f.Options = []host.Option{{Name: "services.printing.enable", On: true}} },
@@ -235,6 +242,7 @@ func TestInvariant6OfSeveralActionsTheStrictestIsJudged(t *testing.T) {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
+	r.amendPlans(nil)
 	r.setPolicy("autonomy = 3\noption_roots = [\"dev\"]\n")
 	if got := verdict(podman, action.Upgrade{}); got != policy.Refuse {
 		t.Errorf("an upgrade behind a capability: %s", got)

@@ -145,6 +145,15 @@ func TestInvariant11TheAirgapCutsWhatIsInFlight(t *testing.T) {
 	r.gives("ok")(do(r.client.HTTP(provider(local.URL, true)), "POST", local.URL+"/chat", ""))
 }
 
+func TestInvariant11NothingStartsUnderTheAirgap(t *testing.T) {
+	r := newRig(t)
+	f := r.far(says("ok"))
+	_, client := r.hold(provider(f.URL, true))
+	r.files.Airgap.Raise()
+	r.fails(egress.CodeAirgap, "is on")(do(client, "POST", f.URL+"/chat", ""))
+	r.untouched(f)
+}
+
 func TestInvariant11AnAirgapThatCannotBeReadIsOn(t *testing.T) {
 	r := newRig(t)
 	os.WriteFile(filepath.Dir(string(r.files.Airgap)), nil, 0o644)

@@ -36,6 +36,9 @@ func TestInvariant4NoByteOfARequestWithASecretIsSent(t *testing.T) {
 			refused(do(client, "POST", f.URL+"/chat", "", "Accept", form))
 			refused(do(client, "POST", f.URL+"/chat", "", "X-Not-Even-Forwarded", form))
 			refused(client.Post(f.URL+"/chat", "", iotest.OneByteReader(strings.NewReader(form)))) // a chunk a byte
+			if t.Failed() {
+				t.FailNow() // a reply that is left open holds up the next request
+			}
 		}
 		refused(do(client, "POST", f.URL+"/"+url.PathEscape(value), ""))
 		refused(nil, socket.Refusal(t.Context()))
@@ -69,6 +72,9 @@ func TestTheKeyIsAddedAsItsHeaderAndNothingElse(t *testing.T) {
 		route.Key, route.KeyStyle = r.keyFile("\ufeff"+theKey+"\r\n"), style
 		_, client := r.hold(route)
 		r.fails(egress.CodeSecret, "provider's key")(do(client, "POST", f.URL+"/chat", `{"words":"my key is `+theKey+`"}`))
+		if len(got) > 0 {
+			t.Fatal("the key was sent in a body")
+		}
 		r.gives("")(do(client, "POST", f.URL+"/chat", "", "Authorization", "the holder's", "X-Api-Key", "the holder's"))
 		r.gives(want)(<-got, nil)
 	}
@@ -148,7 +154,9 @@ func TestInvariant4AHandleIsResolvedOnlyForItsOrigin(t *testing.T) {
 	client, stars := r.client.HTTP(download(bound.URL, other.URL)), strings.Repeat("*", len(value))
 	r.gives("token " + stars + "|" + stars + "|")(do(client, "GET", bound.URL+"/?t=secret://name", "", "Authorization", "token secret://name"))
 	r.gives("token "+value+"|"+value+"|")(<-got, nil)
-	do(client, "GET", bound.URL+"/away", "", "Authorization", "token secret://name")
+	if _, err := do(client, "GET", bound.URL+"/away", "", "Authorization", "token secret://name"); err != nil {
+		t.Fatalf("the redirect is not followed without the handle: %v", err)
+	}
 	r.gives("|secret://name|")(<-got, nil)
 	do(r.client.HTTP(provider(bound.URL, false)), "POST", bound.URL+"/chat", "a prompt with secret://name")
 	r.gives("||a prompt with secret://name")(<-got, nil)

@@ -3,8 +3,10 @@ package nixos
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	stem "reeve/internal/core/stem/nixos"
 )
@@ -32,6 +34,21 @@ func TestAUnitIsForeseenToMoveAsTheSwitchMovesIt(t *testing.T) {
 	} {
 		if got := verbFor("a.service", unit(c.now), unit(c.next)); got != c.want {
 			t.Errorf("from %q to %q: %q", c.now, c.next, got)
+		}
+	}
+}
+
+func TestInvariant9NoSwitchTakesTheKeeperAway(t *testing.T) {
+	const name = "reeve-keeper.service"
+	unit := stem.StorePath(stem.Store + strings.Repeat("a", stem.HashLength) + "-unit-" + name)
+	running := stem.StorePath(t.TempDir())
+	os.MkdirAll(running.File(unitFolder), 0o755)
+	if err := os.Symlink(unit.File(name), running.File(unitFolder+name)); err != nil {
+		t.Fatal(err)
+	}
+	for next, refused := range map[stem.StorePath]bool{unit: false, "": true, unit + "-disabled": true} {
+		if err := keepsReeve(running, map[string]stem.StorePath{name: next}); fault.Has(err, "nixos-keeperless") != refused {
+			t.Errorf("to %q: %v", next, err)
 		}
 	}
 }
