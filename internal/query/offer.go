@@ -28,12 +28,17 @@ func (v *View) join(from int, offers ...Offer) {
 func offersOf(f check.Finding) []Offer {
 	alone := View{Value: Diagnosis{Report: check.Report{Findings: []check.Finding{f}}}}
 	return each(alone.Fixes(), func(fix action.Action) Offer {
-		steps := action.Each(fix)
-		for len(steps) > 1 && steps[0].Kind() == (action.Source{}).Kind() { // they are only the way to the rest
-			steps = steps[1:]
-		}
-		return Offer{Label: plain.Clip(plain.Capital(plain.List(each(steps, deedOf))), 80) + "…", Fix: fix}
+		return Offer{Label: plain.Capital(Deeds(fix)) + "…", Fix: fix}
 	})
+}
+
+// Deeds names in a few words what an action would do: "install gimp and start cups".
+func Deeds(a action.Action) string {
+	steps := action.Each(a)
+	for len(steps) > 1 && steps[0].Kind() == (action.Source{}).Kind() { // they are only the way to the rest
+		steps = steps[1:]
+	}
+	return plain.Clip(plain.List(each(steps, deedOf)), 80)
 }
 
 // deedOf names an action that has not been planned yet.

@@ -35,6 +35,19 @@ func Named(cache, name string) []Offer { return system(cache).named(name) }
 // Search returns the applications that fit all of some words, best first.
 func Search(cache, query string, limit int) []Offer { return system(cache).search(query, limit) }
 
+// Described returns the name that a remote of an installation gives an application, and where its
+// icon would be in the installation's folder "appstream". Both are empty for one that it does not describe.
+func Described(installation, cache, remote, id string) (name, icon string) {
+	if x := (index{installation, cache}); slices.Contains(x.remotes(), remote) {
+		for _, o := range x.offers(remote) {
+			if o.ID == id {
+				return o.Name, filepath.Join(remote, genome.Architecture(), "active/icons/64x64", id+".png")
+			}
+		}
+	}
+	return "", ""
+}
+
 type index struct{ system, cache string }
 
 // system is the index of the system's installation. Root leaves nothing in the home of the person behind it.

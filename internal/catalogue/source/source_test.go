@@ -86,7 +86,10 @@ Provides:
 func TestComponentsGiveTheirUntranslatedFields(t *testing.T) {
 	var got []component
 	readComponents(strings.NewReader(dep11), func(c component) { got = append(got, c) })
-	want := []component{{"desktop-application", "pad", "Pad: Plus", "Jot things down", []string{"Text Editor", "memo"}, 1, []string{"text/x-memo"}}}
+	want := []component{{
+		kind: "desktop-application", pkg: "pad", name: "Pad: Plus", summary: "Jot things down",
+		keywords: []string{"Text Editor", "memo"}, languages: 1, mediaTypes: []string{"text/x-memo"},
+	}}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(component{})); diff != "" {
 		t.Error(diff)
 	}

@@ -9,79 +9,59 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/sys/unix"
-
 	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
-	"reeve/internal/hosts"
+	"reeve/internal/front/outline"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
 
 // showReview has first what was asked for and what goes, then the warnings, and then the dependencies.
 func (a *app) showReview(f *os.File, r review.Review) {
+	o := outline.Of(r)
 	warn := func() {
-		for _, warning := range r.Warnings {
+		for _, warning := range o.Warnings {
 			a.prosef(f, yellow, "  ! %s", warning)
 		}
 	}
 	if r.Nothing {
-		a.prosef(f, "", "%s", r.Summary)
+		a.prosef(f, "", "%s", o.Summary)
 		warn()
 		return
 	}
-	main, dependencies := r.Split()
-	a.prosef(f, bold, "%s", r.Title)
-	a.showLines(f, main)
-	rows, warned := len(main)+len(r.Warnings), len(dependencies) > 0
+	a.prosef(f, bold, "%s", o.Title)
+	a.showLines(f, o.Lines)
+	rows, warned := len(o.Lines)+len(o.Warnings), len(o.Groups) > 0
 	if warned {
-		if len(r.Warnings) > 0 {
+		if len(o.Warnings) > 0 {
 			a.write(f, "", "")
 		}
 		warn()
-		rows += a.showDependencies(f, dependencies)
+	}
+	for _, group := range o.Groups {
+		rows += a.showGroup(f, group)
 	}
 	if screen := height(f); screen > 0 && rows+8 > screen { // the title has scrolled away, and any warning with it
-		a.prosef(f, bold, "\n%s\n  %s", r.Title, tally(r.Lines))
+		a.prosef(f, bold, "\n%s\n  %s", o.Title, tally(r.Lines))
 		warned = false
 	}
-	if r.Summary != "" && len(r.Lines) == 0 {
-		a.write(f, "", "\n%s", indent(r.Summary)) // it may be a diff
-	} else if r.Summary != "" {
-		a.prosef(f, "", "\n%s", indent(summaryOf(r)))
+	if o.Summary != "" && len(o.Lines) == 0 {
+		a.write(f, "", "\n%s", indent(o.Summary)) // it may be a diff
+	} else if o.Summary != "" {
+		a.prosef(f, "", "\n%s", indent(o.Summary))
 	}
 	if !warned {
 		warn()
 	}
 }
 
-// summaryOf also says how much is free on the disk that a change would fill.
-func summaryOf(r review.Review) string {
-	var disk unix.Statfs_t
-	if unix.Statfs(hosts.This().Store, &disk) != nil {
-		return r.Summary
-	}
-	return r.SummaryWith(int64(disk.Bavail) * int64(disk.Bsize))
-}
-
-// showDependencies returns the number of rows that it took.
-func (a *app) showDependencies(f *os.File, lines []review.Line) (rows int) {
-	for _, group := range [][2]string{{"+", "Comes with it"}, {"~", "Upgraded for it"}} {
-		var names []string
-		for _, line := range lines {
-			if line.Mark == group[0] {
-				names = append(names, line.Name)
-			}
-		}
-		if len(names) > 0 {
-			table := columns(names, cmp.Or(width(f), 80)-4)
-			a.write(f, "", "\n  %s (%d):", group[1], len(names))
-			a.write(f, dim, "%s", indent(indent(strings.Join(table, "\n"))))
-			rows += len(table) + 2
-		}
-	}
-	return rows
+// showGroup returns the number of rows that it took.
+func (a *app) showGroup(f *os.File, group outline.Group) (rows int) {
+	table := columns(each(group.Lines, func(line review.Line) string { return line.Name }), cmp.Or(width(f), 80)-4)
+	a.write(f, "", "\n  %s:", group.Title)
+	a.write(f, plain.Either(group.Lines[0].Mark == "-", red, dim), "%s", indent(indent(strings.Join(table, "\n"))))
+	return len(table) + 2
 }
 
 // columns sets names down the columns of the fewest rows that fit in a width.

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"strings"
 
 	"reeve/internal/front/window/flow"
@@ -16,38 +17,42 @@ func (v *view) answer(item flow.Item) gtk.Object {
 		for end < len(rest) && rest[end].Joined {
 			end++
 		}
-		parts = append(parts, v.label(rest[0].Title, "heading"))
 		if end > 1 {
 			parts = append(parts, v.finding(rest[:end]))
 		} else {
-			parts = append(parts, v.section(rest[0]), v.offers(rest[0].Offers))
+			parts = append(parts, v.label(rest[0].Title, "heading"), v.section(rest[0]), v.offers(rest[0].Offers))
 		}
 		rest = rest[end:]
 	}
-	return v.box(vertical, 12, append(parts, v.label(item.Text, "dim-label"))...)
+	return v.column(12, append(parts, v.label(item.Text, "dim-label"))...)
 }
 
 // finding is one card for sections that are joined: a cause, what bears it out, and the way on.
 func (v *view) finding(sections []query.Section) gtk.Object {
-	cause := sections[0].Rows[0]
-	parts := []gtk.Object{v.label(cause.Text(" "), "heading")}
-	for _, section := range sections[1:] {
+	var parts []gtk.Object
+	for i, section := range sections {
+		parts = append(parts, v.label(section.Title, "heading"))
 		for _, row := range section.Rows {
-			text := v.label(strings.TrimSpace(row.Cells[len(row.Cells)-1]), style(row.Tone))
-			if len(row.Cells) > 1 {
-				text = v.box(vertical, 0, v.label(strings.TrimSpace(row.Cells[0]), "caption", "dim-label"), text.Style("monospace"))
+			last := len(row.Cells) - 1
+			origin := v.label(strings.TrimSpace(strings.Join(row.Cells[:last], " ")), "caption", "dim-label")
+			class := style(row.Tone)
+			if i == 0 {
+				class = "heading"
+			} else if last > 0 {
+				class = "monospace"
 			}
-			parts = append(parts, text)
+			parts = append(parts, v.column(0, origin, v.label(quoted(row, row.Cells[last]), class), v.details(row)))
 		}
 		parts = append(parts, v.offers(section.Offers))
 	}
-	icon := v.icon(map[bool]string{true: "dialog-error-symbolic", false: "dialog-warning-symbolic"}[cause.Tone == query.Bad], style(cause.Tone))
-	return v.box(horizontal, 12, icon.Set("valign", alignStart), v.box(vertical, 9, parts...).Set("hexpand", true)).Style("card", "padded")
+	tone := sections[0].Rows[0].Tone
+	icon := v.icon(map[bool]string{true: "dialog-error-symbolic", false: "dialog-warning-symbolic"}[tone == query.Bad], style(tone))
+	return v.across(12, icon.Set("valign", alignStart), v.column(9, parts...).Set("hexpand", true)).Style("card", "padded")
 }
 
 // offers has a button for each, one below the other, since a label may be long.
 func (v *view) offers(offers []query.Offer) gtk.Object {
-	box := v.box(vertical, 6).Set("visible", len(offers) > 0)
+	box := v.column(6).Set("visible", len(offers) > 0)
 	for _, offer := range offers {
 		button := v.Call("gtk_button_new").Set("halign", alignStart).On("clicked", func() {
 			v.flow.Take(offer)
@@ -64,29 +69,52 @@ func style(tone query.Tone) string {
 	return map[query.Tone]string{query.Aside: "dim-label", query.Caution: "warning", query.Bad: "error"}[tone]
 }
 
+// quoted marks a program's output as the terminal does, so that it cannot pass for reeve's words.
+func quoted(row query.Row, text string) string {
+	if row.Tone == query.Quote {
+		return "| " + text
+	}
+	return strings.TrimSpace(text)
+}
+
 // section gives each row a widget or, for a program's output or a long list, a line of text.
 func (v *view) section(section query.Section) gtk.Object {
-	if len(section.Rows) <= maxRows && section.Rows[0].Tone != query.Quote {
+	if len(section.Rows) <= maxRows && !slices.ContainsFunc(section.Rows, func(row query.Row) bool { return row.Tone == query.Quote }) {
 		var rows []gtk.Object
+		widths := narrowed(section.Widths())
 		for _, row := range section.Rows {
-			rows = append(rows, v.told(row, section.Widths()))
+			rows = append(rows, v.told(row, widths))
 		}
 		return v.list(rows, nil)
 	}
-	var lines []string
+	var lines []toned
 	for i, line := range section.Columns() {
-		lines = append(lines, line[0]+line[1])
-		for _, more := range section.Rows[i].More {
-			lines = append(lines, "  "+more.Text("  "))
+		row := section.Rows[i]
+		lines = append(lines, toned{line[0] + quoted(row, line[1]), style(row.Tone)})
+		for _, more := range row.More {
+			lines = append(lines, toned{"  " + quoted(more, more.Text("  ")), style(more.Tone)})
 		}
 	}
-	text := v.label(strings.Join(lines, "\n")).Set("width-chars", 36).Set("selectable", true)
-	return v.box(vertical, 0, text).Style("card", "padded", "monospace")
+	return v.listing(lines)
+}
+
+// narrowed cuts the widest columns, until they leave room for a row's last cell in the narrowest window.
+func narrowed(widths map[int]int) map[int]int {
+	const room, gap = 36, 2 // in characters
+	for widest := 20; ; widest-- {
+		total := 0
+		for i := range widths {
+			widths[i] = min(widths[i], widest)
+			total += widths[i] + gap
+		}
+		if total <= room || widest == 1 {
+			return widths
+		}
+	}
 }
 
 // told shows a row as the terminal does: its cells side by side, and its details beneath the last.
 func (v *view) told(row query.Row, widths map[int]int) gtk.Object {
-	const widest = 16 // so that three cells leave room for the last
 	var cells []gtk.Object
 	last, along := len(row.Cells)-1, alignCentre
 	if len(row.More) > 0 {
@@ -94,16 +122,20 @@ func (v *view) told(row query.Row, widths map[int]int) gtk.Object {
 	}
 	for i, cell := range row.Cells[:last] {
 		label := v.label(strings.TrimSpace(cell)).Set("visible", true).Set("valign", along)
-		cells = append(cells, label.Set("width-chars", min(widths[i], widest)).Set("max-width-chars", widest))
+		cells = append(cells, label.Set("width-chars", widths[i]).Set("max-width-chars", widths[i]))
 	}
-	text := v.box(vertical, 3, v.label(strings.TrimSpace(row.Cells[last])), v.label(details(row), "caption", "dim-label"))
-	return v.box(horizontal, 12, append(cells, text.Set("hexpand", true).Set("valign", along))...).Style("entry-of-list", style(row.Tone))
+	text := v.column(3, v.label(strings.TrimSpace(row.Cells[last])), v.details(row))
+	return v.across(12, append(cells, text.Set("hexpand", true).Set("valign", along))...).Style("entry-of-list", style(row.Tone))
+}
+
+func (v *view) details(row query.Row) gtk.Object {
+	return v.label(details(row), "caption", "dim-label")
 }
 
 func details(row query.Row) string {
 	var lines []string
 	for _, more := range row.More {
-		lines = append(lines, more.Text("  "))
+		lines = append(lines, quoted(more, more.Text("  ")))
 	}
 	return strings.Join(lines, "\n")
 }

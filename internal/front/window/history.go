@@ -25,7 +25,7 @@ func (v *view) drawHistory(record flow.Record) {
 	}
 	var parts, proposed, changes []gtk.Object
 	for _, p := range record.Proposed {
-		title := fmt.Sprintf("%s proposes: %s", p.Client, p.Action.Kind())
+		title := fmt.Sprintf("%s proposes: %s", p.Client, query.Deeds(p.Action.Action))
 		proposed = append(proposed, v.row(title, query.Minute(p.Time), button("Review", func() { v.flow.Consider(p) })))
 	}
 	for _, batch := range request.Batches(record.Proposed) {
@@ -54,13 +54,16 @@ func (v *view) drawHistory(record flow.Record) {
 		parts = append(parts, v.item(record.Problem))
 	}
 	if len(proposed) > 0 {
-		parts = append(parts, v.box(vertical, 12, v.label("Proposed by Other Agents", "heading"), v.list(proposed, nil)))
+		parts = append(parts, v.column(12, v.label("Proposed by Other Agents", "heading"), v.list(proposed, nil)))
 	}
 	if len(changes) > 0 {
-		parts = append(parts, v.box(vertical, 12, v.label("Changes", "heading"), v.list(changes, nil)))
+		parts = append(parts, v.column(12, v.label("Changes", "heading"), v.list(changes, nil)))
 	}
 	if len(record.Changes) > maxHistory {
 		parts = append(parts, v.label("`reeve history` lists the earlier ones.", "dim-label"))
+	}
+	if len(changes) > 0 {
+		parts = append(parts, v.label(record.Footer, "caption", "dim-label"))
 	}
 	v.fill("changes", parts...)
 	v.get("no-changes").Set("visible", len(parts) == 0)

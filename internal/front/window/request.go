@@ -1,6 +1,8 @@
 package window
 
 import (
+	"fmt"
+	"math"
 	"reflect"
 	"strings"
 
@@ -24,18 +26,26 @@ func (v *view) connectRequest() {
 		}
 	})
 	v.on("cancel", "clicked", v.flow.Cancel)
-	v.get("scroll").On("changed", func() {
-		// A long review is read from its top. Anything else that comes is at the end.
-		if items := v.shown.Items; v.shown.Asking || len(items) > 1 && len(items[len(items)-1].Lines)+len(items[len(items)-1].Sections) == 0 {
-			v.Post(v.scrollToEnd)
-		}
-	})
+	v.get("scroll").On("changed", func() { v.Post(v.follow) })
 }
 
-func (v *view) scrollToEnd() {
-	if !v.closed {
-		v.get("scroll").Set("value", 1e9)
+// follow brings a new item into sight, once it has been laid out: the end of a model's words, and the
+// top of anything else, with a little of what came before it. After that, the page is the person's to scroll.
+func (v *view) follow() {
+	if v.closed || !v.fresh || len(v.items) == 0 {
+		return
 	}
+	const context = 3 // a third of the height
+	last := len(v.items) - 1
+	bounds := v.items[last].Bounds(v.get("page"))
+	if bounds.Empty() {
+		return
+	}
+	top := bounds.Min.Y - v.get("scrolled").Call("gtk_widget_get_height").Int()/context
+	if v.fresh = false; v.shown.Items[last].Kind == flow.Answer {
+		top = math.MaxInt32
+	}
+	v.get("scroll").Set("value", float64(top))
 }
 
 // agree answers the question that is on the screen, which may no longer be the controller's.
@@ -81,8 +91,14 @@ func (v *view) drawRequest(s flow.State) {
 func (v *view) drawFound(s flow.State) {
 	var rows []gtk.Object
 	for _, entry := range s.Found {
-		version := v.label(plain.Clip(entry.Version, 20), "dim-label", "numeric").Set("wrap", false)
-		rows = append(rows, v.row(entry.Name, plain.Clip(entry.Summary, 120), version, v.icon("go-next-symbolic")))
+		version, summary, next := plain.Clip(entry.Version, 20), plain.Clip(entry.Summary, 120), v.icon("go-next-symbolic")
+		if entry.App.Name != "" {
+			app := v.application(entry.App, entry.Name, version, v.label(summary, "caption", "dim-label"))
+			rows = append(rows, v.across(12, app, next).Style("entry-of-list"))
+		} else {
+			about := strings.TrimSpace(summary + "\n" + entry.App.Origin)
+			rows = append(rows, v.row(entry.Name, about, v.label(version, "dim-label", "numeric").Set("wrap", false), next))
+		}
 	}
 	if len(rows) == 0 {
 		v.fill("found")
@@ -107,11 +123,12 @@ func (v *view) drawItems(items []flow.Item) {
 	for _, item := range items[same:] {
 		widget := v.item(item)
 		box.Call("gtk_box_append", widget)
-		v.items = append(v.items, widget)
+		v.items, v.fresh = append(v.items, widget), true
 	}
 }
 
 // drawQuestion never puts the focus on the button that agrees, where a stray key would press it.
+// The bar does not scroll, so all in it is short. The item has the whole.
 func (v *view) drawQuestion(s flow.State) {
 	var q flow.Question
 	if s.Question != nil {
@@ -120,11 +137,13 @@ func (v *view) drawQuestion(s flow.State) {
 	if v.showing("request") {
 		v.turnTo("request")
 	}
-	notes := v.warnings(q.Warnings)
-	if s.Question != nil && len(s.Items) > 1 && !q.Secret { // the page may have scrolled past the title
-		notes = append([]gtk.Object{v.label(plain.Clip(q.Title, 200), "heading")}, notes...)
+	// The page may have scrolled past the title.
+	v.get("about").Set("label", plain.Clip(q.Title, 200)).Set("visible", s.Question != nil && len(s.Items) > 1 && !q.Secret)
+	if v.fill("notes"); len(q.Doubts) > 0 {
+		v.fill("notes", v.warnings(q.Doubts))
 	}
-	v.fill("notes", notes...)
+	v.get("warned").Set("visible", q.Warnings > 0)
+	v.get("warnings").Set("label", fmt.Sprint(q.Warnings, plain.Either(q.Warnings == 1, " warning", " warnings")))
 	var options []gtk.Object
 	for _, option := range q.Options {
 		options = append(options, v.row(option, "", v.icon("go-next-symbolic")))
@@ -133,7 +152,7 @@ func (v *view) drawQuestion(s flow.State) {
 		v.fill("options", v.list(options, func(i int) { v.flow.Reply(s.Question, flow.Reply{Agreed: true, Option: i}) }))
 	}
 	v.get("licences").Set("active", false).Set("visible", len(q.Licences) > 0)
-	v.get("licensed").Set("label", "Not free: "+plain.List(q.Licences)).Set("visible", len(q.Licences) > 0)
+	v.get("licensed").Set("label", "Not free: "+plain.Some(q.Licences, 4)).Set("visible", len(q.Licences) > 0)
 	v.get("agree").Set("visible", q.Verb != "").Set("label", mnemonic(q.Verb))
 	password := v.get("password").Set("text", "").Set("visible", q.Secret)
 	if q.Secret {

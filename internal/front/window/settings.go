@@ -48,7 +48,9 @@ func (v *view) drawSettings(s flow.State) {
 		v.get("airgap").Set("active", s.Settings.Airgap)
 	}
 	if !reflect.DeepEqual(s.Notice, v.shown.Notice) {
-		if v.fill("notice"); s.Notice.Title+s.Notice.Text != "" {
+		noticed := s.Notice.Title+s.Notice.Text != ""
+		v.get("noticed").Set("visible", noticed)
+		if v.fill("notice"); noticed {
 			v.fill("notice", v.item(s.Notice))
 		}
 	}

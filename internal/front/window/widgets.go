@@ -1,10 +1,8 @@
 package window
 
 import (
-	"fmt"
 	"strings"
 
-	"reeve/internal/core/review"
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
 )
@@ -16,6 +14,8 @@ const (
 	wrapWordOrChar                    = 2
 	selectNone                        = 0
 	tabForward                        = 0
+	overflowHidden                    = 1
+	formatRGBA                        = 5 // eight bits each, not premultiplied
 )
 
 // label shows text as it is, and takes no room for none.
@@ -28,12 +28,23 @@ func (v *view) icon(name string, classes ...string) gtk.Object {
 	return v.Call("gtk_image_new_from_icon_name", name).Style(classes...)
 }
 
-func (v *view) box(orientation, spacing int, children ...gtk.Object) gtk.Object {
-	box := v.Call("gtk_box_new", orientation, spacing)
+// column sets widgets one below the other.
+func (v *view) column(spacing int, children ...gtk.Object) gtk.Object {
+	box := v.Call("gtk_box_new", vertical, spacing)
 	for _, child := range children {
 		box.Call("gtk_box_append", child)
 	}
 	return box
+}
+
+// across sets widgets side by side. A GtkBox would search for the width that gives each its
+// height, which takes seconds for a few long texts.
+func (v *view) across(spacing int, children ...gtk.Object) gtk.Object {
+	grid := v.Call("gtk_grid_new").Set("column-spacing", spacing)
+	for i, child := range children {
+		grid.Call("gtk_grid_attach", child, i, 0, 1, 1)
+	}
+	return grid
 }
 
 func (v *view) button(label string, f func()) gtk.Object {
@@ -42,8 +53,8 @@ func (v *view) button(label string, f func()) gtk.Object {
 
 // row is a title above a subtitle, and then any other widgets.
 func (v *view) row(title, subtitle string, after ...gtk.Object) gtk.Object {
-	text := v.box(vertical, 3, v.label(title), v.label(subtitle, "caption", "dim-label")).Set("hexpand", true).Set("valign", alignCentre)
-	return v.box(horizontal, 12, append([]gtk.Object{text}, after...)...).Style("entry-of-list")
+	text := v.column(3, v.label(title), v.label(subtitle, "caption", "dim-label")).Set("hexpand", true).Set("valign", alignCentre)
+	return v.across(12, append([]gtk.Object{text}, after...)...).Style("entry-of-list")
 }
 
 // list holds rows. Where chosen is not nil, it is called with the one that the person picks.
@@ -72,11 +83,12 @@ func (v *view) fill(name string, children ...gtk.Object) {
 	}
 }
 
-func (v *view) warnings(sentences []string) (rows []gtk.Object) {
+func (v *view) warnings(sentences []string) gtk.Object {
+	var rows []gtk.Object
 	for _, text := range sentences {
-		rows = append(rows, v.box(horizontal, 9, v.icon("dialog-warning-symbolic", "warning").Set("valign", alignStart), v.label(text)))
+		rows = append(rows, v.across(9, v.icon("dialog-warning-symbolic", "warning").Set("valign", alignStart), v.label(text).Set("hexpand", true)))
 	}
-	return rows
+	return v.column(9, rows...).Set("visible", len(rows) > 0)
 }
 
 // colour is the style of a line of a review or a diff.
@@ -84,50 +96,33 @@ func colour(mark string) string {
 	return map[string]string{"+": "success", "-": "error", "~": "warning", "@": "dim-label"}[mark]
 }
 
-func (v *view) line(line review.Line) gtk.Object {
-	mark := v.label(line.Mark, "mark", colour(line.Mark))
-	detail := v.label(line.Detail, "dim-label", "numeric").Set("hexpand", true).Set("xalign", 1.0)
-	return v.box(horizontal, 12, mark, v.label(line.Name), detail).Style("entry-of-list")
-}
-
 // maxRows is how many rows are quick to lay out.
 const maxRows = 40
 
-// lines gives each line a row or, for a review so long that rows would be slow to lay out, a line of text.
-func (v *view) lines(lines []review.Line) gtk.Object {
-	if len(lines) > maxRows {
-		var text strings.Builder
-		for _, line := range lines {
-			fmt.Fprintf(&text, "%1s %-28s  %s\n", line.Mark, line.Name, line.Detail)
+// A toned is a line of text, and its style.
+type toned struct{ text, class string }
+
+// listing makes one label of each run of lines in the same style.
+func (v *view) listing(lines []toned) gtk.Object {
+	box := v.column(0).Style("card", "padded", "monospace").Set("visible", len(lines) > 0)
+	var run []string
+	for i, line := range lines {
+		if run = append(run, line.text); i+1 == len(lines) || lines[i+1].class != line.class {
+			// Without a least width, GTK measures the text at one character a line.
+			label := v.label(strings.Join(run, "\n"), line.class).Set("visible", true).Set("width-chars", 28)
+			box.Call("gtk_box_append", label.Set("selectable", true).Set("focusable", false))
+			run = nil
 		}
-		return v.diff(text.String())
 	}
-	var rows []gtk.Object
-	for _, line := range lines {
-		rows = append(rows, v.line(line))
-	}
-	return v.list(rows, nil)
+	return box
 }
 
-// diff makes one label of each run of lines with the same mark.
 func (v *view) diff(text string) gtk.Object {
-	box := v.box(vertical, 0).Style("card", "padded", "monospace").Set("visible", text != "")
-	var run strings.Builder
-	flush := func() {
-		if lines := run.String(); lines != "" {
-			// Without a least width, GTK measures the text at one character a line.
-			box.Call("gtk_box_append", v.label(strings.TrimSuffix(lines, "\n"), colour(lines[:1])).Set("width-chars", 36))
-			run.Reset()
-		}
-	}
+	var lines []toned
 	for line := range strings.Lines(text) {
-		if !strings.HasPrefix(run.String(), line[:1]) {
-			flush()
-		}
-		run.WriteString(line)
+		lines = append(lines, toned{strings.TrimSuffix(line, "\n"), colour(line[:1])})
 	}
-	flush()
-	return box
+	return v.listing(lines)
 }
 
 func (v *view) item(item flow.Item) gtk.Object {
@@ -137,12 +132,13 @@ func (v *view) item(item flow.Item) gtk.Object {
 	case flow.Answer:
 		// The heading keeps a model's words from passing for reeve's.
 		text := v.label(strings.TrimSpace(item.Text)).Set("selectable", true)
-		return v.box(vertical, 6, v.label("The model", "caption-heading", "dim-label"), text).Style("card", "padded")
+		return v.column(6, v.label("The model", "caption-heading", "dim-label"), text).Style("card", "padded")
 	case flow.Call:
-		return v.box(horizontal, 9, v.icon("system-run-symbolic"), v.label(item.Text, "caption", "monospace")).Style("dim-label")
+		return v.across(9, v.icon("system-run-symbolic"), v.label(item.Text, "caption", "monospace")).Style("dim-label")
 	case flow.Review:
-		parts := append([]gtk.Object{v.label(item.Title, "title-3"), v.label(item.Text)}, v.warnings(item.Warnings)...)
-		return v.box(vertical, 12, append(parts, v.lines(item.Lines), v.diff(item.Diff))...)
+		return v.review(item)
+	case flow.Asked:
+		return v.column(12, v.label(item.Title, "title-3"), v.label(item.Text), v.warnings(item.Warnings), v.diff(item.Diff))
 	case flow.Told:
 		return v.answer(item)
 	case flow.Done, flow.Problem:
@@ -150,8 +146,9 @@ func (v *view) item(item flow.Item) gtk.Object {
 		if item.Kind == flow.Problem {
 			icon, tone = "dialog-error-symbolic", "error"
 		}
-		text := append([]gtk.Object{v.label(item.Title, "heading"), v.label(item.Text).Set("selectable", true)}, v.warnings(item.Warnings)...)
-		return v.box(horizontal, 12, v.icon(icon, tone).Set("valign", alignStart), v.box(vertical, 6, text...)).Style("card", "padded")
+		text := v.column(6, v.label(item.Title, "heading"), v.label(item.Text).Set("selectable", true), v.warnings(item.Warnings),
+			v.label(strings.Join(item.Output, "\n"), "caption", "monospace", "dim-label").Set("selectable", true))
+		return v.across(12, v.icon(icon, tone).Set("valign", alignStart), text).Style("card", "padded")
 	}
 	return v.label(item.Text)
 }

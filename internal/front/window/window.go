@@ -98,6 +98,7 @@ type view struct {
 	drawing, closed bool
 	shown           flow.State
 	items           []gtk.Object // the widget of each of shown.Items
+	fresh           bool         // the last of them has not been brought into sight
 }
 
 // get returns a widget of window.ui.
@@ -177,15 +178,31 @@ func (v *view) draw() {
 	if v.stale.Store(false); v.closed {
 		return
 	}
+	v.show(v.flow.State())
+}
+
+func (v *view) show(s flow.State) {
 	v.drawing = true
-	s := v.flow.State()
 	v.drawRequest(s)
 	if !reflect.DeepEqual(s.Record, v.shown.Record) {
 		v.drawHistory(s.Record)
 	}
 	v.drawSettings(s)
 	v.get("window").Set("title", v.title(s))
+	v.remeasure()
 	v.shown, v.drawing = s, false
+}
+
+// remeasure has GTK forget what it knows of the boxes that are filled, and of all around them. Of a widget that was hidden
+// and empty, GTK 4.8 goes on believing that its height does not depend on its width, and gives one line to a text of any
+// length. It forgets only at a resize, and heeds that only of a widget that has been measured since the last.
+func (v *view) remeasure() {
+	for _, name := range []string{"items", "found", "options", "notes", "changes", "notice"} {
+		for w := v.get(name); !w.Nil() && w.Call("gtk_widget_get_visible").Bool(); w = w.Call("gtk_widget_get_parent") {
+			w.Call("gtk_widget_measure", horizontal, -1, nil, nil, nil, nil)
+			w.Call("gtk_widget_queue_resize")
+		}
+	}
 }
 
 // title tells a window switcher or a screen reader where things stand.

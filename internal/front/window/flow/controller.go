@@ -8,6 +8,7 @@ import (
 
 	"reeve/internal/base/account"
 	"reeve/internal/core/host"
+	"reeve/internal/front/window/apps"
 )
 
 // A Controller holds the window's state. Its methods are safe for concurrent
@@ -15,6 +16,7 @@ import (
 type Controller struct {
 	person  account.Account
 	changed func()
+	apps    *apps.Index
 	ctx     context.Context // ends when the window closes
 	stop    context.CancelFunc
 
@@ -35,6 +37,7 @@ type Controller struct {
 type job struct {
 	ctx    context.Context
 	cancel context.CancelFunc
+	filed  []string // the packages that it installs from files
 }
 
 // A lane runs work in the order given, one piece at a time. It holds the end of the last.
@@ -43,7 +46,7 @@ type lane chan struct{}
 // New returns a controller that calls changed, which must neither block nor
 // call back, after each change of its state. It never does so after Close.
 func New(person account.Account, changed func()) *Controller {
-	c := &Controller{person: person, changed: changed}
+	c := &Controller{person: person, changed: changed, apps: apps.System(person.CacheDir())}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	c.search = &index{report: c.indexing}
 	return c

@@ -17,6 +17,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
+	"reeve/internal/front/window/apps"
 	"reeve/internal/request"
 )
 
@@ -40,7 +41,7 @@ func onBench(t *testing.T, test func(*testing.T, *bench)) {
 		b, open := new(bench), make(echo)
 		close(open)
 		b.Controller = New(account.Account{}, func() { b.draws.Add(1) })
-		b.search = open
+		b.search, b.apps = open, new(apps.Index)
 		defer b.Wait()
 		defer b.Close()
 		test(t, b)
@@ -212,7 +213,7 @@ func TestAPasswordGoesToItsAskerAndIsNotShown(t *testing.T) {
 			return err
 		})
 		b.Reply(b.settled().Question, Reply{Agreed: true, Secret: []byte("hunter22")})
-		want := State{Items: []Item{{Kind: Review, Title: "Password for home"}}}
+		want := State{Items: []Item{{Kind: Asked, Title: "Password for home"}}}
 		if s := b.settled(); string(got) != "hunter22" || !reflect.DeepEqual(s, want) {
 			t.Errorf("it got %q, and the state is %+v", got, s)
 		}

@@ -3,11 +3,11 @@ package flow
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"reeve/internal/agent/chat"
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/egress"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
@@ -63,8 +63,19 @@ func (f front) ask(item Item, q Question) (Reply, error) {
 	return Reply{}, declined()
 }
 
+// MaxDoubt is how many characters of a doubt are kept in sight.
+const MaxDoubt = 120
+
+// doubt puts a sentence beside the buttons. Where it has to be cut, the item gets the whole.
+func (q *Question) doubt(item *Item, sentence string) {
+	short := plain.Clip(sentence, MaxDoubt)
+	if q.Doubts = append(q.Doubts, short); short != sentence {
+		item.Warnings = append(item.Warnings, sentence)
+	}
+}
+
 func (f front) Approve(_ context.Context, a request.Approval) error {
-	item := reviewed(a.Review)
+	item := f.c.reviewed(a.Review)
 	if a.Unattended {
 		f.c.show(func(s *State) {
 			s.add(item)
@@ -72,26 +83,26 @@ func (f front) Approve(_ context.Context, a request.Approval) error {
 		})
 		return nil
 	}
-	q := Question{Verb: "Apply", Licences: a.Review.Unfree, Warnings: item.Warnings}
-	if item.Warnings = nil; a.Doubt != "" {
-		q.Warnings = append(slices.Clip(q.Warnings), "Check this one: "+a.Doubt+".")
+	q := Question{Verb: "Apply", Licences: a.Review.Unfree, Warnings: len(item.Review.Warnings)}
+	if a.Doubt != "" {
+		q.doubt(&item, "Check this one: "+a.Doubt+".")
 	}
 	_, err := f.ask(item, q)
 	return err
 }
 
 func (f front) Confirm(question string) (bool, error) {
-	_, err := f.ask(Item{Kind: Review, Title: question}, Question{Verb: "Confirm"})
+	_, err := f.ask(Item{Kind: Asked, Title: question}, Question{Verb: "Confirm"})
 	return err == nil, nil
 }
 
 func (f front) Password(prompt string) ([]byte, error) {
-	r, err := f.ask(Item{Kind: Review, Title: prompt}, Question{Verb: "Continue", Secret: true})
+	r, err := f.ask(Item{Kind: Asked, Title: prompt}, Question{Verb: "Continue", Secret: true})
 	return r.Secret, err
 }
 
 func (f front) Choose(question string, options []string) (int, error) {
-	r, err := f.ask(Item{Kind: Review, Title: question}, Question{Options: options})
+	r, err := f.ask(Item{Kind: Asked, Title: question}, Question{Options: options})
 	return r.Option, err
 }
 
@@ -114,13 +125,13 @@ func (f chatFront) Text(piece string) {
 }
 
 func (f chatFront) Confirm(_ context.Context, asked chat.Question) (bool, error) {
-	q := Question{Verb: "Allow"}
+	item, q := Item{Kind: Asked, Title: asked.Title, Text: "This asks because " + asked.Because + ".", Diff: asked.Diff}, Question{Verb: "Allow"}
 	if asked.Warning != "" {
-		q.Warnings = append(q.Warnings, asked.Warning)
+		q.doubt(&item, asked.Warning)
 	}
 	if asked.Tainted != "" {
-		q.Warnings = append(q.Warnings, "The model has read untrusted content: "+asked.Tainted+".")
+		q.doubt(&item, "The model has read untrusted content: "+asked.Tainted+".")
 	}
-	_, err := f.ask(Item{Kind: Review, Title: asked.Title, Text: "This asks because " + asked.Because + ".", Diff: asked.Diff}, q)
+	_, err := f.ask(item, q)
 	return err == nil, nil
 }

@@ -11,8 +11,11 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
 	"reeve/internal/catalogue"
+	"reeve/internal/core/action"
+	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/review"
+	"reeve/internal/front/outline"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
@@ -20,7 +23,7 @@ import (
 // problem shows a fault, with the window's own way on where the usual one is a command.
 func problem(err error) Item {
 	f := fault.From(err)
-	item := Item{Kind: Problem, Title: plain.Capital(f.Message), Text: f.Remedy}
+	item := Item{Kind: Problem, Title: plain.Capital(f.Message), Text: f.Remedy, Output: query.Quoted(f.Output)}
 	switch {
 	case f.Code == protocol.NeedsRoot:
 		item.Text = f.Then("Install reeve's package, or its NixOS module, to get the service. " +
@@ -33,9 +36,35 @@ func problem(err error) Item {
 	return item
 }
 
-func reviewed(r review.Review) Item {
-	summary := strings.Replace(r.Summary, "Undo with `reeve undo`.", "It can be undone in History.", 1)
-	return Item{Kind: Review, Title: r.Title, Text: summary, Lines: r.Lines, Warnings: r.Warnings}
+// maxApps is how many of a review's packages are shown as applications.
+const maxApps = 40
+
+// noteFiles tells the running request which packages an action takes from files.
+func (c *Controller) noteFiles(asked action.Action) {
+	for _, a := range action.Each(asked) {
+		install, _ := a.(action.Install)
+		for p := range install.Files {
+			c.show(func(*State) { c.current.filed = append(c.current.filed, p.String()) })
+		}
+	}
+}
+
+// reviewed is a review, with the applications in it. What comes from a file has no
+// share in the name or the origin of a package that is called the same.
+func (c *Controller) reviewed(r review.Review) Item {
+	o := outline.Of(r)
+	o.Summary = strings.Replace(o.Summary, "Undo with `reeve undo`.", "It can be undone in History.", 1)
+	var filed []string
+	c.show(func(*State) { filed = c.current.filed })
+	packages := slices.DeleteFunc(slices.Concat(r.Add, r.Remove, r.Upgrade, r.KeptBack), func(p host.Package) bool { return slices.Contains(filed, p.Name) })
+	along := map[string]int{}
+	for _, line := range r.Lines {
+		if line.Dependency {
+			along[line.Name] = 1
+		}
+	}
+	slices.SortStableFunc(packages, func(a, b host.Package) int { return along[a.Name] - along[b.Name] })
+	return Item{Kind: Review, Title: r.Title, Review: o, Apps: c.apps.Find(packages, maxApps)}
 }
 
 // showChanged shows what there is of a change, and passes its error on.
@@ -50,7 +79,7 @@ func (c *Controller) showChanged(changed request.Changed, err error) error {
 
 // showChange says how a change ended, apart from the fault that a failure also returns.
 func (c *Controller) showChange(change *protocol.Change) {
-	item := Item{Kind: Done, Text: strings.Join(slices.Concat(query.Aftermath(*change), query.Quoted(change.Output)), "\n")}
+	item := Item{Kind: Done, Text: strings.Join(query.Aftermath(*change), "\n"), Output: query.Quoted(change.Output)}
 	switch change.Outcome {
 	case protocol.Applied:
 		item.Title = fmt.Sprintf("Done: change %d", change.ID)
@@ -61,7 +90,7 @@ func (c *Controller) showChange(change *protocol.Change) {
 		}
 		item.Title = fmt.Sprintf("Change %d is reverted at %s unless you %s", change.ID, change.Until.Local().Format(time.TimeOnly), how)
 	default:
-		item.Kind = Note
+		item.Kind, item.Output = Note, nil
 	}
 	if item.Title+item.Text != "" {
 		c.add(item)
@@ -72,7 +101,8 @@ func (c *Controller) showChange(change *protocol.Change) {
 func (c *Controller) showView(v query.View) error {
 	notes := strings.TrimSpace(strings.Join(append(slices.Clip(v.Notes), v.Footer), "\n"))
 	if found, _ := v.Value.([]catalogue.Entry); len(found) > 0 {
-		c.show(func(s *State) { s.Found = found })
+		results := c.results(found)
+		c.show(func(s *State) { s.Found = results })
 	} else if len(v.Sections) > 0 {
 		c.add(Item{Kind: Told, Title: v.Title, Sections: v.Sections, Text: notes})
 		return v.Fault

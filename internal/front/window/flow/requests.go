@@ -148,6 +148,7 @@ func (c *Controller) read(ctx context.Context, s *request.Session, words string)
 }
 
 func (c *Controller) perform(ctx context.Context, s *request.Session, words string, reading language.Reading) error {
+	c.noteFiles(reading.Action)
 	out, err := s.Perform(ctx, words, reading, 0)
 	if out.Question && err == nil {
 		c.show(func(s *State) { s.said(words) })
@@ -166,7 +167,7 @@ func (c *Controller) conclude(ctx context.Context, s *request.Session, job reque
 		if planErr != nil || r.Nothing {
 			return c.showChanged(request.Changed{Review: r}, planErr)
 		}
-		c.add(reviewed(r))
+		c.add(c.reviewed(r))
 	case out.Changed != nil:
 		if err = c.showChanged(*out.Changed, err); err == nil {
 			return c.offerRestarts(ctx, s, out.Changed.Change)

@@ -6,7 +6,9 @@ import (
 
 	"reeve/internal/base/plain"
 	"reeve/internal/catalogue"
+	"reeve/internal/core/action"
 	"reeve/internal/core/host"
+	"reeve/internal/origin"
 )
 
 const maxFound = 8
@@ -74,12 +76,29 @@ func (c *Controller) find(typing int, words string) {
 		return
 	}
 	found, caveats, err := c.search.find(c.ctx, words)
+	results := c.results(found)
 	c.update(func(s *State) {
 		if s.Searching = ""; typing != c.typings {
 			return
 		}
-		if s.Found, s.Searching = found, strings.Join(caveats, " "); err != nil {
+		if s.Found, s.Searching = results, strings.Join(caveats, " "); err != nil {
 			s.Searching = plain.Sentence(err.Error())
 		}
 	})
+}
+
+// results adds to each entry what it is as an application, and where it is from.
+func (c *Controller) results(found []catalogue.Entry) (all []Result) {
+	for _, e := range found {
+		p := host.Package{Name: e.Name, Version: e.Version}
+		if e.Origin != "" && origin.IsFlatpaks(action.SourceName(e.Origin)) {
+			p.Format, p.Remote = "flatpak", e.Origin
+		}
+		app := c.apps.Find([]host.Package{p}, 1)[e.Name]
+		if e.Origin != "" && app.Origin == "" {
+			app.Origin = "From " + e.Origin
+		}
+		all = append(all, Result{e, app})
+	}
+	return all
 }

@@ -44,11 +44,12 @@ func (c *Controller) quietly(work func(*request.Session) error) error {
 	return work(s)
 }
 
-// Refresh reads the history and the settings again.
+// Refresh reads the history, the settings and the applications again.
 func (c *Controller) Refresh() {
 	c.update(func(*State) {
 		c.enqueue(&c.chores, c.loadSettings)
 		c.enqueue(&c.chores, c.loadRecord)
+		c.enqueue(&c.searches, func() { c.apps.Find(nil, 0) }) // so that the lists are read before they are needed
 	})
 }
 
@@ -57,7 +58,7 @@ func (c *Controller) loadRecord() {
 	err := c.quietly(func(s *request.Session) error {
 		proposed, proposedErr := s.Proposed()
 		history, err := s.Ask(c.ctx, query.Person, query.History{})
-		record.Proposed = proposed
+		record.Proposed, record.Footer = proposed, history.Footer
 		if record.Changes, _ = history.Value.([]protocol.Change); len(record.Changes) > 0 {
 			record.Rows = history.Sections[0].Rows
 		}

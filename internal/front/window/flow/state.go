@@ -7,7 +7,8 @@ import (
 	"reeve/internal/catalogue"
 	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
-	"reeve/internal/core/review"
+	"reeve/internal/front/outline"
+	"reeve/internal/front/window/apps"
 	"reeve/internal/query"
 	"reeve/internal/request"
 )
@@ -18,7 +19,7 @@ type State struct {
 	Prompt string
 	Asking bool // the prompt's words go to the agent, as a conversation
 
-	Found     []catalogue.Entry
+	Found     []Result
 	Searching string // why there are no results yet, or what may be missing from them
 	Items     []Item
 	Question  *Question
@@ -34,6 +35,12 @@ type State struct {
 	Saving   int  // changes to the settings that are under way
 }
 
+// A Result is a package that a search found. One that is no application may still have an origin.
+type Result struct {
+	catalogue.Entry
+	App apps.App
+}
+
 // A Kind says whose words an item holds, and in what tone.
 type Kind int
 
@@ -44,6 +51,7 @@ const (
 	Answer              // the model's words
 	Call                // a tool call
 	Review              // what a change would do
+	Asked               // any other question
 	Told                // the answer to a query
 	Done                // a success
 	Problem             // a fault
@@ -53,16 +61,19 @@ const (
 type Item struct {
 	Kind        Kind
 	Title, Text string
-	Lines       []review.Line
+	Review      outline.Outline
+	Apps        map[string]apps.App // those among the review's packages
 	Sections    []query.Section
 	Diff        string
 	Warnings    []string
+	Output      []string // of a script or a unit, quoted
 }
 
 // A Question waits for the person. It is about the last item.
 type Question struct {
 	Title    string
-	Warnings []string // to be kept in sight, however long the item is
+	Doubts   []string // why it needs care: short, and kept in sight however long the item is
+	Warnings int      // how many the review has
 	Verb     string   // on the button that agrees
 	Licences []string // packages whose unfree licence must be accepted too
 	Options  []string // one is to be chosen, in place of agreeing
@@ -83,6 +94,7 @@ type Reply struct {
 type Record struct {
 	Changes  []protocol.Change // oldest first
 	Rows     []query.Row       // the words for each
+	Footer   string            // the state of the journal
 	Proposed []request.Proposed
 	Problem  Item
 }

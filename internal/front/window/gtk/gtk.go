@@ -85,7 +85,7 @@ func (l *Library) symbol(name string) uintptr {
 }
 
 // Call calls a C function whose arguments are objects, integers, booleans,
-// strings or nil. A string is made plain, and lasts only for the call.
+// bytes, strings or nil. A string is made plain, and lasts only for the call.
 func (l *Library) Call(function string, args ...any) Object {
 	var pins runtime.Pinner
 	defer pins.Unpin()
@@ -107,6 +107,9 @@ func (l *Library) Call(function string, args ...any) Object {
 			text := &append([]byte(plain.Text(arg)), 0)[0]
 			pins.Pin(text)
 			words[i] = uintptr(unsafe.Pointer(text))
+		case []byte:
+			pins.Pin(&arg[0])
+			words[i] = uintptr(unsafe.Pointer(&arg[0]))
 		case *value:
 			pins.Pin(arg)
 			words[i] = uintptr(unsafe.Pointer(arg))

@@ -1,7 +1,9 @@
 package gtk
 
 import (
+	"encoding/binary"
 	"fmt"
+	"image"
 	"runtime"
 )
 
@@ -27,6 +29,17 @@ func (o Object) Call(function string, args ...any) Object {
 
 // Text is the text of a GtkEditable.
 func (o Object) Text() string { return o.library.getText(o.word) }
+
+// Bounds is where a widget was last laid out, as seen from another. It is empty if it has not been.
+func (o Object) Bounds(from Object) image.Rectangle {
+	rect := make([]byte, 16) // four floats
+	if !o.Call("gtk_widget_compute_bounds", from, rect).Bool() {
+		return image.Rectangle{}
+	}
+	var r struct{ X, Y, Width, Height float32 }
+	binary.Decode(rect, binary.NativeEndian, &r)
+	return image.Rect(int(r.X), int(r.Y), int(r.X+r.Width), int(r.Y+r.Height))
+}
 
 // On calls f at each signal, for as long as o lives.
 func (o Object) On(signal string, f func()) Object {
