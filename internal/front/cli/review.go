@@ -113,7 +113,7 @@ func (a *app) showLines(f *os.File, lines []review.Line) {
 	colours := map[string]style{"+": green, "-": red, "~": yellow}
 	for _, line := range lines {
 		text := strings.TrimRight(fmt.Sprintf("%s %-*s  %s", line.Mark, column, line.Name, line.Detail), " ")
-		a.write(f, colours[line.Mark], "  %s", text)
+		a.prosef(f, colours[line.Mark], "  %s", text)
 	}
 }
 
