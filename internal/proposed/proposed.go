@@ -25,7 +25,7 @@ import (
 const (
 	MaxWaiting = 16  // from one client
 	MaxReason  = 300 // characters
-	maxEnded   = 256
+	maxEnded   = 256 // of one client
 	life       = 24 * time.Hour
 	remembered = 7 * 24 * time.Hour
 )
@@ -235,8 +235,9 @@ func (t Tray) sweep() (waiting []Proposal, err error) {
 		}
 	}
 	ended, _ := read(t.ended())
-	for i, p := range ended {
-		if p.older(remembered) || len(ended)-i > maxEnded {
+	counted := map[string]int{}
+	for _, p := range slices.Backward(ended) {
+		if counted[p.Client]++; p.older(remembered) || counted[p.Client] > maxEnded {
 			os.Remove(p.path)
 		}
 	}
