@@ -16,6 +16,7 @@ type ending int
 const (
 	unfinished ending = iota
 	finished
+	brokenOff // by the server's own word
 	cutOff
 	offSchema
 	refused
@@ -27,6 +28,7 @@ type assembly struct {
 	local  bool // the model is taken to be on this machine
 	limit  int  // bytes that it may still take
 	greedy bool // the request had a temperature of 0
+	whole  bool // it comes as one value, and not as a stream
 	ending ending
 	read   int // tokens of the request, if the server says
 
@@ -35,6 +37,8 @@ type assembly struct {
 	pieces   []*piece // Anthropic's blocks
 	thinking []byte   // Ollama's reasoning
 	echo     echo
+
+	textDeltas, callDeltas bool // of chat completions: some have come
 
 	items    []jsontext.Value // of the Responses API
 	streamed bool             // their text came before them

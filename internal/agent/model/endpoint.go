@@ -99,13 +99,13 @@ type object = map[string]any
 // of its text to onText. A reply that is refused, cut off or past a limit is an error.
 func (e Endpoint) Read(r Request, contentType string, body io.Reader, onText func(string)) (Message, error) {
 	dialect := e.dialect()
-	a := &assembly{onText: onText, local: e.Local, greedy: e.greedy(r), limit: MaxText}
+	a := &assembly{onText: onText, local: e.Local, greedy: e.greedy(r), whole: !isEventStream(contentType), limit: MaxText}
 	wire := &io.LimitedReader{R: body, N: maxWire}
 	err := events(e.Kind, contentType, wire, func(data []byte) error { return dialect.event(a, data) })
 	switch {
 	case wire.N == 0 || errors.Is(err, bufio.ErrTooLong):
 		return Message{}, tooLong()
-	case errors.Is(err, io.ErrUnexpectedEOF) || err == nil && a.ending == unfinished:
+	case errors.Is(err, io.ErrUnexpectedEOF) || err == nil && (a.ending == unfinished || a.ending == brokenOff):
 		return Message{}, fault.Failed("cannot use the model's reply: it broke off before its end").Then("Try again.")
 	case err != nil:
 		return Message{}, err
@@ -118,10 +118,14 @@ func (e Endpoint) Read(r Request, contentType string, body io.Reader, onText fun
 	return m, err
 }
 
+func isEventStream(contentType string) bool {
+	return strings.HasPrefix(strings.ToLower(contentType), "text/event-stream")
+}
+
 // events calls each with the JSON values of a reply: server-sent events, one
 // value a line for Ollama, or else the one value that is the whole body.
 func events(kind Kind, contentType string, body io.Reader, each func([]byte) error) error {
-	sse := strings.HasPrefix(strings.ToLower(contentType), "text/event-stream")
+	sse := isEventStream(contentType)
 	if !sse && kind != Ollama {
 		data, err := io.ReadAll(body)
 		if err != nil {

@@ -116,16 +116,15 @@ func openAIEvent(a *assembly, data []byte) error {
 		return nil // usage, or a filter's notes
 	}
 	choice := event.Choices[0]
-	m := choice.Delta
-	if choice.Message != nil {
-		m = *choice.Message
-	}
+	m := a.news(choice.Delta, choice.Message)
 	switch {
 	case m.Refusal != "" || choice.Finish == "content_filter":
 		a.ending = refused
 	case choice.Finish == "length":
 		a.ending = max(a.ending, cutOff)
-	case choice.Finish != "" || choice.Message != nil:
+	case choice.Finish == "abort" || choice.Finish == "error" || choice.Finish == "insufficient_system_resource": // vLLM, OpenRouter, DeepSeek
+		a.ending = max(a.ending, brokenOff)
+	case choice.Finish != "" || choice.Message != nil && a.whole:
 		a.ending = max(a.ending, finished)
 	}
 	for index, call := range m.Calls {
@@ -139,6 +138,24 @@ func openAIEvent(a *assembly, data []byte) error {
 		}
 	}
 	return cmp.Or(a.addEcho(m), a.addContent(m.Content))
+}
+
+// news returns what an event adds. Some servers repeat their deltas in a message, beside them or at the end.
+func (a *assembly) news(delta openAIMessage, message *openAIMessage) openAIMessage {
+	a.textDeltas = a.textDeltas || present(delta.Content) && string(delta.Content) != `""`
+	a.callDeltas = a.callDeltas || len(delta.Calls) > 0
+	switch {
+	case message == nil:
+		return delta
+	case !a.textDeltas && !a.callDeltas:
+		return *message
+	case !a.textDeltas:
+		delta.Content = message.Content
+	case !a.callDeltas:
+		delta.Calls = message.Calls
+	}
+	delta.Refusal = cmp.Or(delta.Refusal, message.Refusal)
+	return delta
 }
 
 func (a *assembly) addEcho(m openAIMessage) error {

@@ -116,6 +116,10 @@ func TestProvidersOwnWaysInAStream(t *testing.T) {
 		{"anthropic", `data: {"type":"error","error":{"type":"overloaded_error"}}`, "overloaded or not ready"},
 		{"anthropic", `data: {"type":"message_delta","delta":{"stop_reason":"schema_enforcement_failed"}}`, "does not fit the schema"},
 		{"anthropic", `data: {"type":"message_delta","delta":{"stop_reason":"server_timeout"}}`, "broke off"},
+		{"openai", `data: {"choices":[{"delta":{"content":"a"},"finish_reason":"abort"}]}`, "broke off"},
+		{"openai", `data: {"choices":[{"finish_reason":"error"}]}` + "\n" + `data: {"choices":[{"finish_reason":"stop"}]}`, "broke off"},
+		{"openai", `data: {"choices":[{"message":{"content":"a"},"finish_reason":"insufficient_system_resource"}]}`, "broke off"},
+		{"openai", `data: {"choices":[{"delta":{"content":"a"},"message":{"content":"a"}}]}`, "broke off"},
 		{"openai", `data: [{"error":{"message":"boom"}}]`, `(it says "boom")`},
 		{"responses", `data: {"type":"response.failed","response":{"status":"failed","error":{"message":"boom"}}}`, `(it says "boom")`},
 		{"responses", `data: {"type":"error","code":"context_length_exceeded","message":"x"}`, "larger than its context"},
@@ -128,6 +132,22 @@ func TestProvidersOwnWaysInAStream(t *testing.T) {
 		if _, _, err := read(c.kind, contentType, c.stream); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.stream, err, c.want)
 		}
+	}
+}
+
+func TestWhatAStreamRepeatsInAMessageCountsOnce(t *testing.T) {
+	const text, call = `"content":"ab"`, `"tool_calls":[{"function":{"name":"f","arguments":"{}"}}]`
+	const end = `data: {"choices":[{"message":{` + text + `,` + call + `},"finish_reason":"tool_calls"}]}`
+	for _, before := range []string{
+		`"delta":{"content":""}`, `"delta":{` + text + `}`, `"delta":{` + call + `}`, `"delta":{` + text + `,` + call + `}`,
+		`"delta":{` + text + `},"message":{` + text + `}`,
+	} {
+		if m, _, err := read("openai", sse, `data: {"choices":[{`+before+"}]}\n"+end); err != nil || m.Text != "ab" || len(m.Calls) != 1 {
+			t.Errorf("after %s: got %+v, %v", before, m, err)
+		}
+	}
+	if m, _, err := read("openai", "application/json", `{"choices":[{"message":{`+text+`}}]}`); err != nil || m.Text != "ab" {
+		t.Errorf("a whole reply with no reason for its end: got %+v, %v", m, err)
 	}
 }
 
