@@ -209,10 +209,48 @@ func TestTheWayBack(t *testing.T) {
 		m.Eventually("root gets in", func() bool { return m.ssh("root", "true").Code == 0 })
 	})
 
+	m.step("a way back to reeve's earlier value stays too", func(m machine) {
+		m.reeve("--yes disable ssh root login").Exits(0)
+		m.reeve("--yes enable ssh root login").Exits(0)
+		const dropIns = "cat /etc/ssh/sshd_config.d/00-reeve-*"
+		was := m.Sh(dropIns)
+		m.reeve("--yes --trial 1h disable ssh root login").Exits(0)
+		m.Write("/etc/ssh/sshd_config.d/slip.conf", "Prot 22\n")
+		m.reeve("--yes undo").Says("the running SSH server still goes by it")
+		if now := m.Sh(dropIns); now != was {
+			m.t.Errorf("reeve's files say\n%s\nand said\n%s", now, was)
+		}
+		m.Sh("rm /etc/ssh/sshd_config.d/slip.conf; systemctl reload ssh")
+	})
+
+	m.step("a way back that ufw fails leaves nothing that passes for a rule", func(m machine) {
+		m.reeve("--yes open port 7070").Exits(0)
+		m.reeve("--yes --trial 1h close port 7070").Exits(0)
+		m.Write("/usr/local/sbin/ufw", "#!/bin/sh\n[ $1 != allow ] || exit 1\nexec /usr/sbin/ufw \"$@\"\n")
+		m.Sh("chmod +x /usr/local/sbin/ufw")
+		m.reeve("--yes undo").Says("cannot change the firewall's rule")
+		m.Run("sh", "-c", "rm /usr/local/sbin/ufw; cat /etc/ufw/user.rules /etc/ufw/user6.rules").Omits("7070")
+	})
+
+	m.step("a stem that is killed over a stopped firewall does not leave it off", func(m machine) {
+		m.Write("/usr/local/sbin/ufw", "#!/bin/sh\n[ $1 != allow ] || { rm $0; kill -9 $PPID; exit 1; }\nexec /usr/sbin/ufw \"$@\"\n")
+		was := m.Sh("chmod +x /usr/local/sbin/ufw; systemctl stop ufw; cat /etc/ufw/ufw.conf")
+		m.reeve("--yes open port 6060")
+		if now := m.Sh("test ! -e /usr/local/sbin/ufw; cat /etc/ufw/ufw.conf; systemctl start ufw"); now != was {
+			m.t.Errorf("ufw's file is\n%s", now)
+		}
+	})
+
 	m.step("another firewall's package is the owner's, and on trial", func(m machine) {
 		m.Sh("apt-get -qq install nftables >/dev/null")
 		m.refusesOthers(`{"action":"remove","packages":["nftables"]}`)
 		m.ssh("root", "reeve plan remove nftables").Exits(0).Says("from a new connection")
+		m.Write("/srv/bringer/DEBIAN/control", "Package: bringer\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\nDepends: nftables\n")
+		m.Sh("apt-get -qq remove nftables >/dev/null; dpkg-deb -b /srv/bringer")
+		const brings = "reeve plan install /srv/bringer.deb"
+		m.ssh("root", brings).Exits(0).Says("nftables").Omits("from a new connection")
+		m.Sh("apt-get -qq install nftables >/dev/null; systemctl enable nftables; apt-get -qq remove nftables >/dev/null")
+		m.ssh("root", brings).Exits(0).Says("from a new connection") // its old rules would load at the next boot
 	})
 }
 

@@ -306,6 +306,17 @@ func TestAPurgeDestroysOnlyWhatWasReviewed(t *testing.T) {
 		m.Answer(lines{"Apply?", "y"}, "reeve", "undo", "everything", "since", since).Exits(0).Says("put back the configuration of ledger")
 		m.Sh("grep -q edited /etc/test/ledger.conf")
 	})
+	m.step("the rollback of that says where the later configuration is", func(m machine) {
+		fresh(m)
+		m.Sh("rm -r /var/opt/books")
+		since := m.Sh("sleep 1; date -u +%FT%TZ; sleep 1")
+		m.do("purge ledger")
+		m.do("install ledger")
+		m.Sh("echo later >/etc/test/ledger.conf")
+		m.Answer(lines{"Apply?", "y"}, "reeve", "--trial", "1h", "undo", "everything", "since", since).Exits(0).Says("put back the configuration")
+		m.do("revert").Says("before the purge stays", "NAME.reeve-old")
+		m.Sh("grep -q later /etc/test/ledger.conf.reeve-old*")
+	})
 	m.step("a mount that the view lacks puts it in doubt", func(m machine) {
 		m.Sh("mkdir /srv/far; mount -t ramfs none /srv/far")
 		m.refuses(4, "purge ledger", "could not be tried on /srv/far")

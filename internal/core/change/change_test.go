@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
@@ -122,5 +124,26 @@ func TestAPlanOfPackagesAloneIsOneThatTheFirstReleaseCanFinish(t *testing.T) {
 	again, loadErr := Load(path)
 	if err != nil || loadErr != nil || !strings.Contains(string(text), `"format": 1`) || len(again.Parts) != 2 || len(again.View(Packages).Facts.Marks) != 1 {
 		t.Errorf("%v, %v: %s", err, loadErr, text)
+	}
+}
+
+// A loner's changes can be taken back only by themselves.
+type loner struct{ driver }
+
+func (loner) Fold([]jsontext.Value) (jsontext.Value, error) {
+	return nil, host.Unfoldable{Why: "replaced the whole system"}
+}
+
+func TestAChangeThatStandsAloneIsNotTakenBackWithAnotherDrivers(t *testing.T) {
+	m := machine(&log{})
+	m.Rows[0].Driver = loner{}
+	past := func(id int, driver string) Past {
+		return Past{ID: id, Plan: &Plan{Parts: []Part{{Driver: driver, Detail: []byte(`{}`)}}}}
+	}
+	if _, err := m.Fold([]Past{past(1, Packages)}); err != nil {
+		t.Error(err)
+	}
+	if _, err := m.Fold([]Past{past(1, Packages), past(2, Units)}); !fault.Has(err, "depended-on") || !strings.Contains(err.Error(), "change 1 replaced") {
+		t.Errorf("got %v", err)
 	}
 }

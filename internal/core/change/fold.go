@@ -71,7 +71,9 @@ func (m Machine) Fold(pasts []Past) (*Plan, error) {
 			err = fault.Refused("cannot go back that far in one change: %d changes concern the %s", len(details), row.Name).
 				WithCode("depended-on").Then("Undo the last of them first, with `reeve undo %d`.", ids[len(ids)-1]).Unchanged()
 		} else if len(details) == 1 {
-			part.Detail = details[0]
+			if part.Detail = details[0]; folds && len(pasts) > 1 { // it may have to be taken back alone
+				_, err = folder.Fold(details)
+			}
 		}
 		if alone, is := errors.AsType[host.Unfoldable](err); is {
 			return nil, fault.Refused("cannot go back that far in one change: change %d %s", ids[alone.Index], alone.Why).

@@ -151,7 +151,7 @@ func (d *draft) setLogin(name ident.SystemSetting, value string) {
 	if was == value && d.Undoing != nil {
 		return
 	}
-	d.Logins = append(d.Logins, step[stem.SetLogin]{stem.SetLogin{Setting: name, Value: value}, stem.SetLogin{Setting: name, Value: was}})
+	d.Logins = append(d.Logins, step[stem.SetLogin]{stem.SetLogin{Setting: name, Value: value}, stem.SetLogin{Setting: name, Value: was, Back: true}})
 	if value == "" {
 		value = stem.WithoutDropIn(name)
 	}

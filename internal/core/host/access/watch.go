@@ -2,10 +2,10 @@ package access
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
-	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
@@ -69,7 +69,8 @@ func touches(r host.Request) bool {
 	// Docker and others bring nftables along for its command. Its unit stays off, unless an earlier install left it on.
 	nftables, _ := action.ParsePackage("nftables")
 	_, asked := r.After.Packages[nftables]
-	if !asked && !durable.Exists("/etc/systemd/system/sysinit.target.wants/nftables.service") {
+	// While the package is away, its link dangles.
+	if _, off := os.Lstat("/etc/systemd/system/sysinit.target.wants/nftables.service"); !asked && off != nil {
 		f.Add = slices.DeleteFunc(slices.Clone(f.Add), func(p host.Package) bool { return p.Name == "nftables" })
 	}
 	return f.Access || len(f.Ports) > 0 ||

@@ -152,8 +152,11 @@ func (b *backend) unerase(ctx context.Context, report host.Report, snapshots ...
 
 // rollBackErasure puts back what a purge that failed midway had saved, and returns what no rollback can bring back.
 func (b *backend) rollBackErasure(ctx context.Context, d detail, report host.Report) (outside []string) {
+	if len(d.Unerase) > 0 {
+		outside = append(outside, "The configuration that was put back from before the purge stays. Each file that it replaced is beside it, as NAME.reeve-old.")
+	}
 	if d.Erase == nil || !stem.ErasureBegan(d.Work.ID) {
-		return nil
+		return outside
 	}
 	if err := b.unerase(ctx, report, d.Work.ID); err != nil {
 		outside = append(outside, plain.Sentence(err.Error()))

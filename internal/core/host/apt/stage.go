@@ -36,7 +36,7 @@ func (b *backend) Stage(ctx context.Context, plan *host.Plan, report host.Report
 	if len(wanted.Needed)+len(wanted.Spare) > 0 {
 		err := b.stem.Do(ctx, &wanted, nil, report)
 		if fault.Has(err, stem.CodeStale) && b.refresh(ctx, report) == nil {
-			err = fault.From(err).Then("They have now been refreshed. Ask again, to review the versions that the sources have now.")
+			err = fault.From(err).Then("The lists have now been refreshed. Ask again, to review the versions that the sources have now.")
 		}
 		if err != nil {
 			return cannot("download the packages", err)

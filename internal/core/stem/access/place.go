@@ -2,6 +2,7 @@ package access
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -72,15 +73,24 @@ func (s *SetRule) reserved(text string, family int) string {
 	return strings.Join(slices.Insert(lines, at, line), "")
 }
 
-func (s *SetRule) reserve(families int) error {
+// reserve puts that line in each family's file. Should ufw not then make a rule of it, release takes it out, since it would pass for one.
+func (s *SetRule) reserve(families int) (release func() error, err error) {
+	was := map[string][]byte{}
+	release = func() (err error) {
+		for path, text := range was {
+			err = errors.Join(err, durable.Write(path, text, 0o640))
+		}
+		return err
+	}
 	for family, path := range ufwRules()[:families] {
 		text, err := os.ReadFile(path)
 		if err == nil {
+			was[path] = text
 			err = durable.Write(path, []byte(s.reserved(string(text), family)), 0o640)
 		}
 		if err != nil {
-			return err
+			return release, err
 		}
 	}
-	return nil
+	return release, nil
 }

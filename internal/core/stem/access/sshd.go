@@ -150,7 +150,12 @@ func WithoutDropIn(setting ident.SystemSetting) string {
 type SetLogin struct {
 	Setting ident.SystemSetting `json:"setting"`
 	Value   string              `json:"value,omitempty"`
+	// Back says that it is the way back from a change, and so stays whatever the server makes of its other files.
+	Back bool `json:"back,omitzero"`
 }
+
+// tried reports whether the file stays only if the server takes it.
+func (s *SetLogin) tried() bool { return s.Value != "" && !s.Back }
 
 func (*SetLogin) Name() string { return "access.login" }
 
@@ -171,10 +176,10 @@ func (s *SetLogin) Perform(ctx context.Context, _ operation.Report) (any, error)
 	if s.Value != "" {
 		text = []byte(dropInText(s.Setting, s.Value))
 	}
-	if err = put(path, text); err != nil || !process.Installed("sshd") && s.Value == "" {
+	if err = put(path, text); err != nil || !process.Installed("sshd") && !s.tried() {
 		return nil, err
 	}
-	if err = s.verify(ctx); err != nil && s.Value != "" {
+	if err = s.verify(ctx); err != nil && s.tried() {
 		if failure := put(path, was); failure != nil {
 			return nil, errors.Join(err, failure)
 		}
@@ -184,7 +189,7 @@ func (s *SetLogin) Perform(ctx context.Context, _ operation.Report) (any, error)
 	if reload == nil {
 		return nil, nil
 	} else if err != nil { // a reload would end a server whose other files are broken
-		return nil, fault.Failed("reeve's file for %s is deleted, but the running SSH server still goes by it: %w", s.Setting.Noun(), err).
+		return nil, fault.Failed("reeve's change to %s is taken out of the files, but the running SSH server still goes by it: %w", s.Setting.Noun(), err).
 			Then("Correct what `sudo sshd -t` reports, then run `sudo systemctl reload ssh`.")
 	} else if err := reload(); err != nil {
 		return nil, fault.Failed("cannot reload the SSH server: %w", err)
@@ -203,14 +208,14 @@ func put(path string, text []byte) error {
 
 func (s *SetLogin) verify(ctx context.Context) error {
 	cannot := fmt.Sprintf("cannot turn %s %s", s.Setting.Noun(), s.Value)
-	if s.Value == "" {
+	if !s.tried() {
 		cannot = "cannot reload it"
 	}
 	if _, err := sshd(ctx, "-t"); err != nil {
 		return fault.Failed("%s: `sshd -t` rejects the configuration: %w", cannot, err)
 	}
 	values, err := sshdSays(ctx)
-	if err != nil || s.Value == "" || valueIn(values, s.Setting) == s.Value {
+	if err != nil || !s.tried() || valueIn(values, s.Setting) == s.Value {
 		return err
 	}
 	failure := fault.Failed("%s: `sshd -T` does not show it in force", cannot)

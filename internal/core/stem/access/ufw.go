@@ -1,6 +1,7 @@
 package access
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -133,6 +134,9 @@ func (s *SetRule) Perform(ctx context.Context, _ operation.Report) (any, error) 
 }
 
 func (s *SetRule) set(ctx context.Context) error {
+	if err := switchBack(); err != nil { // a crash may have come between
+		return err
+	}
 	table, err := ReadTable()
 	was, even := table.In(s.Slot)
 	if err != nil || even && was.Verdict == s.Verdict {
@@ -152,11 +156,15 @@ func (s *SetRule) set(ctx context.Context) error {
 	case was.Comment != "":
 		args = append(args, "comment", was.Comment)
 	}
+	release := func() error { return nil }
 	if s.Verdict != "" && s.Place != nil {
-		err = s.reserve(len(table.Families))
+		release, err = s.reserve(len(table.Families))
 	}
 	if err == nil {
 		err = changeRule(ctx, args)
+	}
+	if err != nil {
+		err = errors.Join(err, release())
 	}
 	if err == nil {
 		table, err = ReadTable()
@@ -172,20 +180,31 @@ func (s *SetRule) set(ctx context.Context) error {
 
 // changeRule runs ufw. Where its file says that it is on and the kernel has none of its chains, as after
 // `systemctl stop ufw`, it would fail half way, so for that long the file says that it is off.
-func changeRule(ctx context.Context, args []string) (err error) {
+func changeRule(ctx context.Context, args []string) error {
 	chain := process.Command{Program: "iptables", Args: []string{"--wait", "--list-rules", "ufw-user-input"}}
-	if _, absent := chain.Output(ctx); absent != nil && UFWEnabled() {
-		was, failure := os.ReadFile(ufwSwitch)
-		if failure == nil {
-			failure = durable.Write(ufwSwitch, []byte(strings.NewReplacer("ENABLED=yes", "ENABLED=no", `ENABLED="yes"`, "ENABLED=no").Replace(string(was))), 0o644)
+	_, err := chain.Output(ctx)
+	if exit, ok := errors.AsType[*process.ExitError](err); ok && exit.Code == 1 && UFWEnabled() { // it has no such chain
+		was, err := os.ReadFile(ufwSwitch)
+		if err == nil {
+			err = durable.Write(ufwSwitch, append(was, switchedOff...), 0o644)
 		}
-		if failure != nil {
-			return failure
+		if err != nil {
+			return err
 		}
-		defer func() { err = errors.Join(err, durable.Write(ufwSwitch, was, 0o644)) }()
 	}
 	_, err = ufw(ctx, args...)
-	return err
+	return errors.Join(err, switchBack())
+}
+
+// switchedOff ends ufw's file for as long as changeRule needs. ufw and its boot script both go by the last assignment.
+const switchedOff = "\n# reeve is changing a rule, and takes these two lines out again.\nENABLED=no\n"
+
+func switchBack() error {
+	text, _ := os.ReadFile(ufwSwitch)
+	if was, off := bytes.CutSuffix(text, []byte(switchedOff)); off {
+		return durable.Write(ufwSwitch, was, 0o644)
+	}
+	return nil
 }
 
 // SetFirewall is the operation that turns ufw on or off.
@@ -200,6 +219,8 @@ func (*SetFirewall) Validate() error { return nil }
 func (s *SetFirewall) Perform(ctx context.Context, _ operation.Report) (any, error) {
 	if !s.On && !process.Installed("ufw") {
 		return nil, nil
+	} else if err := switchBack(); err != nil {
+		return nil, err
 	}
 	_, err := ufw(ctx, "--force", map[bool]string{true: "enable", false: "disable"}[s.On])
 	var now UFW

@@ -140,13 +140,15 @@ func (p *Peruse) Read(ctx context.Context, cacheDir string) (c Contents, err err
 	}
 	c.Entry += fmt.Sprintf("Filename: %s.deb\nSize: %d\nSHA256: %[1]s\n", p.Hash, info.Size())
 	covers, left := Covering(db.Installed[p.Package]), maxNames
-	links, folders, resolve := set{}, set{}, realFolders()
+	links, folders, resolve := set{}, set{}, realFolders(&left)
 	err = unpacked(ctx, f, "--fsys-tarfile", func(h *tar.Header, content io.Reader) error {
 		name, mode := path.Join("/", h.Name), h.FileInfo().Mode()
 		if left -= len(name); left < 0 || len(name) > 4096 || len(c.Members) >= maxMembers {
 			return fmt.Errorf("it holds more than the limit of %d files, or %d MiB of names", maxMembers, maxNames>>20)
 		} else if slices.Contains(strings.Split(h.Name, "/"), "..") || mode&os.ModeDevice != 0 {
 			return fmt.Errorf("%.60q is a device, or has .. in its name", h.Name)
+		} else if strings.HasPrefix(name, "/proc/") { // whose links root would read for the caller
+			return fmt.Errorf("%.60q is in /proc", h.Name)
 		}
 		// A file counts where the machine's own links would put it, too.
 		landing := path.Join(resolve(path.Dir(name)), path.Base(name))
@@ -175,8 +177,9 @@ func (p *Peruse) Read(ctx context.Context, cacheDir string) (c Contents, err err
 	return c, err
 }
 
-// realFolders returns a function that resolves the links in as much of a folder's path as exists.
-func realFolders() (resolve func(dir string) string) {
+// realFolders returns a function that resolves the links in as much of a folder's path as exists. It takes what it
+// remembers from a budget of bytes, since one deep name has thousands of long folders.
+func realFolders(left *int) (resolve func(dir string) string) {
 	known := map[string]string{"/": "/"}
 	return func(dir string) string {
 		if known[dir] == "" {
@@ -184,6 +187,7 @@ func realFolders() (resolve func(dir string) string) {
 			if known[dir] = resolved; err != nil {
 				known[dir] = path.Join(resolve(path.Dir(dir)), path.Base(dir))
 			}
+			*left -= len(known[dir])
 		}
 		return known[dir]
 	}

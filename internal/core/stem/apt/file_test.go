@@ -92,7 +92,13 @@ func TestNothingInAFileHidesBehindALink(t *testing.T) {
 	if err != nil || len(c.Scripts) != 1 || !slices.Contains(c.Members, Member{Name: "/etc/sudoers.d/new/x"}) {
 		t.Errorf("got %+v, %v", c, err)
 	}
+	var deep []string
+	for i := range 30 {
+		deep = append(deep, fmt.Sprint("./", i, strings.Repeat("/a", 2000)))
+	}
 	for name, parts := range map[string][2]string{
+		"a file in /proc":         {packed("./control"), packed("./proc/1/cwd/x")},
+		"folders without end":     {packed("./control"), packed(deep...)},
 		"a script through a link": {packed("./control", "./d>.", "./d/postinst"), packed("./a")},
 		"a script that is a link": {packed("./control", "./x", "./postinst>x"), packed("./a")},
 		"a file through a link":   {packed("./control"), packed("./opt/d>/etc", "./opt/d/sudoers.d/x")},

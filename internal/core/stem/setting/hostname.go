@@ -10,6 +10,7 @@ import (
 
 	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 )
 
 const (
@@ -51,12 +52,28 @@ func readHostname() string {
 	return ""
 }
 
-// checkHostname refuses a name that the hosts file gives to another machine, which it would hide.
-func checkHostname(name string) error {
-	for line := range strings.Lines(text(hostsFile)) {
-		if resolves(line, name) && !loopback(line) && !resolves(line, readHostname()) {
-			return fault.Failed("%s gives the name %s to %s", hostsFile, name, plain.Clip(columns(line)[0], 60)).
-				Then("Choose another name, or take that line out.")
+func checkHostname(name string) error { return hidesNone(text(hostsFile), readHostname(), name) }
+
+// hidesNone refuses a name that would hide another machine of a hosts file: by itself, with the old name's domain, or without its own.
+func hidesNone(hosts, old, name string) error {
+	own := func(hosts string) (names []string) {
+		for line := range strings.Lines(hosts) {
+			if loopback(line) {
+				names = append(names, columns(line)[1:]...)
+			}
+		}
+		return names
+	}
+	gained := sets.Without(own(renamed(hosts, old, name)), own(hosts))
+	for line := range strings.Lines(hosts) {
+		if loopback(line) || resolves(line, old) {
+			continue
+		}
+		for _, hidden := range append([]string{name}, gained...) {
+			if resolves(line, hidden) {
+				return fault.Failed("%s gives the name %s to %s", hostsFile, hidden, plain.Clip(columns(line)[0], 60)).
+					Then("Choose another name, or take that line out.")
+			}
 		}
 	}
 	return nil

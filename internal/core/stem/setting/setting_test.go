@@ -61,6 +61,15 @@ func TestOnlyTheMachinesOwnLinesOfTheHostsFileAreRenamed(t *testing.T) {
 	}
 }
 
+func TestAHostNameHidesNoOtherMachine(t *testing.T) {
+	const hosts = "127.0.1.1 old.example.org old\n192.0.2.1 mail.example.org\n192.0.2.2 nas\n192.0.2.3 old twin\n"
+	for name, hides := range map[string]string{"mail": "mail.example.org", "nas": "nas", "nas.example.net": "nas", "new": "", "twin": "", "mail.example.net": ""} {
+		if err := hidesNone(hosts, "old", name); (err != nil) != (hides != "") || err != nil && !strings.Contains(err.Error(), "the name "+hides+" to") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestOnlyAFileOfSwapIsLetGo(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "swap")
 	page := strings.Repeat("x", os.Getpagesize()-10)

@@ -37,7 +37,8 @@ func (m *Machine) supplies() map[ident.SourceName][]string {
 	return all
 }
 
-// selector returns the words by which a pin tells a vendor's packages, and the owner's entries that those would catch too.
+// selector returns the words by which a pin tells a vendor's packages, and the other entries that those would catch too.
+// Another vendor's count, since apt keeps the first pin that fits a version.
 //
 // It is the server, which a vendor cannot choose. Where another source is on that server, it is the names in the vendor's
 // Release file, which apt does not let it change unasked.
@@ -65,7 +66,7 @@ func (m *Machine) selector(vendor Entry) (words string, caught []Entry) {
 	if len(terms) > 0 && len(alike) == 0 {
 		return "release " + strings.Join(terms, ","), nil
 	}
-	return fmt.Sprintf("origin %q", server), slices.DeleteFunc(sharing, func(e Entry) bool { return e.File == m.vendorPath(e.Name) })
+	return fmt.Sprintf("origin %q", server), sharing
 }
 
 func (m *Machine) writePin(vendor Entry, asked, sole []string) error {

@@ -135,6 +135,20 @@ func TestAListThatIsNotAsItShouldBeWritesNothing(t *testing.T) {
 	}
 }
 
+func TestTwoVendorsOnAServerNeedNamesOfTheirOwn(t *testing.T) {
+	for label, apart := range map[string]bool{"Editor": false, "Browser": true} {
+		files := tree{}
+		for name, label := range map[string]string{"a": "Editor", "b": label} {
+			files[Etc+"/sources.list.d/reeve-"+name+".sources"] = "Types: deb\nURIs: https://maker.example/" + name + "\nSuites: stable\nComponents: main\n"
+			files["/lists/maker.example_"+name+"_dists_stable_Release"] = "Origin: Maker\nLabel: " + label + "\n"
+		}
+		m := machineOf(t, files)
+		if words, caught := m.selector(m.vendors()[1]); (len(caught) == 0) != apart {
+			t.Errorf("labelled %s, its pin is %q, which catches %d others", label, words, len(caught))
+		}
+	}
+}
+
 func TestAnOperationTakesOnlyNames(t *testing.T) {
 	for _, s := range []Settings{{"../x": {}}, {"": {}}, {"a": {State: "maybe"}}, {"a": {On, []string{"x\nPin: y"}}}, {"a": {On, []string{"*"}}}} {
 		if (&Set{Settings: s}).Validate() == nil || (&Preview{s}).Validate() == nil {
