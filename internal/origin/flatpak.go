@@ -36,9 +36,9 @@ func fromFlatpak(o flatpak.Offer) Offer {
 }
 
 func (f *Finder) applications(name string) []Offer {
-	found := flatpak.Named(f.Cache, name)
+	found := f.flatpak.Named(name)
 	if product := known.Named(name); len(found) == 0 && len(product.Names) > 0 {
-		found = flatpak.Named(f.Cache, product.Names[0])
+		found = f.flatpak.Named(product.Names[0])
 	}
 	if len(found) == 0 {
 		return nil
@@ -61,7 +61,7 @@ func (f *Finder) flathub(_ context.Context, name string) []Offer {
 }
 
 func (f *Finder) searchFlatpaks(_ context.Context, query string) (all []Offer) {
-	for _, o := range flatpak.Search(f.Cache, query, maxFound) {
+	for _, o := range f.flatpak.Search(query, maxFound) {
 		if !o.Adds {
 			all = append(all, fromFlatpak(o))
 		}

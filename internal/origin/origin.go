@@ -11,6 +11,7 @@ import (
 	"reeve/internal/base/layout"
 	"reeve/internal/base/sets"
 	"reeve/internal/catalogue"
+	"reeve/internal/catalogue/flatpak"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/stem/source"
@@ -66,6 +67,7 @@ type Finder struct {
 	Cache     string // the caller's own
 	Report    host.Report
 
+	flatpak flatpak.Index
 	machine *source.Machine
 	index   string // of the parts of the archive that are off
 	indexed bool
@@ -76,7 +78,7 @@ func New(c *catalogue.Catalogue, cache string, report host.Report) *Finder {
 	if os.Geteuid() == 0 {
 		cache = layout.Cache
 	}
-	return &Finder{Catalogue: c, Cache: cache, Report: report}
+	return &Finder{Catalogue: c, Cache: cache, Report: report, flatpak: flatpak.System(cache)}
 }
 
 // Machine returns apt's sources, as far as the caller can read them, or nil on a host without apt.

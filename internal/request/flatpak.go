@@ -97,7 +97,7 @@ func (s *Session) flatpaks() language.Flatpaks {
 			return stem.IDs(stem.Called(word, in.Apps("")))
 		},
 		Remote: func(word string) (remote string, on bool) {
-			if offers := flatpak.Named(s.Person.CacheDir(), word); len(offers) > 0 {
+			if offers := flatpak.System(s.Person.CacheDir()).Named(word); len(offers) > 0 {
 				return offers[0].Remote, !offers[0].Adds
 			}
 			return "", false

@@ -115,6 +115,14 @@ func TestUndoReachesWhatOtherProgramsDid(t *testing.T) {
 		m.Run("readlink", "/etc/localtime").Says("Tokyo")
 		m.do("undo everything since " + m.now()).Says("no change since")
 	})
+	m.step("what went and came again since is left in place", func(m machine) {
+		before, then := m.state(), m.now()
+		m.apt("remove viewer")
+		m.do("remove plugin")
+		m.do("install viewer and plugin")
+		m.do("undo everything since "+then).Omits("- viewer", "- plugin")
+		m.is(before)
+	})
 	m.step("a diagnosis offers the undo of apt's change", func(m machine) {
 		m.repo.Publish(pkg{Name: "viewer"}, pkg{Name: "clock", Version: "2.0"}, pkg{Name: "gadget"},
 			pkg{Name: "gadget", Version: "2.0", Suite: "stable-security", Files: files{"/usr/bin/gadget": "#!/usr/bin/absent\n"}})

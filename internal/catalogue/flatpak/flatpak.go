@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/layout"
@@ -29,16 +30,30 @@ type Offer struct {
 	Terms [2][]string `json:"terms"`
 }
 
-// Named returns the applications of that name, from the first remote that has any. The cache is a folder of the caller's.
-func Named(cache, name string) []Offer { return system(cache).named(name) }
+// An Index is what the remotes of one installation describe. It reads each of them once.
+type Index struct {
+	system, cache string
+	open          func() []string // the remotes that are open to a search, Flathub first
+	described     map[string][]Offer
+}
 
-// Search returns the applications that fit all of some words, best first.
-func Search(cache, query string, limit int) []Offer { return system(cache).search(query, limit) }
+// System is the index of the system's installation. The cache is a folder of the caller's, but root leaves nothing in
+// the home of the person behind it.
+func System(cache string) Index {
+	if os.Geteuid() == 0 {
+		cache = layout.Cache
+	}
+	return newIndex(stem.System, cache)
+}
+
+func newIndex(system, cache string) Index {
+	return Index{system, cache, sync.OnceValue(func() []string { return remotes(system) }), map[string][]Offer{}}
+}
 
 // Described returns the name that a remote of an installation gives an application, and where its
 // icon would be in the installation's folder "appstream". Both are empty for one that it does not describe.
 func Described(installation, cache, remote, id string) (name, icon string) {
-	if x := (index{installation, cache}); slices.Contains(x.remotes(), remote) {
+	if x := newIndex(installation, cache); slices.Contains(x.open(), remote) {
 		for _, o := range x.offers(remote) {
 			if o.ID == id {
 				return o.Name, filepath.Join(remote, genome.Architecture(), "active/icons/64x64", id+".png")
@@ -48,19 +63,8 @@ func Described(installation, cache, remote, id string) (name, icon string) {
 	return "", ""
 }
 
-type index struct{ system, cache string }
-
-// system is the index of the system's installation. Root leaves nothing in the home of the person behind it.
-func system(cache string) index {
-	if os.Geteuid() == 0 {
-		cache = layout.Cache
-	}
-	return index{stem.System, cache}
-}
-
-// remotes lists those that are open to a search, Flathub first.
-func (x index) remotes() (open []string) {
-	in, err := stem.Read(x.system)
+func remotes(system string) (open []string) {
+	in, err := stem.Read(system)
 	if err != nil {
 		return nil
 	}
@@ -72,8 +76,9 @@ func (x index) remotes() (open []string) {
 	return open
 }
 
-func (x index) named(name string) []Offer {
-	remotes, described := x.remotes(), false
+// Named returns the applications of that name, from the first remote that has any.
+func (x Index) Named(name string) []Offer {
+	remotes, described := x.open(), false
 	for _, remote := range remotes {
 		offers := x.offers(remote)
 		described = described || remote == stem.Flathub && len(offers) > 0
@@ -91,10 +96,11 @@ func (x index) named(name string) []Offer {
 	return nil
 }
 
-func (x index) search(query string, limit int) []Offer {
+// Search returns the applications that fit all of some words, best first.
+func (x Index) Search(query string, limit int) []Offer {
 	terms := words.Terms(query)
 	var found []Offer
-	for _, remote := range x.remotes() {
+	for _, remote := range x.open() {
 		found = append(found, slices.DeleteFunc(x.offers(remote), func(o Offer) bool {
 			return len(terms) == 0 || len(sets.Without(sets.Without(terms, o.Terms[0]), o.Terms[1])) > 0
 		})...)
@@ -103,15 +109,23 @@ func (x index) search(query string, limit int) []Offer {
 	slices.SortStableFunc(found, func(a, b Offer) int {
 		return cmp.Or(len(sets.Without(terms, a.Terms[0]))-len(sets.Without(terms, b.Terms[0])), len(a.Terms[1])-len(b.Terms[1]))
 	})
-	named := x.named(query)
+	named := x.Named(query)
 	found = append(named, slices.DeleteFunc(found, func(o Offer) bool {
 		return slices.ContainsFunc(named, func(n Offer) bool { return n.ID == o.ID && n.Remote == o.Remote })
 	})...)
 	return found[:min(len(found), limit)]
 }
 
-// offers returns all that a remote describes. Flathub's file is tens of megabytes, so what it says is cached by its commit.
-func (x index) offers(remote string) []Offer {
+// offers returns all that a remote describes, in a slice of the caller's own.
+func (x Index) offers(remote string) []Offer {
+	if _, read := x.described[remote]; !read {
+		x.described[remote] = x.read(remote)
+	}
+	return slices.Clone(x.described[remote])
+}
+
+// read is offers, from the disk. Flathub's file is tens of megabytes, so what it says is cached by its commit.
+func (x Index) read(remote string) []Offer {
 	type digest struct {
 		Commit string  `json:"commit"`
 		Offers []Offer `json:"offers"`

@@ -20,8 +20,8 @@ const catalogue = `<?xml version="1.0" encoding="UTF-8"?><components>
 <component><name>Cut short`
 
 func TestApplicationsAreFoundByNameAndByWords(t *testing.T) {
-	x := index{t.TempDir(), t.TempDir()}
-	if offers := x.named("Spotify"); len(offers) != 1 || !offers[0].Adds || offers[0].ID != "com.spotify.Client" {
+	x := newIndex(t.TempDir(), t.TempDir())
+	if offers := x.Named("Spotify"); len(offers) != 1 || !offers[0].Adds || offers[0].ID != "com.spotify.Client" {
 		t.Errorf("without Flathub: %+v", offers)
 	}
 	data := filepath.Join(x.system, "appstream/flathub", genome.Architecture())
@@ -34,7 +34,7 @@ func TestApplicationsAreFoundByNameAndByWords(t *testing.T) {
 		"photos": "Photos  Draw 2", "editing photos": "Draw 2", "brush": "Draw 2", "viewer": "Photos", "pinsel": "", "malen": "", "someone": "", "spotify": "",
 	} {
 		var got []string
-		for _, o := range x.search(query, 5) {
+		for _, o := range newIndex(x.system, x.cache).Search(query, 5) {
 			got = append(got, o.Name, o.Version)
 		}
 		if got := strings.TrimSpace(strings.Join(got, " ")); got != want {
@@ -44,7 +44,7 @@ func TestApplicationsAreFoundByNameAndByWords(t *testing.T) {
 	os.Mkdir(data+"/2", 0o755)
 	os.WriteFile(data+"/2/appstream.xml", []byte(strings.ReplaceAll(catalogue, "Draw", "Paint")), 0o644)
 	os.Remove(data + "/active")
-	if os.Symlink("2", data+"/active"); len(x.named("paint")) != 1 {
+	if os.Symlink("2", data+"/active"); len(newIndex(x.system, x.cache).Named("paint")) != 1 {
 		t.Error("the cache outlives its commit")
 	}
 }

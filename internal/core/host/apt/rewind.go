@@ -39,6 +39,10 @@ func (d *draft) askRewind(ctx context.Context) error {
 	var back []*retreat
 	var added []stem.Move
 	for _, m := range d.undone.Work.Moves {
+		// One that went and came again was there before, and is not reeve's to take away for having brought it back.
+		if was, went := d.undone.Forgot[m.ID]; went && !m.Adds() && !m.Removes() && meant(m.ID) {
+			d.record.Packages[m.ID] = was
+		}
 		switch now := d.db.Installed[m.ID]; {
 		case m.Adds() && now != nil:
 			added = append(added, m)
