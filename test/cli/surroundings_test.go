@@ -40,7 +40,7 @@ func TestTheSurroundingsMakeNoDifference(t *testing.T) {
 	}
 	in("paths with spaces and accents", func(t *testing.T, b *bed.Bed) {
 		const home, programs = "/srv/Zoë's home", "/srv/mes outils/réeve"
-		b.Sh(`mkdir -p "` + programs + `" "` + home + `"; cp /opt/reeve/reeve /opt/reeve/reeve-keeper /opt/reeve/reeve-stem "` + programs + `"; chown bob "` + home + `"`)
+		b.Sh(`mkdir -p "` + programs + `" "` + home + `"; cp /opt/reeve/reeve /opt/reeve/reeve-cli /opt/reeve/reeve-keeper /opt/reeve/reeve-stem "` + programs + `"; chown bob "` + home + `"`)
 		b.Must("rm", "-rf", "/var/cache/reeve")
 		chores(b, "-C", home, "HOME="+home, programs+"/reeve")
 		b.Must("test", "-d", home+"/.cache/reeve")

@@ -179,7 +179,7 @@ func guards() []guard {
 		{13, "core/host/access/watch.go", `err != nil && ways.Login.SSH`, watch},
 		{13, "core/host/access/watch.go", `password != nil && password.To == "off" && ways.SSH.Keyless != ""`, watch},
 		{13, "core/host/access/watch.go", `asRoot && root.To == "off"`, watch},
-		{13, "core/host/apt/resolve.go", `why != "" && d.remove[id]`, "test/apt TestInvariant13"},
+		{13, "core/host/apt/resolve.go", "«why != \"\"» {\n\t\t\treturn fault.Refused(\"%s would have to go", "test/apt TestInvariant13"},
 		{13, "core/host/setting/notes.go", `!latin`, "internal/core/host/setting TestInvariant13TheFirstLayout"},
 		{13, "core/keeper/remote.go", `p.plan.Facts.Remote != "" && p.terms.TrialSeconds == 0`, keeper + "TestInvariant13ARemoteLogins"},
 		{13, "core/keeper/remote.go", `!since.After(made)`, wayIn},
