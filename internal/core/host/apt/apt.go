@@ -1,6 +1,6 @@
 // Package apt is the driver of packages on Debian and Ubuntu. It plans; package stem/apt carries out.
 //
-// apt's solver runs once, when a change is planned. The plan is a list of
+// apt's solver runs only when a change is planned. The plan is a list of
 // moves, each from one exact version of a package to another. The stem holds
 // dpkg's lock, checks that the machine is still the one that was planned for,
 // and gives apt those archives with no sources and no solver, so apt can do

@@ -3,6 +3,7 @@ package apt
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -161,19 +162,31 @@ func (o *advisor) entries(ctx context.Context, releases []release) (map[release]
 	return found, err
 }
 
-// providers returns the packages whose candidates provide a virtual name.
-func (o *advisor) providers(ctx context.Context, name string) ([]string, error) {
-	out, err := o.ask(ctx, "apt-cache", "showpkg", o.db.Exact(name))
-	if err != nil {
-		return nil, err
+// providing returns the versions of each package that provide any of the names.
+func (o *advisor) providing(ctx context.Context, names ...string) (map[string][]string, error) {
+	args := []string{"showpkg"}
+	for _, name := range names {
+		args = append(args, o.db.Exact(name))
 	}
-	_, list, _ := strings.Cut(out, "\nReverse Provides:")
-	versions := map[string][]string{}
-	for line := range strings.Lines(list) {
-		if words := strings.Fields(line); len(words) >= 2 && !strings.Contains(words[0], ":") {
+	out, err := o.ask(ctx, "apt-cache", args...)
+	versions, listing := map[string][]string{}, false
+	for line := range strings.Lines(out) {
+		if strings.HasPrefix(line, "Package: ") || strings.HasPrefix(line, "Reverse Provides:") {
+			listing = line[0] == 'R'
+		} else if words := strings.Fields(line); listing && len(words) >= 2 {
 			versions[words[0]] = append(versions[words[0]], words[1])
 		}
 	}
+	return versions, err
+}
+
+// providers returns the native packages whose candidates provide a virtual name.
+func (o *advisor) providers(ctx context.Context, name string) ([]string, error) {
+	versions, err := o.providing(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(versions, func(id string, _ []string) bool { return strings.Contains(id, ":") })
 	offers, err := o.offers(ctx, sorted(versions))
 	return slices.DeleteFunc(sorted(versions), func(id string) bool { return !slices.Contains(versions[id], offers[id].candidate) }), err
 }

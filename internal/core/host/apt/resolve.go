@@ -5,8 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"time"
 
 	"reeve/internal/base/fault"
 	"reeve/internal/core/action"
@@ -46,12 +46,7 @@ func (d *draft) resolve(ctx context.Context) error {
 	for _, id := range sorted(d.remove) {
 		args = append(args, d.db.Exact(id)+"-")
 	}
-	solving, solved := context.WithCancel(ctx)
-	var aside errgroup.Group
-	aside.Go(func() error { return d.readAhead(ctx, solving) })
-	solution, err := d.solveWithin(ctx, &solver, args)
-	solved()
-	err = cmp.Or(err, aside.Wait())
+	solution, err := d.solveAndRead(ctx, &solver, args)
 	for _, id := range sorted(d.install) {
 		if err == nil && solution[id] != d.install[id] {
 			err = fault.Failed("apt finds no way to install %s %s", id, d.install[id]).WithCode(stem.CodeUnmet)
@@ -80,26 +75,58 @@ func atOdds(format string, args ...any) error {
 	return fault.Failed(format, args...).WithCode(stem.CodeUnmet).Then("Ask for the one or the other.").Unchanged()
 }
 
-// readAhead uses the time that apt takes to solve: it learns the packages that
-// were asked for and, for as long as solving lasts, looks into those on disk.
-func (d *draft) readAhead(ctx, solving context.Context) error {
+// glance is how long a plan waits, at the least, to see what the archives that are on disk hold.
+const glance = 300 * time.Millisecond
+
+// solveAndRead uses the time that apt takes to solve: it learns the packages that were
+// asked for, looks into those on disk, and stops apt if the install proves to be direct.
+func (d *draft) solveAndRead(ctx context.Context, solver *advisor, args []string) (solution map[string]string, err error) {
+	began := time.Now()
+	solving, stopSolving := context.WithCancel(ctx)
+	defer stopSolving()
+	var solve, read sync.WaitGroup
+	solve.Go(func() { solution, err = d.solveWithin(solving, solver, args) })
+
 	var releases []release
 	for _, id := range sorted(d.install) {
 		releases = append(releases, release{id, d.install[id]})
 	}
-	if err := d.learn(ctx, releases); err != nil {
-		return err
-	}
+	unlearnt := d.learn(ctx, releases)
+	var asked []*stem.Package
 	for _, r := range releases {
-		if p := d.known[r]; p != nil && d.files[r.id] == nil && solving.Err() == nil {
-			if archive := p.Intact(); archive != "" {
-				if load, err := brings(solving, archive, d.db.Installed[r.id]); err == nil {
-					d.examined[r.id] = load
-				}
+		if p := d.known[r]; p != nil && d.files[r.id] == nil {
+			asked = append(asked, p)
+		}
+	}
+	reading, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	read.Go(func() { d.readAhead(reading, asked) })
+
+	direct := d.solveDirect(ctx)
+	if direct != nil {
+		stopSolving()
+	}
+	solve.Wait()
+	enough := time.AfterFunc(glance-time.Since(began), stopReading)
+	read.Wait()
+	enough.Stop()
+	if direct != nil {
+		return direct, nil
+	}
+	return solution, cmp.Or(err, unlearnt)
+}
+
+// readAhead looks into the archives that are on disk, until ctx ends.
+func (d *draft) readAhead(ctx context.Context, packages []*stem.Package) {
+	for _, p := range packages {
+		if ctx.Err() != nil {
+			return
+		} else if archive := p.Intact(); archive != "" {
+			if load, err := brings(ctx, archive, d.db.Installed[p.ID]); err == nil {
+				d.examined[p.ID] = load
 			}
 		}
 	}
-	return nil
 }
 
 // accept takes a solution of apt's into the draft.

@@ -2,6 +2,7 @@ package apt
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ type Package struct {
 	ID string // as apt prints it: the name, with ":ARCH" for a foreign architecture
 
 	selection, flag, State string // dpkg's three words, such as "install ok installed"
+
+	source string // NAME or NAME (VERSION), where they are not the package's own
 
 	Summary, Section, Priority, MultiArch string
 	Depends, Recommends, Provides         string
@@ -60,6 +63,8 @@ func (p *Package) set(name, value []byte) {
 	case "Auto-Installed":
 		p.Auto = string(value) == "1"
 	case "Description-md5":
+	case "Source":
+		p.source = string(value)
 	case "Section":
 		p.Section = string(value)
 	case "Priority":
@@ -95,6 +100,12 @@ func (p *Package) set(name, value []byte) {
 			p.Summary = string(line)
 		}
 	}
+}
+
+// Source returns the name and the version of the source package that it was built from.
+func (p *Package) Source() (name, version string) {
+	name, version, _ = strings.Cut(p.source, " ")
+	return cmp.Or(name, p.Name), cmp.Or(strings.Trim(version, " ()"), p.Version)
 }
 
 func (p *Package) Held() bool { return p != nil && p.selection == "hold" }

@@ -26,7 +26,13 @@ type provision struct {
 	version string // empty for a virtual name that has none
 }
 
-func NewGraph(native string, packages map[string]*Package) Graph {
+// Provisions has the names to which a set of packages answers.
+type Provisions struct {
+	native string
+	named  map[string][]provision
+}
+
+func NewProvisions(native string, packages map[string]*Package) Provisions {
 	provisions := map[string][]provision{}
 	for _, id := range sorted(packages) {
 		p := packages[id]
@@ -39,19 +45,27 @@ func NewGraph(native string, packages map[string]*Package) Graph {
 			provisions[name.Name] = append(provisions[name.Name], virtual)
 		}
 	}
-	g := Graph{}
+	return Provisions{native, provisions}
+}
+
+// Meeting returns the packages that meet any of the things that user wants.
+func (all Provisions) Meeting(user *Package, alternatives ...dependency.Possibility) (ids []string) {
+	for _, wanted := range alternatives {
+		for _, offered := range all.named[wanted.Name] {
+			if offered.meets(wanted, user, all.native) {
+				ids = append(ids, offered.by.ID)
+			}
+		}
+	}
+	return ids
+}
+
+func NewGraph(native string, packages map[string]*Package) Graph {
+	g, provisions := Graph{}, NewProvisions(native, packages)
 	for id, p := range packages {
 		strong := Relations(p.Depends)
 		for i, relation := range slices.Concat(strong, Relations(p.Recommends)) {
-			n := Need{Weak: i >= len(strong)}
-			for _, wanted := range relation.Possibilities {
-				for _, offered := range provisions[wanted.Name] {
-					if offered.meets(wanted, p, native) {
-						n.By = append(n.By, offered.by.ID)
-					}
-				}
-			}
-			if len(n.By) > 0 {
+			if n := (Need{provisions.Meeting(p, relation.Possibilities...), i >= len(strong)}); len(n.By) > 0 {
 				g[id] = append(g[id], n)
 			}
 		}
