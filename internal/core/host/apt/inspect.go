@@ -17,6 +17,7 @@ import (
 )
 
 func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Status, error) {
+	read := time.Now()
 	db, err := stem.ReadDatabase()
 	if err != nil {
 		return nil, err
@@ -25,11 +26,9 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 	state := func(id string) host.Installed {
 		return host.Installed{Name: id, Installed: db.Installed[id] != nil, Version: db.Version(id), Managed: wanted[id]}
 	}
-	asked, scope := action.Names(inquiry.Packages), sorted(db.Installed)
+	asked := action.Names(inquiry.Packages)
 	if len(asked) == 0 {
 		asked = sorted(wanted)
-	} else {
-		scope = slices.DeleteFunc(scope, func(id string) bool { return !slices.Contains(asked, id) })
 	}
 	for _, choice := range asked {
 		id, _, _ := strings.Cut(choice, "|")
@@ -45,10 +44,7 @@ func (b *backend) Inspect(ctx context.Context, inquiry host.Inquiry) (*host.Stat
 		}
 	}
 	status.Drift = drift(db, inquiry.Genome)
-	if stem.ListsDir(b.cacheDir) != "" {
-		apt := advisor{db, stem.Sourced(b.cacheDir)}
-		status.Updates, err = apt.updates(ctx, scope, action.Upgrade{Packages: inquiry.Packages}, func(id string) bool { return db.Installed[id].Held() })
-	}
+	status.Updates, err = b.pending(ctx, db, read, inquiry.Packages)
 	return status, cannot("list the updates", err)
 }
 

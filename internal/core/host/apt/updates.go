@@ -43,7 +43,8 @@ func (o *advisor) updates(ctx context.Context, ids []string, a action.Upgrade, h
 	}
 	var unpinned map[string]offer
 	why := o.blame(ctx, func(o *advisor) set {
-		offers, _ := o.offers(ctx, sorted(reached))
+		offers, failure := o.offers(ctx, sorted(reached))
+		err = cmp.Or(err, failure)
 		if unpinned == nil { // blame asks first with no pins
 			unpinned = offers
 		}
@@ -61,7 +62,7 @@ func (o *advisor) updates(ctx context.Context, ids []string, a action.Upgrade, h
 			updates = append(updates, line)
 		}
 	}
-	return updates, ctx.Err()
+	return updates, cmp.Or(ctx.Err(), err)
 }
 
 // ownFix returns the newest security fix after a version, or nothing. It leaves out the
