@@ -1,12 +1,14 @@
 package apt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -54,14 +56,16 @@ func download(ctx context.Context, debs []Deb, margin int64, step string, report
 	if len(debs) == 0 {
 		return nil
 	}
-	args := append(Sourced(layout.Cache), "download")
-	var size, largest int64
+	var size int64
 	for _, d := range debs {
 		if d.SHA256 == "" {
 			return fault.Failed("%s %s can no longer be had", d.Name, d.Version)
 		}
-		size, largest = size+d.Size, max(largest, d.Size)
-		args = append(args, d.Name+":"+d.Arch+"="+d.Version)
+		size += d.Size
+	}
+	slices.SortStableFunc(debs, func(a, b Deb) int { return cmp.Compare(b.Size, a.Size) })
+	for _, d := range debs[:min(len(debs), copiers)] {
+		size += d.Size // it is there twice, while it is copied
 	}
 	// apt downloads as an account of its own, which must be able to reach the folder.
 	dir := AptArchives + "/reeve-partial"
@@ -69,25 +73,42 @@ func download(ctx context.Context, debs []Deb, margin int64, step string, report
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := Room(dir, size+largest+margin); err != nil {
+	if err := Room(dir, size+margin); err != nil {
 		return err
 	}
 	if downloader, err := account.Named("_apt"); err == nil {
 		os.Chown(dir, int(downloader.UID), 0)
 	}
+	shares, haste := hasten(ctx, debs)
 	// With apt's cache out of sight, a damaged copy there is not taken for the download.
-	command := downloading(append(Options("Dir::Cache::archives="+dir), args...))
-	command.Dir = dir
-	err := watch(ctx, command, "dlstatus", step, report)
-	// What did arrive is kept even so, for the next attempt.
-	for _, d := range debs {
-		if keepErr := d.keepCopy(dir + "/" + d.file()); err == nil {
-			err = keepErr
-		}
-		os.Remove(dir + "/" + d.file())
+	options := slices.Concat(Options("Dir::Cache::archives="+dir), Sourced(layout.Cache), haste, []string{"download"})
+	var work sync.WaitGroup
+	failures, copying := make([][]error, len(shares)), make(chan struct{}, copiers)
+	for i, report := range jointly(shares, report) {
+		work.Go(func() {
+			command := downloading(options)
+			for _, d := range shares[i] {
+				command.Args = append(command.Args, d.Name+":"+d.Arch+"="+d.Version)
+			}
+			command.Dir, failures[i] = dir, make([]error, 1+len(shares[i]))
+			failures[i][0] = watch(ctx, command, "dlstatus", step, report)
+			// What did arrive is kept even so, for the next attempt.
+			for n, d := range shares[i] {
+				copying <- struct{}{}
+				work.Go(func() {
+					failures[i][1+n] = d.keepCopy(dir + "/" + d.file())
+					os.Remove(dir + "/" + d.file())
+					<-copying
+				})
+			}
+		})
 	}
-	return err
+	work.Wait()
+	return cmp.Or(slices.Concat(failures...)...)
 }
+
+// copiers is how many archives are copied at once. Their syncs then share the disk's flushes.
+const copiers = 8
 
 // keep makes sure that an intact copy which is on disk is among the kept archives.
 func (d Deb) keep() error {
