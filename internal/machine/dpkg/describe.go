@@ -13,7 +13,7 @@ import (
 	"reeve/internal/base/account"
 	"reeve/internal/base/layout"
 	"reeve/internal/base/process"
-	"reeve/internal/core/host/apt/lists"
+	"reeve/internal/core/stem/apt"
 	"reeve/internal/machine"
 )
 
@@ -71,19 +71,17 @@ func unfold(long string) string {
 	return strings.TrimSpace(out.String())
 }
 
-// aptCache reads apt's own lists or, on a machine that has none, reeve's. A name is taken as a name, never as a pattern.
+// aptCache reads the lists that a plan would, and through the same binary cache. A name is taken as a name, never as a pattern.
 func aptCache(ctx context.Context, verb, name string) ([]byte, error) {
-	args := []string{"-o", "APT::Cmd::Pattern-Only=true"}
-	me, _ := account.Lookup(uint32(os.Geteuid()))
-	for i, dir := range []string{lists.System, lists.Dir(layout.Cache), lists.Dir(me.CacheDir())} {
-		if files, _ := lists.Find(dir); lists.Has(files, lists.Packages) {
-			if i > 0 {
-				args = append(args, "-o", "Dir::State::lists="+dir, "-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache=")
-			}
-			break
+	cache := layout.Cache
+	if os.Geteuid() != 0 {
+		me, err := account.Person()
+		if err != nil {
+			return nil, err
 		}
+		cache = me.CacheDir()
 	}
-	out, err := process.Command{Program: "apt-cache", Args: append(args, verb, "--", name)}.Output(ctx)
+	out, err := process.Command{Program: "apt-cache", Args: append(apt.Sourced(cache), verb, "--", name)}.Output(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot ask apt about %s: %w", name, err)
 	}

@@ -27,8 +27,12 @@ func (r Reader) path(name string) string { return filepath.Join(r.Root, name) }
 // A stanza's fields go by their names in lower case.
 type stanza map[string]string
 
-func stanzas(text io.Reader) (all []stanza, err error) {
+// stanzas reads those of the packages named or, with none, all.
+func stanzas(text io.Reader, only ...string) (all []stanza, err error) {
 	err = lists.Stanzas(text, func(s lists.Stanza) {
+		if len(only) > 0 && !slices.Contains(only, packageOf(s)) {
+			return
+		}
 		fields := stanza{}
 		for name, value := range s.Fields() {
 			fields[strings.ToLower(string(name))] = string(value)
@@ -38,13 +42,22 @@ func stanzas(text io.Reader) (all []stanza, err error) {
 	return all, err
 }
 
-func (r Reader) stanzasIn(name string) ([]stanza, error) {
+func packageOf(s lists.Stanza) string {
+	for name, value := range s.Fields() {
+		if strings.EqualFold(string(name), "package") {
+			return string(value)
+		}
+	}
+	return ""
+}
+
+func (r Reader) stanzasIn(name string, only ...string) ([]stanza, error) {
 	file, err := os.Open(r.path(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return stanzas(file)
+	return stanzas(file, only...)
 }
 
 // A database is the installed packages. Only those of a foreign architecture have it in their names.
@@ -68,10 +81,11 @@ func (db database) plain(name string) string {
 	return db.id(name, architecture)
 }
 
-func (r Reader) database() (database, error) {
+// database reads every package or, more quickly, only those named. The machine's architecture is that of dpkg.
+func (r Reader) database(only ...string) (database, error) {
 	db := database{installed: map[string]stanza{}, automatic: map[string]bool{}, base: map[string]bool{}}
-	all, err := r.stanzasIn("var/lib/dpkg/status")
-	marks, marksErr := r.stanzasIn("var/lib/apt/extended_states")
+	all, err := r.stanzasIn("var/lib/dpkg/status", only...)
+	marks, marksErr := r.stanzasIn("var/lib/apt/extended_states", only...)
 	if errors.Is(marksErr, fs.ErrNotExist) {
 		marksErr = nil
 	}

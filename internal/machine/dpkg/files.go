@@ -15,7 +15,8 @@ import (
 const info = "var/lib/dpkg/info/"
 
 func (r Reader) Files(_ context.Context, name string) (files []string, installed bool, err error) {
-	db, err := r.database()
+	bare, _, _ := strings.Cut(name, ":")
+	db, err := r.database("dpkg", bare)
 	s := db.installed[db.plain(name)]
 	if s == nil {
 		return nil, false, err
@@ -47,7 +48,7 @@ func (r Reader) files(s stanza) (files []string, err error) {
 
 // Owners follows a link that no package ships, such as an alternative, one step at a time.
 func (r Reader) Owners(_ context.Context, path string) (owners []machine.Owner, err error) {
-	db, err := r.database()
+	db, err := r.database("dpkg")
 	if err != nil {
 		return nil, err
 	}
