@@ -10,7 +10,18 @@ import (
 )
 
 // Listen listens on the bed's own loopback, until the test ends.
-func (b *Bed) Listen(address string) net.Listener {
+func (b *Bed) Listen(address string) (listener net.Listener) {
+	b.t.Helper()
+	b.InNetwork(func() (err error) {
+		listener, err = net.Listen("tcp", address)
+		return err
+	})
+	b.t.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+// InNetwork calls do in the bed's network namespace. What it opens there stays there.
+func (b *Bed) InNetwork(do func() error) {
 	b.t.Helper()
 	// The thread must come back, not be thrown away: children die with the thread that started them.
 	runtime.LockOSThread()
@@ -22,13 +33,10 @@ func (b *Bed) Listen(address string) net.Listener {
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	listener, err := net.Listen("tcp", address)
-	if err := errors.Join(err, unix.Setns(int(home.Fd()), unix.CLONE_NEWNET), home.Close(), inside.Close()); err != nil {
+	if err := errors.Join(do(), unix.Setns(int(home.Fd()), unix.CLONE_NEWNET), home.Close(), inside.Close()); err != nil {
 		b.t.Fatal(err)
 	}
 	runtime.UnlockOSThread()
-	b.t.Cleanup(func() { listener.Close() })
-	return listener
 }
 
 // Path returns the host's path to a file inside.

@@ -27,16 +27,19 @@ func alternate(rounds int, reset func(), work ...func()) []time.Duration {
 	}
 	medians := make([]time.Duration, len(work))
 	for i, s := range samples {
-		slices.Sort(s)
-		medians[i] = s[len(s)/2]
+		medians[i] = median(s)
 	}
 	return medians
+}
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }
 
 // compare prints reeve's time as a ratio to a peer's.
 func compare(b *testing.B, peerName string, ours, peer time.Duration) {
 	ratio := fmt.Sprintf("%.2f times as long as", float64(ours)/float64(peer))
-	if peer > 2*ours {
+	if peer > 10*ours {
 		ratio = fmt.Sprintf("%.0f times faster than", float64(peer)/float64(ours))
 	}
 	figure(b, "%s %s (%v against %v)", ratio, peerName, ours.Round(10*time.Microsecond), peer.Round(10*time.Microsecond))

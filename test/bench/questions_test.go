@@ -1,43 +1,35 @@
 package bench
 
 import (
-	"path/filepath"
-	"strings"
 	"testing"
 
-	"reeve/test/product"
+	"reeve/test/bed"
 )
 
-// beside times each of reeve's commands on this machine, as an ordinary account, beside the peer's command that follows it.
-func beside(b *testing.B, rounds int, pairs ...[2]string) {
-	person, reeve := product.NewPerson(b), filepath.Join(product.Dir(b), "reeve")
-	for _, pair := range pairs {
-		peer := strings.Fields(pair[1])
-		program := product.Need(b, peer[0])
-		times := alternate(rounds, nil,
-			func() { product.Run(b, person.Command(reeve, strings.Fields(pair[0])...)).Exits(0) },
-			func() { product.Run(b, person.Command(program, peer[1:]...)) }) // du fails on a closed folder, and goes on
-		b.Run(pair[0], func(b *testing.B) { compare(b, pair[1], times[0], times[1]) })
-	}
-}
+// asManyAsADesktop adds 2,500 made-up packages to dpkg's database in a bed, each with a list of 40 files.
+const asManyAsADesktop = `seq 2500 | awk '{
+	print "Package: lib" $1 "x\nStatus: install ok installed\nMaintainer: m\nArchitecture: all\nVersion: 1"
+	print "Depends: libc6 (>= 2.34), zlib1g (>= 1:1.2), libgcc-s1 (>= 3.0), lib" int($1 / 2 + 1) "x"; printf "Description: a library\n %0600d\n\n", 0
+	list = "/var/lib/dpkg/info/lib" $1 "x.list"; for (i = 0; i < 40; i++) print "/usr/share/lib" $1 "x/file-" i >list; close(list)
+}' >>/var/lib/dpkg/status`
 
+// BenchmarkQuestions times each of reeve's commands beside a peer's, on a machine with Debian's lists and apt's binary cache.
 func BenchmarkQuestions(b *testing.B) {
-	beside(b, 9,
-		[2]string{"show package bash", "apt-cache show bash"},
-		[2]string{"show owner /usr/bin/awk", "dpkg-query -S /usr/bin/dpkg"},
-		[2]string{"show files bash", "dpkg-query -L bash"},
-		[2]string{"show installed", "apt-mark showmanual"},
-		[2]string{"show memory", "ps -e -o rss,comm --sort=-rss"},
-	)
-}
-
-func BenchmarkDiagnoses(b *testing.B) {
-	beside(b, 3,
-		[2]string{"diagnose packages", "apt-get --simulate check"},
-		[2]string{"diagnose program bash", "dpkg --verify bash"},
-	)
-}
-
-func BenchmarkDiskScan(b *testing.B) {
-	beside(b, 3, [2]string{"show disk /usr", "du -xs /usr"})
+	machine := withDebiansLists(b, bed.Options{})
+	machine.Sh(asManyAsADesktop + "; apt-cache gencaches")
+	for _, pair := range [][2]string{
+		{"show package bash", "apt-cache show bash"},
+		{"show owner /usr/bin/awk", "dpkg-query -S /usr/bin/dpkg"},
+		{"show files bash", "dpkg-query -L bash"},
+		{"show installed", "apt-mark showmanual"},
+		{"show memory", "ps -e -o rss,comm --sort=-rss"},
+		{"show disk /usr", "du -xs /usr"},
+		{"diagnose packages", "apt-get --simulate check"},
+		{"diagnose program bash", "dpkg --verify bash"},
+	} {
+		b.Run(pair[0], func(b *testing.B) {
+			times := inTurn(machine.For(b), 5, "reeve "+pair[0], pair[1])
+			compare(b, pair[1], times[0], times[1])
+		})
+	}
 }

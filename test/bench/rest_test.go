@@ -45,8 +45,7 @@ func BenchmarkRest(b *testing.B) {
 		http.Error(w, "no model here", http.StatusBadRequest)
 	}))
 	// The keeper reads dpkg's database for each change, so the bed gets as many packages as a desktop has.
-	machine.Sh(`seq 2500 | awk '{ print "Package: lib" $1 "x\nStatus: install ok installed\nMaintainer: m\nArchitecture: all\nVersion: 1"
-		print "Depends: libc6 (>= 2.34), zlib1g (>= 1:1.2), libgcc-s1 (>= 3.0), lib" int($1 / 2 + 1) "x"; printf "Description: a library\n %0600d\n\n", 0 }' >>/var/lib/dpkg/status`)
+	machine.Sh(asManyAsADesktop)
 	machine.Must("reeve", "--yes", "install", "hello")
 	machine.Must("reeve", "plan", "undo")
 	machine.As("alice", "reeve", "provider", "set", "openai", "--model", "m", "--url", "http://127.0.0.1:8080").Exits(0)
