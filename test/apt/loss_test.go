@@ -47,6 +47,11 @@ func TestUndoLosesNoFile(t *testing.T) {
 			pkg{Name: "bully", Files: files{"/usr/bin/bully": "#!/bin/sh\n", "/opt/site/index": "shipped\n"}, Scripts: files{
 				"postinst": "echo bully >/etc/mine/a; rm -f /etc/mine/b; ln -sfn elsewhere /etc/mine/link; chmod 666 /etc/mine/c; [ ! -e /run/fail ]",
 			}},
+			pkg{Name: "wrapper", Files: files{"/usr/bin/tac": "#!/bin/sh\n"}, Scripts: files{
+				"preinst":  "for f in /usr/bin/tac /etc/mine/a; do dpkg-divert --quiet --package wrapper --rename --add $f; done",
+				"postinst": "ln -s /usr/bin/tac /etc/mine/a", "prerm": "rm /etc/mine/a",
+				"postrm": `[ $1 != remove ] || for f in /usr/bin/tac /etc/mine/a; do dpkg-divert --quiet --package wrapper --rename --remove $f; done`,
+			}},
 			pkg{Name: "sloppy", Scripts: files{"postinst": "mkdir -p /var/lib/sloppy /etc/sloppy", "prerm": "rm -rf /var/lib/sloppy /etc/sloppy"}},
 			pkg{Name: "needy", Scripts: files{"prerm": "systemctl stop cups-none.service 2>/dev/null || test -d /run/systemd/system", "postrm": "rm -rf /var/lib/needy"}},
 			pkg{Name: "historian", Scripts: files{"postinst": "mkdir -p /etc/.git; echo first >/etc/.git/HEAD", "postrm": onPurge("rm -rf /etc/.git")}},
@@ -120,6 +125,13 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.do("undo")
 			m.Sh("grep edited /opt/site/index")
 		})
+		m.step("a diverted file is not called overwritten, and leaves no copy when it returns", func(m machine) {
+			const places = "/etc/mine /usr/bin/tac*"
+			before := m.tree(places)
+			m.do("install wrapper").Says("(diverted)", "/etc/mine/a and /usr/bin/tac").Omits("overwritten")
+			m.do("undo").Omits("overwritten")
+			m.holds(places, before)
+		})
 		m.step("what a removal's script deletes is saved, and an undo puts it back", func(m machine) {
 			const places = "/var/lib/sloppy /etc/sloppy"
 			m.do("install sloppy")
@@ -133,6 +145,12 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.Sh("rm /var/lib/sloppy/huge")
 			m.do("restore " + m.change("remove sloppy"))
 			m.holds(places, used)
+		})
+		m.step("the PID file of a daemon that ran is not put back", func(m machine) {
+			m.do("install sloppy")
+			m.Sh("cd /var/lib/sloppy; echo 1 >daemon.pid; echo notes >own.pid")
+			m.do("undo").Omits("daemon.pid")
+			m.Sh("cd /var/lib/sloppy; [ ! -e daemon.pid ]; rm own.pid")
 		})
 		m.step("a prerm that fails only when it is tried does not hide what the postrm deletes", func(m machine) {
 			m.do("install needy")

@@ -43,6 +43,8 @@ type measure struct {
 	ended   time.Time // set for one that was cut short
 	resumed bool
 	untried error // why a removal's scripts could not be tried to their end
+
+	diversions []diversion // as it found them; not known to one that was cut short
 }
 
 // measureOf returns the measure of the work or, with rollback, that of taking it back.
@@ -73,7 +75,7 @@ func (m *measure) begin(ctx context.Context, db *Database, makesRoom bool) error
 	if len(m.moves) == 0 {
 		return nil
 	}
-	m.before = readEtc(nil)
+	m.before, m.diversions = readEtc(nil), readDiversions()
 	if err := m.watchElsewhere(ctx, db); err != nil {
 		return err
 	}
@@ -178,10 +180,25 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 	data := func(path string, it *item) error {
 		if place := PlaceOf(path); it == nil || place != dataPlace && place != logPlace || !it.folder() && (shipped[path] || m.owned(path, it)) {
 			return nil
+		} else if namesProcess(path) {
+			return nil // it goes with its daemon, and put back it might keep the next one from starting
 		}
 		return watch(path)
 	}
 	return cmp.Or(diff.eachDeleted(data), CheckAll(sorted(diff.written), func(path string) error { return data(path, LookAt(path)) }))
+}
+
+// namesProcess reports whether a file is the PID file of a process that runs.
+func namesProcess(path string) bool {
+	if filepath.Ext(path) != ".pid" {
+		return false
+	}
+	it := readPinned(path, 4096)
+	if it == nil {
+		return false
+	}
+	pid, _, _ := strings.Cut(string(it.data), "\n")
+	return pid != "" && MadeOf(pid, Digits) && durable.Exists("/proc/"+pid)
 }
 
 // owned reports whether something is the own file of a package that moves.
@@ -215,6 +232,9 @@ func (m *measure) end() (effects operation.Effects) {
 	}
 	if m.untried != nil {
 		say("Whatever the removal deleted outside /etc may not have been saved: %v.", m.untried)
+	}
+	if moved := m.followDiversions(); len(moved) > 0 {
+		say("Moved aside under another name (diverted), to make way for a package's own: %s.", SomePaths(moved))
 	}
 	back, err := m.putBack(db)
 	if slices.ContainsFunc(sorted(back), concernsUnits) {

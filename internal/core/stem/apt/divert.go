@@ -1,0 +1,49 @@
+package apt
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// A diversion has dpkg keep a file under another name, so that a package can put its own in that place.
+type diversion struct{ path, aside string }
+
+func readDiversions() (all []diversion) {
+	table, _ := os.ReadFile(DpkgDir + "/diversions")
+	resolve := realPaths()
+	for lines := range slices.Chunk(strings.Split(string(table), "\n"), 3) { // the two names, and who diverts
+		if len(lines) == 3 {
+			all = append(all, diversion{resolve(lines[0]), resolve(lines[1])})
+		}
+	}
+	return all
+}
+
+// followDiversions renames, in the copy, each file that a diversion has moved aside or back
+// unharmed, since that loses nothing. It returns the paths of those that were moved aside.
+func (m *measure) followDiversions() (moved []string) {
+	went := func(from, to string) bool {
+		was := m.before[from]
+		return was != nil && !was.folder() && was.is(ReadItem(to, maxSaved)) && !was.is(ReadItem(from, maxSaved))
+	}
+	now := readDiversions()
+	for _, d := range now {
+		if m.before[d.aside] == nil && went(d.path, d.aside) {
+			m.before[d.aside], moved = m.before[d.path], append(moved, d.path)
+			delete(m.before, d.path)
+		}
+	}
+	for _, d := range m.diversions {
+		if !slices.Contains(now, d) && went(d.aside, d.path) {
+			// What stood in its place has gone, which is a loss only if someone had edited it.
+			if was := m.before[d.path]; was == nil || was.shipped || m.owned(d.path, was) {
+				m.before[d.path] = m.before[d.aside]
+				delete(m.ledger.Made, d.path)
+			}
+			delete(m.before, d.aside)
+		}
+	}
+	slices.Sort(moved)
+	return moved
+}
