@@ -118,3 +118,35 @@ func TestWhatADaemonDidIsWhatIsSaid(t *testing.T) {
 		m.reeve("--yes install systemd-resolved").Exits(0).Says("knows no name server")
 	})
 }
+
+func TestADaemonComesBackWithItsPackage(t *testing.T) {
+	product.Long(t)
+	t.Parallel()
+	// As rsyslog does, it needs a socket that knows it by an alias, which its rival deletes.
+	logger := aptrepo.Package{Name: "logger", Files: map[string]string{
+		"/usr/lib/systemd/system/logger.service": "[Unit]\nRequires=log.socket\n[Service]\nExecStart=/bin/sleep infinity\n" + atBoot,
+	}, Scripts: map[string]string{
+		"postinst": "systemctl daemon-reload; systemctl start logger || true",
+		"prerm":    "systemctl stop log.socket logger",
+	}}
+	rival := aptrepo.Package{Name: "rival", Fields: []string{"Conflicts: logger", "Replaces: logger"},
+		Scripts: map[string]string{"postinst": "rm /etc/systemd/system/log.service; systemctl daemon-reload; [ ! -e /run/fail ]"}}
+	repo := aptrepo.New(t, logger, rival)
+	m := machine{installed.Boot(t, bed.Options{Flags: []string{repo.Flag()}}), t}
+	repo.Use(m.Bed)
+	m.Write("/etc/systemd/system/log.socket", "[Socket]\nListenDatagram=/run/log.sock\n")
+	m.Sh(`ln -s /usr/lib/systemd/system/logger.service /etc/systemd/system/log.service
+		apt-get -qq install logger; systemctl enable logger; systemctl is-active logger; touch /run/fail`)
+
+	m.reeve("--yes install rival").Exits(1).Says("rolled back", "reeve started logger.service").Omits("wrong")
+	m.Sh("systemctl is-active logger; rm /run/fail")
+	m.reeve("--yes install rival").Exits(0)
+	m.reeve("--yes undo").Exits(0).Says("reeve started logger.service")
+	m.Must("systemctl", "is-active", "logger")
+
+	m.try("and its failure goes with it", func(m machine, t *testing.T) {
+		m.Sh("systemctl kill -s KILL logger; until systemctl -q is-failed logger; do sleep 0.1; done")
+		m.reeve("--yes remove logger").Exits(0)
+		m.Run("systemctl", "--failed").Omits("logger")
+	})
+}

@@ -42,7 +42,7 @@ func (j *judge) differences(units []glimpse, shown []systemd.Unit, excused []Pro
 		case j.starts[u.Name] || j.stops[u.Name] || j.along[u.Name] || !u.Exists() || slices.Contains(j.before.Unwell, u.Name):
 		case u.Active == "failed":
 			see(failed, u.Name)
-		case onDemand(u) && !j.brought(u) && !(ran && isSocket(u)):
+		case onDemand(u) && !j.brought(u) && !isSocket(u): // a socket neither comes nor leaves by itself
 		case ran && u.Sub == "running":
 			see(restarted, u.Name)
 		case ran && !u.Up():

@@ -80,6 +80,32 @@ func TestAUnitCountsAgainstAChangeOnlyIfTheChangeCanBeToBlame(t *testing.T) {
 	}
 }
 
+func TestAServiceIsNotIdleOnceItsSocketHasClosed(t *testing.T) {
+	service := systemd.Unit{Name: "d.service", Load: "loaded", File: "enabled", Type: "notify", Active: "inactive", TriggeredBy: []string{"d.socket"}}
+	asked := host.Facts{Units: []host.UnitChange{{Unit: "d.socket", Verb: action.Stop}}}
+	for _, c := range []struct {
+		socket string
+		facts  host.Facts
+		want   string
+	}{{"inactive", host.Facts{}, "d.service has stopped"}, {"active", host.Facts{}, ""}, {"inactive", asked, ""}} {
+		j := newJudge(baseline{Running: map[string]string{"d.service": "1", "d.socket": "2"}}, c.facts)
+		j.noteSockets([]systemd.Unit{service, {Name: "d.socket", Load: "loaded", Active: c.socket}})
+		if got, _ := j.weigh(service, time.Hour); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestASocketThatAChangeHasOpenedIsNamed(t *testing.T) {
+	got := newJudge(baseline{}, host.Facts{}).differences(nil, []systemd.Unit{
+		{Name: "syslog.socket", Load: "loaded", File: "static", Active: "active", Sub: "listening"},
+		{Name: "idler.service", Load: "loaded", File: "static", Active: "active", Sub: "running"},
+	}, nil)
+	if want := []string{"Now running: syslog.socket."}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestOneRestartIsWaitedOutAndTwoAreALoop(t *testing.T) {
 	j := newJudge(baseline{}, host.Facts{})
 	u := systemd.Unit{Name: "d.service", Load: "loaded", File: "enabled", Type: "simple", Active: "active", Sub: "running", MainPID: 7}

@@ -34,6 +34,7 @@ type judge struct {
 	along    map[string]bool // those that it takes along, which may stay stopped
 	replaces bool            // packages go or change, and may take their units along
 	restarts map[string]int  // each unit's count when the gate first saw it
+	closed   map[string]bool // the sockets that were up, and at the last look were not
 }
 
 func newJudge(before baseline, expected host.Facts) *judge {
@@ -116,7 +117,24 @@ func (j *judge) brought(u systemd.Unit) bool {
 
 // mayLeave reports whether the unit's stopping is no fault. A socket does not
 // leave by itself, but may go with the package whose service it starts.
-func (j *judge) mayLeave(u systemd.Unit) bool { return onDemand(u) && (!isSocket(u) || j.replaces) }
+func (j *judge) mayLeave(u systemd.Unit) bool {
+	return onDemand(u) && (!isSocket(u) || j.replaces) && !j.stranded(u)
+}
+
+// stranded reports whether an enabled service has lost, unasked, every socket that would start it again.
+func (j *judge) stranded(u systemd.Unit) bool {
+	return u.Enabled() && u.Type != "dbus" && len(u.TriggeredBy) > 0 &&
+		!slices.ContainsFunc(u.TriggeredBy, func(trigger string) bool { return !j.closed[trigger] || j.stops[trigger] })
+}
+
+// noteSockets takes the units that are not as they were.
+func (j *judge) noteSockets(shown []systemd.Unit) {
+	j.closed = map[string]bool{}
+	for _, u := range shown {
+		_, ran := j.before.Running[u.Name]
+		j.closed[u.Name] = ran && isSocket(u) && !u.Up()
+	}
+}
 
 func isSocket(u systemd.Unit) bool { return path.Ext(u.Name) == ".socket" }
 
@@ -182,6 +200,7 @@ func settle(ctx context.Context, j *judge) (last look, err error) {
 		if last.shown, err = systemd.Show(ctx, j.suspects(last.units)...); err != nil {
 			return last, err
 		}
+		j.noteSockets(last.shown)
 		var wrong, waiting Verdict
 		for _, u := range last.shown {
 			text, pending := j.weigh(u, asked)

@@ -69,7 +69,7 @@ func (Gate) Unmended(ctx context.Context, problems []Problem) []Problem {
 			}
 			// To remove, mask or disable a unit is to do without it.
 			u := units[0]
-			return u.Active == "active" && !vacant(u) || u.Load != "loaded" || u.File == "disabled" && u.Active == "inactive"
+			return u.Active == "active" && !vacant(u) || u.Load != "loaded" || u.File == "disabled" && u.Active == "inactive" || servesNothing(ctx, u)
 		case NoLogin:
 			now, err := Obstacles(ctx)
 			return err == nil && !slices.Contains(now, p.Subject)
@@ -78,4 +78,13 @@ func (Gate) Unmended(ctx context.Context, problems []Problem) []Problem {
 		}
 		return slices.Contains(root("/").connected(), p.Code)
 	})
+}
+
+// servesNothing reports whether a unit is a socket whose service has gone, so that it can never be started.
+func servesNothing(ctx context.Context, u systemd.Unit) bool {
+	if !isSocket(u) {
+		return false
+	}
+	services, _ := systemd.Show(ctx, u.Triggers...)
+	return len(services) > 0 && !slices.ContainsFunc(services, func(s systemd.Unit) bool { return s.Load == "loaded" })
 }

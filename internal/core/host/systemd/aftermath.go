@@ -25,9 +25,11 @@ import (
 
 // Daemons returns the driver that follows a removal or an upgrade. It stops the
 // units that the review said would stop and whose package has gone, and names those that go on running old code.
+// In an undo, it starts those that have come back with their package.
 func Daemons(stem host.Stem) host.Driver { return daemons{watcher{stem: stem}} }
 
-// Strays returns the driver that follows the rollback of an addition. It stops what that leaves without a package.
+// Strays returns the driver that follows the rollback of packages. It stops what that
+// leaves without a package, and starts what has come back with one.
 func Strays(stem host.Stem) host.Driver { return strays{watcher{stem: stem}} }
 
 type (
@@ -42,8 +44,19 @@ type watcher struct {
 
 // A watch is the detail of either driver's part.
 type watch struct {
-	Stops []string `json:"stops,omitempty"`
-	Since int64    `json:"since,omitzero"` // when it was planned, by Monotonic
+	Stops   []string `json:"stops,omitempty"`
+	Resumes []string `json:"resumes,omitempty"` // they ran until their package was removed
+	Failed  []string `json:"failed,omitempty"`  // they had failed before a removal, and still had their files
+	Since   int64    `json:"since,omitzero"`    // when it was planned, by Monotonic
+}
+
+func stops(planned host.Facts) (units []string) {
+	for _, change := range planned.Units {
+		if change.Verb == action.Stop {
+			units = append(units, change.Unit)
+		}
+	}
+	return units
 }
 
 func (w watch) part(r host.Request, needed bool) (*host.Plan, error) {
@@ -54,14 +67,16 @@ func (w watch) part(r host.Request, needed bool) (*host.Plan, error) {
 	return &host.Plan{Genome: r.After, Detail: detail}, err
 }
 
-func (daemons) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
-	w := watch{Since: int64(Monotonic())}
-	for _, change := range r.Planned.Units {
-		if change.Verb == action.Stop {
-			w.Stops = append(w.Stops, change.Unit)
-		}
+func (daemons) Plan(ctx context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
+	w := watch{Stops: stops(r.Planned), Since: int64(Monotonic())}
+	var undone watch
+	if r.Undoing != nil && len(r.Planned.Add) > 0 && json.Unmarshal(r.Undoing.Plan.Detail, &undone) == nil {
+		w.Resumes = undone.Stops
 	}
-	return w.part(r, len(r.Planned.Remove)+len(r.Planned.Upgrade) > 0)
+	if len(r.Planned.Remove) > 0 && Running() {
+		w.Failed = failedUnits(ctx)
+	}
+	return w.part(r, len(r.Planned.Remove)+len(r.Planned.Upgrade)+len(w.Resumes) > 0)
 }
 
 // Activate does not fail: the packages have moved as they were meant to.
@@ -77,6 +92,26 @@ func (d daemons) Activate(ctx context.Context, part *host.Plan, report host.Repo
 	return effects, nil
 }
 
+// failedUnits leaves out those whose files are gone already.
+func failedUnits(ctx context.Context) (names []string) {
+	out, _ := stem.Systemctl("list-units", "--state=failed", "--plain", "--full", "--no-legend").Output(ctx)
+	for line := range strings.Lines(string(out)) {
+		if columns := strings.Fields(line); len(columns) > 1 && columns[1] == "loaded" {
+			names = append(names, columns[0])
+		}
+	}
+	return names
+}
+
+// Settle has systemd forget the failures of units that have gone. An init script goes only now, with the purge.
+func (d daemons) Settle(ctx context.Context, part *host.Plan) (effects host.Effects, _ error) {
+	var w watch
+	if json.Unmarshal(part.Detail, &w) == nil {
+		d.evict(ctx, watch{Stops: w.Failed}, nil, &effects, func(host.Progress) {}) // no reason to take the change back
+	}
+	return effects, nil
+}
+
 func (daemons) Rollback(context.Context, *host.Plan, host.Report) (host.Effects, error) {
 	return host.Effects{}, nil
 }
@@ -88,6 +123,11 @@ func (d daemons) follow(ctx context.Context, w watch, effects *host.Effects, rep
 	}
 	stopped, err := d.evict(ctx, w, tenants, effects, report)
 	if err != nil {
+		return err
+	}
+	// A unit that this undo has not brought back is not what its review was about.
+	brought := func(unit Unit) bool { return newSince(unit, time.Duration(w.Since)) }
+	if err := d.resume(ctx, w.Resumes, brought, effects, report); err != nil {
 		return err
 	}
 	var names []string
@@ -115,7 +155,8 @@ func (d daemons) follow(ctx context.Context, w watch, effects *host.Effects, rep
 }
 
 func (strays) Plan(_ context.Context, r host.Request, _ host.Report) (*host.Plan, error) {
-	return watch{Since: int64(Monotonic())}.part(r, len(r.Planned.Add) > 0)
+	w := watch{Resumes: stops(r.Planned), Since: int64(Monotonic())}
+	return w.part(r, len(r.Planned.Add)+len(w.Resumes) > 0)
 }
 
 func (strays) Activate(context.Context, *host.Plan, host.Report) (host.Effects, error) {
@@ -138,6 +179,8 @@ func (s strays) Rollback(ctx context.Context, part *host.Plan, report host.Repor
 	if err != nil {
 		effects.Outside = append(effects.Outside, "reeve could not make sure that the services of the removed packages have stopped.")
 	}
+	// The health gate names any that stays down.
+	s.resume(ctx, w.Resumes, func(Unit) bool { return true }, &effects, report)
 	return effects, nil
 }
 
@@ -191,17 +234,45 @@ func (w watcher) evict(ctx context.Context, over watch, tenants []stem.Tenant, e
 // now been stopped may have held their port. One that fails again is left to the health gate.
 func (w watcher) retry(ctx context.Context, since time.Duration, effects *host.Effects, report host.Report) error {
 	units, err := Show(ctx, "*.service", "*.socket")
-	began := time.Now().Add(since - Monotonic())
 	for _, unit := range units {
-		var file unix.Stat_t // dpkg keeps a file's date, but not that of its inode
-		name, odd := action.ParseUnit(unit.Name)
-		if odd != nil || unit.Active != "failed" || unit.Changed < since || unit.Type == "oneshot" ||
-			unix.Stat(cmp.Or(unit.Source, unit.Fragment), &file) != nil || time.Unix(file.Ctim.Unix()).Before(began) {
-			continue
-		}
-		if w.stem.Do(ctx, &stem.Control{Steps: []stem.Step{{Unit: name, Verb: action.Start}}}, nil, report) == nil {
+		if unit.Active == "failed" && unit.Changed >= since && unit.Type != "oneshot" && newSince(unit, since) && w.start(ctx, unit, report) {
 			effects.Notes = append(effects.Notes, fmt.Sprintf("%s had failed meanwhile, so reeve started it again.", unit.Name))
 		}
 	}
 	return err
+}
+
+// resume starts the enabled daemons that their package has not, on its return. Its script ran before
+// reeve could put back what other packages had taken away, such as the alias that a socket starts.
+func (w watcher) resume(ctx context.Context, names []string, due func(Unit) bool, effects *host.Effects, report host.Report) error {
+	units, err := Show(ctx, names...)
+	for _, unit := range units {
+		idles := unit.Type == "" || unit.Type == "oneshot" || unit.Type == "dbus" // the first is no service
+		if idles || !unit.Enabled() || unit.Up() || !due(unit) {
+			continue
+		}
+		if w.start(ctx, unit, report) {
+			effects.Notes = append(effects.Notes, fmt.Sprintf("reeve started %s, which ran before its package was removed.", unit.Name))
+		} else {
+			effects.Notes = append(effects.Notes, fmt.Sprintf("%s ran before its package was removed, and does not start now.", unit.Name))
+		}
+	}
+	return err
+}
+
+// start reports whether it has brought a unit up. systemctl also succeeds where a unit's condition is not met.
+func (w watcher) start(ctx context.Context, unit Unit, report host.Report) bool {
+	name, err := action.ParseUnit(unit.Name)
+	if err != nil || w.stem.Do(ctx, &stem.Control{Steps: []stem.Step{{Unit: name, Verb: action.Start}}}, nil, report) != nil {
+		return false
+	}
+	now, _ := Show(ctx, unit.Name)
+	return len(now) == 1 && now[0].Up()
+}
+
+// newSince reports whether a unit's file was unpacked after that moment, by Monotonic.
+func newSince(unit Unit, since time.Duration) bool {
+	var file unix.Stat_t // dpkg keeps a file's date, but not that of its inode
+	return unix.Stat(cmp.Or(unit.Source, unit.Fragment), &file) == nil &&
+		!time.Unix(file.Ctim.Unix()).Before(time.Now().Add(since-Monotonic()))
 }
