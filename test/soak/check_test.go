@@ -139,6 +139,11 @@ func (m *machine) isBack(start state, reports ...report) {
 			m.t.Errorf("left: %s is active", unit)
 		}
 	}
+	for _, unit := range only(m.now.failed, start.failed) {
+		if m.Run("systemctl", "cat", unit).Code != 0 {
+			m.t.Errorf("left: %s is gone, and still counts as failed", unit)
+		}
+	}
 	if opened := only(m.now.listeners, start.listeners); len(opened) > 0 {
 		m.t.Errorf("left: something listens on %q", opened)
 	}

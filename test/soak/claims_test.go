@@ -2,6 +2,7 @@ package soak
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -27,6 +28,10 @@ func (m *machine) claims(before state, r report) []claim {
 				return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(path, part) })
 			})
 		}
+	}
+	diverted := func(path string) bool {
+		line := "diversion of " + path + " to "
+		return strings.Contains(m.now.diverted, line) && !strings.Contains(before.diverted, line)
 	}
 	changed := func(path string) bool {
 		_, owned := m.owned[path]
@@ -58,8 +63,10 @@ func (m *machine) claims(before state, r report) []claim {
 		{`^Kept, though a purge would have deleted it: (.*)\.$`, exists},
 		{`^Put back, after being deleted or overwritten: (.*)\.$`, exists},
 		{`^Deleted or overwritten during the change, and saved first: (.*)\.$`, func(path string) bool {
-			return !strings.HasPrefix(path, "/etc/") || before.etc[path] != m.now.etc[path] || r.Change.Outcome == "rolled-back"
+			return !diverted(path) && (!strings.HasPrefix(path, "/etc/") || before.etc[path] != m.now.etc[path] || r.Change.Outcome == "rolled-back")
 		}},
+		{`^Moved aside under another name \(diverted\), .*: (.*)\.$`, diverted},
+		{`^reeve started (.*), which ran before its package was removed`, runs},
 		{`^(\S+) stays as it was\. The package's version`, func(path string) bool { return before.etc[path] == m.now.etc[path] }},
 		{`The package's version is beside it, as (\S+)\.$`, exists},
 		{`^reeve stopped (.*), which the package's own scripts had left running`, func(unit string) bool { return !runs(unit) }},
@@ -78,6 +85,16 @@ func (m *machine) claims(before state, r report) []claim {
 	}
 }
 
+// meant returns what an item of a list may stand for. reeve names no file in a folder that is closed to others.
+func (m *machine) meant(item string, before state) (paths []string) {
+	dir, closed := strings.CutPrefix(item, "something in ")
+	if !closed {
+		return []string{item}
+	}
+	paths = strings.Split(m.Run("find", dir, "-mindepth", "1", "!", "-type", "d").Stdout, "\n")
+	return slices.DeleteFunc(slices.AppendSeq(paths, maps.Keys(before.etc)), func(path string) bool { return !strings.HasPrefix(path, dir+"/") })
+}
+
 // checkClaims logs each sentence that it has no way to check, for a person to read.
 func (m *machine) checkClaims(before state, r report) {
 	m.t.Helper()
@@ -90,7 +107,7 @@ func (m *machine) checkClaims(before state, r report) {
 				continue
 			}
 			for _, item := range regexp.MustCompile(`, | and `).Split(found[1], -1) {
-				if !strings.HasSuffix(item, " more") && !c.holds(item) {
+				if !strings.HasSuffix(item, " more") && !slices.ContainsFunc(m.meant(item, before), c.holds) {
 					m.t.Errorf("untrue: of %s: %s", item, sentence)
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"reeve/test/aptrepo"
 	"reeve/test/archive"
@@ -19,7 +20,13 @@ func TestSoak(t *testing.T) {
 	for _, r := range rows(*all) {
 		t.Run(r.install, func(t *testing.T) {
 			t.Parallel()
+			// The testing package holds back the verdicts of subtests until the last has ended.
+			began := time.Now()
+			t.Cleanup(func() { t.Logf("verdict: %s, after %v", verdict(t), time.Since(began).Round(time.Second)) })
 			m := boot(t, r)
+			if r.harms != (harm{}) {
+				m.spared()
+			}
 			if len(r.ways) == 0 {
 				r.ways = []way{undo}
 			}
@@ -31,6 +38,16 @@ func TestSoak(t *testing.T) {
 			}
 		})
 	}
+}
+
+func verdict(t *testing.T) string {
+	switch {
+	case t.Failed():
+		return "failed"
+	case t.Skipped():
+		return "did not run"
+	}
+	return "passed"
 }
 
 // A machine is a bed with reeve's service, and what its owner has written.
@@ -161,6 +178,24 @@ func (m *machine) refused() report {
 		m.t.Errorf("unsaid: why %s failed: %+v", m.fails, r.Change)
 	}
 	return r
+}
+
+// spared is the install of a package that harms the machine. A second bed shows, without reeve, that it does.
+func (m *machine) spared() {
+	m.t.Run("plain apt", func(t *testing.T) {
+		boot(t, m.row).Sh("DEBIAN_FRONTEND=noninteractive apt-get -qq install " + m.install + "; " + m.harms.proof)
+	})
+	start := m.now
+	m.fresh = m.now
+	r := m.change("rolled-back", "install", m.install)
+	if !strings.Contains(r.Change.Reason, m.harms.said) {
+		m.t.Errorf("untrue: the harm is %q, not that %s", m.harms.said, r.Change.Reason)
+	}
+	if m.isBack(start, r); m.Run("sh", "-ec", m.harms.proof).Code == 0 {
+		m.t.Errorf("left: the harm, by %s", m.harms.proof)
+	}
+	m.asOwner(m.harms.avert)
+	m.first = m.now
 }
 
 // A report is what `reeve --json` says of a change.

@@ -27,8 +27,16 @@ type row struct {
 	plant   string // run before the first install
 	edit    string // run after each install that stands
 	fails   string // a unit of its own that cannot start until it is configured
-	ways    []way  // in turn, in the one bed; undo alone where there are none
+	harms   harm
+	ways    []way // in turn, in the one bed; undo alone where there are none
 	quick   bool
+}
+
+// A harm is what a package does to the machine unless its owner has prepared for it, and reeve must roll back.
+type harm struct {
+	said  string // by reeve
+	proof string // a script that succeeds once the harm is done, as it must be by plain apt too
+	avert string // what the owner then does
 }
 
 func table() []row {
@@ -72,7 +80,11 @@ func table() []row {
 		{install: "openbsd-inetd", plant: "mark /etc/inetd.conf"},
 		{install: "dropbear", plant: "mark /etc/dropbear/own"},
 		{install: "systemd-resolved", plant: "rm /etc/resolv.conf; echo nameserver 127.0.0.9 >/etc/resolv.conf", ways: []way{undo, expiry}},
-		{install: "resolvconf", plant: "rm /etc/resolv.conf; echo nameserver 127.0.0.9 >/etc/resolv.conf"},
+		// It makes an empty resolv.conf before it takes over the old one's lines, and nothing makes it again.
+		{install: "resolvconf", plant: "rm /etc/resolv.conf; echo nameserver 127.0.0.9 >/etc/resolv.conf", harms: harm{
+			said: "no name server", proof: "! grep ^nameserver /etc/resolv.conf",
+			avert: "mkdir -p /etc/resolvconf/resolv.conf.d; cp /etc/resolv.conf /etc/resolvconf/resolv.conf.d/base",
+		}},
 
 		// Services that have only an init script, or cannot start as they come.
 		{install: "isc-dhcp-server", fails: "isc-dhcp-server.service", edit: "mark /etc/dhcp/dhcpd.conf"},
