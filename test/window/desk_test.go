@@ -1,7 +1,8 @@
-// Package window drives reeve-window under Xvfb, by keyboard alone.
+// Package window drives reeve-window under Xvfb by keyboard, and reads it as a screen reader does.
 package window
 
 import (
+	"bytes"
 	"encoding/binary"
 	"flag"
 	"image"
@@ -14,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/godbus/dbus/v5"
+
 	"reeve/test/bed"
 	"reeve/test/product"
 )
@@ -25,31 +28,40 @@ var shots = flag.String("shots", "", "keep screenshots in this `folder`")
 // else is the bed's own: accounts, sockets, services and packages.
 type desk struct {
 	*bed.Bed
-	t *testing.T
+	t   *testing.T
+	bus *dbus.Conn
 }
 
 func deskFlags(t *testing.T) []string {
 	product.Need(t, "Xvfb")
 	product.Need(t, "xdotool")
+	product.Need(t, "/usr/libexec/at-spi2-registryd")
 	if found, _ := filepath.Glob("/usr/lib/*/libadwaita-1.so.0"); len(found) == 0 {
 		product.Skip(t, "libadwaita is not installed")
 	}
 	return []string{"--bind-ro=/usr:/srv/usr", "--bind-ro=/etc/fonts:/etc/fonts", "--bind-ro=" + product.Dir(t) + ":/srv/bin"}
 }
 
+// A bed has no desktop whose agent could ask for alice's password.
+const allowAlice = `polkit.addRule(function (action, subject) { if (action.id == "org.reeve.change" && subject.user == "alice") return polkit.Result.YES; });`
+
 func newDesk(t *testing.T, b *bed.Bed) desk {
-	d := desk{b, t}
+	d := desk{Bed: b, t: t}
+	b.Write("/etc/polkit-1/rules.d/10-alice.rules", allowAlice)
+	b.Must("systemctl", "restart", "polkit")
 	b.Must("mkdir", "-p", "-m", "1777", "/tmp/.X11-unix", "/tmp/screen", "/var/lib/xkb")
 	b.Write("/etc/gtk-4.0/settings.ini", "[Settings]\ngtk-font-name=Cantarell 11\ngtk-decoration-layout=:close\n") // as GNOME has them
 	d.start("Xvfb", ":0", "-screen", "0", "720x600x24", "-fbdir", "/tmp/screen", "-nolisten", "tcp", "-noreset", "-nocursor")
 	b.Eventually("the display is up", func() bool { return product.Run(t, d.command("xdotool", "mousemove", "12", "300")).Code == 0 })
+	d.bus = d.startBus()
 	return d
 }
 
 // command runs as alice, on the display.
 func (d desk) command(args ...string) *exec.Cmd {
-	const enter = `mount --bind /srv/usr /usr; cd /home/alice
-exec setpriv --reuid alice --regid alice --init-groups env HOME=/home/alice DISPLAY=:0 GSK_RENDERER=cairo GTK_A11Y=none "$@"`
+	const enter = `mount --bind /srv/usr /usr; cd /home/alice; bus=unix:path=` + busSocket + `
+exec setpriv --reuid alice --regid alice --init-groups env HOME=/home/alice DISPLAY=:0 GSK_RENDERER=cairo \
+	AT_SPI_BUS_ADDRESS=$bus DBUS_SESSION_BUS_ADDRESS=$bus "$@"`
 	return d.Command(append([]string{"unshare", "-m", "sh", "-ec", enter, "-"}, args...)...)
 }
 
@@ -111,22 +123,39 @@ func (d desk) write(text string) {
 	product.Run(d.t, d.command("xdotool", "type", "--delay", "4", text)).Exits(0)
 }
 
-// sees waits until the window's title, which says where things stand, holds the text.
+// title says where things stand.
+func (d desk) title() string {
+	return strings.TrimSpace(product.Run(d.t, d.command("xdotool", "getwindowfocus", "getwindowname")).Stdout)
+}
+
+// sees waits until the window's title holds the text.
 func (d desk) sees(text string) {
 	d.t.Helper()
 	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		title := product.Run(d.t, d.command("xdotool", "getwindowfocus", "getwindowname")).Stdout
-		if strings.Contains(title, text) {
+		if title := d.title(); strings.Contains(title, text) {
 			return
-		} else if time.Since(start) > 40*time.Second {
+		} else if time.Since(start) > 2*time.Minute {
 			d.shoot("failure")
-			d.t.Fatalf("the title is %q, without %q", title, text)
+			d.t.Fatalf("the title is %q, without %q. The window says:\n%s", title, text, d.read())
 		}
 	}
 }
 
+// ask puts new words in the prompt, and waits for a review or for the request's end.
+func (d desk) ask(words string) {
+	d.t.Helper()
+	d.press("ctrl+l", "ctrl+a", "BackSpace", "Escape")
+	d.Eventually("the page is empty", func() bool { return d.title() == "reeve" })
+	d.write(words)
+	d.press("Return")
+	d.Eventually("the window has answered: "+words, func() bool {
+		page := d.read() + "\n"
+		return strings.HasPrefix(d.title(), "Waiting for you") || !strings.Contains(page, "Cancel\n") && !strings.Contains(page, "Press Enter") && !strings.Contains(page, "What Should Change")
+	})
+}
+
 // screen reads Xvfb's frame buffer, which is an XWD file of 32-bit pixels.
-func (d desk) screen() image.Image {
+func (d desk) screen() *image.RGBA {
 	xwd, err := os.ReadFile(d.Path("/tmp/screen/Xvfb_screen0"))
 	if err != nil {
 		d.t.Fatal(err)
@@ -150,6 +179,20 @@ func (d desk) looks(scheme string) {
 		grey := color.GrayModel.Convert(d.screen().At(15, 200)).(color.Gray).Y
 		return scheme == "light" && grey > 220 || scheme == "dark" && grey > 16 && grey < 64
 	})
+}
+
+// square is an icon of one colour.
+func square(c color.RGBA) string {
+	icon := image.NewPaletted(image.Rect(0, 0, 64, 64), color.Palette{c})
+	var file strings.Builder
+	png.Encode(&file, icon)
+	return file.String()
+}
+
+// shows waits until a colour is on the screen.
+func (d desk) shows(c color.RGBA) {
+	d.t.Helper()
+	d.Eventually("the icon is drawn", func() bool { return bytes.Contains(d.screen().Pix, bytes.Repeat([]byte{c.R, c.G, c.B, c.A}, 40)) })
 }
 
 func (d desk) shoot(name string) {

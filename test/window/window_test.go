@@ -2,7 +2,9 @@ package window
 
 import (
 	"fmt"
+	"image/color"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -12,20 +14,35 @@ import (
 	"reeve/test/provider"
 )
 
-// A bed has no desktop whose agent could ask for alice's password.
-const allowAlice = `polkit.addRule(function (action, subject) { if (action.id == "org.reeve.change" && subject.user == "alice") return polkit.Result.YES; });`
+const described = `---
+File: DEP-11
+Origin: test-stable-main
+---
+Type: desktop-application
+ID: org.example.Sketchpad
+Package: sketchpad
+Name:
+  C: Sketch <b>Pad</b> & Co
+Icon:
+  cached:
+  - name: sketchpad_sketchpad.png
+    width: 64
+    height: 64
+`
 
-func TestTheWindowWorksByKeyboardAlone(t *testing.T) {
+func purple() color.RGBA { return color.RGBA{150, 1, 200, 255} }
+
+func TestTheWindowWorksWithoutAMouse(t *testing.T) {
 	repo := aptrepo.New(t,
 		aptrepo.Package{Name: "sketchpad", Version: "2.4.1-1", Summary: "draw and retouch pictures", Depends: "libbrush2, sketchpad-data"},
 		aptrepo.Package{Name: "sketchpad-data", Version: "2.4.1-1", Summary: "brushes and palettes for sketchpad"},
 		aptrepo.Package{Name: "libbrush2", Version: "1.6.0-3", Summary: "brush engine"},
 		aptrepo.Package{Name: "sketchy", Summary: `<b>bold</b> & <span size="99999">unclosed`})
 	b := installed.Boot(t, bed.Options{Flags: append(deskFlags(t), repo.Flag())})
-	b.Write("/etc/polkit-1/rules.d/10-alice.rules", allowAlice)
-	b.Must("systemctl", "restart", "polkit")
 	repo.Use(b)
 	b.As("alice", "reeve", "catalogue", "update").Exits(0)
+	b.Write("/var/lib/apt/lists/_srv_aptrepo_dists_stable_main_dep11_Components-"+runtime.GOARCH+".yml", described)
+	b.Write("/var/lib/swcatalog/icons/test-stable-main/64x64/sketchpad_sketchpad.png", square(purple()))
 	d := newDesk(t, b)
 
 	closeIt := d.open("light")
@@ -46,11 +63,7 @@ func TestTheWindowWorksByKeyboardAlone(t *testing.T) {
 	d.setUpAndAsk()
 	closeIt()
 
-	const propose = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"propose","arguments":{"action":"install","packages":["%s"]}}}`
-	b.Write("/srv/calls", `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"editor","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-`+fmt.Sprintf(propose+"\n"+propose+"\n", 1, "sketchy", 2, "libbrush2"))
-	b.As("alice", "sh", "-c", `(cat /srv/calls; for i in $(seq 600); do [ "$(grep -c 'for_the_person.:true' ~/replies)" = 2 ] && break; sleep .1; done) | reeve mcp >~/replies`).Exits(0)
+	d.propose("sketchy", "libbrush2")
 	closeIt = d.open("light", "--review")
 	d.sees("Waiting for you: Install")
 	d.shoot("proposed")
@@ -58,7 +71,9 @@ func TestTheWindowWorksByKeyboardAlone(t *testing.T) {
 	d.sees("Done: change")
 	b.Must("dpkg", "--status", "sketchy", "libbrush2")
 	b.Must("reeve", "--yes", "undo")
+	d.reviewAll()
 	d.diagnoseAndMend()
+	d.probe()
 	closeIt()
 
 	b.Must("systemctl", "disable", "--now", "reeve-keeper.socket", "reeve-keeper.service")
@@ -77,8 +92,11 @@ func (d desk) installAndUndo() {
 	d.shoot("search")
 	d.write("pad")
 	d.sees("Found sketchpad")
+	d.shows(purple())
 	d.press("Tab", "Tab", "Return") // past Ask, to the first result
 	d.sees("Waiting for you: Install sketchpad")
+	d.says("Sketch <b>Pad</b> & Co\nsketchpad  2.4.1-1\n/srv/aptrepo stable/main\n+\nlibbrush2", " free)")
+	d.shows(purple())
 	d.shoot("review")
 	d.press("Return", "Return", "Escape")
 	d.sees("Nothing was changed")
@@ -102,6 +120,55 @@ func (d desk) installAndUndo() {
 	d.press("alt+a")
 	d.sees("Done: change 2")
 	d.Run("test", "-e", "/usr/bin/sketchpad").Exits(1)
+}
+
+// propose leaves a proposal for each of two packages, as another agent.
+func (d desk) propose(first, second string) {
+	const call = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"propose","arguments":{"action":"install","packages":["%s"]}}}` + "\n"
+	d.Write("/srv/calls", `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"editor","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`+fmt.Sprintf(call+call, 1, first, 2, second))
+	d.As("alice", "sh", "-c", `: >~/replies; (cat /srv/calls; for i in $(seq 600); do [ "$(grep -c 'for_the_person.:true' ~/replies)" = 2 ] && break; sleep .1; done) | reeve mcp >~/replies`).Exits(0)
+}
+
+func (d desk) reviewAll() {
+	d.propose("sketchpad-data", "libbrush2")
+	d.press("ctrl+h")
+	d.sees("History (4)")
+	d.says("default proposes: install sketchpad-data", "default proposes: install libbrush2", "2 of those from default can be one change\nReview All")
+	d.click("Review All")
+	d.sees("Waiting for you: Install")
+	d.says("+\nsketchpad-data", "+\nlibbrush2", "another agent (mcp:default) proposed it")
+	d.Run("test", "-e", "/usr/bin/libbrush2").Exits(1)
+	d.press("alt+a")
+	d.sees("Done: change 5")
+	d.Must("ls", "/usr/bin/libbrush2", "/usr/bin/sketchpad-data")
+	d.As("alice", "reeve", "review").Exits(0).Says("No other agent has proposed")
+}
+
+// probe gives the bed a router, in a namespace within it. To send anything at all, the kernel must first ask for that.
+func (d desk) probe() {
+	d.Sh(`systemd-run -q --unit=router -p Type=exec -p PrivateNetwork=yes sleep 1d; router=$(systemctl show -P MainPID router)
+		rm -f /etc/resolv.conf; echo nameserver 192.0.2.1 >/etc/resolv.conf
+		unshare -m sh -ec "mount --bind /srv/usr /usr
+			ip link add eth0 type veth peer name lan netns $router
+			nsenter -n -t $router sh -ec 'ip link set lan up; ip address add 192.0.2.1/24 dev lan'
+			ip link set eth0 up; ip address add 192.0.2.2/24 dev eth0; ip route add default via 192.0.2.1"`)
+	d.Eventually("the link is up", func() bool { return d.Must("cat", "/sys/class/net/eth0/operstate") == "up" })
+	d.write("my internet is not working")
+	d.press("Return")
+	d.sees("Diagnosis")
+	d.says("Nothing was sent", "by sending a few packets to the router 192.0.2.1", "Send the test packets")
+	d.shoot("probe")
+	d.Run("cat", "/proc/net/arp").Omits("192.0.2.1")
+	d.click("Send the test packets")
+	d.Eventually("the test's result is shown", func() bool {
+		page := d.read()
+		return strings.Contains(page, "Diagnosis") && !strings.Contains(page, "Nothing was sent")
+	})
+	d.says("name server")
+	d.shoot("probed")
+	d.Run("cat", "/proc/net/arp").Says("192.0.2.1")
 }
 
 func (d desk) diagnoseAndMend() {
