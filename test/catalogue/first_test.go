@@ -83,7 +83,8 @@ func TestAMachineDoesWithoutContents(t *testing.T) {
 	b.Run("reeve", "catalogue", "update", "--no-contents").Exits(0).Omits("MB")
 	b.As("bob", "reeve", "catalogue", "update", "--contents").Exits(3).Says("this machine does without")
 	b.As("bob", "reeve", "plan", "install", "seeker").Exits(0).Says("+ seeker")
-	b.Run("reeve", "--yes", "install", "seeker").Exits(0)
+	b.Sh("apt-get -qq update; reeve catalogue build; touch -d '2 days ago' /var/cache/reeve/apt/lists.conf")
+	b.Run("reeve", "--yes", "install", "seeker").Exits(0).Omits("Fetching")
 	if n := m.asked.Load(); n > 0 {
 		t.Errorf("Contents were asked for %d times", n)
 	}

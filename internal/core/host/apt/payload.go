@@ -22,6 +22,7 @@ import (
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/apt/lists"
 	stem "reeve/internal/core/stem/apt"
+	index "reeve/internal/core/stem/apt/lists"
 )
 
 // examine sets Service, SetID and Grants from the archives themselves, and takes back a NoReboot that they belie.
@@ -96,7 +97,7 @@ func (b *backend) forecast(ctx context.Context, fetch bool, report host.Report) 
 		}
 	}
 	attempt := durable.Modified(own + ".conf") // each Refresh writes it
-	if fetch && stale(attempt, 24*time.Hour) {
+	if fetch && stale(attempt, 24*time.Hour) && !index.Declined() {
 		b.refreshOwn(ctx, report) // without Contents, Stage finds the same in the archives
 	}
 	return read(own)

@@ -156,15 +156,19 @@ func (s *SetRule) set(ctx context.Context) error {
 	case was.Comment != "":
 		args = append(args, "comment", was.Comment)
 	}
-	release := func() error { return nil }
+	var release func() error
 	if s.Verdict != "" && s.Place != nil {
 		release, err = s.reserve(len(table.Families))
 	}
 	if err == nil {
 		err = changeRule(ctx, args)
 	}
-	if err != nil {
-		err = errors.Join(err, release())
+	if err != nil && release != nil {
+		// ufw may have given the kernel one family's rule before it failed.
+		if err = errors.Join(err, release()); UFWEnabled() && !stopped(ctx) {
+			_, failure := ufw(ctx, "reload")
+			err = errors.Join(err, failure)
+		}
 	}
 	if err == nil {
 		table, err = ReadTable()
@@ -181,9 +185,7 @@ func (s *SetRule) set(ctx context.Context) error {
 // changeRule runs ufw. Where its file says that it is on and the kernel has none of its chains, as after
 // `systemctl stop ufw`, it would fail half way, so for that long the file says that it is off.
 func changeRule(ctx context.Context, args []string) error {
-	chain := process.Command{Program: "iptables", Args: []string{"--wait", "--list-rules", "ufw-user-input"}}
-	_, err := chain.Output(ctx)
-	if exit, ok := errors.AsType[*process.ExitError](err); ok && exit.Code == 1 && UFWEnabled() { // it has no such chain
+	if UFWEnabled() && stopped(ctx) {
 		was, err := os.ReadFile(ufwSwitch)
 		if err == nil {
 			err = durable.Write(ufwSwitch, append(was, switchedOff...), 0o644)
@@ -192,8 +194,15 @@ func changeRule(ctx context.Context, args []string) error {
 			return err
 		}
 	}
-	_, err = ufw(ctx, args...)
+	_, err := ufw(ctx, args...)
 	return errors.Join(err, switchBack())
+}
+
+// stopped reports whether iptables says that the kernel lacks ufw's chains.
+func stopped(ctx context.Context) bool {
+	_, err := process.Command{Program: "iptables", Args: []string{"--wait", "--list-rules", "ufw-user-input"}}.Output(ctx)
+	exit, failed := errors.AsType[*process.ExitError](err)
+	return failed && exit.Code == 1
 }
 
 // switchedOff ends ufw's file for as long as changeRule needs. ufw and its boot script both go by the last assignment.

@@ -147,11 +147,13 @@ func (p *Peruse) Read(ctx context.Context, cacheDir string) (c Contents, err err
 			return fmt.Errorf("it holds more than the limit of %d files, or %d MiB of names", maxMembers, maxNames>>20)
 		} else if slices.Contains(strings.Split(h.Name, "/"), "..") || mode&os.ModeDevice != 0 {
 			return fmt.Errorf("%.60q is a device, or has .. in its name", h.Name)
-		} else if strings.HasPrefix(name, "/proc/") { // whose links root would read for the caller
-			return fmt.Errorf("%.60q is in /proc", h.Name)
 		}
 		// A file counts where the machine's own links would put it, too.
-		landing := path.Join(resolve(path.Dir(name)), path.Base(name))
+		folder := resolve(path.Dir(name))
+		if folder == "" {
+			return fmt.Errorf("%.60q lies behind a link that is not the system's own", h.Name)
+		}
+		landing := path.Join(folder, path.Base(name))
 		if folders[path.Dir(landing)] = true; h.Typeflag == tar.TypeSymlink || h.Typeflag == tar.TypeLink {
 			links[landing] = true
 		}
@@ -177,20 +179,40 @@ func (p *Peruse) Read(ctx context.Context, cacheDir string) (c Contents, err err
 	return c, err
 }
 
-// realFolders returns a function that resolves the links in as much of a folder's path as exists. It takes what it
-// remembers from a budget of bytes, since one deep name has thousands of long folders.
+// realFolders returns a function that resolves the links in as much of a folder's path as exists, or gives "" for
+// a path behind a link that is private. It takes what it remembers from a budget of bytes, since one deep name
+// has thousands of long folders.
 func realFolders(left *int) (resolve func(dir string) string) {
 	known := map[string]string{"/": "/"}
 	return func(dir string) string {
-		if known[dir] == "" {
-			resolved, err := filepath.EvalSymlinks(dir)
-			if known[dir] = resolved; err != nil {
-				known[dir] = path.Join(resolve(path.Dir(dir)), path.Base(dir))
+		if _, seen := known[dir]; !seen {
+			if known[dir] = resolve(path.Dir(dir)); known[dir] != "" {
+				known[dir] = followed(path.Join(known[dir], path.Base(dir)))
 			}
 			*left -= len(known[dir])
 		}
 		return known[dir]
 	}
+}
+
+// followed returns where a path leads whose last part alone may be a link. Root does this for a caller who has
+// given no password, and tells them, so it gives "" unless the link is its own, and lies where anyone can read it.
+func followed(name string) string {
+	info, err := os.Lstat(name)
+	if err != nil || info.Mode()&os.ModeSymlink == 0 {
+		return name
+	} else if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() || strings.HasPrefix(name, "/proc/") {
+		return ""
+	}
+	for dir := path.Dir(name); dir != "/" && os.Geteuid() == 0; dir = path.Dir(dir) {
+		if info, err := os.Stat(dir); err != nil || info.Mode()&0o001 == 0 {
+			return ""
+		}
+	}
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	return name
 }
 
 // ReadControl returns the entry and the scripts of the package in a file.

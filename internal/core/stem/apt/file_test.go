@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,7 +77,9 @@ func TestNothingInAFileHidesBehindALink(t *testing.T) {
 	if !durable.Exists(DpkgDir + "/status") {
 		t.Skip("this machine has no dpkg")
 	}
-	door := t.TempDir() + "/door"
+	top := t.TempDir()
+	door := top + "/door"
+	os.Chmod(filepath.Dir(top), 0o755)
 	os.Symlink("/etc", door)
 	read := func(control, data string) (Contents, error) {
 		deb := "!<arch>\n"
@@ -92,12 +95,23 @@ func TestNothingInAFileHidesBehindALink(t *testing.T) {
 	if err != nil || len(c.Scripts) != 1 || !slices.Contains(c.Members, Member{Name: "/etc/sudoers.d/new/x"}) {
 		t.Errorf("got %+v, %v", c, err)
 	}
+	if os.Geteuid() == 0 {
+		os.Mkdir(top+"/closed", 0o700)
+		os.Symlink("/etc", top+"/closed/door")
+		os.Symlink("/etc", top+"/theirs")
+		os.Lchown(top+"/theirs", 65534, 65534)
+		for _, link := range []string{"/closed/door", "/theirs"} {
+			if c, err := read(packed("./control"), packed("."+top+link+"/x")); err == nil || !strings.Contains(err.Error(), "behind a link") {
+				t.Errorf("%s: got %+v, %v", link, c, err)
+			}
+		}
+	}
 	var deep []string
 	for i := range 30 {
 		deep = append(deep, fmt.Sprint("./", i, strings.Repeat("/a", 2000)))
 	}
 	for name, parts := range map[string][2]string{
-		"a file in /proc":         {packed("./control"), packed("./proc/1/cwd/x")},
+		"a file in /proc":         {packed("./control"), packed("./proc/self/cwd/x")},
 		"folders without end":     {packed("./control"), packed(deep...)},
 		"a script through a link": {packed("./control", "./d>.", "./d/postinst"), packed("./a")},
 		"a script that is a link": {packed("./control", "./x", "./postinst>x"), packed("./a")},

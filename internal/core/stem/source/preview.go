@@ -80,9 +80,14 @@ func Try(ctx context.Context, cache string, all Settings, report operation.Repor
 		}
 	}
 	for _, v := range m.vendors() {
-		if _, caught := m.selector(v); len(caught) > 0 && all[v.Name].State == On && rejected[v.Name] == nil {
-			rejected[v.Name] = fault.Failed("no pin can tell it from %s, which is on the same server", caught[0].Where()).
-				Then("%s", strings.TrimSpace(unreached[v.Name]+" If you can do without that one, run `reeve disable source "+string(caught[0].Name)+"` first."))
+		_, caught := m.selector(v)
+		for _, other := range caught { // whichever of the two is being turned on
+			for _, pair := range [][2]Entry{{v, other}, {other, v}} {
+				if name := pair[0].Name; all[name].State == On && rejected[name] == nil {
+					rejected[name] = fault.Failed("no pin can tell it from %s, which is on the same server", pair[1].Where()).
+						Then("%s", strings.TrimSpace(unreached[name]+" If you can do without that one, run `reeve disable source "+string(pair[1].Name)+"` first."))
+				}
+			}
 		}
 	}
 	return &Tried{unreached, rejected}, m.pin(ctx, append(apt.Sourced(cache), PreviewOptions(cache)...))
