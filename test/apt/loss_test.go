@@ -52,6 +52,7 @@ func TestUndoLosesNoFile(t *testing.T) {
 				"postinst": "ln -s /usr/bin/tac /etc/mine/a", "prerm": "rm /etc/mine/a",
 				"postrm": `[ $1 != remove ] || for f in /usr/bin/tac /etc/mine/a; do dpkg-divert --quiet --package wrapper --rename --remove $f; done`,
 			}},
+			pkg{Name: "clinger", Scripts: files{"preinst": "dpkg-divert --quiet --package clinger --rename --add /etc/mine/a"}},
 			pkg{Name: "sloppy", Scripts: files{"postinst": "mkdir -p /var/lib/sloppy /etc/sloppy", "prerm": "rm -rf /var/lib/sloppy /etc/sloppy"}},
 			pkg{Name: "needy", Scripts: files{"prerm": "systemctl stop cups-none.service 2>/dev/null || test -d /run/systemd/system", "postrm": "rm -rf /var/lib/needy"}},
 			pkg{Name: "historian", Scripts: files{"postinst": "mkdir -p /etc/.git; echo first >/etc/.git/HEAD", "postrm": onPurge("rm -rf /etc/.git")}},
@@ -131,6 +132,13 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.do("install wrapper").Says("(diverted)", "/etc/mine/a and /usr/bin/tac").Omits("overwritten")
 			m.do("undo").Omits("overwritten")
 			m.holds(places, before)
+		})
+		m.step("a diverted file is put back where the removal leaves it aside", func(m machine) {
+			before := m.tree("/etc/mine")
+			m.do("install clinger").Says("(diverted)")
+			m.do("undo").Says("Put back", "/etc/mine/a")
+			m.Sh("dpkg-divert --quiet --package clinger --no-rename --remove /etc/mine/a; rm /etc/mine/a.distrib")
+			m.holds("/etc/mine", before)
 		})
 		m.step("what a removal's script deletes is saved, and an undo puts it back", func(m machine) {
 			const places = "/var/lib/sloppy /etc/sloppy"

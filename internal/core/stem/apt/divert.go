@@ -20,8 +20,9 @@ func readDiversions() (all []diversion) {
 	return all
 }
 
-// followDiversions renames, in the copy, each file that a diversion has moved aside or back
-// unharmed, since that loses nothing. It returns the paths of those that were moved aside.
+// followDiversions gives each file that a diversion has moved aside or back unharmed its new name in the copy,
+// and returns the paths of those that were moved aside. These keep the old name too, and so are saved:
+// an undo must put them back if the package's removal does not.
 func (m *measure) followDiversions() (moved []string) {
 	went := func(from, to string) bool {
 		was := m.before[from]
@@ -31,7 +32,6 @@ func (m *measure) followDiversions() (moved []string) {
 	for _, d := range now {
 		if m.before[d.aside] == nil && went(d.path, d.aside) {
 			m.before[d.aside], moved = m.before[d.path], append(moved, d.path)
-			delete(m.before, d.path)
 		}
 	}
 	for _, d := range m.diversions {

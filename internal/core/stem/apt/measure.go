@@ -233,7 +233,8 @@ func (m *measure) end() (effects operation.Effects) {
 	if m.untried != nil {
 		say("Whatever the removal deleted outside /etc may not have been saved: %v.", m.untried)
 	}
-	if moved := m.followDiversions(); len(moved) > 0 {
+	moved := m.followDiversions()
+	if len(moved) > 0 {
 		say("Moved aside under another name (diverted), to make way for a package's own: %s.", SomePaths(moved))
 	}
 	back, err := m.putBack(db)
@@ -259,6 +260,7 @@ func (m *measure) end() (effects operation.Effects) {
 		case was.Unread:
 			unsaved = append(unsaved, path)
 			delete(saved, path)
+		case slices.Contains(moved, path):
 		case back[path]:
 			effects.Saved = true // in case it was someone else who changed it while dpkg ran
 		case !was.shipped && !m.ledger.original(path, after[path]) && loses(was, after[path]):
