@@ -40,8 +40,9 @@ func split(lines []review.Line, leads func(review.Line) bool) (first, rest []rev
 	return slices.DeleteFunc(slices.Clone(lines), func(line review.Line) bool { return !leads(line) }), slices.DeleteFunc(slices.Clone(lines), leads)
 }
 
+// fold begins closed, unless it holds removals.
 func (v *view) fold(group outline.Group, known map[string]apps.App) gtk.Object {
-	fold := v.Call("gtk_expander_new", nil)
+	fold := v.Call("gtk_expander_new", nil).Set("expanded", group.Lines[0].Mark == "-")
 	fold.Call("gtk_expander_set_label_widget", v.label(group.Title).Set("hexpand", true))
 	fold.Call("gtk_expander_set_child", v.lines(group.Lines, known).Set("margin-top", 9))
 	return fold

@@ -30,6 +30,7 @@ func TestTheWindow(t *testing.T) {
 	}
 	s.resize(image.Pt(720, 600))
 	s.leadsWithWhatWasAskedForAndFoldsTheDependencies()
+	s.hidesNoRemoval()
 	s.keepsWarningsOnTheFirstScreenOfALongReview()
 	s.bringsTheNewestItemIntoSightOnce()
 }
@@ -196,6 +197,13 @@ func (s *screen) leadsWithWhatWasAskedForAndFoldsTheDependencies() {
 				s.t.Errorf("%q is not in its place in:\n%s", text, s.read())
 			}
 		}
+	}
+}
+
+func (s *screen) hidesNoRemoval() {
+	r := review.Review{Lines: slices.Concat(lines(1, "-", false), lines(9, "-", true))}
+	if s.see("request", flow.State{Items: []flow.Item{{Kind: flow.Review, Review: outline.Of(r)}}}); !strings.Contains(s.read(), "lib-8-true") {
+		s.t.Errorf("removals are shown as:\n%s", s.read())
 	}
 }
 

@@ -57,6 +57,9 @@ func (c *Controller) reviewed(r review.Review) Item {
 	var filed []string
 	c.show(func(*State) { filed = c.current.filed })
 	packages := slices.DeleteFunc(slices.Concat(r.Add, r.Remove, r.Upgrade, r.KeptBack), func(p host.Package) bool { return slices.Contains(filed, p.Name) })
+	if r.Action == (action.Undo{}).Kind() || r.Action == review.Sync { // what comes back may be a file that was kept
+		packages = slices.Clone(r.Remove)
+	}
 	along := map[string]int{}
 	for _, line := range r.Lines {
 		if line.Dependency {

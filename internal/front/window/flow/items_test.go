@@ -67,6 +67,9 @@ func TestAPackageFromAFileDoesNotPassForTheArchivesApplication(t *testing.T) {
 				t.Errorf("with the files %v it is called %q", files, got)
 			}
 		}
+		if got := b.reviewed(review.Review{Action: "undo", Facts: host.Facts{Add: []host.Package{{Name: "gimp"}}}}).Apps; got != nil {
+			t.Errorf("an undo brings back %v", got)
+		}
 	})
 }
 
