@@ -33,11 +33,12 @@ func (f *Finder) vendorsOf(p known.Product) (all []Offer) {
 	return all
 }
 
-// FromVendor is the offer of a package that a vendor is said to have.
+// FromVendor is the offer of a package that a vendor is said to have. Who vouches for the key is for the review
+// to say: only the keeper knows which list that is from.
 func (f *Finder) FromVendor(vendor action.SourceName, pkg string) Offer {
 	offer := Offer{
 		Source: vendor, Package: pkg, Pinned: true,
-		Place: "the vendor's source " + string(vendor) + ", for whose key Debian vouches, and for whose packages only the vendor does",
+		Place: "the vendor's source " + string(vendor) + ", for whose packages only the vendor vouches",
 	}
 	if !f.inUse(vendor) {
 		offer.Needs = []action.SourceName{vendor}

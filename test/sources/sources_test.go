@@ -176,6 +176,11 @@ func TestVendorsInOddPlaces(t *testing.T) {
 		w.Must("test", "-e", "/etc/apt/sources.list.d/intruder.list")
 		w.do("undo").Says("/etc/apt/trusted.gpg.d/intruder.asc")
 	})
+	w.step("so does the end of its trial", func(w world) {
+		w.do("--trial 1h install intruder")
+		w.Must("test", "-e", "/etc/apt/sources.list.d/intruder.list")
+		w.do("undo").Says("/etc/apt/trusted.gpg.d/intruder.asc")
+	})
 	w.step("an export carries the source to a machine without it", func(w world) {
 		w.do("install code from vscode")
 		w.do("enable contrib")

@@ -140,6 +140,11 @@ func (m Machine) Rollback(ctx context.Context, p *Plan, reached int, report host
 		effects, failure := s.Driver.Rollback(ctx, s.view, report)
 		all, err = all.And(effects), errors.Join(err, failure)
 	}
+	for _, row := range m.Rows {
+		if err == nil && row.Sweep != nil {
+			all = all.And(row.Sweep(ctx, p.Facts))
+		}
+	}
 	return all, err
 }
 

@@ -52,7 +52,7 @@ func Debian(stem host.Stem, cache string) change.Machine {
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
 		},
-		{Name: "vendors", Driver: source.Watch(stem, cache), Role: change.Watches},
+		{Name: "vendors", Driver: source.Watch(stem, cache), Role: change.Watches, Sweep: source.Sweeper(stem)},
 		{
 			Name: "ungrants", Driver: grant.Off(stem), Early: true, Reads: grants,
 			Actions: actions{"setup"}, Sections: sections{"capabilities"},

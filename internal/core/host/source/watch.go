@@ -39,11 +39,7 @@ func (w watcher) Plan(_ context.Context, r host.Request, _ host.Report) (*host.P
 	part := &host.Plan{Genome: r.After}
 	work := watch{Tidy: w.tidy(r)}
 	if r.Undoing != nil && len(r.Planned.Remove) > 0 {
-		var going []string
-		for _, p := range r.Planned.Remove {
-			going = append(going, p.Name)
-		}
-		work.Sweep = stem.SweepAfter(going)
+		work.Sweep = stem.SweepAfter(namesOf(r.Planned.Remove), false)
 	}
 	if slices.ContainsFunc(r.Planned.Sources, func(c host.SourceChange) bool { return c.Name == action.I386 && !c.On }) {
 		db, err := apt.ReadDatabase()
@@ -118,16 +114,34 @@ func (w watcher) Activate(ctx context.Context, part *host.Plan, report host.Repo
 	return effects, err
 }
 
-// Settle comes after the purge of what an undo has removed. What a failure leaves is no reason to roll the undo back.
-func (w watcher) Settle(ctx context.Context, part *host.Plan) (effects host.Effects, err error) {
+// Settle comes after the purge of what an undo has removed.
+func (w watcher) Settle(ctx context.Context, part *host.Plan) (host.Effects, error) {
 	work, err := decode[watch](part)
-	if err != nil || work.Sweep == nil {
-		return effects, err
+	return sweep(ctx, w.root, work.Sweep), err
+}
+
+// Sweeper returns what does the same after a rollback, which has to wait until the packages have gone.
+func Sweeper(root host.Stem) func(context.Context, host.Facts) host.Effects {
+	return func(ctx context.Context, facts host.Facts) host.Effects {
+		return sweep(ctx, root, stem.SweepAfter(namesOf(facts.Add), true))
 	}
-	if err := w.root.Do(ctx, work.Sweep, &effects, func(host.Progress) {}); err != nil {
+}
+
+// sweep only tells of its failure: what that leaves is no reason for the undo or the rollback to fail.
+func sweep(ctx context.Context, root host.Stem, op *stem.Sweep) (effects host.Effects) {
+	if op == nil {
+		return effects
+	} else if err := root.Do(ctx, op, &effects, func(host.Progress) {}); err != nil {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("A source or a key that the install wrote may be left: %v.", err))
 	}
-	return effects, nil
+	return effects
+}
+
+func namesOf(packages []host.Package) (names []string) {
+	for _, p := range packages {
+		names = append(names, p.Name)
+	}
+	return names
 }
 
 // Rollback tidies too: a script may have written its source before it failed.

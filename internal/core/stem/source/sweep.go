@@ -14,8 +14,8 @@ import (
 	"reeve/internal/core/stem/operation"
 )
 
-// Sweep is the operation that follows the undo of an install. It takes away the sources and keys that the install wrote,
-// where the packages' own scripts have left them, and nobody has touched them. Its result is an operation.Effects.
+// Sweep is the operation that follows the undo or the rollback of an install. It takes away the sources and keys that the install
+// wrote, where the packages' own scripts have left them, and nobody has touched them. Its result is an operation.Effects.
 type Sweep struct {
 	Changes []string `json:"changes"` // as the ledger of package apt names them
 }
@@ -30,14 +30,19 @@ func (s *Sweep) Validate() error {
 }
 
 // SweepAfter returns the sweep for an undo that removes those packages, or nil where they wrote no source and no key.
-func SweepAfter(packages []string) *Sweep {
+// That of a rollback is only of the last change that moved them.
+func SweepAfter(packages []string, rollback bool) *Sweep {
 	ledger, err := apt.ReadLedger()
 	if err != nil { // only root can read it, and only root applies a plan
 		return nil
 	}
 	s := &Sweep{}
 	for _, id := range packages {
-		s.Changes = sets.Distinct(s.Changes, ledger.Packages[id])
+		changes := ledger.Packages[id]
+		if rollback {
+			changes = changes[max(0, len(changes)-1):]
+		}
+		s.Changes = sets.Distinct(s.Changes, changes)
 	}
 	if len(s.written(ledger)) == 0 {
 		return nil
