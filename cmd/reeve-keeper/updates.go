@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"os"
 	"time"
 
@@ -43,7 +44,11 @@ func askForUpdates() (err error) {
 		}
 		time.Sleep(2 * time.Second)
 	}
-	if err == nil && out.Result == protocol.RunFailed {
+	// With nothing to run, nothing has failed, and the unit must not stay behind as if it had.
+	if fault.Has(err, protocol.AutomaticOff) || fault.Has(err, protocol.Busy) {
+		log.Print(err)
+		return nil
+	} else if err == nil && out.Result == protocol.RunFailed {
 		return fault.Failed("the last automatic update failed: %s", out.Reason)
 	}
 	return err

@@ -107,6 +107,8 @@ func TestAutomaticUpdatesRollBackWhatHarmsAndTakeTheRest(t *testing.T) {
 
 	u.part("nothing runs until the owner approves", func(u updated) {
 		u.call("root", "UpdateAutomatically", "{}").Exits(1).Says("has not turned that on")
+		u.Sh("systemctl start reeve-updates; ! systemctl is-failed reeve-updates")
+		u.Eventually("its log says why", func() bool { return strings.Contains(u.Sh("journalctl -u reeve-updates"), "has not turned that on") })
 		const set = `"action":{"action":"set","setting":"automatic-updates","value":"all"}`
 		for _, principal := range []string{"agent", "mcp:other"} {
 			u.call("root", "Propose", `{`+set+`,"principal":"`+principal+`"}`).Exits(1).Says("only the owner")

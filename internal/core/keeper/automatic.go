@@ -65,7 +65,7 @@ func (k *Keeper) approved() (protocol.Automatic, error) {
 	now, err := k.course.Store.Applied()
 	a := protocol.Automatic{Mode: now.Genome.Settings[ident.AutomaticUpdates].Value}
 	if err == nil && !a.On() {
-		err = fault.Refused("cannot update automatically: the owner has not turned that on").WithCode("automatic-updates-off").
+		err = fault.Refused("cannot update automatically: the owner has not turned that on").WithCode(protocol.AutomaticOff).
 			Then("Say `reeve turn on automatic updates`.").Unchanged()
 	}
 	return a, err

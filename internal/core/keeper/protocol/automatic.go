@@ -2,6 +2,9 @@ package protocol
 
 import "time"
 
+// AutomaticOff is the code of the fault for a run that the owner has not turned on.
+const AutomaticOff = "automatic-updates-off"
+
 // Automatic is how automatic updates stand. It is the reply to UpdateAutomatically, and a part of Status.
 type Automatic struct {
 	Mode string `json:"mode"` // off, security or all
