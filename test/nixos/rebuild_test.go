@@ -16,10 +16,21 @@ func TestARebuildIsAChangeLikeAnyOther(t *testing.T) {
 	running := func() string { return m.Must("readlink", "/run/current-system") }
 
 	m.try("an error has the owner's file and line", func(m machine, t *testing.T) {
-		m.reeve("--yes rebuild").Exits(0).Says("is the one that your configuration gives")
+		m.reeve("--yes rebuild").Exits(0).Says("is the one that your configuration gives").Omits("managed.nix")
 		restore := m.keep()
 		m.edit(`environment.etc.motd.text = nosuch;`)
 		m.reeve("--yes rebuild").Exits(1).Says("/etc/nixos/configuration.nix:11: undefined variable 'nosuch'")
+		restore()
+	})
+
+	m.try("a line that was added to the module is not lost without a word", func(m machine, t *testing.T) {
+		const module, warning = "/etc/nixos/.reeve/managed.nix", "What you added there is left out"
+		restore, written := m.keep(), m.Must("cat", module)+"\n"
+		m.Must("sed", "-i", `$i environment.etc.mine.text = "mine";`, module)
+		m.reeve("--yes rebuild").Exits(0).Says(warning)
+		m.edit(`environment.etc.motd.text = "hello";`)
+		m.reeve("plan rebuild").Exits(0).Says("motd", warning)
+		m.Write(module, written)
 		restore()
 	})
 

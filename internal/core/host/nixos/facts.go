@@ -61,9 +61,7 @@ func (c comparison) describe(ctx context.Context, facts *host.Facts) error {
 		facts.Warnings = append(facts.Warnings,
 			"A new cache key counts only once this change is active. What no other key has signed is built from source, though it is shown as a download.")
 	}
-	if c.next.Module != stem.Hash(c.before.Module()) {
-		facts.Warnings = append(facts.Warnings, c.next.ModuleName+" is not as reeve would have written it, and will be replaced.")
-	}
+	facts.Warnings = append(facts.Warnings, overwrites(c.next, c.before)...)
 	if facts.Units, err = c.units(ctx, before, after); err != nil {
 		return err
 	}
@@ -199,4 +197,13 @@ func (c comparison) units(ctx context.Context, before, after stem.Declarations) 
 	}
 	running, err := ofRunning(ctx, verbs)
 	return append(changes, running...), err
+}
+
+// overwrites warns where the module on the disk is not the one for a state. An evaluation never looks at what was added to it.
+func overwrites(e stem.Evaluation, state stem.State) []string {
+	if e.Module == stem.Hash(state.Module()) {
+		return nil
+	}
+	return []string{e.ModuleName + " is not as reeve would have written it. What you added there is left out of the system, " +
+		"and lost when a change replaces the file: move it into your own files first."}
 }

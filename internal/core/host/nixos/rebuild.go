@@ -50,6 +50,7 @@ func (b *backend) planWhole(ctx context.Context, plan *host.Plan, system stem.St
 	} else if err := keepsReeve(system, next.Units); err != nil {
 		return nil, err
 	}
+	plan.Facts.Warnings = append(plan.Facts.Warnings, overwrites(next, stateOf(request.Before))...)
 	build := stem.Build{Derivation: next.Derivation, System: next.System, Previous: system}
 	preview := build
 	if preview.Preview = true; next.System != system {
