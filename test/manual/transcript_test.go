@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"reeve/test/archive"
+	"reeve/test/nixos"
 	"reeve/test/product"
 )
 
@@ -16,7 +17,8 @@ var update = flag.Bool("update", false, "rewrite each transcript that differs")
 
 // A scene is the machine that a page's transcripts begin on: Debian 13, with real packages on offer.
 type scene struct {
-	long bool
+	long  bool
+	nixOS bool // it is test/nixos's machine instead
 	// before has a script of alice's to run, unseen, ahead of a line of the page.
 	before map[string]string
 }
@@ -33,6 +35,10 @@ var scenes = map[string]scene{
 	"docs/guide/laptop.md":      {long: true},
 	"docs/guide/server.md":      {long: true},
 	"docs/guide/undo.md":        {long: true},
+	"docs/guide/nixos.md": {long: true, nixOS: true, before: map[string]string{
+		"reeve install cowsay": `sudo reeve --yes setup; reeve search cowsay`,
+		"reeve rebuild":        `sudo sed -i s/pkgs.htop/pkgs.hello/ /etc/nixos/configuration.nix`,
+	}},
 	"docs/guide/something-is-wrong.md": {long: true, before: map[string]string{
 		"reeve why is nginx down": `
 			sudo apt-get -qq install nginx; sudo systemctl stop nginx; ` + longAgo + `
@@ -71,8 +77,7 @@ func TestEachTranscriptIsWhatTheTerminalShows(t *testing.T) {
 				product.Long(t)
 			}
 			t.Parallel()
-			m := boot(t, archive.Flag(t))
-			archive.Use(m.Bed)
+			m := scene.boot(t)
 			for _, s := range blocks[page] {
 				if got := m.replay(s.text, scene); steady(got) == steady(s.text) {
 					continue
@@ -84,6 +89,19 @@ func TestEachTranscriptIsWhatTheTerminalShows(t *testing.T) {
 			}
 		})
 	}
+}
+
+func (s scene) boot(t *testing.T) machine {
+	if !s.nixOS {
+		m := boot(t, archive.Flag(t))
+		archive.Use(m.Bed)
+		return m
+	}
+	m := boot(t, nixos.Flag(t))
+	nixos.LayOut(m.Bed)
+	nixos.Begin(m.Bed)
+	m.Sh("echo 127.0.0.1 $(uname -n) >>/etc/hosts; systemctl restart reeve-keeper") // it started on Debian
+	return m
 }
 
 // replay types each line of a transcript, and returns the transcript that comes of it.

@@ -4,7 +4,6 @@ package nixos_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"reeve/internal/base/fault"
 	"reeve/internal/core/host"
 	"reeve/test/bed"
+	"reeve/test/nixos"
 	"reeve/test/product"
 )
 
@@ -23,61 +23,17 @@ type machine struct {
 	t *testing.T
 }
 
-// daemon gives the bed a Nix that, as on NixOS, serves every account.
-const daemon = `
-	cat >/etc/nix/nix.conf <<-END
-		sandbox = false
-		substituters = file:///srv/cache
-		require-sigs = false
-		fsync-metadata = false
-		flake-registry =
-		experimental-features = nix-command flakes
-		!include /run/current-system/etc/nix.conf
-	END
-	mkdir -p /srv/cache /nix/var/nix/daemon-socket
-	chmod 755 /nix/var/nix/daemon-socket
-	printf 'StoreDir: /nix/store\n' >/srv/cache/nix-cache-info
-	nix-store --init
-	systemctl stop nix-daemon.service
-	systemctl restart nix-daemon.socket
-`
-
-// marks adds the marks of NixOS, and a copy of the package set to edit.
-const marks = `
-	touch /etc/NIXOS
-	hostname bed
-	mkdir -p /etc/nixos /nix/var/nix/gcroots
-	ln -s /run/current-system /run/booted-system /nix/var/nix/gcroots
-	cp -r /mnt/nixpkgs /srv/nixos
-	sed -i "s/@system@/$(uname -m)-linux/" /srv/nixos/default.nix
-	echo '{ }' >/etc/nixos/hardware-configuration.nix
-	git config --system user.name owner
-	git config --system user.email owner@localhost
-`
-
-const configuration = `{ pkgs, ... }:
-{
-  imports =
-    [ # the results of the hardware scan
-      ./hardware-configuration.nix
-    ];
-  users.users.alice.isNormalUser = true;
-  environment.systemPackages = [ pkgs.htop ];
-  # more
-}
-`
+const configuration = nixos.Configuration
 
 func boot(t *testing.T, flags ...string) machine {
 	t.Parallel()
-	testdata := filepath.Join(product.Root(t), "test/nixos/testdata")
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	flags = append(flags, "--bind-ro="+testdata+":/mnt", "--bind-ro="+self+":/opt/tests")
+	flags = append(flags, nixos.Flag(t), "--bind-ro="+self+":/opt/tests")
 	m := machine{bed.Boot(t, bed.Options{Flags: flags}), t}
-	m.Sh(daemon + marks)
-	m.Write("/etc/nixos/configuration.nix", configuration)
+	nixos.LayOut(m.Bed)
 	return m
 }
 
@@ -90,31 +46,13 @@ func withChannel(t *testing.T) machine {
 
 func unconnected(t *testing.T, flags ...string) machine {
 	m := boot(t, flags...)
-	m.publish("first")
-	m.Sh(`nix-channel --add file:///srv/channel nixos; nix-channel --update`)
-	m.rebuild()
-	m.Sh(`cp -P /run/current-system /run/booted-system`)
+	nixos.Begin(m.Bed)
 	return m
 }
 
-// publish releases /srv/nixos as the channel.
-func (m machine) publish(revision string) {
-	m.Sh(`mkdir -p /srv/channel; echo ` + revision + ` >/srv/nixos/.git-revision; tar -C /srv -cJf /srv/channel/nixexprs.tar.xz nixos`)
-}
+func (m machine) publish(revision string) { nixos.Publish(m.Bed, revision) }
 
-// rebuild takes the three steps of `nixos-rebuild switch`, and returns the system.
-func (m machine) rebuild() string {
-	return m.Sh(`
-		if [ -e /etc/nixos/flake.nix ]; then
-			system=$(cd /etc/nixos && runuser -u "$(stat -Lc %U .)" -- nix build --no-link --print-out-paths .#nixosConfigurations.bed.config.system.build.toplevel)
-		else
-			system=$(nix-build --no-out-link -I nixpkgs=/nix/var/nix/profiles/per-user/root/channels/nixos \
-				-I nixos-config=/etc/nixos/configuration.nix '<nixpkgs/nixos>' -A config.system.build.toplevel)
-		fi
-		nix-env -p /nix/var/nix/profiles/system --set "$system"
-		"$system/bin/switch-to-configuration" switch
-		echo "$system"`)
-}
+func (m machine) rebuild() string { return nixos.Rebuild(m.Bed) }
 
 // edit adds a line to the owner's configuration.
 func (m machine) edit(line string) {
