@@ -12,6 +12,7 @@ import (
 	"reeve/internal/base/sets"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
+	"reeve/internal/core/host/systemd"
 	"reeve/internal/hosts"
 )
 
@@ -22,12 +23,13 @@ type completer func(ctx context.Context, start string) []string
 func completions() map[string]completer {
 	words := func(list ...string) completer { return func(context.Context, string) []string { return list } }
 	table := map[string]completer{
-		"":                 words(strings.Fields("install remove upgrade try hold start stop restart set")...),
+		"":                 words(strings.Fields("install remove purge reinstall upgrade downgrade try hold release start stop restart reload enable disable set")...),
 		"show":             words(action.Topic("").Values()...),
 		"diagnose":         words(action.Area("").Values()...),
 		"set":              words(append(action.SystemSetting("").Values(), "up")...),
 		"show setting":     words(action.SystemSetting("").Values()...),
 		"set up":           words(action.Capability("").Values()...),
+		"set timezone":     zones,
 		"show package":     onOffer,
 		"install …":        onOffer,
 		"try …":            onOffer,
@@ -40,6 +42,14 @@ func completions() map[string]completer {
 	}
 	for verb := range strings.FieldsSeq("start stop restart reload enable disable") {
 		table[verb+" …"] = services
+	}
+	for _, setting := range action.SystemSetting("").Values() {
+		takes := func(value string) bool {
+			return action.Validate(action.Set{Setting: action.SystemSetting(setting), Value: value}) == nil
+		}
+		if takes("off") && !takes("other") { // it is a choice
+			table["set "+setting] = words(slices.DeleteFunc(strings.Fields("on off security all"), func(value string) bool { return !takes(value) })...)
+		}
 	}
 	return table
 }
@@ -59,16 +69,28 @@ func complete(cmd *cobra.Command, before []string, start string) ([]string, cobr
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	// Shells evaluate some of what they are offered.
-	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._@:"
+	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._@:/"
 	return sets.Sorted(slices.DeleteFunc(names(cmd.Context(), start), func(name string) bool {
 		return !strings.HasPrefix(name, start) || !plain.MadeOf(name, harmless)
 	})), cobra.ShellCompDirectiveNoFileComp
 }
 
-func onOffer(_ context.Context, start string) []string {
-	c, err := catalogue.Existing()
-	if err != nil || start == "" {
+func wordsOf(ctx context.Context, program string, args ...string) []string {
+	out, _ := process.Command{Program: program, Args: args}.Output(ctx)
+	return strings.Fields(string(out))
+}
+
+func zones(ctx context.Context, _ string) []string {
+	return wordsOf(ctx, "timedatectl", "list-timezones")
+}
+
+func onOffer(ctx context.Context, start string) []string {
+	if start == "" {
 		return nil
+	}
+	c, err := catalogue.Existing()
+	if err != nil { // until the first request has built it
+		return wordsOf(ctx, "apt-cache", "pkgnames", "--", start)
 	}
 	defer c.Close()
 	return c.Names(start, 20_000)
@@ -83,12 +105,10 @@ func chosen(ctx context.Context, _ string) (names []string) {
 }
 
 func services(ctx context.Context, _ string) (names []string) {
-	for _, list := range []string{"list-unit-files", "list-units"} {
-		out, _ := process.Command{Program: "systemctl", Args: []string{list, "--type=service", "--plain", "--no-legend", "--full"}}.Output(ctx)
-		for line := range strings.Lines(string(out)) {
-			if name, _, _ := strings.Cut(line, ".service "); !strings.HasSuffix(name, "@") {
-				names = append(names, name)
-			}
+	units, _ := systemd.Names(ctx)
+	for _, unit := range units {
+		if name, is := strings.CutSuffix(unit, ".service"); is {
+			names = append(names, name)
 		}
 	}
 	return names
