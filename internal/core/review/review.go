@@ -38,7 +38,7 @@ type Line struct {
 	Mark   string `json:"mark"` // + comes, - goes, ~ changes, = stays
 	Name   string `json:"name"`
 	Detail string `json:"detail"`
-	// Dependency marks a package that comes, or is upgraded, only because of what was asked for.
+	// Dependency marks a package that comes, goes or is upgraded only because of what was asked for.
 	Dependency bool `json:"dependency,omitzero"`
 }
 
@@ -240,9 +240,12 @@ func (s Subject) lines() []Line {
 		add("~", p.Name, "%s → %s%s%s", cmp.Or(p.From, "?"), p.Version, growth(p), map[bool]string{true: " (security)"}[p.Security])
 		lines[len(lines)-1].Dependency = s.comesAlong(p, true)
 	}
+	unasked := func(p host.Package) bool { return s.comesAlong(p, false) && !slices.Contains(f.Displaced, p.Name) }
+	led := slices.ContainsFunc(f.Remove, func(p host.Package) bool { return !unasked(p) }) // or there is nothing that they go with
 	for _, p := range f.Remove {
 		if !slices.ContainsFunc(f.Delete, func(d host.Deletion) bool { return d.Name == p.Name }) {
 			add("-", p.Name, "%s%s", p.Version, growth(p))
+			lines[len(lines)-1].Dependency = led && unasked(p)
 		}
 	}
 	for _, p := range f.KeptBack {

@@ -58,3 +58,20 @@ func TestAHoldIsOneLine(t *testing.T) {
 		}
 	}
 }
+
+func TestARemovalLeadsWithWhatSomeoneChose(t *testing.T) {
+	var unneeded []host.Package
+	for i := range 9 {
+		unneeded = append(unneeded, host.Package{Name: fmt.Sprint("lib", i)})
+	}
+	asked, _ := action.ParsePackages("editor")
+	facts := host.Facts{Displaced: []string{"plugin"}, Remove: append(unneeded, host.Package{Name: "editor"}, host.Package{Name: "mine", Chosen: true}, host.Package{Name: "plugin"})}
+	main, dependencies := Make(Subject{Action: action.Remove{Packages: asked}, Plan: kind.Plan{Facts: facts}}).Split()
+	if len(main) != 3 || main[0].Name != "editor" || len(dependencies) != 9 {
+		t.Errorf("got %v, and then %v", main, dependencies)
+	}
+	facts = host.Facts{Add: []host.Package{{Name: "editor"}}, Remove: unneeded}
+	if main, _ := Make(Subject{Action: action.Install{Packages: asked}, Plan: kind.Plan{Facts: facts}}).Split(); len(main) != 10 {
+		t.Errorf("what an install takes away is folded: %v", main)
+	}
+}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAReviewLeadsWithWhatWasAskedForAndStillHasEveryName(t *testing.T) {
-	r := review.Review{Title: "Install browser", Summary: "Disk +1 MB."}
+	r := review.Review{Title: "Install browser", Summary: "Disk +1.0 MB. Undo."}
 	for i := range 200 {
 		r.Lines = append(r.Lines, review.Line{Mark: "+", Name: fmt.Sprintf("lib%s%d-", strings.Repeat("x", i%17), i), Detail: "1.0", Dependency: true})
 	}
@@ -20,7 +20,7 @@ func TestAReviewLeadsWithWhatWasAskedForAndStillHasEveryName(t *testing.T) {
 	new(app).showReview(f, r)
 	data, _ := os.ReadFile(f.Name())
 	screen, at := string(data), 0
-	for _, text := range []string{"+ browser", "- rival", "! Mind this.", "Comes with it (200)", "Disk +1 MB.", " free."} {
+	for _, text := range []string{"+ browser", "- rival", "! Mind this.", "Comes with it (200)", "Disk +1.0 MB (", " free). Undo."} {
 		next := strings.Index(screen[at:], text)
 		if at += next; next < 0 {
 			t.Fatalf("%q is not in its place in\n%s", text, screen)

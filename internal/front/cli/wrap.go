@@ -30,8 +30,8 @@ func wrapLine(line string, columns int) string {
 	if gap := strings.LastIndex(line, "  "); gap >= 0 {
 		head = line[:gap+2]
 	}
-	if strings.HasPrefix(line[len(head):], "! ") {
-		head += "! "
+	if mark, _, _ := strings.Cut(line[len(head):], " "); head != "" && isNumbering(mark) || mark == "!" {
+		head += mark + " "
 	}
 	hang := utf8.RuneCountInString(head)
 	if hang > columns/2 {
@@ -53,6 +53,11 @@ func wrapLine(line string, columns int) string {
 		at += size
 	}
 	return out.String()
+}
+
+// isNumbering holds for the number of an item in a list.
+func isNumbering(word string) bool {
+	return len(word) > 1 && strings.TrimLeft(word, "0123456789") == "."
 }
 
 // unbroken divides text at the spaces that are outside backticks.

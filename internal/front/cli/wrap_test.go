@@ -7,6 +7,7 @@ func TestALineGoesOnUnderItsLastColumnAndKeepsACommandWhole(t *testing.T) {
 		"short\n\nlines":                     "short\n\nlines",
 		"one two three four five six":        "one two three four\nfive six",
 		"  ! one two three four five":        "  ! one two three\n    four five",
+		"  3. one two three four five":       "  3. one two three\n     four five",
 		"ok  name  one two three four":       "ok  name  one two\n          three four",
 		"a very long first column  and more": "a very long first column  and\n    more",
 		"Undo it with `reeve undo 3`.":       "Undo it with\n`reeve undo 3`.",
