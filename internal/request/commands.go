@@ -11,6 +11,7 @@ import (
 	"reeve/internal/base/process"
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
+	"reeve/internal/core/host"
 	"reeve/internal/core/keeper/protocol"
 )
 
@@ -28,8 +29,9 @@ func (s *Session) sayWhatToType(job Job, changed Changed) {
 		return
 	}
 	for _, name := range action.Names(packages) {
-		// Alternatives give some packages a command of their own name.
-		if _, err := process.Find(name); err != nil {
+		// A service runs by itself, and alternatives give some packages a command of their own name.
+		serves := slices.ContainsFunc(changed.Review.Add, func(p host.Package) bool { return p.Name == name && p.Service })
+		if _, err := process.Find(name); err != nil && !serves {
 			if sentence := whatToType(name, s.commandsOf(name), strings.Fields(job.Words)); sentence != "" {
 				c.Notes = append(c.Notes, sentence)
 			}
@@ -46,10 +48,20 @@ func (s *Session) commandsOf(name string) (commands []string) {
 	list, _ := os.ReadFile("/var/lib/dpkg/info/" + name + ".list")
 	for line := range strings.Lines(string(list)) {
 		if dir, command := path.Split(strings.TrimSpace(line)); dir == "/usr/bin/" || dir == "/bin/" || dir == "/usr/games/" {
-			commands = append(commands, command)
+			commands = append(commands, alternativeFor(os.Readlink, dir, command))
 		}
 	}
 	return commands
+}
+
+// alternativeFor returns the name that people type for a file such as sar.sysstat, which is there to stand behind that name.
+func alternativeFor(readlink func(string) (string, error), dir, command string) string {
+	if name := strings.TrimSuffix(command, path.Ext(command)); name != command {
+		if link, _ := readlink(dir + name); link == "/etc/alternatives/"+name {
+			return name
+		}
+	}
+	return command
 }
 
 // maxCommands is how many commands are named. A package with more is a toolbox, unless one of them is named after it.
@@ -60,8 +72,12 @@ func whatToType(name string, commands, typed []string) string {
 		strings.HasSuffix(name, "-dev") || strings.HasPrefix(name, "python3-") || strings.HasPrefix(name, "lib") && !strings.HasPrefix(name, "libre") {
 		return ""
 	}
+	// Helpers for building other packages are not what anyone has installed it for.
+	commands = slices.DeleteFunc(slices.Clone(commands), func(command string) bool {
+		return strings.HasPrefix(command, "dh_") && !strings.HasPrefix(name, "dh-")
+	})
 	if stem, _, _ := strings.Cut(name, "-"); len(commands) > maxCommands {
-		commands = slices.DeleteFunc(slices.Clone(commands), func(command string) bool { return !strings.Contains(command, stem) })
+		commands = slices.DeleteFunc(commands, func(command string) bool { return !strings.Contains(command, stem) })
 	}
 	var quoted []string
 	for _, command := range commands {
