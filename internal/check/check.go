@@ -39,7 +39,10 @@ type Finding struct {
 }
 
 // about is what a finding or a diagnosis concerns, by which changes are matched to it.
-type about struct{ packages, files, units []string }
+type about struct {
+	packages, files, units []string
+	own                    []string // those of the files that are the thing itself, and not what hinders it
+}
 
 // Evidence is something that was seen, and where.
 type Evidence struct {
@@ -221,7 +224,7 @@ func (f Finding) on(a about) Finding {
 }
 
 func (a about) and(b about) about {
-	return about{slices.Concat(a.packages, b.packages), slices.Concat(a.files, b.files), slices.Concat(a.units, b.units)}
+	return about{slices.Concat(a.packages, b.packages), slices.Concat(a.files, b.files), slices.Concat(a.units, b.units), slices.Concat(a.own, b.own)}
 }
 
 func files(paths ...string) about { return about{files: paths} }

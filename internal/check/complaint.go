@@ -54,7 +54,7 @@ func pathIn(line string) (found string) {
 func placeIn(lines []string) (file, line, text string) {
 	const name = `(/[\w.@+/-]*\w)`
 	forms := []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(?:\b(?:in|at|parsing|file) )?[\["']?` + name + `["']?(?::|\(|[:,]? +(?:(?:on|at|near|on or before) )?line:? )(\d+)\b[\])]?(?::[\d-]+)?`),
+		regexp.MustCompile(`(?i)(?:\b(?:in file|in|at|parsing|file) )?[\["']?` + name + `["']?(?::|\(|[:,]? +(?:(?:on|at|near|on or before) )?line:? )(\d+)\b[\])]?(?::[\d-]+)?`),
 		regexp.MustCompile(`(?i)(?:\b(?:on|at) )?line (\d+) (?:of|in) (?:file )?["']?` + name + `["']?`),
 	}
 	for i, said := range lines {
@@ -69,11 +69,15 @@ func placeIn(lines []string) (file, line, text string) {
 			if strings.HasSuffix(said, ":") && i+1 < len(lines) {
 				text = lines[i+1]
 			}
-			// What comes before a level in brackets is a time or a name, and a process's number may follow it.
-			return m[1+form], m[2-form], regexp.MustCompile(`^.*\[(?i:emerg|alert|error|crit)\]\s*(\d+#\d+:|\(\d+\) :[a-z :]*:)?\s*`).ReplaceAllString(text, "")
+			return m[1+form], m[2-form], bare(text)
 		}
 	}
 	return "", "", ""
+}
+
+// bare is a message without the time, the name, the level and the process's number that a daemon puts before it.
+func bare(message string) string {
+	return regexp.MustCompile(`^.*(\[(?i:emerg|alert|error|crit)\]\s*(\d+#\d+:|\(\d+\) :[a-z :]*:)?|\[\d+\] (LOG|ERROR|FATAL):)\s*`).ReplaceAllString(message, "")
 }
 
 // refused is a failure that the kernel gave the daemon.
@@ -161,6 +165,10 @@ func (u *patient) misconfigured() (Finding, bool) {
 	if errors := grep(complaints, alarming); len(errors) > 0 {
 		complaints = errors
 	}
+	if file := pathIn(complaints[0]); file != "" && u.gone(file) && len(grep(complaints[:1], `(?i)No such file|does not exist`)) > 0 {
+		return f.seen(file, "is named there, and does not exist").seen(command, bare(complaints[0])).on(files(file)).
+			then("Put it there or correct the path, then run %s.", u.start()), true
+	}
 	return f.seen(command, first(complaints, 4)...).on(files(pathIn(complaints[0]))).then("Correct that, then run %s.", u.start()), true
 }
 
@@ -190,9 +198,23 @@ func (u *patient) lacking() (Finding, bool) {
 // blamesFile is for a daemon that has no check of its own, and names a line.
 func (u *patient) blamesFile() (Finding, bool) {
 	file, line, text := placeIn(last(u.said, 12))
+	if file == "" {
+		file, line, text = u.placeInGiven()
+	}
 	if file == "" || slices.Contains(u.programs("ExecStart"), file) {
 		return Finding{}, false
 	}
 	return u.down("service-configuration", "it finds an error in %s", file).seen(file+":"+line, text).on(files(file)).
 		then("Correct that line, then run %s.", u.start()), true
+}
+
+// placeInGiven is for one that names only the line, as Redis does, of the file that its unit gives it. The lines after that say what is wrong.
+func (u *patient) placeInGiven() (file, line, text string) {
+	said := last(u.said, 6)
+	for i := range said {
+		if line = capture(said[i], `(?i)\bconfig(?:uration)? file,? at line (\d+)`); line != "" {
+			return capture(u.p["ExecStart"], ` (/\S+\.conf) `), line, strings.TrimLeft(strings.Join(said[i+1:], ": "), "> ")
+		}
+	}
+	return "", "", ""
 }

@@ -25,6 +25,8 @@ type Change struct {
 	Title    string         `json:"title"`
 	Undoable bool           `json:"undoable"`
 	Moves    []machine.Move `json:"packages,omitempty"` // in a report, only those that concern the thing
+	// Brought says that it installed the thing itself. Its undo would take that away, and mend nothing.
+	Brought bool `json:"brought,omitzero"`
 }
 
 // packagesOf returns patterns of the packages that an area rests on.
@@ -65,10 +67,13 @@ func (s *survey) trace(r *Report, concerns about) {
 // touching matches a change by the packages that own the thing's files, and those that they depend on directly.
 func (s *survey) touching(a about, changes []Change, since time.Time) (found []Change) {
 	standings, _ := s.standings()
-	names := slices.Clone(a.packages)
+	names, own := slices.Clone(a.packages), []string{s.subject}
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(a.files))) {
 		if len(changes) > 0 && s.owner(file) != "" {
 			names = slices.Concat(names, []string{s.owner(file)}, standings[s.owner(file)].Needs)
+			if slices.Contains(a.own, file) {
+				own = append(own, s.owner(file))
+			}
 		}
 		if info, err := os.Stat(s.at(file)); err == nil && info.Mode().IsRegular() && info.ModTime().After(since) && strings.HasPrefix(file, "/etc/") {
 			found = append(found, Change{Time: info.ModTime(), Title: s.clean(file) + " was written"})
@@ -85,6 +90,7 @@ func (s *survey) touching(a about, changes []Change, since time.Time) (found []C
 			return slices.Contains(a.units, word) || slices.Contains(a.units, word+".service")
 		})
 		if named || len(c.Moves) > 0 {
+			c.Brought = slices.ContainsFunc(c.Moves, func(m machine.Move) bool { return m.From == "" && m.To != "" && slices.Contains(own, m.Name) })
 			c.Title, c.Moves = s.clean(c.Title), first(c.Moves, 5)
 			found = append(found, c)
 		}

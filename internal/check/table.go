@@ -46,6 +46,8 @@ func table() []check {
 
 		{"speed", "load", "a busy processor or disk, a full memory, and swapping", (*look).load},
 
+		{"clock", "clock", "a clock that nothing sets, and a hardware clock in local time", (*look).clock},
+
 		{"sound media", "sound", "a missing sound card or sound server, and a muted output", (*look).sound},
 		{"graphics", "login-screen", "a failed login screen", related("gdm*", "sddm.*", "lightdm.*", "greetd.*", "display-manager.*")},
 		{"graphics media", "rendering", "drawing without the graphics card", (*look).rendering},

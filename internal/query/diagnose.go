@@ -101,6 +101,8 @@ func recent(r check.Report, changes []check.Change) []Row {
 			what += " (" + strings.Join(each(c.Moves, func(m machine.Move) string { return moveRow(m).Text(" ") }), ", ") + ")"
 		}
 		switch {
+		case c.Brought:
+			return say("  Recently, at %s, %s installed it.", Minute(c.Time), either(c.ID != 0, fmt.Sprint("change ", c.ID), plain.Line(c.By)))
 		case c.Undoable && c.Run != "":
 			return say("  Recently, at %s, %s touched this: %s. `reeve undo %s` takes it back.", Minute(c.Time), plain.Line(c.By), plain.Line(what), c.Run)
 		case c.Undoable:
@@ -126,7 +128,7 @@ func (v View) Fixes() (fixes []action.Action) {
 			offer(f.Fix.Action)
 		}
 		// Where something else came later, the undo is only named.
-		if len(f.Recent) > 0 && f.Recent[0].Undoable {
+		if len(f.Recent) > 0 && f.Recent[0].Undoable && !f.Recent[0].Brought {
 			offer(action.Undo{Change: f.Recent[0].ID, Run: f.Recent[0].Run})
 		}
 	}

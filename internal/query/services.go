@@ -34,7 +34,11 @@ func (a Asker) unit(ctx context.Context, name string) (systemd.Unit, error) {
 	if _, err := action.ParseUnit(name); err != nil {
 		return systemd.Unit{}, usage(err)
 	}
-	return machine.Unit(ctx, name)
+	u, err := machine.Unit(ctx, name)
+	if err == nil && name != u.Name {
+		u = systemd.Behind(ctx, u)
+	}
+	return u, err
 }
 
 func (a Asker) service(ctx context.Context, name string) (v View, err error) {
@@ -74,6 +78,7 @@ func stateOf(u systemd.Unit) (string, Tone) {
 	cause := cmp.Or(map[string]string{
 		"exit-code": "it ended with an error", "signal": "it was killed", "core-dump": "it crashed", "timeout": "it took too long",
 		"oom-kill": "it was killed for lack of memory", "start-limit-hit": "it was started too often", "watchdog": "it stopped answering",
+		"protocol": "it did not come up", "resources": "something that it needs is missing",
 	}[u.Result], u.Result)
 	switch {
 	case u.Active == "failed":

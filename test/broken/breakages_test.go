@@ -24,7 +24,7 @@ func daemons() []breakage {
 		slip("ssh", "/etc/ssh/sshd_config.d/app.conf", "Prot 22", "/etc/ssh/sshd_config.d/app.conf:1", "Prot"),
 		haproxy, named,
 		{"a certificate is missing", "echo 'server { listen 443 ssl; ssl_certificate /etc/a.pem; ssl_certificate_key /etc/a.key; }' >/etc/nginx/conf.d/app.conf; fails nginx",
-			nginx, "service-configuration", words{"/etc/a.pem"}, "rm /etc/nginx/conf.d/app.conf; again nginx", ""},
+			nginx, "service-configuration", words{"/etc/a.pem", "does not exist", "correct the path"}, "rm /etc/nginx/conf.d/app.conf; again nginx", ""},
 		{"apache has nginx's port", "systemctl stop nginx; sed -i 's/^Listen 8080/Listen 80/' /etc/apache2/ports.conf; again apache2; fails nginx",
 			nginx, "service-port", words{"port 80 is in use by apache2"}, "", ""},
 		{"nginx is masked", "systemctl mask --now nginx", nginx, "service-masked", words{"systemctl unmask"}, "systemctl unmask nginx; again nginx", ""},
@@ -53,6 +53,10 @@ func units() []breakage {
 		{"its environment is missing", "unit EnvironmentFile=/etc/app.env" + sleep, ask, "service-file-missing", words{"/etc/app.env"}, "touch /etc/app.env; again app", ""},
 		{"its sandbox names no folder", "unit ProtectSystem=strict ReadWritePaths=/srv/none" + sleep, ask, "service-setup", words{"226", "/srv/none"}, "well", ""},
 		{"it may not write", "unit User=bob 'ExecStart=/usr/bin/touch /srv/app/data'", ask, "service-permission", words{"/srv/app/data", "belongs to root"}, "well", ""},
+		{"it names a line of the file that it is given, in Redis's words", `touch /etc/app.conf
+			printf '%s\n' "echo 'Reading the configuration file, at line 7'; echo '>>> maxmemory lots'; echo 'argument must be a memory value'; sleep .2; exit 1" >/srv/keys
+			unit 'ExecStart=/bin/sh /srv/keys /etc/app.conf --daemonize no'`, ask, "service-configuration",
+			words{"/etc/app.conf:7", "maxmemory lots: argument must be"}, "rm /etc/app.conf; well", ""},
 		{"it lacks a module", "unit" + python("import flask"), ask, "service-lacks", words{"Python module flask"}, "well", ""},
 		{"its port is taken, and it does not say which", "unit 'ExecStart=/usr/bin/python3 -m http.server --bind 127.0.0.1 80'", ask, "service-port",
 			words{"port 80 is in use by nginx"}, "well", ""},

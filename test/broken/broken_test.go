@@ -97,7 +97,7 @@ func TestEachBreakageIsNamedAndMended(t *testing.T) {
 		if r := m.ask("diagnose"); len(r.Findings) > 0 || len(r.RuledOut) < 5 {
 			m.t.Errorf("it has %v", r)
 		}
-		m.Run("reeve", "diagnose", "service", "nginx").Exits(0).Says("Found nothing wrong", "Ruled out", "`nginx -t` passes", "apt touched this")
+		m.Run("reeve", "diagnose", "service", "nginx").Exits(0).Says("Found nothing wrong", "Ruled out", "`nginx -t` passes", "apt installed it")
 		m.Run("reeve", "diagnose", "drivers").Exits(0).Says("could not check", "container").Omits("Found nothing wrong")
 		m.Run("reeve", "doctor").Exits(0).Says("passed").Omits("problem", "warning")
 	})
@@ -124,6 +124,20 @@ func TestEachBreakageIsNamedAndMended(t *testing.T) {
 		}
 		m.As("bob", "reeve", "diagnose", "service", "app").Exits(0).Says("status 3", "only its own part of the log").Omits("bad token")
 		m.As("bob", "reeve", "diagnose", "service", "nginx").Exits(0).Says("needs root").Omits("has an error")
+	})
+	part("the undo of its own install is no fix for a service", func(m machine) {
+		defer m.sh("rm /etc/haproxy/haproxy.cfg; mv /etc/haproxy/good /etc/haproxy/haproxy.cfg; systemctl reset-failed")
+		m.Sh("apt-get -qq purge haproxy")
+		m.Must("apt-get", "-qq", "install", "haproxy")
+		m.sh("mv /etc/haproxy/haproxy.cfg /etc/haproxy/good; echo 'fronted web' >/etc/haproxy/haproxy.cfg; touch -d '1 hour ago' /etc/haproxy/haproxy.cfg; fails haproxy; systemctl stop haproxy")
+		m.Answer(nil, "reeve", "diagnose", "service", "haproxy").Exits(0).Says("fronted", "apt installed it").Omits("reeve undo", "[y/N]")
+	})
+	part("a service is known by its role, and through a unit that stands for it", func(m machine) {
+		defer m.sh("systemctl stop pool pool@main; rm /etc/systemd/system/pool*; systemctl daemon-reload; systemctl reset-failed")
+		m.sh("write pool Type=oneshot RemainAfterExit=yes ExecStart=/bin/true; write pool@ ExecStart=/bin/false; again pool; fails pool@main")
+		m.Run("reeve", "is", "pool", "running").Exits(0).Says("pool@main.service has failed")
+		m.Run("reeve", "plan", "start", "pool").Exits(0).Says("pool@main.service").Omits("already")
+		m.Run("reeve", "is the web server running").Exits(2).Says("nginx, apache2")
 	})
 	part("reeve's own change is named, and nothing is applied unasked", func(m machine) {
 		m.Must("reeve", "--yes", "stop", "nginx")

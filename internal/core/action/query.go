@@ -66,7 +66,7 @@ type Area string
 // Values lists the areas.
 func (Area) Values() []string {
 	return []string{
-		"packages", "disk", "service", "program", "drivers", "network", "sound", "graphics", "media", "printing", "boot", "crashes", "speed",
+		"packages", "disk", "service", "program", "drivers", "network", "sound", "graphics", "media", "printing", "boot", "crashes", "speed", "clock",
 	}
 }
 

@@ -76,7 +76,8 @@ func choose(ctx context.Context, name string) (Unit, error) {
 	missing := fault.Usage("there is no unit named %s", name).WithCode(noSuchUnit).Then("`systemctl list-unit-files` lists them.")
 	near := slices.DeleteFunc(known, func(k string) bool {
 		other := strings.ToLower(stem.Bare(k))
-		return !strings.Contains(other, bare) && !plain.OneSlip(bare, other)
+		dangling := other == bare && slices.Contains(wanted, path.Ext(k)) // an alias that its package has left behind
+		return dangling || !strings.Contains(other, bare) && !plain.OneSlip(bare, other)
 	})
 	if len(near) > 0 {
 		missing.Then("Did you mean %s?", strings.Join(near[:min(len(near), 5)], " or "))

@@ -90,6 +90,11 @@ func (d *draft) askOne(ctx context.Context, part *host.Plan, service action.Serv
 	} else if err != nil {
 		return "", err
 	}
+	if verb == action.Start && !arriving {
+		if behind := Behind(ctx, unit); behind.Active == "failed" {
+			unit = behind
+		}
+	}
 	d.foresee(&unit)
 	// A refusal comes first, so that it does not depend on the unit's state.
 	if _, err := stem.Weigh(ctx, unit, verb); err != nil {
