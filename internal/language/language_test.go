@@ -42,7 +42,7 @@ func fixture(host string) Context {
 	return Context{
 		Now:       time.Date(2027, time.March, 10, 9, 0, 0, 0, time.UTC), // a Wednesday
 		Catalogue: func() (*catalogue.Catalogue, error) { return c, nil },
-		Unit:      func(name string) (bool, error) { return name == "homemade", nil },
+		Unit:      func(name string) (bool, error) { return name == "homemade" || name == "caddy", nil },
 		Zoneinfo: fstest.MapFS{
 			"iso3166.tab": {Data: []byte("# codes\nFR\tFrance\n")},
 			"zone.tab":    {Data: []byte("DE\t+5230+01322\tEurope/Berlin\nFR\t+4852+00220\tEurope/Paris\nUS\t+404251-0740023\tAmerica/New_York\n")},

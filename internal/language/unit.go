@@ -1,8 +1,11 @@
 package language
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/language/match"
 )
@@ -49,8 +52,33 @@ func (r *reader) isUnit(s match.Span) bool {
 	return name != "" && (r.w("unit.known").Fits(s) || r.w("unit.alias").Fits(s) || !r.w("unit.never").In(s) && r.presenceOf(name) == there)
 }
 
+// byRole fills a slot with the one service of the machine's that does what the words say, as for "the web server".
+func (r *reader) byRole(s match.Span) (f filling, isRole bool) {
+	m, ok := r.w("unit.role").Match(s)
+	if !ok || r.isUnit(s) {
+		return filling{}, false
+	}
+	known := strings.Split(m.Slots[0].Value, ",")
+	had := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return r.presenceOf(name) != there })
+	if slices.Contains(had, "mariadb") { // it answers to both names
+		had = sets.Without(had, []string{"mysql"})
+	}
+	switch len(had) {
+	case 0:
+		return filling{Reading: unclear(r.say("no-role"), s.Words(), strings.Join(known, ", ")), worth: guessed}, true
+	case 1:
+		f = filled(had[0], present).sureIf(false)
+		f.Notes = []string{fmt.Sprintf(r.say("role"), s.Words(), had[0])}
+		return f, true
+	}
+	return filling{Reading: unclear(r.say("many-roles"), s.Words(), strings.Join(had, ", ")), worth: present}, true
+}
+
 // unit resolves against the machine, so that "enable hibernation" is not taken for a service.
 func (r *reader) unit(s match.Span, _ clause) filling {
+	if f, isRole := r.byRole(s); isRole {
+		return f
+	}
 	name := r.unitName(s)
 	switch {
 	case r.isUnit(s):
@@ -65,7 +93,9 @@ func (r *reader) unit(s match.Span, _ clause) filling {
 
 // ailing leaves any other word to the other rules.
 func (r *reader) ailing(s match.Span, _ clause) filling {
-	if !r.isUnit(s) {
+	if f, isRole := r.byRole(s); isRole && f.Action == nil {
+		return f
+	} else if !r.isUnit(s) {
 		return filling{}
 	}
 	return filled(r.unitName(s), present)
@@ -73,6 +103,9 @@ func (r *reader) ailing(s match.Span, _ clause) filling {
 
 // daemon takes any name. The keeper chooses from systemd's own list, and suggests what is near.
 func (r *reader) daemon(s match.Span, _ clause) filling {
+	if f, isRole := r.byRole(s); isRole {
+		return f
+	}
 	name := r.unitName(s)
 	switch {
 	case r.isUnit(s):
