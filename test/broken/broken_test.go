@@ -130,7 +130,7 @@ func TestEachBreakageIsNamedAndMended(t *testing.T) {
 		m.Sh("apt-get -qq purge haproxy")
 		m.Must("apt-get", "-qq", "install", "haproxy")
 		m.sh("mv /etc/haproxy/haproxy.cfg /etc/haproxy/good; echo 'fronted web' >/etc/haproxy/haproxy.cfg; touch -d '1 hour ago' /etc/haproxy/haproxy.cfg; fails haproxy; systemctl stop haproxy")
-		m.Answer(nil, "reeve", "diagnose", "service", "haproxy").Exits(0).Says("fronted", "apt installed it").Omits("reeve undo", "[y/N]")
+		m.Answer(nil, "reeve", "diagnose", "service", "haproxy").Exits(0).Says("fronted", "apt installed it").Omits("Undo", "[y/N]")
 	})
 	part("a service is known by its role, and through a unit that stands for it", func(m machine) {
 		defer m.sh("systemctl stop pool pool@main; rm /etc/systemd/system/pool*; systemctl daemon-reload; systemctl reset-failed")

@@ -25,7 +25,7 @@ var masks = []struct {
 }{
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?)?`), "<time>"},
 	{regexp.MustCompile(`\b\d\d:\d\d(:\d\d)?\b`), "<time>"},
-	{regexp.MustCompile(`has [\d.]+ .?B free`), "has <size> free"},
+	{regexp.MustCompile(`\([\d.]+ .?B free\)`), "(<size> free)"},
 	{regexp.MustCompile(`reeve ` + regexp.QuoteMeta(layout.Version)), "reeve <version>"},
 	{regexp.MustCompile(`SHA256:[A-Za-z0-9+/]{43}|AAAAC3[A-Za-z0-9+/]+`), "<key>"},
 	{regexp.MustCompile(`\b[0-9a-f]{12,}\b`), "<hash>"},

@@ -49,8 +49,8 @@ type Row struct {
 	Role  Role
 	// Restore, if set, brings back the files that a part deleted or replaced.
 	Restore func(context.Context, *host.Plan) (paths []string, err error)
-	// Sweep, if set, follows the rollback of a whole plan, whether or not the row had a part in it.
-	Sweep func(context.Context, host.Facts) host.Effects
+	// Sweep, if set, sees to what a part has left, once the whole plan is rolled back.
+	Sweep func(context.Context, *host.Plan) host.Effects
 }
 
 // A Role says how a driver bears on the machine.

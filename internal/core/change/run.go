@@ -141,8 +141,8 @@ func (m Machine) Rollback(ctx context.Context, p *Plan, reached int, report host
 		all, err = all.And(effects), errors.Join(err, failure)
 	}
 	for _, row := range m.Rows {
-		if err == nil && row.Sweep != nil {
-			all = all.And(row.Sweep(ctx, p.Facts))
+		if view := p.View(row.Name); err == nil && view != nil && row.Sweep != nil {
+			all = all.And(row.Sweep(ctx, view))
 		}
 	}
 	return all, err

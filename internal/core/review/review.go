@@ -240,7 +240,9 @@ func (s Subject) lines() []Line {
 		add("~", p.Name, "%s → %s%s%s", cmp.Or(p.From, "?"), p.Version, growth(p), map[bool]string{true: " (security)"}[p.Security])
 		lines[len(lines)-1].Dependency = s.comesAlong(p, true)
 	}
-	unasked := func(p host.Package) bool { return s.comesAlong(p, false) && !slices.Contains(f.Displaced, p.Name) }
+	unasked := func(p host.Package) bool {
+		return s.comesAlong(p, false) && !p.Foreign && !slices.Contains(f.Displaced, p.Name)
+	}
 	led := slices.ContainsFunc(f.Remove, func(p host.Package) bool { return !unasked(p) }) // or there is nothing that they go with
 	for _, p := range f.Remove {
 		if !slices.ContainsFunc(f.Delete, func(d host.Deletion) bool { return d.Name == p.Name }) {

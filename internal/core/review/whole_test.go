@@ -65,9 +65,10 @@ func TestARemovalLeadsWithWhatSomeoneChose(t *testing.T) {
 		unneeded = append(unneeded, host.Package{Name: fmt.Sprint("lib", i)})
 	}
 	asked, _ := action.ParsePackages("editor")
-	facts := host.Facts{Displaced: []string{"plugin"}, Remove: append(unneeded, host.Package{Name: "editor"}, host.Package{Name: "mine", Chosen: true}, host.Package{Name: "plugin"})}
+	facts := host.Facts{Displaced: []string{"plugin"}, Remove: append(unneeded, host.Package{Name: "editor"}, host.Package{Name: "mine", Chosen: true}, host.Package{Name: "plugin"},
+		host.Package{Name: "theirs", Foreign: true})}
 	main, dependencies := Make(Subject{Action: action.Remove{Packages: asked}, Plan: kind.Plan{Facts: facts}}).Split()
-	if len(main) != 3 || main[0].Name != "editor" || len(dependencies) != 9 {
+	if len(main) != 4 || main[0].Name != "editor" || len(dependencies) != 9 {
 		t.Errorf("got %v, and then %v", main, dependencies)
 	}
 	facts = host.Facts{Add: []host.Package{{Name: "editor"}}, Remove: unneeded}

@@ -58,7 +58,7 @@ func (d *draft) describeMoves(ctx context.Context) error {
 			// Being in the genome does not count: an adoption would then be a way round the question.
 			foreign := !d.detail.Forgot[m.ID].Brought
 			d.facts.Remove = append(d.facts.Remove, host.Package{
-				Name: m.ID, Version: old.Version, Summary: old.Summary, Foreign: foreign, Chosen: !m.From.Auto,
+				Name: m.ID, Version: old.Version, Summary: old.Summary, Foreign: foreign, Chosen: !m.From.Auto || !d.unneeded[m.ID],
 			})
 			if slices.Contains([]string{"openssh-server", "network-manager", "ifupdown", "netplan.io"}, m.ID) {
 				d.warn("Without %s, you may no longer reach this machine over the network.", m.ID)

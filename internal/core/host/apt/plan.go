@@ -39,6 +39,7 @@ type draft struct {
 	examined map[string]payload       // of those whose archives have been looked into
 	arriving map[string]*stem.Package // added, or in another version
 	leaving  set
+	unneeded set             // those of them that go only because nothing needs them any more
 	marks    map[string]bool // true for automatic
 }
 

@@ -47,12 +47,12 @@ func Debian(stem host.Stem, cache string) change.Machine {
 	return change.Machine{Name: "apt", Login: access.Login(stem), Recast: flatpak.Recast(packages, access.Recast), Trim: apt.Trim(stem), TakeFile: apt.TakesFiles(cache), Needs: setting.Needs(false), Rows: []change.Row{
 		{Name: "sources", Driver: source.New(stem, cache), Actions: actions{"source"}, Sections: sections{"package_sources"}},
 		{
-			Name: change.Packages, Driver: packages, Restore: restore,
+			Name: change.Packages, Driver: packages, Restore: restore, Sweep: source.Sweeper(stem, apt.LedgerID),
 			Actions: actions{"install", "remove", "reinstall", "downgrade", "upgrade", "setup", "hold", "release", "adopt", "try", "clean", "follow", "repair"},
 			// NixOS's sources and keys mean nothing here. They are kept for the next machine that the genome goes to.
 			Sections: sections{"packages", "holds", "capabilities", "sources", "cache_keys"},
 		},
-		{Name: "vendors", Driver: source.Watch(stem, cache), Role: change.Watches, Sweep: source.Sweeper(stem)},
+		{Name: "vendors", Driver: source.Watch(stem, cache), Role: change.Watches},
 		{
 			Name: "ungrants", Driver: grant.Off(stem), Early: true, Reads: grants,
 			Actions: actions{"setup"}, Sections: sections{"capabilities"},

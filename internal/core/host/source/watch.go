@@ -39,7 +39,7 @@ func (w watcher) Plan(_ context.Context, r host.Request, _ host.Report) (*host.P
 	part := &host.Plan{Genome: r.After}
 	work := watch{Tidy: w.tidy(r)}
 	if r.Undoing != nil && len(r.Planned.Remove) > 0 {
-		work.Sweep = stem.SweepAfter(namesOf(r.Planned.Remove), false)
+		work.Sweep = stem.SweepAfter(namesOf(r.Planned.Remove))
 	}
 	if slices.ContainsFunc(r.Planned.Sources, func(c host.SourceChange) bool { return c.Name == action.I386 && !c.On }) {
 		db, err := apt.ReadDatabase()
@@ -121,9 +121,9 @@ func (w watcher) Settle(ctx context.Context, part *host.Plan) (host.Effects, err
 }
 
 // Sweeper returns what does the same after a rollback, which has to wait until the packages have gone.
-func Sweeper(root host.Stem) func(context.Context, host.Facts) host.Effects {
-	return func(ctx context.Context, facts host.Facts) host.Effects {
-		return sweep(ctx, root, stem.SweepAfter(namesOf(facts.Add), true))
+func Sweeper(root host.Stem, idOf func(*host.Plan) string) func(context.Context, *host.Plan) host.Effects {
+	return func(ctx context.Context, packages *host.Plan) host.Effects {
+		return sweep(ctx, root, stem.SweepOf(idOf(packages)))
 	}
 }
 

@@ -30,21 +30,25 @@ func (s *Sweep) Validate() error {
 }
 
 // SweepAfter returns the sweep for an undo that removes those packages, or nil where they wrote no source and no key.
-// That of a rollback is only of the last change that moved them.
-func SweepAfter(packages []string, rollback bool) *Sweep {
+func SweepAfter(packages []string) *Sweep {
 	ledger, err := apt.ReadLedger()
 	if err != nil { // only root can read it, and only root applies a plan
 		return nil
 	}
 	s := &Sweep{}
 	for _, id := range packages {
-		changes := ledger.Packages[id]
-		if rollback {
-			changes = changes[max(0, len(changes)-1):]
-		}
-		s.Changes = sets.Distinct(s.Changes, changes)
+		s.Changes = sets.Distinct(s.Changes, ledger.Packages[id])
 	}
 	if len(s.written(ledger)) == 0 {
+		return nil
+	}
+	return s
+}
+
+// SweepOf returns the sweep for the rollback of one change, or nil where that wrote no source and no key.
+func SweepOf(change string) *Sweep {
+	s := &Sweep{Changes: []string{change}}
+	if ledger, err := apt.ReadLedger(); err != nil || len(s.written(ledger)) == 0 {
 		return nil
 	}
 	return s
