@@ -8,14 +8,6 @@ import (
 	"reeve/internal/language/match"
 )
 
-// packagesOf returns the packages that an action, or any part of it, would change.
-func packagesOf(a action.Action) (packages []action.Package) {
-	for _, part := range action.Each(a) {
-		packages = append(packages, action.PackagesOf(part)...)
-	}
-	return packages
-}
-
 // both joins the readings of two clauses. If either cannot be done, neither is.
 func (r *reader) both(a, b Reading) Reading {
 	switch {

@@ -112,7 +112,7 @@ func isWish(c clause, reading Reading) bool {
 
 func (r *reader) conclude(t tally, asked bool) Reading {
 	result := t.result
-	packages := packagesOf(result.Action)
+	packages := action.AllPackagesOf(result.Action)
 	switch {
 	case t.question && (result.Action == nil || result.is("upgrade undo unclear")):
 		return exactly(action.Question{})

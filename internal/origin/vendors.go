@@ -60,6 +60,9 @@ func (f *Finder) fits(vendor action.SourceName) bool {
 }
 
 func (f *Finder) searchVendors(_ context.Context, query string) (all []Offer) {
+	if !known.Mentions(query) {
+		return nil
+	}
 	folded := words.Fold(query)
 	for _, p := range known.All() {
 		if p.IsCalled(query) || len(folded) > 3 && slices.ContainsFunc(p.Names, func(name string) bool { return strings.HasPrefix(words.Fold(name), folded) }) {

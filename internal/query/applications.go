@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host"
 	"reeve/internal/machine"
 )
@@ -15,7 +16,7 @@ func as(format string) string {
 
 // application returns the Flatpak application or the snap of some name. Only the person is told of those in their home.
 func (a Asker) application(name string) (machine.Package, bool) {
-	return machine.Application(either(a.Audience == Person, a.Home, ""), name)
+	return machine.Application(plain.Either(a.Audience == Person, a.Home, ""), name)
 }
 
 // withOwn adds what the keeper cannot see.

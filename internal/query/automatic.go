@@ -19,12 +19,12 @@ func (v *View) automatic(a *protocol.Automatic) {
 	if a == nil || !a.On() {
 		return
 	}
-	what := either(a.Mode == "all", "All updates", "Security updates") + " are installed each day."
+	what := plain.Either(a.Mode == "all", "All updates", "Security updates") + " are installed each day."
 	switch {
 	case a.Ran.IsZero():
 		what += " The first run is yet to come."
 	case a.Result == protocol.RunIdle:
-		what += " The last run, at " + Minute(a.Ran) + ", had nothing to install."
+		what += " The last run, at " + plain.Minute(a.Ran) + ", had nothing to install."
 	}
 	now := time.Now()
 	v.add("Automatic updates", slices.Concat(alarms(*a, now), []Row{row(what)}, news(*a), waiting(*a))...)
@@ -56,7 +56,7 @@ func alarms(a protocol.Automatic, now time.Time) (rows []Row) {
 	case broken && a.Failures > 0:
 		rows = append(rows, row(loud+"one could not be rolled back."))
 	case a.Failures >= protocol.MaxFailures:
-		rows = append(rows, say(loud+"the last %d runs went wrong, and none has gone well since %s.", a.Failures, Minute(a.Well)))
+		rows = append(rows, say(loud+"the last %d runs went wrong, and none has gone well since %s.", a.Failures, plain.Minute(a.Well)))
 	case now.Sub(a.Well) > protocol.MaxNeglect && now.Sub(a.Ran) > protocol.MaxNeglect:
 		rows = append(rows, say(loud+"none has run for %d days. See `systemctl status reeve-updates.timer`.", days(a.Well)))
 	case now.Sub(a.Well) > protocol.MaxNeglect:
@@ -65,7 +65,7 @@ func alarms(a protocol.Automatic, now time.Time) (rows []Row) {
 	for _, aside := range a.Aside {
 		if len(rows) == 0 && !aside.Chosen && now.Sub(aside.Since) > protocol.MaxNeglect {
 			rows = append(rows, say(loud+"%s has gone without its %s for %d days.",
-				aside.Name, either(aside.Security, "security fix", "update"), days(aside.Since)))
+				aside.Name, plain.Either(aside.Security, "security fix", "update"), days(aside.Since)))
 		}
 	}
 	for i := range rows {
@@ -78,21 +78,21 @@ func waiting(a protocol.Automatic) []Row {
 	if a.Result != protocol.RunWaiting {
 		return nil
 	}
-	return []Row{say("At %s, automatic updates had to wait: %s. reeve tries again each hour.", Minute(a.Ran), a.Reason)}
+	return []Row{say("At %s, automatic updates had to wait: %s. reeve tries again each hour.", plain.Minute(a.Ran), a.Reason)}
 }
 
 // news says what the last runs did, and what they left.
 func news(a protocol.Automatic) (rows []Row) {
 	if a.Result == protocol.RunFailed {
-		failure := plain.Sentence("the automatic update at "+Minute(a.Ran)+" failed: "+strings.TrimSuffix(a.Reason, ".")) + " " + a.Remedy
+		failure := plain.Sentence("the automatic update at "+plain.Minute(a.Ran)+" failed: "+strings.TrimSuffix(a.Reason, ".")) + " " + a.Remedy
 		rows = append(rows, row(strings.TrimSpace(failure)).in(Caution))
 	}
 	for _, c := range a.Changes {
 		switch c.Outcome {
 		case protocol.Applied:
-			rows = append(rows, say("Automatic update at %s, change %d: %s.", Minute(c.Time), c.ID, c.Title))
+			rows = append(rows, say("Automatic update at %s, change %d: %s.", plain.Minute(c.Time), c.ID, c.Title))
 		case protocol.RolledBack:
-			rows = append(rows, say("Automatic update at %s, change %d: %s was rolled back.", Minute(c.Time), c.ID, c.Title).in(Caution))
+			rows = append(rows, say("Automatic update at %s, change %d: %s was rolled back.", plain.Minute(c.Time), c.ID, c.Title).in(Caution))
 		}
 	}
 	rows = append(rows, leftOver(a.Changes)...)
@@ -101,7 +101,7 @@ func news(a protocol.Automatic) (rows []Row) {
 		var versions []string
 		for _, other := range a.Aside {
 			if other.Why == aside.Why {
-				versions = append(versions, other.Name+" "+plain.Clip(other.Version, 40)+either(other.Security, " (a security fix)", ""))
+				versions = append(versions, other.Name+" "+plain.Clip(other.Version, 40)+plain.Either(other.Security, " (a security fix)", ""))
 			}
 		}
 		if !slices.ContainsFunc(a.Aside[:i], func(other protocol.Aside) bool { return other.Why == aside.Why }) {

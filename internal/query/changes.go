@@ -52,7 +52,7 @@ type entry struct {
 // unfinished is the outcome of another program's run that logged an error, or no end.
 const unfinished protocol.Outcome = "unfinished"
 
-func (e entry) who() string { return e.By + either(e.Account != "", " for "+e.Account, "") }
+func (e entry) who() string { return e.By + plain.Either(e.Account != "", " for "+e.Account, "") }
 
 func (q Changes) answer(ctx context.Context, a Asker) (v View, err error) {
 	entries, err := a.entries(ctx, &v, q.Change == 0)
@@ -76,8 +76,8 @@ func (q Changes) answer(ctx context.Context, a Asker) (v View, err error) {
 	}
 	v.Title, v.Value = "History", entries
 	v.add("", each(entries, func(e entry) Row {
-		standing := either(e.UndoneBy != 0, fmt.Sprint(": undone by ", e.UndoneBy), either(e.Outcome == unfinished, ": it did not finish", ""))
-		r := row(e.Run, Minute(e.Time), e.who(), e.Title+standing)
+		standing := plain.Either(e.UndoneBy != 0, fmt.Sprint(": undone by ", e.UndoneBy), plain.Either(e.Outcome == unfinished, ": it did not finish", ""))
+		r := row(e.Run, plain.Minute(e.Time), e.who(), e.Title+standing)
 		if e.Change != nil {
 			r = a.changeRow(*e.Change)
 		}
@@ -91,14 +91,14 @@ func (q Changes) answer(ctx context.Context, a Asker) (v View, err error) {
 	switch {
 	case q.Change != 0:
 		v.add("Asked for", a.requests([]protocol.Change{*entries[0].Change})[1:]...)
-		v.add(either(entries[0].Outcome == protocol.Applied, "Packages", "Packages in its plan"), each(entries[0].Packages, moveRow)...)
+		v.add(plain.Either(entries[0].Outcome == protocol.Applied, "Packages", "Packages in its plan"), each(entries[0].Packages, moveRow)...)
 	case q.Run != "":
 		if command := entries[0].Command; command != "" {
 			v.add("Asked for", row(command))
 		}
 		v.add("Packages", each(entries[0].Packages, moveRow)...)
 	case len(entries) == 0:
-		about, since := either(q.Package != "", " to "+q.Package, ""), either(q.Since.IsZero(), "", " since "+Minute(q.Since))
+		about, since := plain.Either(q.Package != "", " to "+q.Package, ""), plain.Either(q.Since.IsZero(), "", " since "+plain.Minute(q.Since))
 		v.add("", say("No change%s is on record%s.", about, since))
 	}
 	return v, nil
@@ -159,7 +159,7 @@ func (a Asker) entries(ctx context.Context, v *View, others bool) (entries []ent
 			e.By, e.Account, e.Outcome = "reeve", e.Change.Account, e.Change.Outcome
 		} else {
 			run := event.Run
-			e.Run, e.By, e.Outcome = run.Mark(), run.By, either(run.Failed, unfinished, protocol.Applied)
+			e.Run, e.By, e.Outcome = run.Mark(), run.By, plain.Either(run.Failed, unfinished, protocol.Applied)
 			if a.Audience == Person { // a command line is a person's own words
 				e.Account, e.Command = run.Account, secret.Scrub(run.Command)
 			}

@@ -35,7 +35,7 @@ type Diagnosis struct {
 }
 
 func (q Diagnose) Deed() string {
-	return plain.Line("look for what is wrong " + either(q.Area == "", "", "with ") + string(q.Area) + " " + q.Subject)
+	return plain.Line("look for what is wrong " + plain.Either(q.Area == "", "", "with ") + string(q.Area) + " " + q.Subject)
 }
 
 func (Diagnose) Label() provenance.Label {
@@ -57,7 +57,7 @@ func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
 		}
 		clean, err := a.Keeper.ScrubValues(ctx, text)
 		unscrubbed = err
-		return either(err == nil, clean, text)
+		return plain.Either(err == nil, clean, text)
 	}
 	m.Printed = q.Printed
 	r := m.Diagnose(ctx, q.Area, strings.TrimSpace(q.Subject))
@@ -69,13 +69,13 @@ func (q Diagnose) answer(ctx context.Context, a Asker) (View, error) {
 	v := View{Title: "Diagnosis", Value: Diagnosis{r, a.Audience == Client}}
 	for _, f := range r.Findings {
 		start := len(v.Sections)
-		v.add("", row(f.Cause).in(either(f.Level == host.Problem, Bad, Caution)))
+		v.add("", row(f.Cause).in(plain.Either(f.Level == host.Problem, Bad, Caution)))
 		v.add("", each(f.Evidence, func(e check.Evidence) Row { return row("  "+e.Origin+" ", e.Text) })...)
 		v.add("", append(recent(r, f.Recent), row("  "+f.Remedy))...)
 		v.join(start, offersOf(f)...)
 	}
 	if len(r.Findings) == 0 {
-		v.add("", row(either(len(r.RuledOut) > 0, "Found nothing wrong in what reeve could check.", "reeve could not check this.")))
+		v.add("", row(plain.Either(len(r.RuledOut) > 0, "Found nothing wrong in what reeve could check.", "reeve could not check this.")))
 		v.add("", recent(r, r.Recent)...)
 	}
 	if !slices.ContainsFunc(r.Findings, func(f check.Finding) bool { return f.Level == host.Problem }) {
@@ -102,15 +102,15 @@ func recent(r check.Report, changes []check.Change) []Row {
 		}
 		switch {
 		case c.Brought:
-			return say("  Recently, at %s, %s installed it.", Minute(c.Time), either(c.ID != 0, fmt.Sprint("change ", c.ID), plain.Line(c.By)))
+			return say("  Recently, at %s, %s installed it.", plain.Minute(c.Time), plain.Either(c.ID != 0, fmt.Sprint("change ", c.ID), plain.Line(c.By)))
 		case c.Undoable && c.Run != "":
-			return say("  Recently, at %s, %s touched this: %s. `reeve undo %s` takes it back.", Minute(c.Time), plain.Line(c.By), plain.Line(what), c.Run)
+			return say("  Recently, at %s, %s touched this: %s. `reeve undo %s` takes it back.", plain.Minute(c.Time), plain.Line(c.By), plain.Line(what), c.Run)
 		case c.Undoable:
-			return say("  Recently, at %s, change %d touched this: %s. `reeve undo %[2]d` takes it back.", Minute(c.Time), c.ID, plain.Line(what))
+			return say("  Recently, at %s, change %d touched this: %s. `reeve undo %[2]d` takes it back.", plain.Minute(c.Time), c.ID, plain.Line(what))
 		case c.By != "":
-			return say("  Recently, at %s, %s touched this: %s.", Minute(c.Time), plain.Line(c.By), plain.Line(what))
+			return say("  Recently, at %s, %s touched this: %s.", plain.Minute(c.Time), plain.Line(c.By), plain.Line(what))
 		}
-		return say("  Recently, at %s, %s.", Minute(c.Time), what)
+		return say("  Recently, at %s, %s.", plain.Minute(c.Time), what)
 	})
 }
 

@@ -73,12 +73,12 @@ func entitle(all []machine.Generation, changes []protocol.Change) {
 }
 
 func generationRow(g machine.Generation) Row {
-	marks := []string{either(g.Running, "running", ""), either(g.Booted, "booted", ""), either(g.Default, "boots next", "")}
-	made := either(g.Change == 0, "", fmt.Sprintf("%s (change %d)", g.Title, g.Change))
+	marks := []string{plain.Either(g.Running, "running", ""), plain.Either(g.Booted, "booted", ""), plain.Either(g.Default, "boots next", "")}
+	made := plain.Either(g.Change == 0, "", fmt.Sprintf("%s (change %d)", g.Title, g.Change))
 	if marks = slices.DeleteFunc(marks, func(mark string) bool { return mark == "" }); len(marks) > 0 {
 		made = strings.TrimSpace(made + " [" + strings.Join(marks, ", ") + "]")
 	}
-	return row(fmt.Sprintf("%3d", g.Number), Minute(g.Time), g.Version, either(g.Kernel == "", "", "Linux "+g.Kernel), made)
+	return row(fmt.Sprintf("%3d", g.Number), plain.Minute(g.Time), g.Version, plain.Either(g.Kernel == "", "", "Linux "+g.Kernel), made)
 }
 
 // pairOf reads which two generations to compare. One alone is compared with the one before it.
@@ -121,7 +121,7 @@ func pairOf(all []machine.Generation, which string) (from, to machine.Generation
 }
 
 func (v *View) addDifference(d nixos.Difference, same bool) {
-	growth := func(bytes int64) string { return either(bytes < 0, "-"+size(-bytes), "+"+size(bytes)) }
+	growth := func(bytes int64) string { return plain.Either(bytes < 0, "-"+size(-bytes), "+"+size(bytes)) }
 	for _, chosen := range []bool{true, false} {
 		var rows []Row
 		for _, c := range d.Changes {
@@ -136,7 +136,7 @@ func (v *View) addDifference(d nixos.Difference, same bool) {
 				rows = append(rows, row("~", c.Name, from+" → "+to, growth(c.Bytes)))
 			}
 		}
-		v.add(fmt.Sprintf("%s (%d)", either(chosen, "Packages", "Dependencies"), len(rows)), rows...)
+		v.add(fmt.Sprintf("%s (%d)", plain.Either(chosen, "Packages", "Dependencies"), len(rows)), rows...)
 	}
 	if same {
 		v.add("", row("They are the same system."))

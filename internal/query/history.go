@@ -56,7 +56,7 @@ func (a Asker) told(c protocol.Change) protocol.Change {
 }
 
 func (a Asker) changeRow(c protocol.Change) Row {
-	r := row(fmt.Sprintf("%3d", c.ID), Minute(c.Time), either(a.Audience == Agent, "by ", "")+string(c.Principal), c.Title+": "+Standing(c))
+	r := row(fmt.Sprintf("%3d", c.ID), plain.Minute(c.Time), plain.Either(a.Audience == Agent, "by ", "")+string(c.Principal), c.Title+": "+Standing(c))
 	if c.Reason != "" {
 		r.More = sentences(Aside, plain.Sentence(c.Reason))
 	}

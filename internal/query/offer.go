@@ -47,9 +47,9 @@ func deedOf(a action.Action) string {
 	case action.Service:
 		return fmt.Sprint(a.Verb, " ", strings.TrimSuffix(a.Unit.String(), ".service"))
 	case action.Source:
-		return fmt.Sprint(either(a.Off, "turn off ", "turn on "), a.Source)
+		return fmt.Sprint(plain.Either(a.Off, "turn off ", "turn on "), a.Source)
 	case action.Undo:
-		return either(a.Change > 0, fmt.Sprint("undo change ", a.Change), "undo that change")
+		return plain.Either(a.Change > 0, fmt.Sprint("undo change ", a.Change), "undo that change")
 	}
 	return strings.TrimSpace(string(a.Kind()) + " " + plain.Some(action.Names(action.PackagesOf(a)), 2))
 }

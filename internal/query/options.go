@@ -66,7 +66,7 @@ func (a Asker) option(ctx context.Context, subject string) (v View, err error) {
 		return v, a.evaluationFault(err)
 	}
 	if found.Spoiled != nil {
-		left := either(found.All == nil, "Values are left out", "Only the names of options were searched")
+		left := plain.Either(found.All == nil, "Values are left out", "Only the names of options were searched")
 		v.miss("%s: %s.", left, fault.From(a.evaluationFault(found.Spoiled)).Message)
 	}
 	if found.All != nil {
@@ -130,7 +130,7 @@ func (v *View) addOption(o Option, hasValue bool) {
 	var rows []Row
 	lines := func(label string, limit int, texts ...string) {
 		for i, text := range texts[:min(len(texts), limit)] {
-			rows = append(rows, detail(either(i == 0, label, ""), text)...)
+			rows = append(rows, detail(plain.Either(i == 0, label, ""), text)...)
 		}
 		if len(texts) > limit {
 			rows = append(rows, row("", fmt.Sprintf("and %d more", len(texts)-limit)))
@@ -142,7 +142,7 @@ func (v *View) addOption(o Option, hasValue bool) {
 		lines("Value", 1, "none: the configuration has no such entry")
 	}
 	// The owner's own files come before nixpkgs'.
-	own := func(file string) int { return either(strings.HasPrefix(file, "<"), 1, 0) }
+	own := func(file string) int { return plain.Either(strings.HasPrefix(file, "<"), 1, 0) }
 	files := slices.SortedStableFunc(slices.Values(o.SetIn), func(a, b string) int { return own(a) - own(b) })
 	if lines("Set in", 12, files...); len(files) == 0 && o.Value != nil {
 		lines("Set in", 1, "no file: this is the default")
@@ -165,11 +165,11 @@ func (v *View) addOptions(options []Option, of int) {
 			set = append(set, r)
 		} else {
 			first, _, _ := strings.Cut(plain.Line(o.Description), ". ")
-			rest = append(rest, row(o.Name+either(o.Group, ".*", ""), plain.Clip(first, 160)))
+			rest = append(rest, row(o.Name+plain.Either(o.Group, ".*", ""), plain.Clip(first, 160)))
 		}
 	}
 	v.add("Set", set...)
-	if v.add(either(len(set) > 0, "Not set", ""), rest...); len(rest) > 0 {
+	if v.add(plain.Either(len(set) > 0, "Not set", ""), rest...); len(rest) > 0 {
 		v.Sections[len(v.Sections)-1].Brief = true
 	}
 	if of > len(options) {
@@ -183,7 +183,7 @@ func (v *View) addFound(subject string, named bool, found []nixos.Option) {
 	})
 	v.Value = fields{"options": options}
 	if named {
-		v.add("", say("There is no option %s.%s", subject, either(len(found) > 0, " These are the nearest:", "")))
+		v.add("", say("There is no option %s.%s", subject, plain.Either(len(found) > 0, " These are the nearest:", "")))
 	} else if len(found) == 0 {
 		v.add("", say("No option has the words %q in its name or its description.", subject))
 	}
@@ -206,7 +206,7 @@ func searchOptions(all []nixos.Option, subject string) []nixos.Option {
 		h, name, description := hit{Option: o}, strings.ToLower(o.Name), strings.ToLower(o.Description)
 		parts := strings.Split(name, ".")
 		for _, word := range words {
-			switch stem := strings.TrimSuffix(word, either(len(word) > 4, "s", "")); {
+			switch stem := strings.TrimSuffix(word, plain.Either(len(word) > 4, "s", "")); {
 			case slices.Contains(parts, word):
 				h.score += 8
 			case strings.Contains(name, stem):

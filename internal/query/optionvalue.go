@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/base/sets"
 	"reeve/internal/core/secret"
 	"reeve/internal/core/stem/nixos"
@@ -96,7 +97,7 @@ func nixText(value any) string {
 	case nil:
 		return "null"
 	case string:
-		return either(isRemark(value), value, strconv.Quote(value))
+		return plain.Either(isRemark(value), value, strconv.Quote(value))
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case []any:

@@ -92,18 +92,18 @@ func (a Asker) describe(ctx context.Context, subject string) (v View, err error)
 			return v, err
 		}
 	}
-	state := either(p.Installed, "installed"+as(p.Format), "not installed")
+	state := plain.Either(p.Installed, "installed"+as(p.Format), "not installed")
 	if p.Installed && p.Candidate != "" && p.Candidate != p.Version {
 		state += "; " + p.Candidate + " is on offer"
 	}
 	rows := slices.Concat(
 		detail("Version", strings.TrimSpace(p.Version+" ("+state+")")),
-		detail("Size", either(p.Bytes > 0, size(p.Bytes), "")),
+		detail("Size", plain.Either(p.Bytes > 0, size(p.Bytes), "")),
 		detail("Home page", p.Homepage),
 		detail("Commands", plain.Some(p.Commands, 20)),
 	)
 	for i, offer := range p.Offers {
-		rows = append(rows, row(either(i == 0, "On offer", ""), offer.Version+" from "+plain.List(offer.Origins)))
+		rows = append(rows, row(plain.Either(i == 0, "On offer", ""), offer.Version+" from "+plain.List(offer.Origins)))
 	}
 	v.Title, v.Value = p.Name, fields{"package": p}
 	v.add(strings.TrimSuffix(p.Name+": "+plain.Line(p.Summary), ": "), rows...)
@@ -164,7 +164,7 @@ func (a Asker) files(ctx context.Context, subject string) (v View, err error) {
 	}
 	switch v.Title, v.Value = "The files of "+name, (fields{"package": name, "installed": installed, "files": files}); {
 	case !installed:
-		v.add("", say("%s is not installed%s.", name, either(len(files) > 0, ". Its source lists these files", "")))
+		v.add("", say("%s is not installed%s.", name, plain.Either(len(files) > 0, ". Its source lists these files", "")))
 	case len(files) == 0:
 		v.add("", say("%s has no files of its own.", name))
 	}
@@ -205,7 +205,7 @@ func (a Asker) owner(ctx context.Context, subject string) (v View, err error) {
 	owners, err := a.Host.Packages.Owners(ctx, path)
 	v.Value = fields{"path": path, "owners": owners}
 	if len(owners) > 0 {
-		leads := either(filepath.Base(owners[0].Path) != filepath.Base(path), " leads to "+owners[0].Path+", which", "")
+		leads := plain.Either(filepath.Base(owners[0].Path) != filepath.Base(path), " leads to "+owners[0].Path+", which", "")
 		v.add("", say("%s%s belongs to %s.", path, leads, plain.Some(each(owners, func(o machine.Owner) string { return o.Package }), 12)))
 	} else if _, missing := os.Lstat(path); errors.Is(missing, fs.ErrNotExist) && a.Audience == Person {
 		v.add("", say("There is no %s, and no installed package has it. `reeve search %[1]s` finds one that would bring it.", path))
@@ -295,7 +295,7 @@ func (a Asker) updates(ctx context.Context, subject string) (v View, err error) 
 				rows = append(rows, row(p.Name, p.From+" → "+p.Version))
 			}
 		}
-		v.add(fmt.Sprintf("%s (%d)", either(security, "Security updates", "Updates"), len(rows)), rows...)
+		v.add(fmt.Sprintf("%s (%d)", plain.Either(security, "Security updates", "Updates"), len(rows)), rows...)
 	}
 	switch v.add("Kept back", keptBack(all)...); {
 	case len(all) > 0:
@@ -314,7 +314,7 @@ func (a Asker) reboot(ctx context.Context, _ string) (v View, err error) {
 	if status.Reboot != "" {
 		v.add("", say("A reboot is due: %s.", status.Reboot).in(Caution))
 	} else {
-		v.add("", say("No reboot is due. The machine has been up since %s.", Minute(machine.Booted())))
+		v.add("", say("No reboot is due. The machine has been up since %s.", plain.Minute(machine.Booted())))
 	}
 	return v, err
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/secret"
@@ -46,7 +47,7 @@ func TestATimeIsReadAsPeopleSayIt(t *testing.T) {
 		"the 3rd of March": "2027-03-03 00:00", "dec 24": "2026-12-24 00:00",
 		"": "", "nginx": "", "day": "", "2027-02-30": "", "many days": "", "0 days": "",
 	} {
-		if got, err := Since(text, now); either(err == nil, Minute(got), "") != want {
+		if got, err := Since(text, now); plain.Either(err == nil, plain.Minute(got), "") != want {
 			t.Errorf("%q is %v, %v", text, got, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/host"
 	"reeve/internal/machine"
 )
@@ -39,7 +40,7 @@ func (a Asker) disk(ctx context.Context, folder string) (v View, err error) {
 	}
 	value["folder"], value["folders"], value["files"] = survey.Usage, survey.Parts, survey.Files
 	sized := func(u machine.Usage) Row { return row(fmt.Sprintf("%7s", size(u.Bytes)), u.Path) }
-	v.add("", say("%s holds %s%s.", folder, either(survey.Closed > 0, "at least ", ""), size(survey.Bytes)))
+	v.add("", say("%s holds %s%s.", folder, plain.Either(survey.Closed > 0, "at least ", ""), size(survey.Bytes)))
 	v.add("Largest folders", each(survey.Parts, func(u machine.Usage) Row {
 		r := sized(u)
 		if core := u.Core(); core.Path != u.Path {
@@ -50,7 +51,7 @@ func (a Asker) disk(ctx context.Context, folder string) (v View, err error) {
 	v.add("Largest files", each(survey.Files, sized)...)
 	if survey.Closed > 0 {
 		v.miss("Not counted: %s that this account may not read.%s",
-			english.Plural(int(survey.Closed), "folder", ""), either(os.Geteuid() == 0, "", " With sudo, it can."))
+			english.Plural(int(survey.Closed), "folder", ""), plain.Either(os.Geteuid() == 0, "", " With sudo, it can."))
 	}
 	return v, nil
 }
@@ -60,9 +61,9 @@ const nearlyFull = 90
 
 func mountRow(m machine.Mount) Row {
 	inodes := 100 * m.InodesUsed / max(m.Inodes, 1)
-	about := m.Type + either(m.ReadOnly, ", read-only", "") + either(inodes >= nearlyFull, fmt.Sprintf(", %d%% of its inodes used", inodes), "")
+	about := m.Type + plain.Either(m.ReadOnly, ", read-only", "") + plain.Either(inodes >= nearlyFull, fmt.Sprintf(", %d%% of its inodes used", inodes), "")
 	r := row(m.Path, fmt.Sprintf("%3d%% full", m.Percent()), size(m.Free)+" free of "+size(m.Size), about)
-	return r.in(either(max(m.Percent(), inodes) >= nearlyFull && !m.ReadOnly, Caution, 0))
+	return r.in(plain.Either(max(m.Percent(), inodes) >= nearlyFull && !m.ReadOnly, Caution, 0))
 }
 
 // fullest is the file system that a question about the disk is most likely about.
@@ -98,11 +99,11 @@ func (a Asker) memory(context.Context, string) (v View, err error) {
 	users = users[:min(len(users), 10)]
 	v.Value = fields{"memory": m, "programs": users}
 	inUse := say("%s of %s is in use, and %s is available.", size(m.Total-m.Available), size(m.Total), size(m.Available))
-	v.add("", inUse.in(either(m.Available*10 < m.Total, Caution, 0)),
-		either(m.SwapTotal > 0, say("%s of %s of swap is in use.", size(m.SwapUsed), size(m.SwapTotal)), row("There is no swap.")))
+	v.add("", inUse.in(plain.Either(m.Available*10 < m.Total, Caution, 0)),
+		plain.Either(m.SwapTotal > 0, say("%s of %s of swap is in use.", size(m.SwapUsed), size(m.SwapTotal)), row("There is no swap.")))
 	v.add("Largest programs", each(users, func(u user) Row {
-		about := u.Account + either(u.Processes > 1, fmt.Sprintf(", %d processes", u.Processes), "")
-		return row(fmt.Sprintf("%7s", size(u.Bytes)), u.Name, about+either(u.Swapped > 0, ", and "+size(u.Swapped)+" in swap", ""))
+		about := u.Account + plain.Either(u.Processes > 1, fmt.Sprintf(", %d processes", u.Processes), "")
+		return row(fmt.Sprintf("%7s", size(u.Bytes)), u.Name, about+plain.Either(u.Swapped > 0, ", and "+size(u.Swapped)+" in swap", ""))
 	})...)
 	return v, nil
 }
@@ -145,7 +146,7 @@ func hardwareView(h machine.Hardware, word string) (v View) {
 	for _, d := range h.Devices {
 		if d.Kind != "system" || word != "" { // bridges and hubs mostly need no driver
 			driver := cmp.Or(strings.Join(d.Drivers, ", "), "no driver")
-			tone := either(len(d.Drivers) == 0 && d.Kind != "system" && d.Kind != "other", Caution, 0)
+			tone := plain.Either(len(d.Drivers) == 0 && d.Kind != "system" && d.Kind != "other", Caution, 0)
 			rows = append(rows, row(d.Kind, driver, strings.TrimSpace(fmt.Sprintf("%s [%s %s]", d.Name, d.Bus, d.ID))).in(tone))
 		}
 	}

@@ -58,14 +58,14 @@ func (a Asker) service(ctx context.Context, name string) (v View, err error) {
 	starts := cmp.Or(map[string]string{"enabled": "yes", "disabled": "no", "static": "only if something needs it"}[u.File], u.File)
 	v.add("", slices.Concat(
 		detail("What", u.Description),
-		detail("Since", either(s.Since.IsZero(), "", Minute(s.Since))),
+		detail("Since", plain.Either(s.Since.IsZero(), "", plain.Minute(s.Since))),
 		detail("At boot", starts),
 		detail("Started by", plain.List(u.TriggeredBy)),
-		detail("Process", either(u.MainPID > 0, strconv.Itoa(u.MainPID), "")),
-		detail("Restarts", either(u.Restarts > 0, strconv.Itoa(u.Restarts), "")),
+		detail("Process", plain.Either(u.MainPID > 0, strconv.Itoa(u.MainPID), "")),
+		detail("Restarts", plain.Either(u.Restarts > 0, strconv.Itoa(u.Restarts), "")),
 		detail("File", u.Fragment),
 	)...)
-	log, err := a.log(ctx, &v, observe.Log{Unit: u.Name, Lines: either(tone == 0, 5, 15)})
+	log, err := a.log(ctx, &v, observe.Log{Unit: u.Name, Lines: plain.Either(tone == 0, 5, 15)})
 	if err != nil {
 		v.miss("%s", plain.Sentence(err.Error()))
 	}
@@ -84,7 +84,7 @@ func stateOf(u systemd.Unit) (string, Tone) {
 	case u.Active == "failed":
 		return "has failed: " + cause, Bad
 	case strings.HasPrefix(u.Sub, "auto-restart"):
-		return "is down, and about to be started again" + either(u.Result == "success", "", ": "+cause), Bad
+		return "is down, and about to be started again" + plain.Either(u.Result == "success", "", ": "+cause), Bad
 	case u.Load == "masked" && !u.Up():
 		return "is not running: it is masked, so nothing can start it", Caution
 	case u.Load != "loaded" && !u.Up():
@@ -101,16 +101,16 @@ func stateOf(u systemd.Unit) (string, Tone) {
 
 // services lists the units that have failed or keep failing, or else those that run.
 func (a Asker) services(ctx context.Context, running bool) (v View, err error) {
-	units, err := machine.Units(ctx, either(running, []string{"running"}, []string{"failed", "auto-restart"})...)
+	units, err := machine.Units(ctx, plain.Either(running, []string{"running"}, []string{"failed", "auto-restart"})...)
 	if running {
 		units = slices.DeleteFunc(units, func(u machine.Listed) bool { return !strings.HasSuffix(u.Name, ".service") })
 	}
-	v.Title, v.Value = "Services", fields{either(running, "running", "failed"): units}
-	v.add(either(running, "Running", "Failed"), each(units, func(u machine.Listed) Row {
-		return row(u.Name, u.Description+either(u.Sub == "auto-restart", " (about to be started again)", "")).in(either(running, 0, Bad))
+	v.Title, v.Value = "Services", fields{plain.Either(running, "running", "failed"): units}
+	v.add(plain.Either(running, "Running", "Failed"), each(units, func(u machine.Listed) Row {
+		return row(u.Name, u.Description+plain.Either(u.Sub == "auto-restart", " (about to be started again)", "")).in(plain.Either(running, 0, Bad))
 	})...)
 	if len(units) == 0 {
-		v.add("", row(either(running, "No service is running.", "No service has failed.")))
+		v.add("", row(plain.Either(running, "No service is running.", "No service has failed.")))
 	} else if !running {
 		v.Notes = append(v.Notes, "`reeve show service NAME` has the log of each.")
 	}
@@ -225,7 +225,7 @@ func (a Asker) ports(ctx context.Context, subject string) (v View, err error) {
 	}
 	v.Value = fields{"listeners": all}
 	v.add("", each(all, func(l machine.Listener) Row {
-		reach := either(l.Address.IsLoopback(), " (this machine only)", either(l.Address.IsUnspecified(), " (every address)", ""))
+		reach := plain.Either(l.Address.IsLoopback(), " (this machine only)", plain.Either(l.Address.IsUnspecified(), " (every address)", ""))
 		who := "a program of " + l.Account + "'s"
 		if !nameless(l) {
 			who = fmt.Sprintf("%s (process %d, %s)", l.Program, l.PID, cmp.Or(l.Unit, l.Account))
@@ -237,7 +237,7 @@ func (a Asker) ports(ctx context.Context, subject string) (v View, err error) {
 	case notNumber == nil:
 		v.add("", say("Nothing listens on port %s.", strings.TrimPrefix(subject, ":")))
 	default:
-		v.add("", row(either(subject == "", "Nothing listens on any port.", "No program named "+subject+" is seen to listen.")))
+		v.add("", row(plain.Either(subject == "", "Nothing listens on any port.", "No program named "+subject+" is seen to listen.")))
 	}
 	return v, err
 }

@@ -32,9 +32,9 @@ func (a Asker) sources(ctx context.Context, subject string) (v View, err error) 
 		if i == 0 || s.File != all[i-1].File {
 			v.Sections = append(v.Sections, Section{Title: s.File})
 		}
-		rest := strings.Join(s.Parts, " ") + either(s.Enabled, "", " (turned off)") + either(s.Name == "", "", " ["+s.Name+"]")
+		rest := strings.Join(s.Parts, " ") + plain.Either(s.Enabled, "", " (turned off)") + plain.Either(s.Name == "", "", " ["+s.Name+"]")
 		section := &v.Sections[len(v.Sections)-1]
-		section.Rows = append(section.Rows, row(s.Address, s.Suite, strings.TrimSpace(rest)).in(either(s.Enabled, 0, Aside)))
+		section.Rows = append(section.Rows, row(s.Address, s.Suite, strings.TrimSpace(rest)).in(plain.Either(s.Enabled, 0, Aside)))
 	}
 	value := fields{"sources": all}
 	if v.Value = value; len(all) == 0 {
@@ -81,7 +81,7 @@ func (a Asker) vendors(ctx context.Context) (v View, err error) {
 		return v, nil
 	}
 	v.Sections = []Section{{Brief: true, Rows: each(all, func(vendor Vendor) Row {
-		return row(string(vendor.Name), either(vendor.Free, "free", "not free"), vendor.Description)
+		return row(string(vendor.Name), plain.Either(vendor.Free, "free", "not free"), vendor.Description)
 	})}}
 	v.Notes = []string{"`reeve enable source NAME` adds one, and `reeve install PACKAGE from NAME` does both."}
 	return v, nil

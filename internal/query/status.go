@@ -89,14 +89,14 @@ func (v *View) managed(status protocol.Status, adopts bool) {
 		case !p.Installed:
 			return say("%s (missing)", p.Name)
 		case !want.Until.IsZero():
-			return say("%s (tried until %s; `reeve keep` keeps it)", versioned(p), Minute(want.Until))
+			return say("%s (tried until %s; `reeve keep` keeps it)", versioned(p), plain.Minute(want.Until))
 		}
-		return row(versioned(p) + either(p.Format == "", "", " (Flatpak)"))
+		return row(versioned(p) + plain.Either(p.Format == "", "", " (Flatpak)"))
 	})...)
 	v.add("Capabilities", entries(g.Capabilities, func(c action.Capability) string { return plain.List(g.Capabilities[c].Accounts) })...)
 	v.add("AppImages", entries(g.AppImages, func(r action.Repository) string { return g.AppImages[r].Version })...)
 	v.add("Services", entries(g.Units, func(u action.Unit) string {
-		return either(g.Units[u].Enabled, "starts at boot", "does not start at boot")
+		return plain.Either(g.Units[u].Enabled, "starts at boot", "does not start at boot")
 	})...)
 	v.add("Themes", entries(g.Themes, func(name string) string {
 		return strings.TrimSpace(string(g.Themes[name].Scheme) + " " + string(g.Themes[name].Accent))
@@ -104,7 +104,7 @@ func (v *View) managed(status protocol.Status, adopts bool) {
 	v.add("Settings", entries(g.Settings, func(name action.SystemSetting) string { return g.Settings[name].Value })...)
 	if len(v.Sections) == 0 {
 		v.add("", say("reeve manages nothing on this machine yet. Try `reeve install htop`, or %s.",
-			either(adopts, "`reeve adopt what I have installed`", "`reeve rebuild` after an edit of your own")))
+			plain.Either(adopts, "`reeve adopt what I have installed`", "`reeve rebuild` after an edit of your own")))
 	}
 }
 
@@ -125,13 +125,6 @@ func (v *View) due(status protocol.Status, knowsUpdates bool) {
 
 func versioned(p host.Installed) string {
 	return strings.TrimSpace(cmp.Or(p.ID, p.Name) + " " + p.Version)
-}
-
-func either[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
 }
 
 // entries lists a section of the genome by name, with each entry's detail if it has one.
@@ -155,7 +148,7 @@ func updatesInBrief(packages []host.Package) (rows []Row) {
 			}
 		}
 		if n := len(names); n > 0 {
-			rows = append(rows, say("%d %s: %s", n, either(security, "security", "other"), plain.Clip(strings.Join(names, ", "), 200)))
+			rows = append(rows, say("%d %s: %s", n, plain.Either(security, "security", "other"), plain.Clip(strings.Join(names, ", "), 200)))
 		}
 	}
 	return append(rows, keptBack(packages)...)
@@ -164,7 +157,7 @@ func updatesInBrief(packages []host.Package) (rows []Row) {
 func keptBack(packages []host.Package) (rows []Row) {
 	for _, p := range packages {
 		if p.Why != "" {
-			rows = append(rows, say("%s %s%s is kept back by %s", p.Name, p.Version, either(p.Security, ", a security fix,", ""), p.Why))
+			rows = append(rows, say("%s %s%s is kept back by %s", p.Name, p.Version, plain.Either(p.Security, ", a security fix,", ""), p.Why))
 		}
 	}
 	return rows

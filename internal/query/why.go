@@ -62,7 +62,7 @@ func (a Asker) why(ctx context.Context, subject string) (v View, err error) {
 		if rows = append(rows, a.requests(ours)...); len(ours) == 0 {
 			if e := a.installer(ctx, root); e != nil {
 				value["installed_by"] = e
-				rows = append(rows, say("%s was installed on %s, by %s.", root, Minute(e.Time), e.who()))
+				rows = append(rows, say("%s was installed on %s, by %s.", root, plain.Minute(e.Time), e.who()))
 			}
 		}
 	}
@@ -82,9 +82,9 @@ func (a Asker) concerning(ctx context.Context, name string) ([]protocol.Change, 
 
 func (a Asker) requests(changes []protocol.Change) (rows []Row) {
 	for _, c := range changes {
-		rows = append(rows, say("Change %d, %s: %s", c.ID, Minute(c.Time), c.Title))
+		rows = append(rows, say("Change %d, %s: %s", c.ID, plain.Minute(c.Time), c.Title))
 		if a.Audience == Person {
-			rows = append(rows, say("  %s asked %q%s", c.Account, c.Request, either(c.Principal == policy.Owner, "", " (chosen by "+string(c.Principal)+")")))
+			rows = append(rows, say("  %s asked %q%s", c.Account, c.Request, plain.Either(c.Principal == policy.Owner, "", " (chosen by "+string(c.Principal)+")")))
 		}
 	}
 	return rows

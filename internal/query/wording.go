@@ -3,14 +3,10 @@ package query
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
 )
-
-// Minute shows a time as every front end does.
-func Minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // Standing says how a change stands now: "applied", "undone by 7".
 func Standing(c protocol.Change) string {
@@ -18,7 +14,7 @@ func Standing(c protocol.Change) string {
 	case c.UndoneBy != 0:
 		return fmt.Sprint("undone by ", c.UndoneBy)
 	case c.Outcome == protocol.OnTrial:
-		return "on trial until " + Minute(c.Until)
+		return "on trial until " + plain.Minute(c.Until)
 	}
 	return string(c.Outcome)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/host/systemd"
 )
 
@@ -61,5 +62,5 @@ func (j *judge) differences(units []glimpse, shown []systemd.Unit, excused []Pro
 
 // incidental reports whether a unit comes and goes with logins, or with the change itself.
 func incidental(name string) bool {
-	return matches(name, "*getty*", "autovt@*", "user@*", "user-runtime-dir@*", "reeve-stem.service", "*wait-online*")
+	return sets.Matches(name, "*getty*", "autovt@*", "user@*", "user-runtime-dir@*", "reeve-stem.service", "*wait-online*")
 }

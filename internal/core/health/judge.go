@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	"reeve/internal/core/host/systemd"
@@ -83,10 +84,6 @@ func (j *judge) suspects(units []glimpse) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-func matches(name string, patterns ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
-}
-
 // counts reports whether the unit's state says anything about the change.
 func (j *judge) counts(u systemd.Unit) bool {
 	_, ran := j.before.Running[u.Name]
@@ -141,8 +138,8 @@ func isSocket(u systemd.Unit) bool { return path.Ext(u.Name) == ".socket" }
 // onDemand reports whether the unit runs only while something wants it.
 func onDemand(u systemd.Unit) bool {
 	switch {
-	case matches(u.Name, "dbus.*", "dbus-broker.*", "systemd-logind.*", "systemd-journald.*", "systemd-udevd.*"),
-		matches(u.Name, "NetworkManager.*", "firewalld.*", "display-manager.*", "gdm*", "sddm.*", "lightdm.*"):
+	case sets.Matches(u.Name, "dbus.*", "dbus-broker.*", "systemd-logind.*", "systemd-journald.*", "systemd-udevd.*"),
+		sets.Matches(u.Name, "NetworkManager.*", "firewalld.*", "display-manager.*", "gdm*", "sddm.*", "lightdm.*"):
 		return false // these have a socket or a bus name, and yet never leave by themselves
 	case len(u.TriggeredBy) > 0 || u.Type == "dbus":
 		return true

@@ -11,6 +11,7 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/process"
+	"reeve/internal/base/sets"
 	"reeve/internal/core/host/systemd"
 )
 
@@ -36,7 +37,7 @@ func obstacles(ctx context.Context, units []glimpse) ([]string, error) {
 // prompts reports whether a getty runs, or logind would start one on a virtual terminal.
 func prompts(ctx context.Context, units []glimpse) (bool, error) {
 	if slices.ContainsFunc(units, func(u glimpse) bool {
-		return matches(u.Name, "*getty*.service", "autovt@*", "kmsconvt@*") && u.Load == "loaded" && (u.running() || u.Active == "activating")
+		return sets.Matches(u.Name, "*getty*.service", "autovt@*", "kmsconvt@*") && u.Load == "loaded" && (u.running() || u.Active == "activating")
 	}) {
 		return true, nil
 	}

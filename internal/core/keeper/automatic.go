@@ -181,7 +181,7 @@ func (k *Keeper) attemptUpdate(
 	}
 	request, err := k.target(ctx, p, protocol.Request{}, account.Account{Name: p.account})
 	if request.Unattended = (&host.Unattended{Only: only}); err == nil {
-		err = k.draft(ctx, p, request, quiet)
+		err = k.draft(ctx, p, request, host.Quiet)
 	}
 	if err != nil || p.review.Nothing || !wanted(p.plan, p.diff) {
 		return nil, err
@@ -199,7 +199,7 @@ func (k *Keeper) attemptUpdate(
 	if err := k.recordProposal(p); err != nil {
 		return nil, err
 	}
-	c, err := k.carryOut(ctx, p, quiet, func(protocol.Change) {})
+	c, err := k.carryOut(ctx, p, host.Quiet, func(protocol.Change) {})
 	switch {
 	case err != nil || c.Outcome == protocol.Applied:
 		return nil, err

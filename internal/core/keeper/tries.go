@@ -76,7 +76,7 @@ func (k *Keeper) unasked(ctx context.Context, request change.Request, why string
 		return errors.Join(err, errors.New("cannot end a try while the genome has edits that are not applied"))
 	}
 	p := &proposal{account: "root", connection: &connection{}, principal: policy.Owner, words: why, action: request.Action}
-	if err := k.draft(ctx, p, request, quiet); err != nil {
+	if err := k.draft(ctx, p, request, host.Quiet); err != nil {
 		return err
 	}
 	// No refusal, which would keep the package for good: the try stays due.
@@ -91,11 +91,9 @@ func (k *Keeper) unasked(ctx context.Context, request change.Request, why string
 	if err := k.recordProposal(p); err != nil {
 		return err
 	}
-	c, err := k.carryOut(ctx, p, quiet, func(protocol.Change) {})
+	c, err := k.carryOut(ctx, p, host.Quiet, func(protocol.Change) {})
 	if err == nil && c.Outcome != protocol.Applied {
 		return errors.New("cannot end a try: " + c.Reason)
 	}
 	return err
 }
-
-func quiet(host.Progress) {}

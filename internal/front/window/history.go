@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/front/window/flow"
 	"reeve/internal/front/window/gtk"
@@ -26,7 +27,7 @@ func (v *view) drawHistory(record flow.Record) {
 	var parts, proposed, changes []gtk.Object
 	for _, p := range record.Proposed {
 		title := fmt.Sprintf("%s proposes: %s", p.Client, query.Deeds(p.Action.Action))
-		proposed = append(proposed, v.row(title, query.Minute(p.Time), button("Review", func() { v.flow.Consider(p) })))
+		proposed = append(proposed, v.row(title, plain.Minute(p.Time), button("Review", func() { v.flow.Consider(p) })))
 	}
 	for _, batch := range request.Batches(record.Proposed) {
 		if len(batch) > 1 {

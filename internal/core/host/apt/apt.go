@@ -54,13 +54,6 @@ func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m))
 // some lists names in a sentence, and counts those past the first few.
 func some(names []string) string { return plain.Some(names, 7) }
 
-func either(first bool, a, b string) string {
-	if first {
-		return a
-	}
-	return b
-}
-
 // cannot puts what was being done before the cause, and keeps the fault's code and remedy.
 func cannot(what string, err error) error {
 	if err == nil || fault.Has(err, fault.Cancelled) || strings.HasPrefix(err.Error(), "cannot ") {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt"
@@ -49,7 +50,7 @@ func (d *draft) describeMoves(ctx context.Context) error {
 			load = expected.of(entry, old)
 		}
 		if !m.Adds() && !m.Removes() && m.From.Auto != m.To.Auto {
-			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, either(m.To.Auto, "installed automatically", "chosen by hand")))
+			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, plain.Either(m.To.Auto, "installed automatically", "chosen by hand")))
 		}
 		switch {
 		case m.Marks():

@@ -11,6 +11,7 @@ import (
 	"pault.ag/go/debian/dependency"
 
 	"reeve/internal/base/durable"
+	"reeve/internal/base/plain"
 	stem "reeve/internal/core/stem/apt"
 )
 
@@ -106,7 +107,7 @@ func (d *draft) gather(ctx context.Context, coming map[string]*stem.Package, rec
 		lacking := set{}
 		for _, id := range latest {
 			p := coming[id]
-			for _, relation := range stem.Relations(p.Depends + "," + either(recommends, p.Recommends, "")) {
+			for _, relation := range stem.Relations(p.Depends + "," + plain.Either(recommends, p.Recommends, "")) {
 				if u := (unmet{p, relation}); len(relation.Possibilities) > 0 && len(present.Meeting(p, relation.Possibilities...)) == 0 {
 					if open = append(open, u); coming[u.first().Name] == nil {
 						lacking[u.first().Name] = true

@@ -128,7 +128,7 @@ func (d *draft) describeErasure(ctx context.Context) error {
 		d.facts.Lasting = true
 		d.warn("This destroys the data in %s for good. No undo brings that back.", some(data))
 	case len(loss.Deletions) > 0:
-		d.warn("The files that are listed are saved first, and %s brings them back.", either(d.facts.Irreversible == "", "an undo", "`reeve restore`"))
+		d.warn("The files that are listed are saved first, and %s brings them back.", plain.Either(d.facts.Irreversible == "", "an undo", "`reeve restore`"))
 	}
 	return nil
 }

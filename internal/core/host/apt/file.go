@@ -133,14 +133,14 @@ func (d *draft) describeFiles(context.Context) error {
 		}
 		d.warn("Nobody vouches for %s: it comes from a file, and no signed source. Its SHA-256 is %s.", id, f.hash)
 		if old := d.db.Installed[id]; old != nil {
-			d.warn("It takes the place of the installed %s %s%s.", id, old.Version, either(newer(old.Version, p.Version), ", which is newer", ""))
+			d.warn("It takes the place of the installed %s %s%s.", id, old.Version, plain.Either(newer(old.Version, p.Version), ", which is newer", ""))
 		}
 		say("%s depends on %s.", strings.FieldsFunc(p.Depends, func(r rune) bool { return r == ',' }))
 		say("%s may overwrite the files of %s.", strings.FieldsFunc(p.Replaces, func(r rune) bool { return r == ',' }))
 		var scripts []string
 		for _, name := range sorted(f.Scripts) {
 			lines := strings.Count(strings.TrimSpace(f.Scripts[name]), "\n") + 1
-			scripts = append(scripts, fmt.Sprintf("%s (%d %s)", name, lines, either(lines == 1, "line", "lines")))
+			scripts = append(scripts, fmt.Sprintf("%s (%d %s)", name, lines, plain.Either(lines == 1, "line", "lines")))
 		}
 		if say("%s has scripts that run as root, and can do anything: %s. `dpkg-deb --info FILE SCRIPT` prints one.", scripts); len(scripts) == 0 {
 			d.warn("%s has no scripts.", id)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 	stem "reeve/internal/core/stem/apt"
@@ -95,7 +96,7 @@ func (d *draft) askForm(ctx context.Context, id string, form genome.Form, versio
 		return err
 	}
 	if suite != "" && version != d.db.Version(id) {
-		d.warn("%s comes from %s%s.", id, suite, either(strings.HasSuffix(suite, "-backports"),
+		d.warn("%s comes from %s%s.", id, suite, plain.Either(strings.HasSuffix(suite, "-backports"),
 			", which is tested less than the release, and has no security team of its own", ""))
 	}
 	return d.askVersion(ctx, id, version, offer, suite)
@@ -108,7 +109,7 @@ func (d *draft) checkArchitecture(id string) error {
 		return fault.Usage("%s is this machine's own architecture", arch).Then("Ask for %s.", name).Unchanged()
 	case foreign && !d.hasArchitecture(arch):
 		return fault.Failed("this machine is %s, and takes no packages for %s", d.db.Native, arch).WithCode(stem.CodeUnknown).
-			Then("%s", either(arch == "i386", "`reeve enable i386` lets it.", "Ask for "+name+" alone.")).Unchanged()
+			Then("%s", plain.Either(arch == "i386", "`reeve enable i386` lets it.", "Ask for "+name+" alone.")).Unchanged()
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/genome"
 	"reeve/internal/core/host"
@@ -84,7 +85,7 @@ func purpose(a action.Action) string {
 	case nil:
 		return "bring the machine into line with the genome"
 	case action.Setup:
-		return either(a.Off, "turn off ", "set up ") + string(a.Capability)
+		return plain.Either(a.Off, "turn off ", "set up ") + string(a.Capability)
 	case action.Several:
 		var purposes []string
 		for _, part := range action.Each(a) {
@@ -92,7 +93,7 @@ func purpose(a action.Action) string {
 		}
 		return some(purposes)
 	case action.Remove:
-		return either(a.Purge, "purge ", "remove ") + some(named(a))
+		return plain.Either(a.Purge, "purge ", "remove ") + some(named(a))
 	}
 	return strings.TrimSpace(string(a.Kind()) + " " + some(named(a)))
 }

@@ -134,7 +134,7 @@ func newerKernel(db *stem.Database, running string) (newest string) {
 			}
 		}
 	}
-	return either(packaged, newest, "")
+	return plain.Either(packaged, newest, "")
 }
 
 // flavour is what follows the last part of a kernel release that starts with a digit.

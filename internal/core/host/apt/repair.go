@@ -11,6 +11,7 @@ import (
 
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/base/process"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt"
@@ -100,7 +101,7 @@ func (d *draft) solveRepair(ctx context.Context, again map[string]*stem.Package)
 	defer durable.Remove(file)
 	args := []string{"install"}
 	for _, id := range sorted(again) {
-		args = append(args, either(again[id].SHA256 == "", again[id].OnDisk(), d.db.Exact(id)+"="+again[id].Version))
+		args = append(args, plain.Either(again[id].SHA256 == "", again[id].OnDisk(), d.db.Exact(id)+"="+again[id].Version))
 	}
 	for _, id := range sorted(d.remove) {
 		args = append(args, d.db.Exact(id)+"-")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	stem "reeve/internal/core/stem/apt"
 	"reeve/internal/core/stem/grant"
@@ -270,7 +271,7 @@ func (d *draft) disown() {
 
 // guard refuses a draft that would take something vital, or move what is held.
 func (d *draft) guard(context.Context) error {
-	asked := either(len(d.remove) > 0, "it needs what would be removed", "it conflicts with what would be installed")
+	asked := plain.Either(len(d.remove) > 0, "it needs what would be removed", "it conflicts with what would be installed")
 	for _, id := range slices.Concat(sorted(d.remove), sorted(d.leaving)) {
 		if why := stem.Vital(d.db.Installed[id], d.record.Packages[id].Brought); why != "" && d.remove[id] {
 			return fault.Refused("%s is never removed: %s", id, why).Unchanged()
@@ -278,7 +279,7 @@ func (d *draft) guard(context.Context) error {
 			return fault.Refused("%s would have to go too, and it is never removed: %s", id, why).Unchanged()
 		}
 		if d.asked[id] || slices.Contains(namedBy[action.Hold](d.Action), id) {
-			return atOdds("%s is asked for, but %s", id, either(d.remove[id], "so is its removal", asked))
+			return atOdds("%s is asked for, but %s", id, plain.Either(d.remove[id], "so is its removal", asked))
 		}
 		if d.syncing() && d.wanted[id] {
 			return fault.Failed("the genome wants %s, but %s", id, asked).Then("Edit the genome so that it agrees with itself.")

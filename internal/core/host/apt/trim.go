@@ -90,7 +90,7 @@ func Trim(root host.Stem) func(ctx context.Context, all func() ([]host.Past, err
 }
 
 func changes(ids []int) string {
-	return either(len(ids) == 1, "change ", "changes ") + plain.Some(strings.Fields(strings.Trim(fmt.Sprint(ids), "[]")), 20)
+	return plain.Either(len(ids) == 1, "change ", "changes ") + plain.Some(strings.Fields(strings.Trim(fmt.Sprint(ids), "[]")), 20)
 }
 
 // A hoard is a folder of kept files.

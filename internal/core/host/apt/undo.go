@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	stem "reeve/internal/core/stem/apt"
 )
@@ -33,7 +34,7 @@ func (d *draft) askUndo(ctx context.Context) (err error) {
 		now := d.db.Version(m.ID)
 		// Whatever a later change did to the package, its own undo must still find it so.
 		if later := d.later[m.ID]; later != 0 && now != m.To.Version && !m.Marks() && !m.Removes() && (now == "" || m.Replaces()) {
-			return d.dependedOn(later, either(now == "", "removed ", "changed the version of ")+m.ID)
+			return d.dependedOn(later, plain.Either(now == "", "removed ", "changed the version of ")+m.ID)
 		}
 		switch {
 		case m.Adds():
@@ -155,7 +156,7 @@ func (d *draft) checkUndo() error {
 		}
 	}
 	if len(outside) > 0 {
-		what := either(d.Undoing.ID == 0, "that", fmt.Sprint("change ", d.Undoing.ID))
+		what := plain.Either(d.Undoing.ID == 0, "that", fmt.Sprint("change ", d.Undoing.ID))
 		return fault.Refused("cannot undo %s alone: %s would have to go too", what, some(outside)).WithCode("depended-on").
 			Then("To let that go, run `reeve remove %s` first.", outside[0]).Unchanged()
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 )
@@ -24,10 +25,10 @@ func (o *advisor) updates(ctx context.Context, ids []string, a action.Upgrade, h
 		line := host.Package{Name: id, Version: offer.candidate, From: p.Version, Summary: p.Summary}
 		fix, end := offer.fix(p.Version, offer.candidate), p.Version
 		if a.Security {
-			line.Version = either(slices.Contains(offer.barred, fix), "", fix)
+			line.Version = plain.Either(slices.Contains(offer.barred, fix), "", fix)
 		}
 		if newer(line.Version, p.Version) {
-			end, line.Security, line.Why = line.Version, fix != "", either(held(id), "a hold", "")
+			end, line.Security, line.Why = line.Version, fix != "", plain.Either(held(id), "a hold", "")
 			updates = append(updates, line)
 		}
 		// A pin on a whole source keeps back much, on purpose. Of that, only a fix is worth a line.

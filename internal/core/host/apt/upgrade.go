@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host"
 	stem "reeve/internal/core/stem/apt"
@@ -118,7 +119,7 @@ func (u upgrader) solveAll(ctx context.Context, updates []host.Package, versions
 		args = []string{"dist-upgrade"}
 	}
 	for _, id := range sorted(u.holds) {
-		if version := either(u.holds[id], u.db.Version(id), versions[id]); version != "" {
+		if version := plain.Either(u.holds[id], u.db.Version(id), versions[id]); version != "" {
 			args = append(args, u.db.Exact(id)+"="+version)
 		}
 	}

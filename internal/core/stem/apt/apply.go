@@ -11,6 +11,7 @@ import (
 	"reeve/internal/base/durable"
 	"reeve/internal/base/fault"
 	"reeve/internal/base/layout"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/reserve"
 	"reeve/internal/core/stem/operation"
 	"reeve/internal/core/stem/snapper"
@@ -179,7 +180,7 @@ func (w Work) carryOut(ctx context.Context, db *Database, effects *operation.Eff
 		report(operation.Progress{Step: "Removing", Percent: -1})
 		return discard(ctx, IDs(Where(w.Moves, Move.Removes)))
 	}
-	return transact(ctx, db, w.Moves, either(removal, "Removing", "Installing"), report)
+	return transact(ctx, db, w.Moves, plain.Either(removal, "Removing", "Installing"), report)
 }
 
 // tell adds one step's effects to those of the whole.

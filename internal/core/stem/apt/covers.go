@@ -48,7 +48,7 @@ func (p *Package) Configuration() map[string]string {
 		if words := strings.Fields(line); len(words) == 2 && words[0] == p.Name {
 			hashes, _ := os.ReadFile("/var/lib/ucf/hashfile")
 			before, _, found := strings.Cut(string(hashes), "  "+words[1]+"\n")
-			files[words[1]] = either(found, before[strings.LastIndex(before, "\n")+1:], "")
+			files[words[1]] = plain.Either(found, before[strings.LastIndex(before, "\n")+1:], "")
 		}
 	}
 	return files
@@ -99,7 +99,7 @@ func realPaths() func(path string) string {
 		dir, name := filepath.Split(path)
 		if _, known := folders[dir]; !known {
 			resolved, err := filepath.EvalSymlinks(dir)
-			folders[dir] = either(err == nil, resolved, dir)
+			folders[dir] = plain.Either(err == nil, resolved, dir)
 		}
 		return filepath.Join(folders[dir], name)
 	}

@@ -249,7 +249,7 @@ func (db *Database) Unfinished(apart ...string) error {
 	cause := "dpkg was interrupted"
 	remedy := "`reeve repair` finishes its work, and first shows what that takes."
 	if len(unfinished) > 0 {
-		cause = either(db.Interrupted, cause+", and", "dpkg") + " has not finished with " + some(unfinished)
+		cause = plain.Either(db.Interrupted, cause+", and", "dpkg") + " has not finished with " + some(unfinished)
 		remedy += fmt.Sprintf(" If that fails, `reeve remove %s` takes the package away.", unfinished[0])
 	}
 	return fault.Failed("%s", cause).WithCode(CodeInterrupted).Then("%s", remedy)
@@ -261,10 +261,3 @@ func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m))
 
 // some lists names in a sentence, and counts those past the first few.
 func some(names []string) string { return plain.Some(names, 7) }
-
-func either(first bool, a, b string) string {
-	if first {
-		return a
-	}
-	return b
-}

@@ -161,7 +161,7 @@ func mark(ctx context.Context, db *Database, moves []Move) error {
 			}
 		}
 		if len(names) > 0 {
-			args := slices.Concat(Sourceless(), []string{either(auto, "auto", "manual")}, names)
+			args := slices.Concat(Sourceless(), []string{plain.Either(auto, "auto", "manual")}, names)
 			if err := changing("apt-mark", args...).Run(ctx); err != nil {
 				return Explain(err, "")
 			}

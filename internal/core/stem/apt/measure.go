@@ -49,7 +49,7 @@ type measure struct {
 
 // measureOf returns the measure of the work or, with rollback, that of taking it back.
 func (w Work) measureOf(rollback bool) (m *measure, err error) {
-	m = &measure{change: w.ID, moves: w.Moves, back: w.Undo || rollback, file: pendingDir + "/" + w.ID + either(rollback, "-back.tar", ".tar")}
+	m = &measure{change: w.ID, moves: w.Moves, back: w.Undo || rollback, file: pendingDir + "/" + w.ID + plain.Either(rollback, "-back.tar", ".tar")}
 	if rollback {
 		m.moves = backwards(w.Moves)
 	}
@@ -339,7 +339,7 @@ func dangles(path string, it *item) bool {
 		return false
 	}
 	target := string(it.data)
-	return !durable.Exists(either(filepath.IsAbs(target), target, filepath.Dir(path)+"/"+target))
+	return !durable.Exists(plain.Either(filepath.IsAbs(target), target, filepath.Dir(path)+"/"+target))
 }
 
 // record brings the ledger up to date, and returns what was overwritten or deleted and is no package's own.

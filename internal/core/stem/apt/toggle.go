@@ -3,6 +3,7 @@ package apt
 import (
 	"context"
 
+	"reeve/internal/base/plain"
 	"reeve/internal/core/stem/grant"
 	"reeve/internal/core/stem/operation"
 )
@@ -26,7 +27,7 @@ func toggle(ctx context.Context, db *Database, toggles []grant.Toggle, on bool, 
 		case t.Kind != Held:
 			err = t.Make(ctx, unattended(), report)
 		case db.Installed[t.Name].Held() != on:
-			err = choose(ctx, db, either(on, "hold", "install"), t.Name)
+			err = choose(ctx, db, plain.Either(on, "hold", "install"), t.Name)
 		}
 	}
 	return err
