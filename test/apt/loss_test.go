@@ -133,6 +133,12 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.do("undo").Omits("overwritten")
 			m.holds(places, before)
 		})
+		m.step("a diverted file that was upgraded meanwhile returns as the newer one", func(m machine) {
+			m.do("install wrapper")
+			m.Sh("cp -p /usr/bin/tac.distrib /root/tac; echo newer >>/usr/bin/tac.distrib")
+			m.do("undo").Omits("/usr/bin/tac")
+			m.Sh("tail -c6 /usr/bin/tac | grep newer; mv /root/tac /usr/bin/tac")
+		})
 		m.step("a diverted file is put back where the removal leaves it aside", func(m machine) {
 			before := m.tree("/etc/mine")
 			m.do("install clinger").Says("(diverted)")

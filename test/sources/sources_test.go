@@ -181,6 +181,16 @@ func TestVendorsInOddPlaces(t *testing.T) {
 		w.Must("test", "-e", "/etc/apt/sources.list.d/intruder.list")
 		w.do("undo").Says("/etc/apt/trusted.gpg.d/intruder.asc")
 	})
+	w.step("a key that comes back in the rollback of an upgrade stays", func(w world) {
+		w.Must("apt-get", "-qq", "install", "keyring")
+		w.do("enable backports")
+		w.do("--trial 1h install keyring from backports")
+		w.Must("test", "-e", "/etc/apt/trusted.gpg.d/new.asc")
+		w.do("undo").Omits("set aside")
+		w.Must("test", "-e", "/etc/apt/trusted.gpg.d/old.asc")
+		w.do("undo")
+		w.Must("dpkg", "--purge", "keyring")
+	})
 	w.step("an export carries the source to a machine without it", func(w world) {
 		w.do("install code from vscode")
 		w.do("enable contrib")

@@ -166,11 +166,13 @@ func boot(t *testing.T) world {
 		pkg{Name: "nvidia-driver", Component: "non-free", Depends: "nvidia-kernel-dkms | other"},
 		pkg{Name: "nvidia-kernel-dkms", Component: "non-free", Depends: "nvidia-support, firmware-nvidia-gsp (>= 1)"},
 		pkg{Name: "nvidia-support", Component: "contrib"}, pkg{Name: "firmware-nvidia-gsp", Component: "non-free-firmware"},
+		pkg{Name: "keyring", Files: files{"/etc/apt/trusted.gpg.d/old.asc": w.neighbour.key}},
 		pkg{Name: "intruder", Scripts: files{"postinst": fmt.Sprintf(`printf '%%s' '%s' >/etc/apt/trusted.gpg.d/intruder.asc
 			echo 'deb %s stable main' >/etc/apt/sources.list.d/intruder.list`, w.vscode.key, w.vscode.address)}},
 		listOf(map[string]*publisher{"vscode": w.vscode, "neighbour": w.neighbour, "forger": w.forger}))
 	w.mirror.publish("trixie-security", w.mirror)
-	w.mirror.publish("trixie-backports", w.mirror, pkg{Name: "hello", Version: "2.0~bpo"}, pkg{Name: "newcomer"})
+	w.mirror.publish("trixie-backports", w.mirror, pkg{Name: "hello", Version: "2.0~bpo"}, pkg{Name: "newcomer"},
+		pkg{Name: "keyring", Version: "2.0~bpo", Files: files{"/etc/apt/trusted.gpg.d/new.asc": w.neighbour.key}})
 	w.vscode.publish("stable", w.vscode, append(usurpers(), editor("1.0", w.vscode.address, w.vscode.key), pkg{Name: "code-helper"})...)
 	w.neighbour.publish("stable", w.neighbour, append(usurpers(), pkg{Name: "gadget"})...)
 	w.forger.publish("stable", w.vscode, pkg{Name: "forgery"})

@@ -22,8 +22,9 @@ func readDiversions() (all []diversion) {
 
 // followDiversions gives each file that a diversion has moved aside or back unharmed its new name in the copy,
 // and returns the paths of those that were moved aside. These keep the old name too, and so are saved:
-// an undo must put them back if the package's removal does not.
-func (m *measure) followDiversions() (moved []string) {
+// an undo must put them back if the package's removal does not. Those that it did are returned: an upgrade
+// may have replaced them while they were aside, so the saved one must not go over them.
+func (m *measure) followDiversions() (moved []string, returned set) {
 	went := func(from, to string) bool {
 		was := m.before[from]
 		return was != nil && !was.folder() && was.is(ReadItem(to, maxSaved)) && !was.is(ReadItem(from, maxSaved))
@@ -34,8 +35,14 @@ func (m *measure) followDiversions() (moved []string) {
 			m.before[d.aside], moved = m.before[d.path], append(moved, d.path)
 		}
 	}
+	returned = set{}
 	for _, d := range m.diversions {
-		if !slices.Contains(now, d) && went(d.aside, d.path) {
+		if slices.Contains(now, d) {
+			continue
+		}
+		there := ReadItem(d.path, maxSaved)
+		returned[d.path] = there != nil && !there.is(m.before[d.path]) && LookAt(d.aside) == nil
+		if went(d.aside, d.path) {
 			// What stood in its place has gone, which is a loss only if someone had edited it.
 			if was := m.before[d.path]; was == nil || was.shipped || m.owned(d.path, was) {
 				m.before[d.path] = m.before[d.aside]
@@ -45,5 +52,5 @@ func (m *measure) followDiversions() (moved []string) {
 		}
 	}
 	slices.Sort(moved)
-	return moved
+	return moved, returned
 }

@@ -165,8 +165,18 @@ func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
 	for _, change := range m.reverted() {
 		risked = append(risked, sorted(m.ledger.Changes[change].Replaced)...)
 	}
-	if err := CheckAll(risked, watch); err != nil || len(scripted) == 0 {
+	if err := CheckAll(risked, watch); err != nil {
 		return err
+	}
+	for _, change := range m.reverted() {
+		for path, r := range m.ledger.Changes[change].Replaced {
+			if it := m.before[path]; it != nil && shipped[path] && it.Sum() == r.Left {
+				it.shipped = true
+			}
+		}
+	}
+	if len(scripted) == 0 {
+		return nil
 	}
 	removal := append([]string{"--force-depends,remove-reinstreq,remove-protected", "--remove"}, scripted...)
 	diff, err := rehearse(ctx, nil, removal...)
@@ -233,11 +243,11 @@ func (m *measure) end() (effects operation.Effects) {
 	if m.untried != nil {
 		say("Whatever the removal deleted outside /etc may not have been saved: %v.", m.untried)
 	}
-	moved := m.followDiversions()
+	moved, returned := m.followDiversions()
 	if len(moved) > 0 {
 		say("Moved aside under another name (diverted), to make way for a package's own: %s.", SomePaths(moved))
 	}
-	back, err := m.putBack(db)
+	back, err := m.putBack(db, returned)
 	if slices.ContainsFunc(sorted(back), concernsUnits) {
 		reloadUnits(context.Background())
 	}
@@ -290,8 +300,8 @@ func (m *measure) end() (effects operation.Effects) {
 
 // putBack returns the paths that it has restored, in an undo or a rollback:
 // those that the changes now taken back had replaced, if nobody had touched
-// them since, and those of the person's that a removal has just deleted.
-func (m *measure) putBack(db *Database) (back set, err error) {
+// them since, and those of the person's that a removal has just deleted. It leaves those that have returned.
+func (m *measure) putBack(db *Database, returned set) (back set, err error) {
 	due := items{}
 	if m.back && slices.ContainsFunc(m.moves, func(move Move) bool { return move.Removes() && m.ledger.installOf(move.ID) != nil }) {
 		for path, was := range m.before {
@@ -311,7 +321,7 @@ func (m *measure) putBack(db *Database) (back set, err error) {
 			// While some of its packages stay, an edit may be theirs. What those that went have taken along is not.
 			was, now := cmp.Or(due[path], m.before[path]), LookAt(path)
 			taken := was != nil && (now == nil || now.link() != was.link() || was.link() && dangles(path, ReadItem(path, 0)))
-			if it := originals[path]; it != nil && !(it.shipped && dangles(path, it)) && was.Sum() == r.Left && (whole || taken) {
+			if it := originals[path]; it != nil && !returned[path] && !(it.shipped && dangles(path, it)) && was.Sum() == r.Left && (whole || taken) {
 				due[path] = originals[path]
 			}
 		}
@@ -375,6 +385,10 @@ func (m *measure) record(after items) (saved items) {
 		if saved[path] = was; !again && !was.Unread && utf8.ValidString(path) && (now == nil || !now.changed.After(ended)) {
 			t.Replaced[path] = replaced{was.Sum(), now.Sum()}
 		}
+	}
+	// What comes back with a package that reeve did not install is not the change's work.
+	if again && slices.ContainsFunc(m.moves, func(move Move) bool { return !move.Removes() && l.installOf(move.ID) == nil }) {
+		return saved
 	}
 	for path, now := range after {
 		// A file that appears while packages only leave is their last state, and not their configuration.

@@ -73,8 +73,12 @@ func (s *Sweep) Perform(context.Context, operation.Report) (any, error) {
 			s.Changes = sets.Without(s.Changes, changes)
 		}
 	}
+	left := s.written(ledger)
+	for _, p := range db.Installed { // a keyring's package that stays keeps its keys
+		left = sets.Without(left, sets.Keys(p.Configuration()))
+	}
 	before, dir := m.listNames(), filepath.Join(asideDir, "undone")
-	moved, err := m.setAside(s.written(ledger), dir)
+	moved, err := m.setAside(left, dir)
 	if err = errors.Join(err, m.Reread()); err != nil || len(moved) == 0 {
 		return operation.Effects{}, err
 	}
