@@ -186,8 +186,9 @@ func realFolders(left *int) (resolve func(dir string) string) {
 	known := map[string]string{"/": "/"}
 	return func(dir string) string {
 		if _, seen := known[dir]; !seen {
-			if known[dir] = resolve(path.Dir(dir)); known[dir] != "" {
-				known[dir] = followed(path.Join(known[dir], path.Base(dir)))
+			known[dir] = "" // for links that lead in a circle
+			if above := resolve(path.Dir(dir)); above != "" {
+				known[dir] = followed(path.Join(above, path.Base(dir)), resolve)
 			}
 			*left -= len(known[dir])
 		}
@@ -197,22 +198,22 @@ func realFolders(left *int) (resolve func(dir string) string) {
 
 // followed returns where a path leads whose last part alone may be a link. Root does this for a caller who has
 // given no password, and tells them, so it gives "" unless the link is its own, and lies where anyone can read it.
-func followed(name string) string {
-	info, err := os.Lstat(name)
-	if err != nil || info.Mode()&os.ModeSymlink == 0 {
+// Each further link on the way comes back here, through resolve.
+func followed(name string, resolve func(string) string) string {
+	if !LookAt(name).link() {
 		return name
-	} else if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() || strings.HasPrefix(name, "/proc/") {
+	}
+	link := readPinned(name, 0) // one of its folders may have become a link since it was looked at
+	if !link.link() || link.Unread || link.uid != 0 && link.uid != os.Geteuid() || strings.HasPrefix(name, "/proc/") {
 		return ""
 	}
 	for dir := path.Dir(name); dir != "/" && os.Geteuid() == 0; dir = path.Dir(dir) {
-		if info, err := os.Stat(dir); err != nil || info.Mode()&0o001 == 0 {
+		if it := LookAt(dir); it == nil || it.Mode&0o001 == 0 {
 			return ""
 		}
 	}
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	return name
+	target := string(link.data)
+	return resolve(path.Join(plain.Either(path.IsAbs(target), "/", path.Dir(name)), target))
 }
 
 // ReadControl returns the entry and the scripts of the package in a file.

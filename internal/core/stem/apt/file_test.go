@@ -100,7 +100,9 @@ func TestNothingInAFileHidesBehindALink(t *testing.T) {
 		os.Symlink("/etc", top+"/closed/door")
 		os.Symlink("/etc", top+"/theirs")
 		os.Lchown(top+"/theirs", 65534, 65534)
-		for _, link := range []string{"/closed/door", "/theirs"} {
+		os.Symlink("theirs", top+"/ours")
+		os.Symlink("circle", top+"/circle")
+		for _, link := range []string{"/closed/door", "/theirs", "/ours", "/circle"} {
 			if c, err := read(packed("./control"), packed("."+top+link+"/x")); err == nil || !strings.Contains(err.Error(), "behind a link") {
 				t.Errorf("%s: got %+v, %v", link, c, err)
 			}
