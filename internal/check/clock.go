@@ -23,7 +23,7 @@ func (l *look) clock() {
 	switch {
 	case is("NTPSynchronized") == "yes":
 	case is("NTP") == "yes":
-		l.found(problem("clock-unsynchronized", "Time sync is on, but has not set the clock since the machine started.").
+		l.found(problem("clock-unsynchronized", "Time sync is on, but the clock is not synchronized.").
 			seen("timedatectl", "NTP=yes, NTPSynchronized=no").
 			then("It needs a time server, on UDP port 123. `reeve diagnose network` checks this machine's side."))
 	default:

@@ -199,22 +199,31 @@ func (u *patient) lacking() (Finding, bool) {
 func (u *patient) blamesFile() (Finding, bool) {
 	file, line, text := placeIn(last(u.said, 12))
 	if file == "" {
-		file, line, text = u.placeInGiven()
-	}
-	if file == "" || slices.Contains(u.programs("ExecStart"), file) {
+		return u.blamesGiven()
+	} else if slices.Contains(u.programs("ExecStart"), file) {
 		return Finding{}, false
 	}
 	return u.down("service-configuration", "it finds an error in %s", file).seen(file+":"+line, text).on(files(file)).
 		then("Correct that line, then run %s.", u.start()), true
 }
 
-// placeInGiven is for one that names only the line, as Redis does, of the file that its unit gives it. The lines after that say what is wrong.
-func (u *patient) placeInGiven() (file, line, text string) {
-	said := last(u.said, 6)
+// blamesGiven is for one that names only the line, as Redis does, of the file that its unit gives it or of one that this includes.
+// It then quotes the line, and says what is wrong.
+func (u *patient) blamesGiven() (Finding, bool) {
+	said, file := last(u.said, 6), capture(u.p["ExecStart"], ` (/\S+\.conf) `)
 	for i := range said {
-		if line = capture(said[i], `(?i)\bconfig(?:uration)? file,? at line (\d+)`); line != "" {
-			return capture(u.p["ExecStart"], ` (/\S+\.conf) `), line, strings.TrimLeft(strings.Join(said[i+1:], ": "), "> ")
+		line := capture(said[i], `(?i)\bconfig(?:uration)? file,? at line (\d+)`)
+		if line == "" || file == "" {
+			continue
 		}
+		what, where, text := file+", or in a file that it includes", "line "+line, strings.TrimLeft(strings.Join(said[i+1:], ": "), "> ")
+		if lines, n := strings.Split(u.text(file), "\n"), int(number(line)); n > 0 && n <= len(lines) {
+			if quoted := strings.TrimSpace(lines[n-1]); quoted != "" && strings.Contains(text, quoted) {
+				what, where = file, file+":"+line
+			}
+		}
+		return u.down("service-configuration", "it finds an error in %s", what).seen(where, text).on(files(file)).
+			then("Correct that line, then run %s.", u.start()), true
 	}
-	return "", "", ""
+	return Finding{}, false
 }

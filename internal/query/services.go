@@ -30,22 +30,30 @@ type service struct {
 	File     string    `json:"file,omitempty"`
 }
 
-func (a Asker) unit(ctx context.Context, name string) (systemd.Unit, error) {
+// unit returns the unit that a name means and, where that stands for several, a row for each.
+func (a Asker) unit(ctx context.Context, name string) (systemd.Unit, []Row, error) {
 	if _, err := action.ParseUnit(name); err != nil {
-		return systemd.Unit{}, usage(err)
+		return systemd.Unit{}, nil, usage(err)
 	}
 	u, err := machine.Unit(ctx, name)
-	if err == nil && name != u.Name {
-		u = systemd.Behind(ctx, u)
+	if err != nil || name == u.Name {
+		return u, nil, err
 	}
-	return u, err
+	instances := systemd.Instances(ctx, u)
+	if u = systemd.Behind(u, instances); len(instances) < 2 {
+		return u, nil, nil
+	}
+	return u, each(instances, func(one systemd.Unit) Row {
+		state, tone := stateOf(one)
+		return say("%s %s.", one.Name, state).in(tone)
+	}), nil
 }
 
 func (a Asker) service(ctx context.Context, name string) (v View, err error) {
 	if name == "" || name == "failed" || name == "running" {
 		return a.services(ctx, name == "running")
 	}
-	u, err := a.unit(ctx, name)
+	u, instances, err := a.unit(ctx, name)
 	if err != nil {
 		return v, err
 	}
@@ -65,6 +73,7 @@ func (a Asker) service(ctx context.Context, name string) (v View, err error) {
 		detail("Restarts", plain.Either(u.Restarts > 0, strconv.Itoa(u.Restarts), "")),
 		detail("File", u.Fragment),
 	)...)
+	v.add("Instances", instances...)
 	log, err := a.log(ctx, &v, observe.Log{Unit: u.Name, Lines: plain.Either(tone == 0, 5, 15)})
 	if err != nil {
 		v.miss("%s", plain.Sentence(err.Error()))
@@ -122,11 +131,12 @@ func (a Asker) logs(ctx context.Context, name string) (v View, err error) {
 	if filter.Only != "" {
 		filter.Boot = new(0)
 	} else {
-		u, err := a.unit(ctx, name)
+		u, instances, err := a.unit(ctx, name)
 		if err != nil {
 			return v, err
 		}
 		filter.Unit = u.Name
+		v.add("Instances, each with a log of its own", instances...)
 	}
 	log, err := a.log(ctx, &v, filter)
 	v.Title, v.Value = "The log of "+cmp.Or(filter.Unit, name, "warnings"), fields{"unit": filter.Unit, "log": log}

@@ -53,10 +53,12 @@ func units() []breakage {
 		{"its environment is missing", "unit EnvironmentFile=/etc/app.env" + sleep, ask, "service-file-missing", words{"/etc/app.env"}, "touch /etc/app.env; again app", ""},
 		{"its sandbox names no folder", "unit ProtectSystem=strict ReadWritePaths=/srv/none" + sleep, ask, "service-setup", words{"226", "/srv/none"}, "well", ""},
 		{"it may not write", "unit User=bob 'ExecStart=/usr/bin/touch /srv/app/data'", ask, "service-permission", words{"/srv/app/data", "belongs to root"}, "well", ""},
-		{"it names a line of the file that it is given, in Redis's words", `touch /etc/app.conf
+		{"it names a line of the file that it is given, in Redis's words", `{ seq 6; echo maxmemory lots; } >/etc/app.conf
 			printf '%s\n' "echo 'Reading the configuration file, at line 7'; echo '>>> maxmemory lots'; echo 'argument must be a memory value'; sleep .2; exit 1" >/srv/keys
 			unit 'ExecStart=/bin/sh /srv/keys /etc/app.conf --daemonize no'`, ask, "service-configuration",
 			words{"/etc/app.conf:7", "maxmemory lots: argument must be"}, "rm /etc/app.conf; well", ""},
+		{"the line that it names is of an included file", `seq 9 >/etc/app.conf; unit 'ExecStart=/bin/sh /srv/keys /etc/app.conf --daemonize no'`,
+			ask, "service-configuration", words{"a file that it includes", "line 7"}, "rm /etc/app.conf; well", ""},
 		{"it lacks a module", "unit" + python("import flask"), ask, "service-lacks", words{"Python module flask"}, "well", ""},
 		{"its port is taken, and it does not say which", "unit 'ExecStart=/usr/bin/python3 -m http.server --bind 127.0.0.1 80'", ask, "service-port",
 			words{"port 80 is in use by nginx"}, "well", ""},

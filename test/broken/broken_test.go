@@ -133,10 +133,12 @@ func TestEachBreakageIsNamedAndMended(t *testing.T) {
 		m.Answer(nil, "reeve", "diagnose", "service", "haproxy").Exits(0).Says("fronted", "apt installed it").Omits("Undo", "[y/N]")
 	})
 	part("a service is known by its role, and through a unit that stands for it", func(m machine) {
-		defer m.sh("systemctl stop pool pool@main; rm /etc/systemd/system/pool*; systemctl daemon-reload; systemctl reset-failed")
+		defer m.sh("systemctl stop pool pool@main pool@other; rm /etc/systemd/system/pool*; systemctl daemon-reload; systemctl reset-failed")
 		m.sh("write pool Type=oneshot RemainAfterExit=yes ExecStart=/bin/true; write pool@ ExecStart=/bin/false; again pool; fails pool@main")
 		m.Run("reeve", "is", "pool", "running").Exits(0).Says("pool@main.service has failed")
 		m.Run("reeve", "plan", "start", "pool").Exits(0).Says("pool@main.service").Omits("already")
+		m.sh("write pool@ 'ExecStart=/bin/sleep 600'; again pool@main; again pool@other")
+		m.Run("reeve", "is", "pool", "running").Exits(0).Says("pool@main.service is running", "pool@other.service is running")
 		m.Run("reeve", "is the web server running").Exits(2).Says("nginx, apache2")
 	})
 	part("reeve's own change is named, and nothing is applied unasked", func(m machine) {

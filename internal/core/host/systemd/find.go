@@ -9,15 +9,19 @@ import (
 // Find returns the unit that a name stands for here, as it would in a plan.
 func Find(ctx context.Context, name string) (Unit, error) { return choose(ctx, name) }
 
-// Behind returns the unit itself, unless it only stands for others, as postgresql does for postgresql@17-main, and is active
-// whatever becomes of them. Then it returns one of those: one that has failed, if any has.
-func Behind(ctx context.Context, unit Unit) Unit {
+// Instances returns the units for which one only stands, as postgresql does for postgresql@17-main. It is active whatever becomes of them.
+func Instances(ctx context.Context, unit Unit) []Unit {
 	if unit.Sub != "exited" || strings.Contains(unit.Name, "@") {
-		return unit
+		return nil
 	}
 	all, _ := Show(ctx, strings.TrimSuffix(unit.Name, ".service")+"@*.service")
-	if len(all) == 0 {
-		return unit
+	return all
+}
+
+// Behind returns the instance that speaks for a unit: the only one, or one that has failed. Otherwise it returns the unit.
+func Behind(unit Unit, instances []Unit) Unit {
+	if i := slices.IndexFunc(instances, func(u Unit) bool { return u.Active == "failed" || len(instances) == 1 }); i >= 0 {
+		return instances[i]
 	}
-	return all[max(0, slices.IndexFunc(all, func(u Unit) bool { return u.Active == "failed" }))]
+	return unit
 }

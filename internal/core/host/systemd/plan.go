@@ -91,7 +91,7 @@ func (d *draft) askOne(ctx context.Context, part *host.Plan, service action.Serv
 		return "", err
 	}
 	if verb == action.Start && !arriving {
-		if behind := Behind(ctx, unit); behind.Active == "failed" {
+		if behind := Behind(unit, Instances(ctx, unit)); behind.Active == "failed" {
 			unit = behind
 		}
 	}
