@@ -114,7 +114,8 @@ type Package struct {
 	SetID    bool   `json:"setid,omitzero"`    // it brings a set-user-ID or set-group-ID program
 	Foreign  bool   `json:"foreign,omitzero"`  // it is removed, and reeve did not install it
 	Unkept   bool   `json:"unkept,omitzero"`   // in an automatic update: its present version can no longer be had
-	// Bytes is by how much it grows, where two built systems are compared. Chosen then says that it is no mere dependency.
+	// Bytes is by how much it grows, where two built systems are compared. Chosen then says that it is no mere dependency,
+	// and in a removal by apt that it does not go merely because nothing needs it.
 	Bytes  int64 `json:"bytes,omitzero"`
 	Chosen bool  `json:"chosen,omitzero"`
 	// Grants are the kinds of file in it that widen what the machine trusts or runs.

@@ -74,14 +74,16 @@ func unfold(long string) string {
 // aptCache reads the lists that a plan would, and through the same binary cache. A name is taken as a name, never as a pattern.
 func aptCache(ctx context.Context, verb, name string) ([]byte, error) {
 	cache := layout.Cache
-	if os.Geteuid() != 0 {
-		me, err := account.Person()
-		if err != nil {
-			return nil, err
-		}
+	if me, err := account.Person(); err == nil && os.Geteuid() != 0 {
 		cache = me.CacheDir()
 	}
-	out, err := process.Command{Program: "apt-cache", Args: append(apt.Sourced(cache), verb, "--", name)}.Output(ctx)
+	ask := func(options ...string) ([]byte, error) {
+		return process.Command{Program: "apt-cache", Args: slices.Concat(apt.Sourced(cache), options, []string{verb, "--", name})}.Output(ctx)
+	}
+	out, err := ask()
+	if err != nil { // the cache could not be written, as on a full disk
+		out, err = ask(apt.Uncached()...)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot ask apt about %s: %w", name, err)
 	}

@@ -20,6 +20,9 @@ import (
 func (d *draft) learn(ctx context.Context, releases []release) error {
 	releases = slices.DeleteFunc(slices.Clone(releases), func(r release) bool { _, asked := d.known[r]; return asked })
 	entries, err := d.entries(ctx, releases)
+	if err != nil {
+		return err
+	}
 	for _, r := range releases {
 		if p := entries[r]; p == nil || !d.fromFile(p) {
 			d.known[r] = p
@@ -27,7 +30,7 @@ func (d *draft) learn(ctx context.Context, releases []release) error {
 			d.known[r] = nil
 		}
 	}
-	return err
+	return nil
 }
 
 // resolve has apt work out what the packages to install need, and what they displace.

@@ -64,8 +64,9 @@ func download(ctx context.Context, debs []Deb, margin int64, step string, report
 		size += d.Size
 	}
 	slices.SortStableFunc(debs, func(a, b Deb) int { return cmp.Compare(b.Size, a.Size) })
-	for _, d := range debs[:min(len(debs), copiers)] {
-		size += d.Size // it is there twice, while it is copied
+	var twice int64 // an archive is there twice while it is copied
+	for _, d := range debs[:min(len(debs), maxCopiers)] {
+		twice += d.Size
 	}
 	// apt downloads as an account of its own, which must be able to reach the folder.
 	dir := AptArchives + "/reeve-partial"
@@ -73,7 +74,11 @@ func download(ctx context.Context, debs []Deb, margin int64, step string, report
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := Room(dir, size+margin); err != nil {
+	copiers := maxCopiers
+	if Room(dir, size+twice+margin) != nil {
+		copiers, twice = 1, debs[0].Size
+	}
+	if err := Room(dir, size+twice+margin); err != nil {
 		return err
 	}
 	if downloader, err := account.Named("_apt"); err == nil {
@@ -107,8 +112,8 @@ func download(ctx context.Context, debs []Deb, margin int64, step string, report
 	return cmp.Or(slices.Concat(failures...)...)
 }
 
-// copiers is how many archives are copied at once. Their syncs then share the disk's flushes.
-const copiers = 8
+// maxCopiers is how many archives are copied at once, where there is room. Their syncs then share the disk's flushes.
+const maxCopiers = 8
 
 // keep makes sure that an intact copy which is on disk is among the kept archives.
 func (d Deb) keep() error {
