@@ -13,6 +13,7 @@ import (
 	"reeve/internal/catalogue"
 	"reeve/internal/core/action"
 	"reeve/internal/core/host/systemd"
+	"reeve/internal/core/ident"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/language"
 	"reeve/internal/recent"
@@ -33,7 +34,10 @@ func (s *Session) Understand(ctx context.Context, words string) (language.Readin
 		known.Now = time.Now()
 	}
 	if s.Options.Catalogue == "" {
-		known.Installed = s.orInHome(s.installed(ctx))
+		installed := s.orInHome(s.installed(ctx))
+		known.Installed = func(name string) bool { // an application that is wanted and missing can be given up
+			return installed(name) || ident.CheckFlatpakID(name) == nil && managed().Genome.FlatpakID(name) != ""
+		}
 		known.Unit = func(name string) (bool, error) { return systemd.Exists(ctx, name) }
 		known.Zoneinfo, known.IsSource = zoneinfo(), isSource
 		known.Flatpaks = s.flatpaks()

@@ -225,6 +225,8 @@ func TestTheRestOfAnApplicationsLife(t *testing.T) {
 		m.has(notes, "3.0")
 		m.has(draw, "2.0")
 		m.do("status hello").Says("is installed")
+		m.do("status").Says("org.example.Gone is missing", "`reeve remove org.example.Gone`")
+		m.do("remove org.example.Gone and org.example.Far")
 		m.do("status").Omits("Changed without reeve")
 	})
 	var removal string

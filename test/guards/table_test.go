@@ -73,6 +73,7 @@ func guards() []guard {
 		{2, "core/policy/decide.go", `case «tainted»:`, decide},
 		{2, "core/tool/provenance/provenance.go", needed + `l.Kind == Person || l.Kind == Machine`, chat + "TestInvariant12ATool"},
 		{3, "core/stem/apt/file.go", `os.Geteuid() == 0`, "test/apt TestAPackageInAFile"},
+		{3, "core/stem/apt/landing.go", `link.uid != 0 && link.uid != os.Geteuid()`, "internal/core/stem/apt TestNothingInAFileHidesBehindALink"},
 		{3, "core/stem/flatpak/apply.go", `readRef(m.To.head()) != m.To.Commit`, "test/flatpak TestAnApplicationIsReviewed"},
 		{3, "core/stem/flatpak/flatpak.go", `!isCommit(d.Commit)`, "internal/core/stem/flatpak TestInvariant3NoFlatpak"},
 		{3, "core/stem/observe/daemon.go", `info.Sys().(*syscall.Stat_t).Nlink != 1`, "internal/core/stem/observe TestAFileIsNotReadThroughALink"},

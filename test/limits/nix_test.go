@@ -50,8 +50,9 @@ func TestTheGenomePolicyAndChannelRefuseWhatIsPastTheirLimits(t *testing.T) {
 		{"/root/manifest", `{"format":1,"release":"1"}` + strings.Repeat(" ", 1<<20), publish, 1, "limit"},
 		{"/root/manifest", `{"format":1,"release":"1","cache_keys":[` + nixRepeat(`"k%d:`+key+`",`, 16) + `"z:` + key + `"]}`, publish, 2, "the limit is 16"},
 	} {
+		b.Sh("touch " + c.file + "; cp " + c.file + " /root/was")
 		b.Write(c.file, c.text)
 		capped(c.command...).Exits(c.exit).Says(c.want)
-		b.Write(c.file, "")
+		b.Must("cp", "/root/was", c.file)
 	}
 }

@@ -54,7 +54,7 @@ func TestTheListOfVendorsIsTheArchives(t *testing.T) {
 	w.neighbour.publish("stable", w.neighbour)
 	w.updates()
 	plan().Says(w.neighbour.address, "could not be checked against the archive").Omits("Debian's list vouches")
-	w.try("plan install code").Says("only the vendor vouches", "could not be checked against the archive").Omits("Debian vouches")
+	w.try("plan install code").Says("only the vendor vouches", "could not be checked against the archive").Omits("Debian's list vouches")
 	w.Must("dpkg", "--purge", "extrepo-offline-data")
 	w.refuses(1, "enable source vscode", "cannot be had")
 }

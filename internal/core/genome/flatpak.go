@@ -3,7 +3,9 @@ package genome
 import (
 	"errors"
 	"fmt"
+	"strings"
 
+	"reeve/internal/base/sets"
 	"reeve/internal/core/ident"
 )
 
@@ -46,4 +48,14 @@ func (g Genome) checkFlatpaks() (err error) {
 		}
 	}
 	return nil
+}
+
+// FlatpakID returns the genome's spelling of an application that it wants or holds, in whatever letter case that is given, or "".
+func (g Genome) FlatpakID(word string) string {
+	for _, id := range append(sets.Keys(g.Flatpaks), sets.Keys(g.FlatpakHolds)...) {
+		if strings.EqualFold(id, word) {
+			return id
+		}
+	}
+	return ""
 }

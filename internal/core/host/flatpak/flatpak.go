@@ -152,7 +152,7 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 			status.Packages = append(status.Packages, state(id, in.Apps(id)))
 		}
 		if len(in.Apps(id)) == 0 {
-			drift("The Flatpak application %s is no longer installed. `reeve sync` brings it back.", id)
+			drift("The Flatpak application %s is missing. `reeve sync` installs it if its source has it, and `reeve remove %[1]s` gives it up.", id)
 		}
 	}
 	for _, app := range in.Apps("") {

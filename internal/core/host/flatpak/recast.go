@@ -94,9 +94,8 @@ func (r recaster) recast(asked action.Action) (_ action.Action, err error) {
 func (r recaster) divide(names []action.Package) (ids []string, rest []action.Package, err error) {
 	for _, name := range names {
 		found := stem.IDs(stem.Called(name.String(), r.in.Apps("")))
-		_, wanted := r.before.Flatpaks[name.String()]
-		if _, held := r.before.FlatpakHolds[name.String()]; len(found) == 0 && (wanted || held) { // someone has removed it
-			found = []string{name.String()}
+		if id := r.before.FlatpakID(name.String()); len(found) == 0 && id != "" { // someone has removed it
+			found = []string{id}
 		}
 		switch {
 		case len(found) == 0 || found[0] != name.String() && r.native(name):
