@@ -37,7 +37,7 @@ func Declined() bool { return durable.Exists(MachineDeclines) || durable.Exists(
 // WithoutContents tells a person how to decline.
 const WithoutContents = "`reeve catalogue update --no-contents` does without them."
 
-var errDeclined = errors.New("Contents were declined")
+var errDeclined = errors.New("the lists of files were declined")
 
 // untilDeclined returns a context that ends with errDeclined once the caller does without Contents.
 func untilDeclined(ctx context.Context) (context.Context, func()) {
