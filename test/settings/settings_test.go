@@ -159,6 +159,7 @@ func TestSettingsBringTheirPackagesThroughTheService(t *testing.T) {
 	m.try("a keyboard that brings the package", "command -v setupcon", func(m machine) {
 		m.reeve("use a French keyboard").Exits(0).Says("+ console-setup", "Passwords")
 		m.Run("cat", "/etc/default/keyboard").Says(`XKBLAYOUT="fr"`)
+		m.Run("cat", "/etc/default/console-setup").Says(`CHARMAP="UTF-8"`)
 		m.reeve("undo").Exits(0)
 	})
 	m.Sh("DEBIAN_FRONTEND=noninteractive apt-get -qq install console-setup")

@@ -99,7 +99,7 @@ func TestAVendorSuppliesOnlyWhatWasAskedFor(t *testing.T) {
 	w := boot(t)
 	libc := w.version("libc6")
 	w.step("both steps, the pin, the package's own source, and the undo", func(w world) {
-		w.refuses(4, "install visual studio code", "only the vendor does", "which the request did not name")
+		w.refuses(4, "install visual studio code", "only the vendor for its packages", "which the request did not name")
 		w.do("install vs code from vscode").Says("+ source vscode", "(The Maker company)", "/etc/apt/sources.list.d/maker.list", "set aside")
 		w.has("hello", "1.0")
 		w.updates()

@@ -51,7 +51,7 @@ func TestTheListOfVendorsIsTheArchives(t *testing.T) {
 	plan().Says(w.vscode.address, "Debian's list vouches")
 
 	w.mirror.publish("trixie", w.mirror)
-	w.neighbour.publish("stable", w.neighbour)
+	w.neighbour.publish("stable", w.neighbour, pkg{Name: "code"})
 	w.updates()
 	plan().Says(w.neighbour.address, "could not be checked against the archive").Omits("Debian's list vouches")
 	w.try("plan install code").Says("only the vendor vouches", "could not be checked against the archive").Omits("Debian's list vouches")

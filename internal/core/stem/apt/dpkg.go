@@ -21,8 +21,10 @@ import (
 // What is here changes packages. It runs in the stem, which holds the outer lock.
 
 // unattended keeps packages from asking, and helpers from restarting what was not reviewed.
+// Scripts such as console-setup's take the machine's character set from their locale.
 func unattended() []string {
 	return []string{
+		"LC_ALL=C.UTF-8",
 		"DPKG_FRONTEND_LOCKED=true", "DEBIAN_FRONTEND=noninteractive", "UCF_FORCE_CONFFOLD=1", "HOME=/root",
 		"APT_LISTCHANGES_FRONTEND=none", "APT_LISTBUGS_FRONTEND=none", "NEEDRESTART_SUSPEND=1",
 	}

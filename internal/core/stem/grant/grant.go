@@ -69,7 +69,7 @@ func (s *Set) Validate() error {
 
 func (s *Set) Perform(ctx context.Context, report operation.Report) (any, error) {
 	for _, t := range s.Toggles {
-		if err := t.Make(context.WithoutCancel(ctx), []string{"DEBIAN_FRONTEND=noninteractive", "HOME=/root"}, report); err != nil {
+		if err := t.Make(context.WithoutCancel(ctx), []string{"DEBIAN_FRONTEND=noninteractive", "HOME=/root", "LC_ALL=C.UTF-8"}, report); err != nil {
 			return nil, err
 		}
 	}
