@@ -161,10 +161,12 @@ func (t *Table) seek(key string) int {
 	post := func(i int) uint64 { return binary.BigEndian.Uint64(t.read(t.posts+i*postSize, t.posts+(i+1)*postSize)) }
 	from := max(sort.Search(posts, func(i int) bool { return post(i) >= sought })-1, 0) * postEvery
 	to := min(sort.Search(posts, func(i int) bool { return post(i) > sought })*postEvery, t.count)
-	if posts > 0 { // a wrong signpost would hide the key, so its block is checked anew
-		block := (t.posts + from/postEvery*postSize) / blockSize
-		t.checked[block/64] &^= 1 << (block % 64)
-		post(from / postEvery)
+	for _, i := range [...]int{from / postEvery, to / postEvery} {
+		if i < posts { // a wrong signpost would hide the key, so its block is checked anew
+			block := (t.posts + i*postSize) / blockSize
+			t.checked[block/64] &^= 1 << (block % 64)
+			post(i)
+		}
 	}
 	return from + sort.Search(to-from, func(i int) bool { return string(t.key(from+i)) >= key })
 }

@@ -90,6 +90,32 @@ func TestAnyChangedByteOrCutIsFound(t *testing.T) {
 	}
 }
 
+func TestASignpostThatIsDamagedAfterItWasReadHidesNoKey(t *testing.T) {
+	const count, inABlock = 30000, blockSize / postSize * postEvery
+	rows := map[string][]byte{}
+	for i := range count {
+		rows[fmt.Sprintf("%08d", i)] = []byte{1}
+	}
+	whole := encode(Stamp{}, rows)
+	for _, fill := range []byte{0, 0xff} {
+		for i := 0; i < count; i += inABlock / 4 {
+			table, _ := Decode(bytes.Clone(whole))
+			table.read(0, len(table.body))
+			copy(table.body[(table.posts/blockSize+2)*blockSize:], bytes.Repeat([]byte{fill}, blockSize))
+			func() {
+				defer func() {
+					if cause := recover(); cause != nil && cause != ErrDamaged {
+						panic(cause)
+					}
+				}()
+				if table.Get(fmt.Sprintf("%08d", i)) == nil {
+					t.Errorf("a block of %#x hides key %d", fill, i)
+				}
+			}()
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(encode(Stamp{}, map[string][]byte{"a": {1}, "b": {2}}))
 	f.Fuzz(func(t *testing.T, file []byte) { readAll(t, file, map[string][]byte{"a": nil, "z": nil}) })
