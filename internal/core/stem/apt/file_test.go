@@ -91,18 +91,23 @@ func TestNothingInAFileHidesBehindALink(t *testing.T) {
 		os.WriteFile(copyOf(cache, "00"), []byte(deb), 0o644)
 		return peruse.Read(t.Context(), cache)
 	}
-	c, err := read(packed("./control", "./postinst"), packed("./opt/a", "./opt/b>a", "."+door+"/sudoers.d/new/x"))
-	if err != nil || len(c.Scripts) != 1 || !slices.Contains(c.Members, Member{Name: "/etc/sudoers.d/new/x"}) {
-		t.Errorf("got %+v, %v", c, err)
+	os.Symlink("door/../etc", top+"/detour")
+	for _, link := range []string{door, top + "/detour"} {
+		c, err := read(packed("./control", "./postinst"), packed("./opt/a", "./opt/b>a", "."+link+"/sudoers.d/new/x"))
+		if err != nil || len(c.Scripts) != 1 || !slices.Contains(c.Members, Member{Name: "/etc/sudoers.d/new/x"}) {
+			t.Errorf("%s: got %+v, %v", link, c, err)
+		}
 	}
 	if os.Geteuid() == 0 {
 		os.Mkdir(top+"/closed", 0o700)
+		os.Mkdir(top+"/closed/open", 0o755)
 		os.Symlink("/etc", top+"/closed/door")
+		os.Symlink("/etc", top+"/closed/open/door")
 		os.Symlink("/etc", top+"/theirs")
 		os.Lchown(top+"/theirs", 65534, 65534)
 		os.Symlink("theirs", top+"/ours")
 		os.Symlink("circle", top+"/circle")
-		for _, link := range []string{"/closed/door", "/theirs", "/ours", "/circle"} {
+		for _, link := range []string{"/closed/door", "/closed/open/door", "/theirs", "/ours", "/circle"} {
 			if c, err := read(packed("./control"), packed("."+top+link+"/x")); err == nil || !strings.Contains(err.Error(), "behind a link") {
 				t.Errorf("%s: got %+v, %v", link, c, err)
 			}

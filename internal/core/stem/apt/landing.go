@@ -32,15 +32,32 @@ func followed(name string, resolve func(string) string) string {
 	if !LookAt(name).link() {
 		return name
 	}
-	link := readPinned(name, 0) // one of its folders may have become a link since it was looked at
+	var link *item
+	inFolder(name, func(pinned string) error { // one of its folders may have been exchanged since it was looked at
+		if os.Geteuid() != 0 || openToAll(path.Dir(pinned), strings.Count(name, "/")) {
+			link = ReadItem(pinned, 0)
+		}
+		return nil
+	})
 	if !link.link() || link.Unread || link.uid != 0 && link.uid != os.Geteuid() || strings.HasPrefix(name, "/proc/") {
 		return ""
 	}
-	for dir := path.Dir(name); dir != "/" && os.Geteuid() == 0; dir = path.Dir(dir) {
-		if it := LookAt(dir); it == nil || it.Mode&0o001 == 0 {
-			return ""
+	at := plain.Either(path.IsAbs(string(link.data)), "/", path.Dir(name))
+	for part := range strings.SplitSeq(string(link.data), "/") { // one by one, as ".." leaves the folder that a link has led to
+		if at = resolve(path.Join(at, part)); at == "" {
+			break
 		}
 	}
-	target := string(link.data)
-	return resolve(path.Join(plain.Either(path.IsAbs(target), "/", path.Dir(name)), target))
+	return at
+}
+
+// openToAll reports whether anyone can pass through that many folders, from dir upwards.
+func openToAll(dir string, levels int) bool {
+	for range levels {
+		if info, err := os.Stat(dir); err != nil || info.Mode()&0o001 == 0 {
+			return false
+		}
+		dir += "/.."
+	}
+	return true
 }
