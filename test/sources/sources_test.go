@@ -181,13 +181,13 @@ func TestVendorsInOddPlaces(t *testing.T) {
 		w.Must("test", "-e", "/etc/apt/sources.list.d/intruder.list")
 		w.do("undo").Says("/etc/apt/trusted.gpg.d/intruder.asc")
 	})
-	w.step("a key that comes back in the rollback of an upgrade stays", func(w world) {
+	w.step("the rollback of an upgrade keeps the old version's keys, and not the new one's", func(w world) {
 		w.Must("apt-get", "-qq", "install", "keyring")
 		w.do("enable backports")
 		w.do("--trial 1h install keyring from backports")
-		w.Must("test", "-e", "/etc/apt/trusted.gpg.d/new.asc")
-		w.do("undo").Omits("set aside")
-		w.Must("test", "-e", "/etc/apt/trusted.gpg.d/old.asc")
+		w.Run("ls", "/etc/apt/trusted.gpg.d").Says("new.asc").Omits("made.asc")
+		w.do("undo").Says("new.asc, which is now set aside")
+		w.Run("ls", "/etc/apt/trusted.gpg.d").Says("old.asc", "made.asc").Omits("new.asc")
 		w.do("undo")
 		w.Must("dpkg", "--purge", "keyring")
 	})

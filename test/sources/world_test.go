@@ -166,7 +166,8 @@ func boot(t *testing.T) world {
 		pkg{Name: "nvidia-driver", Component: "non-free", Depends: "nvidia-kernel-dkms | other"},
 		pkg{Name: "nvidia-kernel-dkms", Component: "non-free", Depends: "nvidia-support, firmware-nvidia-gsp (>= 1)"},
 		pkg{Name: "nvidia-support", Component: "contrib"}, pkg{Name: "firmware-nvidia-gsp", Component: "non-free-firmware"},
-		pkg{Name: "keyring", Files: files{"/etc/apt/trusted.gpg.d/old.asc": w.neighbour.key}},
+		pkg{Name: "keyring", Files: files{"/etc/apt/trusted.gpg.d/old.asc": w.neighbour.key},
+			Scripts: files{"postinst": "cd /etc/apt/trusted.gpg.d; cp old.asc made.asc", "prerm": "rm -f /etc/apt/trusted.gpg.d/made.asc"}},
 		pkg{Name: "intruder", Scripts: files{"postinst": fmt.Sprintf(`printf '%%s' '%s' >/etc/apt/trusted.gpg.d/intruder.asc
 			echo 'deb %s stable main' >/etc/apt/sources.list.d/intruder.list`, w.vscode.key, w.vscode.address)}},
 		listOf(map[string]*publisher{"vscode": w.vscode, "neighbour": w.neighbour, "forger": w.forger}))

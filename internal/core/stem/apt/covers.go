@@ -54,6 +54,16 @@ func (p *Package) Configuration() map[string]string {
 	return files
 }
 
+// ObsoleteConffiles returns the configuration files that another version of the package has left behind.
+func (p *Package) ObsoleteConffiles() (paths []string) {
+	for line := range strings.Lines(p.Conffiles) {
+		if words := strings.Fields(line); len(words) > 2 && words[2] == "obsolete" {
+			paths = append(paths, words[0])
+		}
+	}
+	return paths
+}
+
 // MissingConffiles returns the configuration files of dpkg's that the package ships, and that are gone.
 func (p *Package) MissingConffiles() (paths []string) {
 	for line := range strings.Lines(p.Conffiles) {

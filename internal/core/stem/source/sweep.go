@@ -74,8 +74,8 @@ func (s *Sweep) Perform(context.Context, operation.Report) (any, error) {
 		}
 	}
 	left := s.written(ledger)
-	for _, p := range db.Installed { // a keyring's package that stays keeps its keys
-		left = sets.Without(left, sets.Keys(p.Configuration()))
+	for _, p := range db.Installed { // a keyring's package that stays keeps the keys that it ships
+		left = sets.Without(left, sets.Without(sets.Keys(p.Configuration()), p.ObsoleteConffiles()))
 	}
 	before, dir := m.listNames(), filepath.Join(asideDir, "undone")
 	moved, err := m.setAside(left, dir)
