@@ -50,7 +50,8 @@ func TestUndoLosesNoFile(t *testing.T) {
 			pkg{Name: "wrapper", Files: files{"/usr/bin/tac": "#!/bin/sh\n"}, Scripts: files{
 				"preinst":  "for f in /usr/bin/tac /etc/mine/a; do dpkg-divert --quiet --package wrapper --rename --add $f; done",
 				"postinst": "ln -s /usr/bin/tac /etc/mine/a", "prerm": "rm /etc/mine/a",
-				"postrm": `[ $1 != remove ] || for f in /usr/bin/tac /etc/mine/a; do dpkg-divert --quiet --package wrapper --rename --remove $f; done`,
+				"postrm": `[ $1 != remove ] || for f in /usr/bin/tac /etc/mine/a; do dpkg-divert --quiet --package wrapper --rename --remove $f; done
+					[ ! -e /run/cut ] || { rm /run/cut; ` + killAncestor("reeve-stem") + `; }`,
 			}},
 			pkg{Name: "clinger", Scripts: files{"preinst": "dpkg-divert --quiet --package clinger --rename --add /etc/mine/a"}},
 			pkg{Name: "sloppy", Scripts: files{"postinst": "mkdir -p /var/lib/sloppy /etc/sloppy", "prerm": "rm -rf /var/lib/sloppy /etc/sloppy"}},
@@ -137,6 +138,14 @@ func TestUndoLosesNoFile(t *testing.T) {
 			m.do("install wrapper")
 			m.Sh("cp -p /usr/bin/tac.distrib /root/tac; echo newer >>/usr/bin/tac.distrib")
 			m.do("undo").Omits("/usr/bin/tac")
+			m.Sh("tail -c6 /usr/bin/tac | grep newer; mv /root/tac /usr/bin/tac")
+		})
+		m.step("so it does where the undo is cut short", func(m machine) {
+			m.do("install wrapper")
+			m.Sh("cp -p /usr/bin/tac.distrib /root/tac; echo newer >>/usr/bin/tac.distrib; touch /run/cut")
+			m.Run("reeve", "--yes", "undo").Omits("Done")
+			m.Sh("test ! -e /run/cut")
+			m.do("undo")
 			m.Sh("tail -c6 /usr/bin/tac | grep newer; mv /root/tac /usr/bin/tac")
 		})
 		m.step("a diverted file is put back where the removal leaves it aside", func(m machine) {

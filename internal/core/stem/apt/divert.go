@@ -1,7 +1,6 @@
 package apt
 
 import (
-	"os"
 	"slices"
 	"strings"
 )
@@ -9,10 +8,15 @@ import (
 // A diversion has dpkg keep a file under another name, so that a package can put its own in that place.
 type diversion struct{ path, aside string }
 
-func readDiversions() (all []diversion) {
-	table, _ := os.ReadFile(DpkgDir + "/diversions")
+const diversionsFile = DpkgDir + "/diversions"
+
+// diversionsIn reads dpkg's table of them, which may be nil.
+func diversionsIn(table *item) (all []diversion) {
+	if table == nil {
+		return nil
+	}
 	resolve := realPaths()
-	for lines := range slices.Chunk(strings.Split(string(table), "\n"), 3) { // the two names, and who diverts
+	for lines := range slices.Chunk(strings.Split(string(table.data), "\n"), 3) { // the two names, and who diverts
 		if len(lines) == 3 {
 			all = append(all, diversion{resolve(lines[0]), resolve(lines[1])})
 		}
@@ -29,7 +33,7 @@ func (m *measure) followDiversions() (moved []string, returned set) {
 		was := m.before[from]
 		return was != nil && !was.folder() && was.is(ReadItem(to, maxSaved)) && !was.is(ReadItem(from, maxSaved))
 	}
-	now := readDiversions()
+	now := diversionsIn(ReadItem(diversionsFile, maxSaved))
 	for _, d := range now {
 		if m.before[d.aside] == nil && went(d.path, d.aside) {
 			m.before[d.aside], moved = m.before[d.path], append(moved, d.path)

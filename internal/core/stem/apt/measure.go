@@ -44,7 +44,7 @@ type measure struct {
 	resumed bool
 	untried error // why a removal's scripts could not be tried to their end
 
-	diversions []diversion // as it found them; not known to one that was cut short
+	diversions []diversion // as it found them
 }
 
 // measureOf returns the measure of the work or, with rollback, that of taking it back.
@@ -64,6 +64,8 @@ func (m *measure) resume() bool {
 	if err != nil {
 		return false
 	}
+	m.diversions = diversionsIn(before[diversionsFile])
+	delete(before, diversionsFile)
 	m.before, m.began, m.resumed = before, durable.Modified(m.file), true
 	// Who wrote a file after dpkg's last sign of life is not known.
 	m.ended = slices.MaxFunc([]time.Time{m.began, durable.Modified(DpkgDir + "/status"), durable.Modified(DpkgDir + "/updates")}, time.Time.Compare)
@@ -75,12 +77,16 @@ func (m *measure) begin(ctx context.Context, db *Database, makesRoom bool) error
 	if len(m.moves) == 0 {
 		return nil
 	}
-	m.before, m.diversions = readEtc(nil), readDiversions()
+	m.before = readEtc(nil)
 	if err := m.watchElsewhere(ctx, db); err != nil {
 		return err
 	}
+	stored := maps.Clone(m.before)
+	if table := ReadItem(diversionsFile, maxSaved); table != nil {
+		stored[diversionsFile], m.diversions = table, diversionsIn(table)
+	}
 	os.RemoveAll(pendingDir)
-	if err := m.before.write(m.file); err != nil && !makesRoom {
+	if err := stored.write(m.file); err != nil && !makesRoom {
 		return err
 	}
 	var now unix.Timespec
