@@ -143,8 +143,8 @@ func TestUndoLosesNoFile(t *testing.T) {
 		m.step("so it does where the undo is cut short", func(m machine) {
 			m.do("install wrapper")
 			m.Sh("cp -p /usr/bin/tac.distrib /root/tac; echo newer >>/usr/bin/tac.distrib; touch /run/cut")
-			m.Run("reeve", "--yes", "undo").Omits("Done")
-			m.Sh("test ! -e /run/cut")
+			m.Run("reeve", "--yes", "undo").Exits(1).Says("was rolled back")
+			m.Sh("tail -c6 /usr/bin/tac.distrib | grep newer; test ! -e /usr/bin/tac.reeve-old")
 			m.do("undo")
 			m.Sh("tail -c6 /usr/bin/tac | grep newer; mv /root/tac /usr/bin/tac")
 		})
