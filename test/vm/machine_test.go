@@ -60,8 +60,8 @@ cp root/boot/vmlinuz-* vmlinuz; cp root/boot/initrd.img-* initrd.img
 mke2fs -q -t ext4 -d root partial.img 3G
 rm -rf root files; mv partial.img root.img`
 
-// kernelFlags leave out what is slow to emulate and has no bearing on reeve.
-const kernelFlags = "root=/dev/vda rw console=ttyS0 quiet mitigations=off nokaslr cryptomgr.notests fsck.mode=skip init_on_alloc=0 " +
+// kernelFlags leave out what is slow to emulate and has no bearing on reeve. A kernel that fails ends QEMU at once.
+const kernelFlags = "root=/dev/vda rw console=ttyS0 quiet oops=panic panic=-1 mitigations=off nokaslr cryptomgr.notests fsck.mode=skip init_on_alloc=0 " +
 	"modprobe.blacklist=lpc_ich,iTCO_wdt,pcspkr,evdev,button,kvm,kvm_amd,drm,efi_pstore,qemu_fw_cfg systemd.ssh_auto=no " +
 	"systemd.mask=serial-getty@ttyS0.service systemd.mask=ldconfig.service systemd.mask=systemd-hwdb-update.service " +
 	"systemd.mask=systemd-journal-catalog-update.service systemd.mask=e2scrub_reap.service systemd.mask=modprobe@.service " +
