@@ -71,6 +71,7 @@ func TestTheFirstSearchDoesNotWaitForContents(t *testing.T) {
 
 	b.As("alice", "reeve", "catalogue", "update", "--contents").Exits(0).Says("are 9.0 MB to fetch", without).Omits("turned off")
 	b.As("alice", "reeve", "search", "skr").Exits(0).Says("seeker")
+	b.As("alice", "reeve", "plan", "install", "seeker").Exits(0).Says("+ seeker").Omits("may miss")
 	b.As("alice", "reeve", "catalogue", "update").Exits(0).Omits("MB")
 }
 
@@ -82,7 +83,7 @@ func TestAMachineDoesWithoutContents(t *testing.T) {
 	b.Run("reeve", "catalogue", "update", "--contents", "--no-contents").Exits(2).Says("contradict")
 	b.Run("reeve", "catalogue", "update", "--no-contents").Exits(0).Omits("MB")
 	b.As("bob", "reeve", "catalogue", "update", "--contents").Exits(3).Says("this machine does without")
-	b.As("bob", "reeve", "plan", "install", "seeker").Exits(0).Says("+ seeker")
+	b.As("bob", "reeve", "plan", "install", "seeker").Exits(0).Says("+ seeker", "this review may miss a service")
 	b.Sh("apt-get -qq update; reeve catalogue build; touch -d '2 days ago' /var/cache/reeve/apt/lists.conf")
 	b.Run("reeve", "--yes", "install", "seeker").Exits(0).Omits("Fetching")
 	if n := m.asked.Load(); n > 0 {

@@ -244,7 +244,8 @@ func (s Subject) lines() []Line {
 		return s.comesAlong(p, false) && !p.Foreign && !slices.Contains(f.Displaced, p.Name)
 	}
 	led := slices.ContainsFunc(f.Remove, func(p host.Package) bool { return !unasked(p) }) // or there is nothing that they go with
-	for _, p := range f.Remove {
+	rank := func(p host.Package) int { return plain.Either(s.names(p.Name), 0, 1) }
+	for _, p := range slices.SortedStableFunc(slices.Values(f.Remove), func(a, b host.Package) int { return rank(a) - rank(b) }) {
 		if !slices.ContainsFunc(f.Delete, func(d host.Deletion) bool { return d.Name == p.Name }) {
 			add("-", p.Name, "%s%s", p.Version, growth(p))
 			lines[len(lines)-1].Dependency = led && unasked(p)
@@ -301,14 +302,18 @@ func (s Subject) lines() []Line {
 // everything, an undo or a sync, each change of version is what was asked for.
 func (s Subject) comesAlong(p host.Package, upgraded bool) bool {
 	actions := action.Each(s.Action)
-	named := slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "packages" && d.Name == p.Name })
+	named := s.names(p.Name) || slices.ContainsFunc(s.Diff, func(d genome.Difference) bool { return d.Section == "packages" && d.Name == p.Name })
 	wholesale := len(actions) == 0 || s.Undoes != 0
 	for _, a := range actions {
-		packages := action.Names(action.PackagesOf(a))
-		named = named || slices.Contains(packages, p.Name)
+		packages := action.PackagesOf(a)
 		wholesale = wholesale || a.Kind() == action.Downgrade{}.Kind() || a.Kind() == action.Undo{}.Kind() || a.Kind() == action.Upgrade{}.Kind() && len(packages) == 0
 	}
 	return !named && !p.Chosen && p.Format == "" && !(upgraded && wholesale)
+}
+
+// names reports whether the request names a package.
+func (s Subject) names(pkg string) bool {
+	return slices.ContainsFunc(action.Each(s.Action), func(a action.Action) bool { return slices.Contains(action.Names(action.PackagesOf(a)), pkg) })
 }
 
 // growth follows a package's version, where its change of size is known.

@@ -65,7 +65,7 @@ func TestARemovalLeadsWithWhatSomeoneChose(t *testing.T) {
 		unneeded = append(unneeded, host.Package{Name: fmt.Sprint("lib", i)})
 	}
 	asked, _ := action.ParsePackages("editor")
-	facts := host.Facts{Displaced: []string{"plugin"}, Remove: append(unneeded, host.Package{Name: "editor"}, host.Package{Name: "mine", Chosen: true}, host.Package{Name: "plugin"},
+	facts := host.Facts{Displaced: []string{"plugin"}, Remove: append(unneeded, host.Package{Name: "mine", Chosen: true}, host.Package{Name: "editor"}, host.Package{Name: "plugin"},
 		host.Package{Name: "theirs", Foreign: true})}
 	main, dependencies := Make(Subject{Action: action.Remove{Packages: asked}, Plan: kind.Plan{Facts: facts}}).Split()
 	if len(main) != 4 || main[0].Name != "editor" || len(dependencies) != 9 {

@@ -42,12 +42,12 @@ func (d *draft) describeMoves(ctx context.Context) error {
 	if len(d.arriving) > 0 {
 		expected = d.forecast(ctx, slices.ContainsFunc(moves, stem.Move.Adds), d.report)
 	}
-	moved, harmless := false, true
+	moved, harmless, unseen := false, true, false
 	for _, m := range moves {
 		old, entry := d.db.Installed[m.ID], d.arriving[m.ID]
 		load, examined := d.examined[m.ID]
 		if !examined && entry != nil {
-			load = expected.of(entry, old)
+			load, unseen = expected.of(entry, old), unseen || expected.blind && m.Adds()
 		}
 		if !m.Adds() && !m.Removes() && m.From.Auto != m.To.Auto {
 			d.facts.Marks = append(d.facts.Marks, fmt.Sprintf("mark %s as %s", m.ID, plain.Either(m.To.Auto, "installed automatically", "chosen by hand")))
@@ -88,6 +88,9 @@ func (d *draft) describeMoves(ctx context.Context) error {
 			}
 			d.noteReboot(m)
 		}
+	}
+	if unseen {
+		d.warn("Without the sources' lists of files (Contents), this review may miss a service or a right that a package brings.")
 	}
 	d.facts.NoReboot = moved && harmless && d.facts.Reboot == ""
 	return nil

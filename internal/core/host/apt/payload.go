@@ -79,6 +79,7 @@ func (c payload) describe(line *host.Package) {
 type forecast struct {
 	services map[string]bool
 	traits   map[string][]lists.Trait
+	blind    bool // there are no Contents
 }
 
 func (f forecast) blank() bool { return len(f.services)+len(f.traits) == 0 }
@@ -100,7 +101,10 @@ func (b *backend) forecast(ctx context.Context, fetch bool, report host.Report) 
 	if fetch && stale(attempt, 24*time.Hour) && !index.Declined() {
 		b.refreshOwn(ctx, report) // without Contents, Stage finds the same in the archives
 	}
-	return read(own)
+	f := read(own)
+	files, _ := lists.Find(own)
+	f.blind = f.blank() && !slices.ContainsFunc(files, func(file lists.File) bool { return file.Kind == lists.Contents })
+	return f
 }
 
 // of returns what a version is expected to bring that the installed one, if any, does not.
