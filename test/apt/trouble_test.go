@@ -11,6 +11,9 @@ import (
 
 func TestTroubleBeforeTheChangeLeavesTheMachineAlone(t *testing.T) {
 	packages := []pkg{{Name: "wrench"}, {Name: "hammer"}, {Name: "chisel"}, {Name: "remote"}, {Name: "faraway"}, {Name: "huge", Fields: lines{"Installed-Size: 99999999999"}}}
+	for _, name := range (lines{"crate1", "crate2", "crate3"}) {
+		packages = append(packages, pkg{Name: name, Files: files{"/usr/share/" + name: strings.Repeat("x", 1<<20)}})
+	}
 	m := boot(t, bed.Debian13, packages...)
 
 	m.step("the lock is held", func(m machine) {
@@ -41,6 +44,18 @@ func TestTroubleBeforeTheChangeLeavesTheMachineAlone(t *testing.T) {
 		m.Sh("rm /etc/apt/apt.conf.d/late")
 	})
 	m.step("the disk is too small", func(m machine) { m.refuses(1, "install huge", "the disk is too full") })
+	m.step("there is room for the archives, and a second copy of one", func(m machine) {
+		m.Sh("mount -t tmpfs -o size=3500k small /var/cache/apt/archives")
+		m.refuses(1, "install crate1 crate2 crate3", "the disk is too full", "needs 4.2 MB")
+		m.Sh("mount -o remount,size=5m /var/cache/apt/archives")
+		m.do("install crate1 crate2 crate3")
+		m.Sh("umount /var/cache/apt/archives")
+	})
+	m.step("a package is described where no cache can be written", func(m machine) {
+		m.Sh("mount -t tmpfs -o size=4k full /var/cache; mkdir /var/cache/apt /var/cache/reeve; cat /dev/zero >/var/cache/filler || true")
+		m.Run("reeve", "show", "package", "chisel").Exits(0).Says("the chisel test package")
+		m.Sh("umount /var/cache")
+	})
 	m.step("a forged archive in apt's cache is not used", func(m machine) {
 		m.Write("/var/cache/apt/archives/hammer_1.0_all.deb", strings.Replace(string(packages[1].Deb()), "echo hammer", "echo forged", 1))
 		m.do("install hammer")
