@@ -181,16 +181,23 @@ func TestVendorsInOddPlaces(t *testing.T) {
 		w.Must("test", "-e", "/etc/apt/sources.list.d/intruder.list")
 		w.do("undo").Says("/etc/apt/trusted.gpg.d/intruder.asc")
 	})
-	w.step("the rollback of an upgrade keeps the old version's keys, and not the new one's", func(w world) {
-		w.Must("apt-get", "-qq", "install", "keyring")
-		w.do("enable backports")
-		w.do("--trial 1h install keyring from backports")
-		w.Run("ls", "/etc/apt/trusted.gpg.d").Says("new.asc").Omits("made.asc")
-		w.do("undo").Says("new.asc, which is now set aside")
-		w.Run("ls", "/etc/apt/trusted.gpg.d").Says("old.asc", "made.asc").Omits("new.asc")
-		w.do("undo")
-		w.Must("dpkg", "--purge", "keyring")
-	})
+	for _, installer := range []string{"apt-get -qq", "reeve --yes"} {
+		w.step("the rollback of an upgrade keeps the keys, and names the new one, after "+installer, func(w world) {
+			w.Sh(installer + " install keyring")
+			w.do("enable backports")
+			for round := range 2 {
+				w.do("--trial 1h install keyring from backports")
+				w.Run("ls", "/etc/apt/trusted.gpg.d").Says("new.asc", "later.asc").Omits("made.asc")
+				back := w.do("undo").Omits("set aside")
+				w.Run("ls", "/etc/apt/trusted.gpg.d").Says("old.asc", "made.asc").Omits("later.asc")
+				if round == 0 {
+					back.Says("new.asc came with the version of keyring that has gone")
+				}
+			}
+			w.do("undo")
+			w.Sh("reeve --yes remove keyring; dpkg --purge keyring")
+		})
+	}
 	w.step("an export carries the source to a machine without it", func(w world) {
 		w.do("install code from vscode")
 		w.do("enable contrib")

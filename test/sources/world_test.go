@@ -173,7 +173,8 @@ func boot(t *testing.T) world {
 		listOf(map[string]*publisher{"vscode": w.vscode, "neighbour": w.neighbour, "forger": w.forger}))
 	w.mirror.publish("trixie-security", w.mirror)
 	w.mirror.publish("trixie-backports", w.mirror, pkg{Name: "hello", Version: "2.0~bpo"}, pkg{Name: "newcomer"},
-		pkg{Name: "keyring", Version: "2.0~bpo", Files: files{"/etc/apt/trusted.gpg.d/new.asc": w.neighbour.key}})
+		pkg{Name: "keyring", Version: "2.0~bpo", Files: files{"/etc/apt/trusted.gpg.d/new.asc": w.neighbour.key},
+			Scripts: files{"postinst": "cd /etc/apt/trusted.gpg.d; cp new.asc later.asc", "prerm": "rm -f /etc/apt/trusted.gpg.d/later.asc"}})
 	w.vscode.publish("stable", w.vscode, append(usurpers(), editor("1.0", w.vscode.address, w.vscode.key), pkg{Name: "code-helper"})...)
 	w.neighbour.publish("stable", w.neighbour, append(usurpers(), pkg{Name: "gadget"})...)
 	w.forger.publish("stable", w.vscode, pkg{Name: "forgery"})

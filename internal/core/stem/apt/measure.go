@@ -395,11 +395,13 @@ func (m *measure) record(after items) (saved items) {
 	// What comes back with a package that reeve did not install is not the change's work.
 	foreign := again && slices.ContainsFunc(m.moves, func(move Move) bool { return !move.Removes() && l.installOf(move.ID) == nil })
 	for path, now := range after {
+		if now == nil || m.before[path] != nil || !utf8.ValidString(path) || l.original(path, now) || now.changed.After(ended) {
+			continue
+		}
 		// A file that appears while packages only leave is their last state, and not their configuration.
-		if !foreign && now != nil && m.before[path] == nil && utf8.ValidString(path) && !l.original(path, now) &&
-			!now.changed.After(ended) && (!removal || now.link()) {
+		if !foreign && (!removal || now.link()) {
 			l.Made[path] = made{m.change, now.Sum()}
-		} else if renamed, found := vanished[now.Sum()]; found && m.before[path] == nil && utf8.ValidString(path) && !now.changed.After(ended) {
+		} else if renamed, found := vanished[now.Sum()]; found {
 			l.Made[path] = renamed
 		}
 	}

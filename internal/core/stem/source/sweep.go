@@ -68,21 +68,30 @@ func (s *Sweep) Perform(context.Context, operation.Report) (any, error) {
 	if err = errors.Join(err, dbErr, readErr); err != nil {
 		return nil, err
 	}
+	var effects operation.Effects
+	written := s.written(ledger)
 	for id, changes := range ledger.Packages {
 		if db.Installed[id] != nil { // it may be the one that wrote them
 			s.Changes = sets.Without(s.Changes, changes)
 		}
 	}
 	left := s.written(ledger)
-	for _, p := range db.Installed { // a keyring's package that stays keeps the keys that it ships
-		left = sets.Without(left, sets.Without(sets.Keys(p.Configuration()), p.ObsoleteConffiles()))
+	for _, id := range sets.Keys(db.Installed) {
+		// A package that stays keeps its files. dpkg would not put back one that is missing when its version returns.
+		p := db.Installed[id]
+		left = sets.Without(left, sets.Keys(p.Configuration()))
+		for _, path := range p.ObsoleteConffiles() {
+			if slices.Contains(written, path) {
+				effects.Notes = append(effects.Notes, fmt.Sprintf("%s came with the version of %s that has gone. dpkg keeps it, and so it stays.", plain.Line(path), id))
+			}
+		}
 	}
 	before, dir := m.listNames(), filepath.Join(asideDir, "undone")
 	moved, err := m.setAside(left, dir)
 	if err = errors.Join(err, m.Reread()); err != nil || len(moved) == 0 {
-		return operation.Effects{}, err
+		return effects, err
 	}
 	m.forget(before)
-	note := fmt.Sprintf("The install had written %s, which is now set aside in %s.", plain.Line(plain.List(moved)), dir)
-	return operation.Effects{Notes: []string{note}}, nil
+	effects.Notes = append(effects.Notes, fmt.Sprintf("The install had written %s, which is now set aside in %s.", plain.Line(plain.List(moved)), dir))
+	return effects, nil
 }
