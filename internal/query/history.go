@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reeve/internal/base/plain"
+	"reeve/internal/core/journal/seal"
 	"reeve/internal/core/keeper/protocol"
 	"reeve/internal/core/policy"
 	"reeve/internal/core/tool/provenance"
@@ -25,6 +26,9 @@ func (History) answer(ctx context.Context, a Asker) (View, error) {
 		return View{}, err
 	}
 	changes := each(latest(a, history.Changes), a.told)
+	if history.Journal.Seal == seal.NotSealed && history.Journal.Err() == nil {
+		history.Journal.Seal = "" // a machine without a TPM is no news, and `reeve verify` says it
+	}
 	v := View{Title: "History", Value: changes, Footer: history.Journal.String(), Fault: history.Journal.Err()}
 	if v.add("", each(changes, a.changeRow)...); len(changes) == 0 {
 		v.add("", row("There have been no changes."))

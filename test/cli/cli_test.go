@@ -72,7 +72,7 @@ func TestSayReviewApplyUndo(t *testing.T) {
 		t.Errorf("after the undo the machine has:\n%s", after)
 	}
 	b.Run("reeve", "undo").Exits(0).Says("nothing to undo")
-	history := decode[[]map[string]any](t, b.Run("reeve", "history", "--json").Exits(0).Says("not sealed"))
+	history := decode[[]map[string]any](t, b.Run("reeve", "history", "--json").Exits(0).Says("each following from the last."))
 	if got := fmt.Sprint(len(history), history[0]["id"], history[0]["principal"], history[1]["outcome"]); got != "2 1ownerapplied" {
 		t.Errorf("got %s", got)
 	}

@@ -221,7 +221,7 @@ func (d *draft) canHold(id string) bool {
 		return false
 	}
 	if wanted := d.After.Holds[key(id)].Version; wanted != "" && wanted != version {
-		d.warn("%s is held at %s, and not at the genome's %s.", id, version, wanted)
+		d.warn("%s is held at %s, and not at %s, as was asked.", id, version, wanted)
 	}
 	return true
 }

@@ -83,7 +83,7 @@ func (b *backend) plan(ctx context.Context, request host.Request, report host.Re
 func purpose(a action.Action) string {
 	switch a := a.(type) {
 	case nil:
-		return "bring the machine into line with the genome"
+		return "make the machine as it was asked to be"
 	case action.Setup:
 		return plain.Either(a.Off, "turn off ", "set up ") + string(a.Capability)
 	case action.Several:

@@ -44,7 +44,7 @@ func (b *backend) Plan(ctx context.Context, request host.Request, report host.Re
 	}
 	if len(plan.Genome.Holds) > 0 && request.Action == nil {
 		plan.Genome.Holds = nil
-		plan.Facts.Warnings = append(plan.Facts.Warnings, "NixOS has no holds, so those of the genome are left out.")
+		plan.Facts.Warnings = append(plan.Facts.Warnings, "NixOS has no holds, so those that were asked for are left out.")
 	}
 	if err := stateOf(plan.Genome).Validate(); err != nil {
 		return nil, foreign(plan.Genome, fault.Failed("cannot do that on NixOS: %w", err))

@@ -111,7 +111,7 @@ func (driver) Inspect(_ context.Context, inquiry host.Inquiry) (*host.Status, er
 		case now != row.Spelt(set):
 			status.Drift = append(status.Drift, fmt.Sprintf("The %s is no longer %s, as reeve set it. `reeve sync` sets it again.", name.Noun(), set))
 		case !row.Has(now):
-			status.Drift = append(status.Drift, fmt.Sprintf("The %s is %s, but %s.", name.Noun(), set, row.Lacks()))
+			status.Drift = append(status.Drift, fmt.Sprintf("The %s is %s, but %s. `reeve sync` mends that.", name.Noun(), set, row.Lacks()))
 		}
 	}
 	return status, nil

@@ -192,7 +192,7 @@ func (s *services) converge(ctx context.Context, d *draft, plan *host.Plan, arri
 	}
 	if len(plan.Genome.Units) > 0 && (s.declared || !Running()) {
 		plan.Genome.Units = nil
-		warn("On this machine reeve does not say which units start at boot, so the genome's are left out.")
+		warn("On this machine reeve does not say which units start at boot, so those that were asked for are left out.")
 	}
 	for _, name := range unitsOf(plan.Genome) {
 		verb := bootVerb(plan.Genome.Units[name].Enabled)
@@ -205,7 +205,7 @@ func (s *services) converge(ctx context.Context, d *draft, plan *host.Plan, arri
 		case !found && arriving:
 			d.await(&plan.Facts, name, verb)
 		case !found:
-			warn("The genome names %s, which this machine does not have.", name)
+			warn("%s was asked for, and this machine does not have it.", name)
 		case !done(unit, verb):
 			if err = possible(unit, verb); err == nil {
 				err = d.add(ctx, &plan.Facts, unit, verb)
