@@ -126,7 +126,7 @@ func Parse(file, text string) (all []Entry) {
 		field, value, isField := strings.Cut(line, ":")
 		switch folded := line[0] == ' ' || line[0] == '\t'; {
 		case !stanzas:
-			if m := oneLine.FindStringSubmatch(line); m != nil {
+			if m := oneLine.FindStringSubmatch(line); m != nil && strings.TrimSpace(m[3]) != "" {
 				e.Options = append(lineOptions(m[2]), Option{"Types", m[1]}, Option{"Suites", m[4]}, Option{"Components", m[5]})
 				e.Addresses = []string{m[3]} // that of a disc has spaces in it
 			}

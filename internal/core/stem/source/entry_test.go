@@ -9,6 +9,7 @@ import (
 // reeve copies the mirror's entry into a file of its own, in the deb822 form, whichever form it had.
 func FuzzAnEntryIsWrittenAsItWasRead(f *testing.F) {
 	f.Add("deb [arch=amd64,i386 signed-by=/k.gpg] http://me:word@a.example/d x main contrib # c\r\n#reeve-off b# deb file:/b ./\n", false)
+	f.Add("deb \v 0\ndeb \u00a0 0", false)
 	f.Add("Types: deb deb-src\nURIs: http://a http://b\nSuites: x\n y\nEnabled: no\nSigned-By:\n k\n .\n l\n", true)
 	f.Fuzz(func(t *testing.T, text string, deb822 bool) {
 		for _, e := range Parse("/etc/apt/sources.list.d/a"+map[bool]string{true: ".sources", false: ".list"}[deb822], text) {
