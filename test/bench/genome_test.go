@@ -20,8 +20,8 @@ func BenchmarkGenomeGrowth(b *testing.B) {
 		repository, g, change := genome.Repository{Dir: b.TempDir()}, genome.Genome{}, 0
 		install := func(names ...string) genome.Genome {
 			packages, _ := action.ParsePackages(names...)
-			g, _ = kind.Edit(g, action.Install{Packages: packages}, kind.Caller{})
-			return g
+			next, _ := kind.Edit(g, action.Install{Packages: packages}, kind.Caller{})
+			return next
 		}
 		var names []string
 		for n := range size {
