@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -27,6 +28,11 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 	if !listener.Standalone() {
 		service.Idle, service.Admit = limit.MaxIdle, k.admit
 	}
+
+	// Go would keep the memory of a change for many minutes.
+	const lull = 5 * time.Second
+	shrink := time.AfterFunc(lull, debug.FreeOSMemory)
+	defer shrink.Stop()
 
 	var connections sync.WaitGroup
 	alone, done := make(chan struct{}), make(chan struct{})
@@ -54,6 +60,7 @@ func (k *Keeper) Serve(ctx context.Context, listener *ipc.Listener) error {
 			})
 		}
 		connections.Go(func() {
+			defer shrink.Reset(lull)
 			defer k.callers.Leave(c.place)
 			service.Serve(context.WithValue(ctx, connectionKey{}, c), conn)
 		})
