@@ -2,9 +2,7 @@ package apt
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,12 +11,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
 	"reeve/internal/base/durable"
-	"reeve/internal/base/fault"
 	"reeve/internal/base/plain"
 	"reeve/internal/core/stem/operation"
 )
@@ -117,122 +113,9 @@ func readEtc(earlier items) items {
 	return all
 }
 
-// watchElsewhere adds the files outside /etc that the moves put at risk, and marks what packages shipped.
-func (m *measure) watchElsewhere(ctx context.Context, db *Database) error {
-	resolve, shipped, left := realPaths(), set{}, int64(maxSaved)
-	watch := func(path string) error {
-		if place := PlaceOf(path); m.before[path] != nil || place == registerPlace || place == accountsPlace {
-			return nil
-		}
-		it := readPinned(path, left)
-		if it != nil && it.Unread {
-			return fault.Failed("it would delete or overwrite %s, and reeve cannot save that: it saves %d MiB at most", plain.Line(path), maxSaved>>20).
-				Then("Move what you want to keep out of the way, and try again.")
-		} else if it != nil {
-			m.before[path], left = it, left-int64(len(it.data))
-		}
-		return nil
-	}
-	var risked, scripted, prerms []string
-	for _, move := range m.moves {
-		p := db.Installed[move.ID]
-		if p == nil {
-			continue
-		}
-		edited := p.edited()
-		for path, sum := range p.Configuration() {
-			if shipped[resolve(path)] = true; md5Of(path) != sum {
-				edited = append(edited, path)
-			}
-		}
-		for _, path := range p.Files() {
-			shipped[resolve(path)] = true
-		}
-		for _, path := range edited {
-			delete(shipped, resolve(path))
-			risked = append(risked, resolve(path))
-		}
-		if move.Removes() && (durable.Exists(p.Info("prerm")) || durable.Exists(p.Info("postrm"))) {
-			scripted, prerms = append(scripted, p.Name+":"+p.Arch), append(prerms, p.Info("prerm"))
-		}
-	}
-	for path, it := range m.before {
-		// What dpkg was unpacking when it was stopped is nobody's to get back.
-		it.shipped = shipped[path] || slices.Contains([]string{".dpkg-new", ".dpkg-tmp"}, filepath.Ext(path))
-	}
-	for _, move := range Where(m.moves, func(m Move) bool { return m.Covers && !m.Removes() }) {
-		covers := Covering(nil)
-		Walk(ctx, move.To.kept(), func(name string, mode os.FileMode) {
-			if covers(name, mode) && !shipped[resolve(name)] {
-				risked = append(risked, resolve(name))
-			}
-		})
-	}
-	for _, change := range m.reverted() {
-		risked = append(risked, sorted(m.ledger.Changes[change].Replaced)...)
-	}
-	if err := CheckAll(risked, watch); err != nil {
-		return err
-	}
-	for _, change := range m.reverted() {
-		for path, r := range m.ledger.Changes[change].Replaced {
-			if it := m.before[path]; it != nil && shipped[path] && it.Sum() == r.Left {
-				it.shipped = true
-			}
-		}
-	}
-	if len(scripted) == 0 {
-		return nil
-	}
-	removal := append([]string{"--force-depends,remove-reinstreq,remove-protected", "--remove"}, scripted...)
-	diff, err := rehearse(ctx, nil, removal...)
-	if err != nil {
-		// A prerm that needs its service fails only on the view, and dpkg then never comes to the postrm.
-		var rest difference
-		rest, m.untried = rehearse(ctx, prerms, removal...)
-		diff.deleted = append(diff.deleted, rest.deleted...)
-		maps.Copy(diff.written, rest.written)
-	}
-	data := func(path string, it *item) error {
-		if place := PlaceOf(path); it == nil || place != dataPlace && place != logPlace || !it.folder() && (shipped[path] || m.owned(path, it)) {
-			return nil
-		} else if namesProcess(path) {
-			return nil // it goes with its daemon, and put back it might keep the next one from starting
-		}
-		return watch(path)
-	}
-	return cmp.Or(diff.eachDeleted(data), CheckAll(sorted(diff.written), func(path string) error { return data(path, LookAt(path)) }))
-}
-
-// namesProcess reports whether a file is the PID file of a process that runs.
-func namesProcess(path string) bool {
-	if filepath.Ext(path) != ".pid" {
-		return false
-	}
-	it := readPinned(path, 4096)
-	if it == nil {
-		return false
-	}
-	pid, _, _ := strings.Cut(string(it.data), "\n")
-	return pid != "" && MadeOf(pid, Digits) && durable.Exists("/proc/"+pid)
-}
-
 // owned reports whether something is the own file of a package that moves.
 func (m *measure) owned(path string, it *item) bool {
 	return slices.ContainsFunc(m.moves, func(move Move) bool { return m.ledger.owns(move.ID, path, it) })
-}
-
-// reverted returns the changes that replaced files and share a package with
-// this undo or rollback, newest first.
-func (m *measure) reverted() (changes []string) {
-	for change, t := range m.ledger.Changes {
-		shares := slices.ContainsFunc(m.moves, func(move Move) bool { from, moved := t.From[move.ID]; return moved && from == move.To.Version })
-		if m.back && shares {
-			changes = append(changes, change)
-		}
-	}
-	slices.SortFunc(changes, func(a, b string) int { return m.ledger.Changes[b].Began.Compare(m.ledger.Changes[a].Began) })
-	return changes
 }
 
 // end compares the files with the copy. What goes wrong here is no reason to fail the change, so it is told.
@@ -302,126 +185,6 @@ func (m *measure) end() (effects operation.Effects) {
 		os.Remove(m.file)
 	}
 	return effects
-}
-
-// putBack returns the paths that it has restored, in an undo or a rollback:
-// those that the changes now taken back had replaced, if nobody had touched
-// them since, and those of the person's that a removal has just deleted. It leaves those that have returned.
-func (m *measure) putBack(db *Database, returned set) (back set, err error) {
-	due := items{}
-	if m.back && slices.ContainsFunc(m.moves, func(move Move) bool { return move.Removes() && m.ledger.installOf(move.ID) != nil }) {
-		for path, was := range m.before {
-			_, made := m.ledger.Made[path]
-			own := was.shipped && !was.folder() || was.Unread || was.folder() && (made || PlaceOf(path) != ConfigurationPlace)
-			if !own && LookAt(path) == nil && !m.owned(path, was) && !dangles(path, was) {
-				due[path] = was
-			}
-		}
-	}
-	for _, change := range m.reverted() {
-		originals, readErr := readItems(snapshotFile(change))
-		err = errors.Join(err, readErr)
-		t := m.ledger.Changes[change]
-		whole := !slices.ContainsFunc(sorted(t.From), func(id string) bool { return db.Version(id) != t.From[id] })
-		for path, r := range t.Replaced {
-			// While some of its packages stay, an edit may be theirs. What those that went have taken along is not.
-			was, now := cmp.Or(due[path], m.before[path]), LookAt(path)
-			taken := was != nil && (now == nil || now.link() != was.link() || was.link() && dangles(path, ReadItem(path, 0)))
-			if it := originals[path]; it != nil && !returned[path] && !(it.shipped && dangles(path, it)) && was.Sum() == r.Left && (whole || taken) {
-				due[path] = originals[path]
-			}
-		}
-		due.withFolders(originals)
-	}
-	back = set{}
-	for _, path := range sorted(due.withFolders(m.before)) {
-		it, now := due[path], ReadItem(path, maxSaved)
-		// Since a measure was cut short, anyone may have written the file.
-		aside := m.resumed && now != nil && !now.folder() && !now.is(m.before[path])
-		if it.folder() && now != nil || it.is(now) {
-			continue
-		} else if putErr := put(path, it, aside); putErr != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", plain.Line(path), putErr))
-		} else if !it.folder() {
-			back[path] = true
-		}
-	}
-	return back, err
-}
-
-// dangles reports whether an item is a link that would now lead nowhere.
-func dangles(path string, it *item) bool {
-	if !it.link() {
-		return false
-	}
-	target := string(it.data)
-	return !durable.Exists(plain.Either(filepath.IsAbs(target), target, filepath.Dir(path)+"/"+target))
-}
-
-// record brings the ledger up to date, and returns what was overwritten or deleted and is no package's own.
-func (m *measure) record(after items) (saved items) {
-	l, ended := m.ledger, cmp.Or(m.ended, time.Now())
-	t, again := l.Changes[m.change] // as in its rollback
-	if !again {
-		t = &trace{Began: m.began, Ended: ended, Replaced: map[string]replaced{}}
-		l.Changes[m.change] = t
-	}
-	saved = items{}
-	vanished := map[string]made{} // packages' own files, by their sums
-	removal := !slices.ContainsFunc(m.moves, func(m Move) bool { return !m.Removes() })
-	for path, was := range m.before {
-		now := after[path]
-		if was.is(now) {
-			continue
-		}
-		own := was.shipped || m.owned(path, was)
-		if entry, known := l.Made[path]; known && now == nil {
-			vanished[entry.Sum] = entry
-			delete(l.Made, path)
-		} else if known && entry.Sum == was.Sum() && !now.changed.After(ended) {
-			l.Made[path] = made{entry.By, now.Sum()}
-		}
-		// A link that went with its target is no loss. But another package may have
-		// taken it, and then the one that comes back does not make it again.
-		if now == nil && dangles(path, was) && !(own && removal) {
-			was.shipped = true
-		} else if own || was.folder() {
-			continue
-		}
-		if saved[path] = was; !again && !was.Unread && utf8.ValidString(path) && (now == nil || !now.changed.After(ended)) {
-			t.Replaced[path] = replaced{was.Sum(), now.Sum()}
-		}
-	}
-	// What comes back with a package that reeve did not install is not the change's work.
-	foreign := again && slices.ContainsFunc(m.moves, func(move Move) bool { return !move.Removes() && l.installOf(move.ID) == nil })
-	for path, now := range after {
-		if now == nil || m.before[path] != nil || !utf8.ValidString(path) || l.original(path, now) || now.changed.After(ended) {
-			continue
-		}
-		// A file that appears while packages only leave is their last state, and not their configuration.
-		if !foreign && (!removal || now.link()) {
-			l.Made[path] = made{m.change, now.Sum()}
-		} else if renamed, found := vanished[now.Sum()]; found {
-			l.Made[path] = renamed
-		}
-	}
-	if again {
-		return saved
-	}
-	if len(t.Replaced) > 0 {
-		t.From = map[string]string{}
-	}
-	for _, move := range m.moves {
-		if t.From != nil {
-			t.From[move.ID] = move.From.Version
-		}
-		if move.Adds() && move.Purge {
-			l.Packages[move.ID] = []string{m.change}
-		} else if len(l.Packages[move.ID]) > 0 {
-			l.Packages[move.ID] = append(l.Packages[move.ID], m.change)
-		}
-	}
-	return saved
 }
 
 // loses reports whether something of a file is no longer in what has taken its place. Added lines lose nothing.
