@@ -43,7 +43,7 @@ func (o *opener) startBuilder() bool {
 	impatient, cancel := context.WithCancel(context.Background())
 	cancel()
 	quiet := *o
-	quiet.report = func(host.Progress) {}
+	quiet.report = host.Quiet
 	lock, err := quiet.lock(impatient)
 	if err != nil {
 		return err == context.Canceled // another process has the turn

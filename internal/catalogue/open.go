@@ -110,7 +110,7 @@ func newOpener(options Options) *opener {
 		o.origin, o.hurried = systemNixpkgs(), !options.Wait && o.cache == ""
 	}
 	if o.report == nil {
-		o.report = func(host.Progress) {}
+		o.report = host.Quiet
 	}
 	if o.cache != "" {
 		return o

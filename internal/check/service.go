@@ -207,7 +207,8 @@ func (u *patient) verdict() (f Finding, wrong bool) {
 	if !wrong && len(grep(u.said, alarming)) > 0 {
 		u.limit("Its log tells of errors, which were not judged. `reeve show logs " + u.name + "` has them.")
 	}
-	return f.on(u.concerns()).on(about{own: u.concerns().files}), wrong
+	concerns := u.concerns()
+	return f.on(concerns).on(about{own: concerns.files}), wrong
 }
 
 // readLog keeps only the last run, so that an error which has been mended is not blamed again.

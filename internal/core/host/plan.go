@@ -128,6 +128,14 @@ type Package struct {
 	Why string `json:"why,omitempty"`
 }
 
+// Names returns the packages' names.
+func Names(packages []Package) (names []string) {
+	for _, p := range packages {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
 // A Grant is a kind of file by which a package gains, or gives others, a lasting power.
 type Grant string
 

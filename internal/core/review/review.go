@@ -313,7 +313,7 @@ func (s Subject) comesAlong(p host.Package, upgraded bool) bool {
 
 // names reports whether the request names a package.
 func (s Subject) names(pkg string) bool {
-	return slices.ContainsFunc(action.Each(s.Action), func(a action.Action) bool { return slices.Contains(action.Names(action.PackagesOf(a)), pkg) })
+	return slices.Contains(action.Names(action.AllPackagesOf(s.Action)), pkg)
 }
 
 // growth follows a package's version, where its change of size is known.

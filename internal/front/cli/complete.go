@@ -59,9 +59,10 @@ func complete(cmd *cobra.Command, before []string, start string) ([]string, cobr
 	if cmd.HasParent() && cmd.Annotations["wordy"] == "" {
 		before = append([]string{cmd.Name()}, before...)
 	}
-	names := completions()[strings.Join(before, " ")]
+	table := completions()
+	names := table[strings.Join(before, " ")]
 	if names == nil && len(before) > 0 {
-		names = completions()[before[0]+" …"]
+		names = table[before[0]+" …"]
 	}
 	if len(before) > 0 && before[0] == "install" && strings.ContainsAny(start[:min(1, len(start))], "./~") {
 		return []string{"deb"}, cobra.ShellCompDirectiveFilterFileExt

@@ -136,7 +136,7 @@ func (d *draft) describeErasure(ctx context.Context) error {
 // erase carries out a purge, once its removal is sure to stay.
 func (b *backend) erase(ctx context.Context, d detail) (effects host.Effects, err error) {
 	erase := &stem.Erase{Change: d.Work.ID, Packages: d.Erase.Packages, Data: d.Erase.Data, Untried: d.Erase.Untried}
-	err = b.stem.Do(ctx, erase, &effects, func(host.Progress) {})
+	err = b.stem.Do(ctx, erase, &effects, host.Quiet)
 	return effects, cannot("purge "+some(d.Erase.Packages), err)
 }
 

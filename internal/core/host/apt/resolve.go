@@ -213,12 +213,10 @@ func (d *draft) sweep(context.Context) error {
 	if world == nil {
 		world = d.world()
 	}
-	unneeded := world.Unneeded(candidates, d.leaving, func(id, user string) bool {
+	d.unneeded = world.Unneeded(candidates, d.leaving, func(id, user string) bool {
 		return slices.Contains(d.record.Packages[id].Despite, user)
 	})
-	d.unneeded = maps.Clone(unneeded)
-	maps.DeleteFunc(d.unneeded, func(id string, _ bool) bool { return d.leaving[id] })
-	maps.Copy(d.leaving, unneeded)
+	maps.Copy(d.leaving, d.unneeded)
 	if spared = slices.DeleteFunc(spared, func(id string) bool { return d.leaving[id] }); len(spared) > 0 {
 		d.warn("reeve never removes what is held or what the system rests on, so it leaves %s.", some(spared))
 	}

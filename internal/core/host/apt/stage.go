@@ -84,7 +84,7 @@ func (b *backend) Settle(ctx context.Context, plan *host.Plan) (effects host.Eff
 	if err != nil || !slices.ContainsFunc(gone, func(m stem.Move) bool { return db.Residue[m.ID] != nil }) {
 		return effects, err
 	}
-	if err := b.stem.Do(ctx, &stem.Purge{Packages: stem.IDs(gone)}, &effects, func(host.Progress) {}); err != nil {
+	if err := b.stem.Do(ctx, &stem.Purge{Packages: stem.IDs(gone)}, &effects, host.Quiet); err != nil {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("Some configuration of the removed packages may be left: %v.", err))
 	}
 	return effects, nil
@@ -109,7 +109,7 @@ func (b *backend) Rollback(ctx context.Context, plan *host.Plan, report host.Rep
 func RestoreConfiguration(ctx context.Context, root host.Stem, plan *host.Plan) (paths []string, err error) {
 	d, err := decode[detail](plan.Detail)
 	if err == nil {
-		err = root.Do(ctx, &stem.RestoreFiles{ID: d.Work.ID}, &paths, func(host.Progress) {})
+		err = root.Do(ctx, &stem.RestoreFiles{ID: d.Work.ID}, &paths, host.Quiet)
 	}
 	return paths, cannot("restore the configuration files", err)
 }

@@ -74,7 +74,7 @@ func Trim(root host.Stem) func(ctx context.Context, all func() ([]host.Past, err
 		}
 		if len(op.Archives)+len(op.Snapshots) == 0 {
 			return nil, nil
-		} else if err := root.Do(ctx, &op, nil, func(host.Progress) {}); err != nil {
+		} else if err := root.Do(ctx, &op, nil, host.Quiet); err != nil {
 			return nil, err
 		}
 		if len(undos) > 0 {

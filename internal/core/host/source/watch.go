@@ -39,7 +39,7 @@ func (w watcher) Plan(_ context.Context, r host.Request, _ host.Report) (*host.P
 	part := &host.Plan{Genome: r.After}
 	work := watch{Tidy: w.tidy(r)}
 	if r.Undoing != nil && len(r.Planned.Remove) > 0 {
-		work.Sweep = stem.SweepAfter(namesOf(r.Planned.Remove))
+		work.Sweep = stem.SweepAfter(host.Names(r.Planned.Remove))
 	}
 	if slices.ContainsFunc(r.Planned.Sources, func(c host.SourceChange) bool { return c.Name == action.I386 && !c.On }) {
 		db, err := apt.ReadDatabase()
@@ -131,17 +131,10 @@ func Sweeper(root host.Stem, idOf func(*host.Plan) string) func(context.Context,
 func sweep(ctx context.Context, root host.Stem, op *stem.Sweep) (effects host.Effects) {
 	if op == nil {
 		return effects
-	} else if err := root.Do(ctx, op, &effects, func(host.Progress) {}); err != nil {
+	} else if err := root.Do(ctx, op, &effects, host.Quiet); err != nil {
 		effects.Notes = append(effects.Notes, fmt.Sprintf("A source or a key that the install wrote may be left: %v.", err))
 	}
 	return effects
-}
-
-func namesOf(packages []host.Package) (names []string) {
-	for _, p := range packages {
-		names = append(names, p.Name)
-	}
-	return names
 }
 
 // Rollback tidies too: a script may have written its source before it failed.

@@ -107,7 +107,7 @@ func failedUnits(ctx context.Context) (names []string) {
 func (d daemons) Settle(ctx context.Context, part *host.Plan) (effects host.Effects, _ error) {
 	var w watch
 	if json.Unmarshal(part.Detail, &w) == nil {
-		d.evict(ctx, watch{Stops: w.Failed}, nil, &effects, func(host.Progress) {}) // no reason to take the change back
+		d.evict(ctx, watch{Stops: w.Failed}, nil, &effects, host.Quiet) // no reason to take the change back
 	}
 	return effects, nil
 }

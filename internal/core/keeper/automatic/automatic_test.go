@@ -67,7 +67,7 @@ func (w *world) attempt(only []string, wanted func(*change.Plan, []genome.Differ
 			plan.Facts.Upgrade, needed = append(plan.Facts.Upgrade, p), w.linked[p.Name] && w.waits(w.before(p))
 		}
 	}
-	taken := names(plan.Facts.Upgrade)
+	taken := host.Names(plan.Facts.Upgrade)
 	if len(taken) == 0 || !wanted(plan, nil) {
 		return nil, nil
 	}
@@ -80,7 +80,7 @@ func (w *world) attempt(only []string, wanted func(*change.Plan, []genome.Differ
 	return nil, nil
 }
 
-func (w *world) waits(name string) bool       { return slices.Contains(names(w.pending), name) }
+func (w *world) waits(name string) bool       { return slices.Contains(host.Names(w.pending), name) }
 func (w *world) before(p host.Package) string { return p.Summary }
 
 // night makes a run, and returns how many changes it made, and what it set aside.
@@ -118,8 +118,8 @@ func TestEveryHarmlessUpdateIsAppliedAndThenNothingIsTriedAgain(t *testing.T) {
 				t.Fatal("it never comes to rest")
 			}
 		}
-		if !slices.Equal(names(w.pending), stuck) || !slices.Equal(aside, stuck) {
-			t.Fatalf("%v are pending and %v set aside, want %v", names(w.pending), aside, stuck)
+		if !slices.Equal(host.Names(w.pending), stuck) || !slices.Equal(aside, stuck) {
+			t.Fatalf("%v are pending and %v set aside, want %v", host.Names(w.pending), aside, stuck)
 		}
 	})
 }

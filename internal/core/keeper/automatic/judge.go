@@ -23,7 +23,7 @@ func Beyond(plan *change.Plan, diff []genome.Difference) string {
 	case len(f.Pending) > 0:
 		return "it would activate your own pending edits of the configuration"
 	case len(f.Remove) > 0:
-		return "it would remove " + plain.Some(names(f.Remove), 4)
+		return "it would remove " + plain.Some(host.Names(f.Remove), 4)
 	case len(f.Unfree) > 0:
 		return fmt.Sprintf("it would bring %s, whose licence is not free", plain.Some(f.Unfree, 4))
 	case len(f.Released) > 0:
@@ -59,11 +59,4 @@ func lowered(p host.Package) bool {
 	to, _ := version.Parse(p.Version)
 	from, err := version.Parse(p.From)
 	return err == nil && version.Compare(to, from) < 0
-}
-
-func names(packages []host.Package) (names []string) {
-	for _, p := range packages {
-		names = append(names, p.Name)
-	}
-	return names
 }

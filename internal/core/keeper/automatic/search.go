@@ -37,7 +37,7 @@ func (s *Search) take(some []host.Package) error {
 	}
 	var obstacle *Setback
 	whole, mixed := false, false
-	lessons, err := s.Attempt(names(some), func(plan *change.Plan, diff []genome.Difference) bool {
+	lessons, err := s.Attempt(host.Names(some), func(plan *change.Plan, diff []genome.Difference) bool {
 		brought := Brings(plan)
 		if whole = plan.Facts.MovesSource; whole {
 			some = slices.DeleteFunc(slices.Clone(brought), func(p host.Package) bool {
@@ -46,7 +46,7 @@ func (s *Search) take(some []host.Package) error {
 		} else if some == nil {
 			some = slices.Clone(plan.Facts.Upgrade)
 		} else { // an earlier part may have brought one along
-			some = slices.DeleteFunc(slices.Clone(some), func(p host.Package) bool { return !slices.Contains(names(brought), p.Name) })
+			some = slices.DeleteFunc(slices.Clone(some), func(p host.Package) bool { return !slices.Contains(host.Names(brought), p.Name) })
 		}
 		if obstacle = s.known(brought); obstacle != nil {
 			return false
@@ -119,7 +119,7 @@ func divide(some []host.Package, obstacle Setback, size int) [][]host.Package {
 	// A failed unit or script is most often named after its package.
 	words := strings.FieldsFunc(obstacle.Why, func(r rune) bool { return strings.ContainsRune(" ,;:()@", r) })
 	for _, suspect := range []func(host.Package) bool{
-		func(p host.Package) bool { return slices.Contains(names(obstacle.Versions), p.Name) },
+		func(p host.Package) bool { return slices.Contains(host.Names(obstacle.Versions), p.Name) },
 		func(p host.Package) bool {
 			name, _, _ := strings.Cut(p.Name, ":")
 			return slices.Contains(words, name) || slices.Contains(words, name+".service")

@@ -2,10 +2,10 @@ package protocol
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"reeve/internal/base/fault"
+	"reeve/internal/base/plain"
 	"reeve/internal/core/policy"
 )
 
@@ -63,7 +63,7 @@ type Signatures struct {
 
 // String says how the journal and the genome stand, in a line or two.
 func (v Verified) String() string {
-	text := fmt.Sprintf("Journal: %d records, each following from the last%s.", v.Records, strings.TrimSuffix("; "+v.Seal, "; "))
+	text := fmt.Sprintf("Journal: %d records, each following from the last%s.", v.Records, plain.Either(v.Seal == "", "", "; "+v.Seal))
 	if v.Break != nil {
 		text = fmt.Sprintf("Journal: broken, %s.", v.Seal)
 	} else if v.Torn {

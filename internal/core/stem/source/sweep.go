@@ -75,7 +75,7 @@ func (s *Sweep) Perform(context.Context, operation.Report) (any, error) {
 			s.Changes = sets.Without(s.Changes, changes)
 		}
 	}
-	left := s.written(ledger)
+	left := slices.DeleteFunc(slices.Clone(written), func(path string) bool { return !slices.Contains(s.Changes, ledger.Made[path].By) })
 	for _, id := range sets.Keys(db.Installed) {
 		// A package that stays keeps its files. dpkg would not put back one that is missing when its version returns.
 		p := db.Installed[id]
